@@ -1,10 +1,12 @@
 #include "kernels/self_check.hpp"
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
+#include "kernels/reference/backend.hpp"
 #include "kernels/verified.hpp"
 
 namespace fairwarp {
@@ -15,16 +17,17 @@ constexpr std::uint32_t kAssociations = 5000;
 constexpr std::uint32_t kEntries = 5000;
 constexpr std::uint32_t kNodes = 8300;
 constexpr std::uint32_t kRequests = 8;
+/// Enough for the last to be a graph.
+constexpr int kPeriods = 3;
 
 constexpr Instant kNow = at_second(1'700'000'000);
 
 /// Few distinct shares and usages, so that many associations tie. Returns the users.
-std::vector<AssocId> check_fairshare(PriorityPasses& passes, Random& random) {
+std::vector<AssocId> load_tree(PriorityPasses& passes, Random& random) {
   ShareTree tree;
   std::vector<double> usage{1e6};
   std::vector<AssocId> accounts{kRootAssoc};
   std::vector<AssocId> users;
-  std::vector<Charge> charges;
   while (tree.size() < kAssociations) {
     const AssocId parent = accounts[random.below(static_cast<std::uint32_t>(accounts.size()))];
     const std::uint32_t shares = random.chance(0.1) ? kParentShares : random.below(4);
@@ -32,18 +35,14 @@ std::vector<AssocId> check_fairshare(PriorityPasses& passes, Random& random) {
       accounts.push_back(tree.add_account(parent, shares));
     } else {
       users.push_back(tree.add_user(parent, shares));
-      if (random.chance(0.5)) charges.push_back({users.back(), 1e4 * random.unit()});
     }
     usage.push_back(10.0 * random.below(4));
   }
   passes.load_tree(tree, usage);
-  passes.decay(0.9987);
-  passes.charge(charges);
-  passes.rank_fair_tree();
   return users;
 }
 
-void check_queue(PriorityPasses& passes, Random& random, const std::vector<AssocId>& users) {
+void fill_queue(PriorityPasses& passes, Random& random, const std::vector<AssocId>& users) {
   passes.reset_queue({.multifactor = {.weight_age = 100'000'000,
                                       .weight_fairshare = 1'000'000'000,
                                       .weight_size = 10'000'000,
@@ -65,12 +64,54 @@ void check_queue(PriorityPasses& passes, Random& random, const std::vector<Assoc
   passes.append({entries, tres});
   passes.erase(std::array{EntryId{3}, EntryId{300}});
   passes.compact();
-  passes.score(kNow, EntryId{0});
-  passes.order(kWholeQueue);
-  passes.order(10);
 }
 
-void check_slot_search(SlotSearch& search, Random& random) {
+struct PriorityResults {
+  std::vector<double> usage, fairshare;
+  std::vector<std::uint32_t> priorities;
+  std::vector<EntryId> orders;
+};
+
+template <class T>
+void append(std::vector<T>& all, std::span<const T> values) {
+  all.insert(all.end(), values.begin(), values.end());
+}
+
+/// Nothing is read in the middle of a period, which would split the GPU's graph.
+PriorityResults run_periods(PriorityPasses& passes) {
+  Random random(1);
+  const std::vector<AssocId> users = load_tree(passes, random);
+  fill_queue(passes, random, users);
+  PriorityResults results;
+  for (int period = 0; period < kPeriods; ++period) {
+    std::vector<Charge> charges;
+    for (const AssocId user : users) {
+      if (random.chance(0.5)) charges.push_back({user, 1e4 * random.unit()});
+    }
+    passes.decay(0.9987);
+    passes.charge(charges);
+    passes.rank_fair_tree();
+    passes.score(kNow + Duration{300 * period}, EntryId{0});
+    append(results.orders, passes.order(kWholeQueue));
+    append(results.priorities, passes.priorities());
+  }
+  append(results.orders, passes.order(10));
+  append(results.usage, passes.usage());
+  append(results.fairshare, passes.fairshare());
+  return results;
+}
+
+void check_priority_passes() {
+  const PriorityResults tested = run_periods(*cuda::make_priority_passes());
+  const PriorityResults expected = run_periods(*reference::make_priority_passes());
+  require_equal("usage", tested.usage, expected.usage);
+  require_equal("fairshare", tested.fairshare, expected.fairshare);
+  require_equal("priority", tested.priorities, expected.priorities);
+  require_equal("queue order", tested.orders, expected.orders);
+}
+
+void check_slot_search(SlotSearch& search) {
+  Random random(1);
   constexpr std::uint32_t kRunNodes = 1000;
   NodeSet some = NodeSet::none(kNodes);
   std::vector<BusyRun> busy;
@@ -97,10 +138,8 @@ void check_slot_search(SlotSearch& search, Random& random) {
 
 std::optional<std::string> cuda_self_check() {
   try {
-    Random random(1);
-    const auto passes = verified(cuda::make_priority_passes());
-    check_queue(*passes, random, check_fairshare(*passes, random));
-    check_slot_search(*verified(cuda::make_slot_search(kNodes), kNodes), random);
+    check_priority_passes();
+    check_slot_search(*verified(cuda::make_slot_search(kNodes), kNodes));
   } catch (const VerificationError& difference) {
     return difference.what();
   } catch (const cuda::DeviceError& error) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -8,6 +10,9 @@
 #include "kernels/cuda/device/runtime.hpp"
 
 namespace fairwarp::cuda {
+
+/// By all buffers of the process. While it stands still, no buffer has moved.
+inline std::atomic<std::uint64_t> allocations_made{0};
 
 /// An array on the device, or pinned on the host. It never shrinks, and grows with room to spare,
 /// so that a size that wavers stops allocating. The host must not read through a device view.
@@ -30,6 +35,7 @@ class Buffer {
       const std::size_t capacity = size + size / 2;
       data_ = static_cast<T*>(device::allocate(Where, capacity * sizeof(T)));
       capacity_ = capacity;
+      ++allocations_made;
     }
     size_ = size;
   }

@@ -1,45 +1,66 @@
 // The queue order is a stable radix sort of only those key bits that differ between entries. For
 // the first k, histograms of the leading digits first find a short head that holds them.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
 #include "kernels/arithmetic/multifactor.hpp"
-#include "kernels/cuda/grid.cuh"
+#include "kernels/cuda/collectives.cuh"
 #include "kernels/cuda/order.hpp"
+#include "kernels/cuda/replays.hpp"
 
 namespace fairwarp::cuda {
 namespace {
 
 using Head = Order::Head;
 using Survey = Order::Survey;
+using Tally = Order::Tally;
 
-constexpr int kDigitBits = 8;
-constexpr std::uint32_t kDigits = 1U << kDigitBits;
+constexpr int kDigitBits = Order::kDigitBits;
+constexpr std::uint32_t kDigitValues = Order::kDigitValues;
 
-std::uint64_t varying_bits(const Survey& survey) {
+/// The key of a place that holds no queued entry.
+constexpr std::uint64_t kLastKey = ~std::uint64_t{0};
+
+/// The pairs that the sort takes, with keys of so many digits.
+struct SortInput {
+  std::span<std::uint64_t> keys;
+  std::span<EntryId> ids;
+  int key_digits;
+
+  __device__ void put(std::size_t place, std::uint64_t key, std::size_t id) const {
+    keys[place] = key >> (64 - kDigitBits * key_digits);
+    ids[place] = id_at<EntryId>(id);
+  }
+};
+
+FAIRWARP_HOST_DEVICE std::uint64_t varying_bits(const Survey& survey) {
   return survey.ones & survey.zeros;
 }
 
-/// C++ leaves a shift by the whole width undefined.
-__device__ std::uint64_t shift_right(std::uint64_t value, int bits) {
-  return bits < 64 ? value >> bits : 0;
+__device__ std::uint32_t size_of(const Head& head, const Survey& survey) {
+  return static_cast<std::uint32_t>(survey.entries) - head.beyond;
+}
+
+__device__ std::uint64_t leading_digits(std::uint64_t key, int digits) {
+  return digits == 0 ? 0 : key >> (64 - kDigitBits * digits);
 }
 
 __device__ std::uint64_t key_of(const QueueView& queue, std::size_t id) {
   return order_key(queue.precedence[id], queue.priority[id]);
 }
 
-/// The `varying` bits of an entry's key, side by side and inverted, so that less comes first.
+/// The `varying` bits of an entry's key, inverted so that less comes first, and side by side at the
+/// top of the word.
 __device__ std::uint64_t sort_key(const QueueView& queue, std::size_t id, std::uint64_t varying) {
   const std::uint64_t inverted = ~key_of(queue, id);
   std::uint64_t packed = 0;
-  for (int used = 0; varying != 0;) {
+  while (varying != 0) {
     // Adding the lowest set bit carries through the lowest run of ones.
     const std::uint64_t lowest = varying & (0 - varying);
     const std::uint64_t run = varying & ~(varying + lowest);
-    packed |= (inverted & run) >> (__popcll(lowest - 1) - used);
-    used += __popcll(run);
+    packed |= (inverted & run) << (64 - __popcll(varying) - __popcll(lowest - 1));
     varying ^= run;
   }
   return packed;
@@ -50,8 +71,8 @@ __device__ std::uint64_t warp_or(std::uint64_t bits) {
   return high << 32 | __reduce_or_sync(kWholeWarp, static_cast<std::uint32_t>(bits));
 }
 
-/// A thread owns an entry. A warp pools its findings, and its first lane adds them to `survey`.
-__global__ void survey_keys(QueueView queue, Survey* survey) {
+/// A thread owns an entry. A warp pools its findings, and its first lane adds them to the survey.
+__global__ void survey_keys(QueueView queue, Tally* tally) {
   std::uint32_t entries = 0;
   std::uint64_t ones = 0;
   std::uint64_t zeros = 0;
@@ -66,99 +87,155 @@ __global__ void survey_keys(QueueView queue, Survey* survey) {
   ones = warp_or(ones);
   zeros = warp_or(zeros);
   if (threadIdx.x % kWarpThreads != 0) return;
-  atomicAdd(atomic_word(survey->entries), std::uint64_t{entries});
-  atomicOr(atomic_word(survey->ones), ones);
-  atomicOr(atomic_word(survey->zeros), zeros);
+  atomicAdd(atomic_word(tally->survey.entries), std::uint64_t{entries});
+  atomicOr(atomic_word(tally->survey.ones), ones);
+  atomicOr(atomic_word(tally->survey.zeros), zeros);
 }
 
-/// Counts the entries at the edge of `head` by their next digit, which ends at bit `shift`. A
-/// thread owns an entry, and a block a histogram of its own, which it then adds to `histogram`.
-__global__ void count_digits(QueueView queue, std::uint64_t varying, Head head, int shift,
-                             std::span<std::uint32_t> histogram) {
-  __shared__ std::array<std::uint32_t, kDigits> counts;
-  for (const std::size_t digit : share_of_thread(0, kDigits)) counts[digit] = 0;
+/// A thread owns an entry. The keys have a bit to spare, which is clear in those of queued entries.
+__global__ void list_entries(QueueView queue, const Tally* tally, SortInput input) {
+  const std::uint64_t varying = varying_bits(tally->survey);
+  for (const std::size_t id : items_of_thread(queue.flags.size())) {
+    input.put(id, queue.flags[id].is_queued ? sort_key(queue, id, varying) : kLastKey, id);
+  }
+}
+
+/// Counts the entries at the edge of the head by their next digit, unless the head fits its room.
+/// A thread owns an entry, and a block a histogram of its own, which it then adds to the round's.
+__global__ void count_digits(QueueView queue, Tally* tally, int round, std::uint32_t room) {
+  const Head head = tally->head_before_round[round];
+  if (size_of(head, tally->survey) <= room) return;
+  const std::uint64_t varying = varying_bits(tally->survey);
+
+  __shared__ std::array<std::uint32_t, kDigitValues> counts;
+  for (const std::size_t digit : share_of_thread(0, kDigitValues)) counts[digit] = 0;
   __syncthreads();  // Publishes the zeros.
-  const std::uint64_t digit_mask = (1U << (head.shift - shift)) - 1;
   for (const std::size_t id : items_of_thread(queue.flags.size())) {
     if (!queue.flags[id].is_queued) continue;
     const std::uint64_t key = sort_key(queue, id, varying);
-    if (shift_right(key, head.shift) != head.prefix) continue;
-    atomicAdd(&counts[(key >> shift) & digit_mask], 1U);
+    if (leading_digits(key, head.digits) != head.prefix) continue;
+    atomicAdd(&counts[leading_digits(key, head.digits + 1) % kDigitValues], 1U);
   }
   __syncthreads();  // Publishes the block's counts.
-  for (const std::size_t digit : share_of_thread(0, kDigits)) {
-    if (counts[digit] != 0) atomicAdd(&histogram[digit], counts[digit]);
+  for (const std::size_t digit : share_of_thread(0, kDigitValues)) {
+    if (counts[digit] != 0) atomicAdd(&tally->histogram_of_round[round][digit], counts[digit]);
   }
 }
+
+/// Extends the head's prefix by the digit of the last entry that is wanted. One warp owns the
+/// histogram, and a lane a run of its digits.
+__global__ void pick_digit(Tally* tally, int round, std::uint32_t wanted, std::uint32_t room) {
+  constexpr std::uint32_t kRun = kDigitValues / kWarpThreads;
+  const Head head = tally->head_before_round[round];
+  Head& next = tally->head_before_round[round + 1];
+  if (size_of(head, tally->survey) <= room) {
+    if (threadIdx.x == 0) next = head;
+    return;
+  }
+  const auto& counts = tally->histogram_of_round[round];
+  const std::uint32_t first = threadIdx.x * kRun;
+  std::uint32_t in_run = 0;
+  for (std::uint32_t digit = first; digit < first + kRun; ++digit) in_run += counts[digit];
+  std::uint32_t ahead = head.ahead + block_exclusive_sum(in_run);
+  for (std::uint32_t digit = first; digit < first + kRun && ahead < wanted; ++digit) {
+    const std::uint32_t through = ahead + counts[digit];
+    if (through >= wanted) {
+      next = {.prefix = head.prefix << kDigitBits | digit,
+              .digits = head.digits + 1,
+              .ahead = ahead,
+              .beyond = static_cast<std::uint32_t>(tally->survey.entries) - through};
+    }
+    ahead = through;
+  }
+}
+
+// One sum counts the entries ahead of the head's edge in its high half, and those at it in its low.
+constexpr std::uint64_t kOneAhead = std::uint64_t{1} << 32;
+constexpr std::uint64_t kOneAtEdge = 1;
 
 /// A thread owns an entry. `marks` has one more element, for the total.
-__global__ void mark_head(QueueView queue, std::uint64_t varying, Head head,
-                          std::span<std::uint32_t> marks) {
+__global__ void mark_head(QueueView queue, const Tally* tally, int rounds,
+                          std::span<std::uint64_t> marks) {
+  const Head head = tally->head_before_round[rounds];
+  const std::uint64_t varying = varying_bits(tally->survey);
   for (const std::size_t id : items_of_thread(marks.size())) {
-    const bool in_head = id < queue.flags.size() && queue.flags[id].is_queued &&
-                         shift_right(sort_key(queue, id, varying), head.shift) <= head.prefix;
-    marks[id] = in_head ? 1 : 0;
+    std::uint64_t mark = 0;
+    if (id < queue.flags.size() && queue.flags[id].is_queued) {
+      const std::uint64_t digits = leading_digits(sort_key(queue, id, varying), head.digits);
+      if (digits <= head.prefix) mark = digits < head.prefix ? kOneAhead : kOneAtEdge;
+    }
+    marks[id] = mark;
   }
 }
 
-/// A thread owns an entry. `places` steps up after each one of the head, which keeps them by id.
-__global__ void collect_head(QueueView queue, std::uint64_t varying,
-                             std::span<const std::uint32_t> places, std::span<std::uint64_t> keys,
-                             std::span<EntryId> ids) {
+/// A thread owns an entry, and the place of the same number if the head leaves that empty. The
+/// edge overflows the room only when all its keys are equal, and then the lowest ids are right.
+__global__ void collect_head(QueueView queue, const Tally* tally, int rounds,
+                             std::span<const std::uint64_t> marks_before, SortInput input) {
+  const Head head = tally->head_before_round[rounds];
+  const Survey survey = tally->survey;
   for (const std::size_t id : items_of_thread(queue.flags.size())) {
-    const std::uint32_t place = places[id];
-    if (places[id + 1] == place) continue;
-    keys[place] = sort_key(queue, id, varying);
-    ids[place] = id_at<EntryId>(id);
+    if (id >= size_of(head, survey) && id < input.keys.size()) input.put(id, kLastKey, id);
+    const std::uint64_t before = marks_before[id];
+    const std::uint64_t mark = marks_before[id + 1] - before;
+    if (mark == 0) continue;
+    const std::size_t place =
+        mark == kOneAhead ? before / kOneAhead : head.ahead + before % kOneAhead;
+    if (place < input.keys.size()) input.put(place, sort_key(queue, id, varying_bits(survey)), id);
   }
 }
 
 }  // namespace
 
-std::span<const EntryId> Order::first(Stream& stream, const QueueView& queue, std::size_t limit) {
+Order::Shape Order::shape_for(const QueueView& queue, std::size_t limit) const {
+  return {static_cast<std::uint32_t>(padded(std::min(limit, queue.flags.size()))), key_digits_};
+}
+
+void Order::run_async(Stream& stream, const QueueView& queue, Shape shape) {
   const std::size_t size = queue.flags.size();
-  if (size == 0 || limit == 0) return {};
-  const Survey found = survey(stream, queue);
-  const std::size_t wanted = std::min<std::size_t>(limit, found.entries);
-  if (wanted == 0) return {};
-  const std::uint64_t varying = varying_bits(found);
-  const Head head = narrow(stream, queue, found, wanted);
-
-  places_.resize(size + 1);
-  sorted_.resize(size);
-  launch_async(stream, thread_per_item(size + 1), mark_head, queue, varying, head, places_.view());
-  device::exclusive_sum_async(stream, places_.view());
-  launch_async(stream, thread_per_item(size), collect_head, queue, varying, places_.view(),
-               sorted_.keys.view(), sorted_.values.view());
-  if (varying != 0) device::sort_async(stream, sorted_, head.entries, std::popcount(varying));
-  return stream.download(host_order_, sorted_.values.view().first(wanted));
-}
-
-Survey Order::survey(Stream& stream, const QueueView& queue) {
-  survey_.resize(1);
-  stream.zero_async(survey_.view());
-  launch_async(stream, thread_per_item(queue.flags.size()), survey_keys, queue, survey_.data());
-  return stream.download(host_survey_, survey_.view()).front();
-}
-
-Head Order::narrow(Stream& stream, const QueueView& queue, const Survey& found,
-                   std::size_t wanted) {
-  const std::uint64_t varying = varying_bits(found);
-  Head head{0, std::popcount(varying), static_cast<std::uint32_t>(found.entries)};
-  // The entries whose prefix is less than the head's. They are fewer than `wanted`.
-  std::uint32_t ahead = 0;
-  while (head.shift > 0 && head.entries > kOrderSurplus * wanted) {
-    const int shift = std::max(head.shift - kDigitBits, 0);
-    histogram_.resize(kDigits);
-    stream.zero_async(histogram_.view());
-    launch_async(stream, thread_per_item(queue.flags.size()), count_digits, queue, varying, head,
-                 shift, histogram_.view());
-    const auto counts = stream.download(host_histogram_, histogram_.view());
-    std::uint32_t digit = 0;
-    while (digit + 1 < kDigits && ahead + counts[digit] < wanted) ahead += counts[digit++];
-    head = {head.prefix << (head.shift - shift) | digit, shift, ahead + counts[digit]};
+  const auto room = static_cast<std::uint32_t>(std::min(kOrderSurplus * shape.fetched, size));
+  tally_.resize(1);
+  sorted_.resize(room);
+  stream.zero_async(tally_.view());
+  launch_async(stream, thread_per_item(size), survey_keys, queue, tally_.data());
+  // The widest keys may have no bit to spare.
+  if (room == size && shape.key_digits < kMostDigits) {
+    launch_async(stream, thread_per_item(size), list_entries, queue, tally_.data(),
+                 {sorted_.keys.view(), sorted_.values.view(), shape.key_digits});
+  } else {
+    select_head_async(stream, queue, shape, room);
   }
-  return head;
+  device::sort_async(stream, sorted_, room, kDigitBits * shape.key_digits);
+  stream.download_async(host_survey_, {&tally_.data()->survey, 1});
+  stream.download_async(host_order_, sorted_.values.view().first(shape.fetched));
+}
+
+void Order::select_head_async(Stream& stream, const QueueView& queue, Shape shape,
+                              std::uint32_t room) {
+  const Grid grid = thread_per_item(queue.flags.size());
+  const int rounds = shape.key_digits;
+  for (int round = 0; round < rounds; ++round) {
+    launch_async(stream, grid, count_digits, queue, tally_.data(), round, room);
+    launch_async(stream, {1, kWarpThreads}, pick_digit, tally_.data(), round, shape.fetched, room);
+  }
+  places_.resize(queue.flags.size() + 1);
+  launch_async(stream, grid, mark_head, queue, tally_.data(), rounds, places_.view());
+  device::exclusive_sum_async(stream, places_.view());
+  launch_async(stream, grid, collect_head, queue, tally_.data(), rounds, places_.view(),
+               {sorted_.keys.view(), sorted_.values.view(), shape.key_digits});
+}
+
+bool Order::must_run_again() {
+  const int bits = std::popcount(varying_bits(*host_survey_.data()));
+  const int needed = std::min(bits / kDigitBits + 1, kMostDigits);
+  if (needed <= key_digits_) return false;
+  key_digits_ = needed;
+  return true;
+}
+
+std::span<const EntryId> Order::first(std::size_t limit) const {
+  // The buffer's own size is that of the last run that was not a replay.
+  return {host_order_.data(), std::min<std::size_t>(limit, host_survey_.data()->entries)};
 }
 
 }  // namespace fairwarp::cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,9 +11,24 @@
 
 namespace fairwarp::cuda {
 
-/// Pass 4.
+/// Pass 4. The host takes no part between its launches, so they can be a graph. It must tell CUB
+/// how wide the keys are before it can know, so it assumes the widest so far, and checks
+/// afterwards.
 class Order {
  public:
+  static constexpr int kDigitBits = 8;
+  static constexpr int kMostDigits = 64 / kDigitBits;
+  static constexpr std::uint32_t kDigitValues = 1U << kDigitBits;
+
+  /// With the size of the queue's view, it decides every launch.
+  struct Shape {
+    /// The ids that go to the host.
+    std::uint32_t fetched = 0;
+    int key_digits = 0;
+
+    bool operator==(const Shape&) const = default;
+  };
+
   /// Of the queued entries: how many there are, and the bits that are set, or clear, in any key.
   struct Survey {
     std::uint64_t entries;
@@ -20,28 +36,41 @@ class Order {
     std::uint64_t zeros;
   };
 
-  /// The queued entries whose sort key, shifted right by `shift`, is at most `prefix`.
+  /// The queued entries whose first `digits` digits are at most `prefix`. All zeros is all of them.
   struct Head {
     std::uint64_t prefix;
-    int shift;
-    std::uint32_t entries;
+    int digits;
+    /// The entries whose digits are less than `prefix`, and those whose digits are greater.
+    std::uint32_t ahead, beyond;
   };
 
-  /// The first `limit` entries, on the host. It waits for them.
-  std::span<const EntryId> first(Stream& stream, const QueueView& queue, std::size_t limit);
+  /// What the kernels tell each other. It starts as zeros, and each round narrows the head.
+  struct Tally {
+    Survey survey;
+    std::array<Head, kMostDigits + 1> head_before_round;
+    std::array<std::array<std::uint32_t, kDigitValues>, kMostDigits> histogram_of_round;
+  };
+
+  /// For the first `limit` entries of a queue. Neither is empty.
+  Shape shape_for(const QueueView& queue, std::size_t limit) const;
+  void run_async(Stream& stream, const QueueView& queue, Shape shape);
+
+  // Once the stream has done that run:
+
+  /// Whether the keys were wider than assumed. If so the run is void, and the next shape is wider.
+  bool must_run_again();
+  std::span<const EntryId> first(std::size_t limit) const;
 
  private:
-  Survey survey(Stream& stream, const QueueView& queue);
-  /// A head of at least `wanted` entries, and unless keys tie of not many more.
-  Head narrow(Stream& stream, const QueueView& queue, const Survey& found, std::size_t wanted);
+  void select_head_async(Stream& stream, const QueueView& queue, Shape shape, std::uint32_t room);
 
-  Buffer<Survey> survey_;
-  Buffer<std::uint32_t> histogram_;
-  Buffer<std::uint32_t> places_;
+  int key_digits_ = 1;
+
+  Buffer<Tally> tally_;
+  Buffer<std::uint64_t> places_;
   device::Pairs<std::uint64_t, EntryId> sorted_;
 
   PinnedBuffer<Survey> host_survey_;
-  PinnedBuffer<std::uint32_t> host_histogram_;
   PinnedBuffer<EntryId> host_order_;
 };
 

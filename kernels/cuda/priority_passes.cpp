@@ -1,31 +1,48 @@
+// The steps of a period are put off until a result is asked for, and then run together. In steady
+// state that is one graph launch and one wait. Changes to the queue are sent as they come.
+
+#include <bitset>
 #include <optional>
+#include <utility>
 
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/fair_tree.hpp"
 #include "kernels/cuda/order.hpp"
 #include "kernels/cuda/queue.hpp"
+#include "kernels/cuda/replays.hpp"
 #include "kernels/cuda/score.hpp"
 #include "kernels/cuda/usage.hpp"
 
 namespace fairwarp::cuda {
 namespace {
 
+/// In the order in which they run.
+enum Step : std::size_t { kDecay, kCharge, kRank, kScore, kSteps };
+
+/// What varies from one period to the next. Kernels read it on the device.
+struct StepArguments {
+  double decay_factor = 1;
+  std::size_t charges = 0;
+  ScoreArguments score{};
+};
+
+/// With the tree and the rules, it decides every launch of a pass.
+struct PassShape {
+  std::bitset<kSteps> steps;
+  std::size_t padded_entries = 0;
+  std::optional<Order::Shape> order;
+  /// Beside the order, which hides some of the cost.
+  bool fetches_priorities = false;
+
+  bool operator==(const PassShape&) const = default;
+};
+
 /// The host's copy of a column. Callers read it an element at a time, so it is fetched only once
 /// after each change.
 template <class T>
-class HostCopy {
- public:
-  void expire() { values_.reset(); }
-
-  template <class View>
-  std::span<const T> of(Stream& stream, View column) {
-    if (!values_) values_ = stream.download(buffer_, column);
-    return *values_;
-  }
-
- private:
-  PinnedBuffer<T> buffer_;
-  std::optional<std::span<const T>> values_;
+struct HostCopy {
+  PinnedBuffer<T> values;
+  bool is_current = false;
 };
 
 class Passes final : public PriorityPasses {
@@ -37,13 +54,19 @@ class Passes final : public PriorityPasses {
   }
 
   void load_tree(const ShareTree& tree, std::span<const double> initial_usage) override {
-    edit_usage().load_async(stream_, tree, initial_usage);
+    catch_up_async(kDecay);
+    replays_.clear();
+    host_usage_.is_current = host_fairshare_.is_current = false;
+    usage_.load_async(stream_, tree, initial_usage);
     fair_tree_.load_async(stream_, tree);
-    edit_fairshare().resize(tree.size());
+    fairshare_.resize(tree.size());
     stream_.zero_async(fairshare_.view());
   }
 
-  void reset_queue(const ScoreRules& rules) override { edit_queue().reset_async(stream_, rules); }
+  void reset_queue(const ScoreRules& rules) override {
+    edit_queue().reset_async(stream_, rules);
+    replays_.clear();
+  }
   void append(EntryBatch batch) override { edit_queue().append_async(stream_, batch); }
   void update(std::span<const EntryId> ids, EntryBatch batch) override {
     edit_queue().update_async(stream_, ids, batch);
@@ -51,43 +74,98 @@ class Passes final : public PriorityPasses {
   void erase(std::span<const EntryId> ids) override { edit_queue().erase_async(stream_, ids); }
   void compact() override { edit_queue().compact_async(stream_); }
 
-  void decay(double factor) override { edit_usage().decay_async(stream_, factor); }
+  void decay(double factor) override {
+    put_off(kDecay, host_usage_);
+    arguments_.decay_factor = factor;
+  }
   void charge(std::span<const Charge> charges) override {
-    edit_usage().charge_async(stream_, charges);
+    if (charges.empty()) return;
+    put_off(kCharge, host_usage_);
+    usage_.send_async(stream_, charges);
+    arguments_.charges = charges.size();
   }
-  void rank_fair_tree() override {
-    fair_tree_.rank_async(stream_, usage_.view(), edit_fairshare().view());
-  }
+  void rank_fair_tree() override { put_off(kRank, host_fairshare_); }
   void set_fairshare(std::span<const double> factors) override {
-    stream_.upload_async(edit_fairshare().view(), factors);
+    catch_up_async(kRank);
+    host_fairshare_.is_current = false;
+    stream_.upload_async(fairshare_.view(), factors);
   }
   void score(Instant now, EntryId first) override {
-    score_async(stream_, edit_queue(), fairshare_.view(), now, first);
-  }
-  std::span<const EntryId> order(std::size_t limit) override {
-    return order_.first(stream_, queue_.view(), limit);
+    if (index(first) == queue_.size()) return;
+    put_off(kScore, host_priorities_);
+    arguments_.score = {now, index(first)};
   }
 
-  std::span<const double> usage() override { return host_usage_.of(stream_, usage_.view()); }
-  std::span<const double> fairshare() override {
-    return host_fairshare_.of(stream_, fairshare_.view());
+  std::span<const EntryId> order(std::size_t limit) override {
+    if (queue_.size() == 0 || limit == 0) return {};
+    // A caller that has read priorities since the last order will probably do so again.
+    const bool wants_priorities = std::exchange(has_read_priorities_, false);
+    do {
+      run_async({.order = order_.shape_for(queue_.view(), limit),
+                 .fetches_priorities = wants_priorities && !host_priorities_.is_current});
+      stream_.wait();
+      host_priorities_.is_current |= wants_priorities;
+    } while (order_.must_run_again());
+    return order_.first(limit);
   }
+
+  std::span<const double> usage() override { return read(host_usage_, usage_.view()); }
+  std::span<const double> fairshare() override { return read(host_fairshare_, fairshare_.view()); }
   std::span<const std::uint32_t> priorities() override {
-    return host_priorities_.of(stream_, queue_.view().priority);
+    has_read_priorities_ = true;
+    return read(host_priorities_, queue_.view().priority).first(queue_.size());
   }
 
  private:
-  Usage& edit_usage() {
-    host_usage_.expire();
-    return usage_;
+  /// Runs the steps that were put off, if `step` or a later one is among them.
+  void catch_up_async(Step step) {
+    if ((put_off_ >> step).any()) run_async({});
   }
-  Buffer<double>& edit_fairshare() {
-    host_fairshare_.expire();
-    return fairshare_;
+
+  template <class T>
+  void put_off(Step step, HostCopy<T>& outdated) {
+    catch_up_async(step);
+    put_off_.set(step);
+    outdated.is_current = false;
   }
+
+  /// Of the steps only scoring uses the queue, so a change to it may overtake the others.
   Queue& edit_queue() {
-    host_priorities_.expire();
+    catch_up_async(kScore);
+    host_priorities_.is_current = false;
     return queue_;
+  }
+
+  template <class T, class View>
+  std::span<const T> read(HostCopy<T>& copy, View column) {
+    if (!copy.is_current) {
+      catch_up_async(kDecay);
+      stream_.download(copy.values, column);
+      copy.is_current = true;
+    }
+    return {copy.values.data(), column.size()};
+  }
+
+  /// Runs the steps that were put off, and then what `shape` asks for.
+  void run_async(PassShape shape) {
+    shape.steps = std::exchange(put_off_, {});
+    shape.padded_entries = queue_.view().flags.size();
+    if (shape.steps.any()) stream_.upload_async(device_arguments_, {&arguments_, 1});
+    replays_.run_async(stream_, shape, [&] { queue_launches(shape); });
+  }
+
+  void queue_launches(const PassShape& shape) {
+    const StepArguments* const arguments = device_arguments_.data();
+    if (shape.steps[kDecay]) usage_.decay_async(stream_, &arguments->decay_factor);
+    if (shape.steps[kCharge]) usage_.charge_async(stream_, &arguments->charges);
+    if (shape.steps[kRank]) fair_tree_.rank_async(stream_, usage_.view(), fairshare_.view());
+    if (shape.steps[kScore]) score_async(stream_, queue_, fairshare_.view(), &arguments->score);
+    if (!shape.order) return;
+
+    const QueueView queue = queue_.view();
+    const auto sort = [&, order = *shape.order] { order_.run_async(stream_, queue, order); };
+    const auto fetch = [&] { stream_.download_async(host_priorities_.values, queue.priority); };
+    shape.fetches_priorities ? stream_.overlap(sort, fetch) : sort();
   }
 
   Stream stream_;
@@ -97,9 +175,15 @@ class Passes final : public PriorityPasses {
   Queue queue_;
   Order order_;
 
+  std::bitset<kSteps> put_off_;
+  StepArguments arguments_;
+  Buffer<StepArguments> device_arguments_;
+  Replays<PassShape> replays_;
+
   HostCopy<double> host_usage_;
   HostCopy<double> host_fairshare_;
   HostCopy<std::uint32_t> host_priorities_;
+  bool has_read_priorities_ = false;
 };
 
 }  // namespace

@@ -1,7 +1,10 @@
+#include <utility>
+
 #include "kernels/arithmetic/multifactor.hpp"
 #include "kernels/cuda/device/primitives.hpp"
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/queue.hpp"
+#include "kernels/cuda/replays.hpp"
 
 namespace fairwarp::cuda {
 namespace {
@@ -75,7 +78,7 @@ void compact_column(Stream& stream, std::span<const std::uint32_t> live_before, 
   const std::span<T> moved(static_cast<T*>(stream.scratch(live * sizeof(T))), live);
   launch_async(stream, thread_per_item(column.size()), move_live<T>, live_before, column.view(),
                moved);
-  column.resize(live);
+  column.resize(padded(live));
   stream.copy_async(column.view(), moved);
 }
 
@@ -87,12 +90,14 @@ void Queue::reset_async(Stream& stream, const ScoreRules& rules) {
   stream.upload_async(tres_weights_, rules.tres_weights);
   stream.upload_async(partition_tres_, rules.partition_tres);
   for_each_column(columns_, [](auto& column) { column.resize(0); });
-  erased_ = 0;
+  size_ = erased_ = 0;
 }
 
 void Queue::append_async(Stream& stream, EntryBatch batch) {
-  for_each_column(columns_,
-                  [&](auto& column) { stream.extend_async(column, batch.entries.size()); });
+  size_ += batch.entries.size();
+  for_each_column(columns_, [&](auto& column) {
+    stream.zero_async(stream.extend_async(column, padded(size_) - column.size()));
+  });
   write_async(stream, {}, batch);
 }
 
@@ -103,21 +108,21 @@ void Queue::update_async(Stream& stream, std::span<const EntryId> ids, EntryBatc
 void Queue::write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
   const ScoreRulesView rules{multifactor_, partitions_.view(), tres_weights_.view(),
                              partition_tres_.view()};
-  const std::size_t width = tres_weights_.size();
-  const std::size_t first_new = columns_.flags.size() - batch.entries.size();
-  for (std::size_t first = 0; first < batch.entries.size(); first += kEntriesPerUpload) {
-    const std::size_t rows = std::min(kEntriesPerUpload, batch.entries.size() - first);
-    stream.upload_async(ids_, ids.empty() ? ids : ids.subspan(first, rows));
-    stream.upload_async(entries_, batch.entries.subspan(first, rows));
-    stream.upload_async(tres_, batch.tres.subspan(first * width, rows * width));
-    launch_async(stream, thread_per_item(rows), write_entries, rules,
-                 EntryBatch{entries_.view(), tres_.view()}, ids_.view(), first_new + first, view());
-  }
+  const std::size_t first_new = size_ - batch.entries.size();
+  stream.in_pieces(batch.entries.size(), kRowsPerPiece, [&](Piece piece) {
+    Inbox& inbox = inboxes_[piece.lane];
+    stream.upload_async(inbox.ids, ids.empty() ? ids : piece.of(ids));
+    stream.upload_async(inbox.entries, piece.of(batch.entries));
+    stream.upload_async(inbox.tres, piece.of(batch.tres, tres_weights_.size()));
+    launch_async(stream, thread_per_item(piece.count), write_entries, rules,
+                 EntryBatch{inbox.entries.view(), inbox.tres.view()}, inbox.ids.view(),
+                 first_new + piece.first, view());
+  });
 }
 
 void Queue::erase_async(Stream& stream, std::span<const EntryId> ids) {
-  stream.upload_async(ids_, ids);
-  launch_async(stream, thread_per_item(ids.size()), erase_entries, ids_.view(), view());
+  stream.upload_async(erased_ids_, ids);
+  launch_async(stream, thread_per_item(ids.size()), erase_entries, erased_ids_.view(), view());
   erased_ += ids.size();
 }
 
@@ -128,10 +133,11 @@ void Queue::compact_async(Stream& stream) {
   launch_async(stream, thread_per_item(size + 1), mark_live, columns_.flags.view(),
                compacted_ids_.view());
   device::exclusive_sum_async(stream, compacted_ids_.view());
+  size_ -= std::exchange(erased_, 0);
   for_each_column(columns_, [&](auto& column) {
-    compact_column(stream, compacted_ids_.view(), size - erased_, column);
+    compact_column(stream, compacted_ids_.view(), size_, column);
   });
-  erased_ = 0;
+  stream.zero_async(columns_.flags.view().subspan(size_));
 }
 
 QueueView Queue::view() const {

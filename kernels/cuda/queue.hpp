@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -45,9 +46,19 @@ class Queue {
   void compact_async(Stream& stream);
 
   const Multifactor& multifactor() const { return multifactor_; }
+  /// The ids that are taken.
+  std::size_t size() const { return size_; }
+  /// It is padded() with erased entries, so that most changes leave its size alone.
   QueueView view() const;
 
  private:
+  /// A piece of a change, on its way in.
+  struct Inbox {
+    Buffer<EntryId> ids;
+    Buffer<QueueEntry> entries;
+    Buffer<std::uint64_t> tres;
+  };
+
   /// Writes the batch to the entries `ids`, or to the last entries if `ids` is empty.
   void write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch);
 
@@ -57,13 +68,11 @@ class Queue {
   Buffer<std::uint64_t> partition_tres_;
 
   QueueColumns<ColumnBuffer> columns_;
+  std::size_t size_ = 0;
   std::size_t erased_ = 0;
 
-  // A change on its way in.
-  Buffer<EntryId> ids_;
-  Buffer<QueueEntry> entries_;
-  Buffer<std::uint64_t> tres_;
-
+  std::array<Inbox, kLanes> inboxes_;
+  Buffer<EntryId> erased_ids_;
   Buffer<std::uint32_t> compacted_ids_;
 };
 

@@ -6,8 +6,9 @@ namespace fairwarp::cuda {
 namespace {
 
 /// A thread owns an entry. It streams through 69 bytes of columns; only `fairshare` is gathered.
-__global__ void score_entries(Multifactor rules, std::span<const double> fairshare, Instant now,
-                              std::size_t first, QueueView queue) {
+__global__ void score_entries(Multifactor rules, std::span<const double> fairshare,
+                              const ScoreArguments* arguments, QueueView queue) {
+  const auto [now, first] = *arguments;
   for (const std::size_t offset : items_of_thread(queue.flags.size() - first)) {
     const std::size_t id = first + offset;
     const EntryFlags flags = queue.flags[id];
@@ -28,11 +29,11 @@ __global__ void score_entries(Multifactor rules, std::span<const double> fairsha
 
 }  // namespace
 
-void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare, Instant now,
-                 EntryId first) {
+void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare,
+                 const ScoreArguments* arguments) {
   const QueueView view = queue.view();
-  launch_async(stream, thread_per_item(view.flags.size() - index(first)), score_entries,
-               queue.multifactor(), fairshare, now, index(first), view);
+  launch_async(stream, thread_per_item(view.flags.size()), score_entries, queue.multifactor(),
+               fairshare, arguments, view);
 }
 
 }  // namespace fairwarp::cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 
 #include "kernels/cuda/queue.hpp"
@@ -7,8 +8,14 @@
 
 namespace fairwarp::cuda {
 
-/// Pass 3. `fairshare` is on the device, by AssocId.
-void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare, Instant now,
-                 EntryId first);
+/// Those of PriorityPasses::score().
+struct ScoreArguments {
+  Instant now;
+  std::size_t first;
+};
+
+/// Pass 3. `fairshare`, by AssocId, and `arguments` are on the device.
+void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare,
+                 const ScoreArguments* arguments);
 
 }  // namespace fairwarp::cuda

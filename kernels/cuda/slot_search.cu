@@ -29,14 +29,25 @@ struct TakenWord {
   std::uint64_t bits;
 };
 
-/// Makes tree nodes [first, last), whose children are done. A thread owns one word of one node.
-__global__ void build_tree_level(IndexedReader reader, std::size_t first, std::size_t last) {
+/// The words of a row that share a 32-byte sector of memory.
+constexpr std::size_t kStripWords = 4;
+
+/// A block owns a strip of words through the whole tree, and builds it level by level from the
+/// leaves. A thread owns one word of one node.
+__global__ void build_tree(IndexedReader reader) {
   const std::size_t words = reader.map.words;
-  for (const std::size_t i : items_of_thread((last - first) * words)) {
-    const std::size_t node = first + i / words;
-    const std::size_t word = i % words;
-    reader.tree[node * words + word] =
-        reader.tree_word(2 * node, word) & reader.tree_word(2 * node + 1, word);
+  for (const std::size_t strip : tasks_of_block((words + kStripWords - 1) / kStripWords)) {
+    for (std::size_t last = reader.map.slices.size(); last > 1; last = (last + 1) / 2) {
+      const std::size_t first = (last + 1) / 2;
+      for (const std::size_t i : share_of_thread(first * kStripWords, last * kStripWords)) {
+        const std::size_t node = i / kStripWords;
+        const std::size_t word = strip * kStripWords + i % kStripWords;
+        if (word >= words) continue;
+        reader.tree[node * words + word] =
+            reader.tree_word(2 * node, word) & reader.tree_word(2 * node + 1, word);
+      }
+      __syncthreads();  // Publishes the level.
+    }
   }
 }
 
@@ -173,9 +184,14 @@ class Search final : public SlotSearch {
 
   void probe(std::span<const SlotRequest> requests, std::span<Instant> starts) override {
     if (requests.empty()) return;
-    probe_async(requests);
-    const std::span<const Instant> found = stream_.download(host_starts_, probed_.view());
-    std::ranges::copy(found, starts.begin());
+    prepare_probe(requests);
+    host_starts_.resize(requests.size());
+    stream_.in_pieces(requests.size(), kRowsPerPiece, [&](Piece piece) {
+      probe_async(requests, piece);
+      stream_.download_async(piece.of(host_starts_.view()), piece.of(probed_.view()));
+    });
+    stream_.wait();
+    std::ranges::copy(host_starts_.view(), starts.begin());
   }
 
   void plan(std::span<const SlotRequest> requests, Plan& plan) override {
@@ -189,16 +205,14 @@ class Search final : public SlotSearch {
   Masks masks() const { return {masks_.view(), words_}; }
   IndexedReader indexed() const { return {map_.view(), tree_.view(), counts_.view()}; }
 
-  void build_tree() {
+  void index_map() {
     map_.tidy(stream_);
     tree_.resize(map_.capacity() * words_);
     counts_.resize(map_.capacity() * is_counted_.size());
-    for (std::size_t last = map_.view().slices.size(); last > 1;) {
-      const std::size_t first = (last + 1) / 2;
-      launch_async(stream_, thread_per_item((last - first) * words_), build_tree_level, indexed(),
-                   first, last);
-      last = first;
-    }
+    const std::size_t strips = (words_ + kStripWords - 1) / kStripWords;
+    const std::size_t widest_level = map_.view().slices.size() / 2 * kStripWords;
+    launch_async(stream_, block_per_task(strips, threads_for(widest_level, kItemThreads)),
+                 build_tree, indexed());
     is_counted_.assign(is_counted_.size(), 0);
     is_indexed_ = true;
   }
@@ -215,17 +229,22 @@ class Search final : public SlotSearch {
                  uncounted_.view());
   }
 
-  void probe_async(std::span<const SlotRequest> requests) {
-    if (!is_indexed_) build_tree();
+  void prepare_probe(std::span<const SlotRequest> requests) {
+    if (!is_indexed_) index_map();
     count_async(requests);
-    stream_.upload_async(requests_, requests);
+    requests_.resize(requests.size());
     probed_.resize(requests.size());
-    launch_async(stream_, block_per_task(requests.size(), map_.threads()), probe_requests,
-                 indexed(), masks(), requests_.view(), probed_.view());
+  }
+
+  void probe_async(std::span<const SlotRequest> requests, Piece piece) {
+    stream_.upload_async(piece.of(requests_.view()), piece.of(requests));
+    launch_async(stream_, block_per_task(piece.count, map_.threads()), probe_requests, indexed(),
+                 masks(), piece.of(requests_.view()), piece.of(probed_.view()));
   }
 
   void plan_batch(std::span<const SlotRequest> batch, Plan& plan) {
-    probe_async(batch);
+    prepare_probe(batch);
+    probe_async(batch, {.first = 0, .count = batch.size(), .lane = 0});
     is_indexed_ = false;
     map_.allow_cuts(stream_, 2 * batch.size());
     planned_.resize(batch.size());

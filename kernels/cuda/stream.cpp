@@ -7,37 +7,46 @@
 
 namespace fairwarp::cuda {
 
-Stream::Stream() {
+Stream::Stream()
+    : lanes_{Lane(device::create_stream(), device::destroy_stream),
+             Lane(device::create_stream(), device::destroy_stream)} {
   staging_.resize(kStagingBytes);
-  handle_ = device::create_stream();
-}
-
-Stream::~Stream() {
-  device::destroy_stream(handle_);
 }
 
 void Stream::wait() {
-  device::synchronize(handle_);
+  if (is_forked_) device::synchronize(lanes_[1].get());
+  device::synchronize(lanes_[0].get());
   staged_ = 0;
+}
+
+void Stream::fork() {
+  assert(!is_forked_);
+  device::follow_async(lanes_[1].get(), lanes_[0].get());
+  is_forked_ = true;
+}
+
+void Stream::join() {
+  device::follow_async(lanes_[0].get(), lanes_[1].get());
+  is_forked_ = false;
 }
 
 void Stream::stage(std::span<std::byte> to, std::span<const std::byte> from) {
   assert(to.size() == from.size());
-  // Each piece starts on a cache line, and is short enough to travel while the next is filled.
+  // Each chunk starts on a cache line, and is short enough to travel while the next is filled.
   constexpr std::size_t kAlignment = 64;
-  constexpr std::size_t kPieceBytes = kStagingBytes / 8;
-  for (std::size_t done = 0; done < from.size(); done += kPieceBytes) {
-    const std::size_t bytes = std::min(kPieceBytes, from.size() - done);
+  constexpr std::size_t kChunkBytes = kStagingBytes / 8;
+  for (std::size_t done = 0; done < from.size(); done += kChunkBytes) {
+    const std::size_t bytes = std::min(kChunkBytes, from.size() - done);
     if (staged_ + bytes > staging_.size()) wait();
-    const std::span<std::byte> piece = staging_.view().subspan(staged_, bytes);
-    std::memcpy(piece.data(), from.data() + done, bytes);
+    const std::span<std::byte> chunk = staging_.view().subspan(staged_, bytes);
+    std::memcpy(chunk.data(), from.data() + done, bytes);
     staged_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
-    transfer(device::Direction::kToDevice, to.data() + done, piece);
+    transfer(device::Direction::kToDevice, to.data() + done, chunk);
   }
 }
 
 void Stream::transfer(device::Direction direction, void* to, std::span<const std::byte> from) {
-  if (!from.empty()) device::copy_async(handle_, direction, to, from.data(), from.size());
+  if (!from.empty()) device::copy_async(handle(), direction, to, from.data(), from.size());
 }
 
 }  // namespace fairwarp::cuda

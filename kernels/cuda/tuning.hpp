@@ -29,8 +29,14 @@ inline constexpr std::uint32_t kBlocksPerMultiprocessor = 32;
 
 /// The pinned memory that uploads pass through. The host waits only when it is full.
 inline constexpr std::size_t kStagingBytes = std::size_t{4} << 20;
-/// Queue entries sent at a time, which bounds the device memory that a large append borrows.
-inline constexpr std::size_t kEntriesPerUpload = 32'768;
+/// Queue entries, or requests of a probe, that travel together while the piece before is worked on.
+inline constexpr std::size_t kRowsPerPiece = 16'384;
+
+/// Sizes are padded to this many steps between powers of two, and to a multiple of it. A longer
+/// step wastes more threads, and lets a graph serve a growing queue for longer.
+inline constexpr std::size_t kPaddingSteps = 32;
+/// The shapes of priority pass whose graphs are kept.
+inline constexpr std::size_t kGraphsKept = 8;
 
 /// The first k of the order are narrowed down to this many times k before they are sorted.
 inline constexpr std::size_t kOrderSurplus = 4;

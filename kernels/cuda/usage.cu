@@ -29,14 +29,14 @@ std::vector<Subtree> subtrees_in_preorder(const ShareTree& tree) {
 }
 
 /// A thread owns an association.
-__global__ void decay_usage(std::span<double> usage, double factor) {
-  for (const std::size_t i : items_of_thread(usage.size())) usage[i] = decayed(usage[i], factor);
+__global__ void decay_usage(std::span<double> usage, const double* factor) {
+  for (const std::size_t i : items_of_thread(usage.size())) usage[i] = decayed(usage[i], *factor);
 }
 
 /// A thread owns a charge. Only charges on the same association contend.
-__global__ void place_charges(std::span<const Charge> charges, std::span<const Subtree> subtrees,
-                              std::span<std::uint64_t> sums) {
-  for (const std::size_t i : items_of_thread(charges.size())) {
+__global__ void place_charges(const Charge* charges, const std::size_t* count,
+                              std::span<const Subtree> subtrees, std::span<std::uint64_t> sums) {
+  for (const std::size_t i : items_of_thread(*count)) {
     const ChargeSum amount = ChargeSum::from(charges[i].billing_seconds);
     const std::size_t place = subtrees[index(charges[i].assoc)].begin;
     atomicAdd(atomic_word(sums[place]), amount.whole);
@@ -64,19 +64,21 @@ void Usage::load_async(Stream& stream, const ShareTree& tree, std::span<const do
   sums_.resize(2 * tree.size() + 1);
 }
 
-void Usage::decay_async(Stream& stream, double factor) {
+void Usage::send_async(Stream& stream, std::span<const Charge> charges) {
+  stream.upload_async(charges_, charges);
+}
+
+void Usage::decay_async(Stream& stream, const double* factor) {
   launch_async(stream, thread_per_item(usage_.size()), decay_usage, usage_.view(), factor);
 }
 
-void Usage::charge_async(Stream& stream, std::span<const Charge> charges) {
-  if (charges.empty()) return;
-  stream.upload_async(charges_, charges);
+void Usage::charge_async(Stream& stream, const std::size_t* charges_sent) {
+  const Grid grid = thread_per_item(usage_.size());
   stream.zero_async(sums_.view());
-  launch_async(stream, thread_per_item(charges.size()), place_charges, charges_.view(),
-               subtrees_.view(), sums_.view());
+  launch_async(stream, grid, place_charges, charges_.data(), charges_sent, subtrees_.view(),
+               sums_.view());
   device::exclusive_sum_async(stream, sums_.view());
-  launch_async(stream, thread_per_item(usage_.size()), add_subtree_sums, subtrees_.view(),
-               sums_.view(), usage_.view());
+  launch_async(stream, grid, add_subtree_sums, subtrees_.view(), sums_.view(), usage_.view());
 }
 
 }  // namespace fairwarp::cuda

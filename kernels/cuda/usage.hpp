@@ -18,8 +18,12 @@ class Usage {
   };
 
   void load_async(Stream& stream, const ShareTree& tree, std::span<const double> usage);
-  void decay_async(Stream& stream, double factor);
-  void charge_async(Stream& stream, std::span<const Charge> charges);
+  /// Sends the charges of the next charge_async().
+  void send_async(Stream& stream, std::span<const Charge> charges);
+
+  // The arguments are on the device, so that a graph of these calls serves every period.
+  void decay_async(Stream& stream, const double* factor);
+  void charge_async(Stream& stream, const std::size_t* charges_sent);
 
   /// By AssocId.
   std::span<const double> view() const { return usage_.view(); }

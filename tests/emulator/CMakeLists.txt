@@ -6,9 +6,11 @@ target_compile_options(emulator_headers INTERFACE -iquote${CMAKE_CURRENT_SOURCE_
 
 # The cuda back end on the CPU. A program links it in place of fairwarp_cuda.
 get_property(portable_sources GLOBAL PROPERTY FAIRWARP_CUDA_PORTABLE_SOURCES)
-set_source_files_properties(${portable_sources} planted_bugs_test.cu PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${portable_sources} planted_bugs_test.cu streams_test.cu
+                            PROPERTIES LANGUAGE CXX)
 set_source_files_properties(fibers.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
-add_library(fairwarp_cuda_emulated OBJECT ${portable_sources} fibers.cpp primitives.cpp runtime.cpp)
+add_library(fairwarp_cuda_emulated OBJECT ${portable_sources} fibers.cpp primitives.cpp runtime.cpp
+                                          streams.cpp)
 target_link_libraries(fairwarp_cuda_emulated PRIVATE emulator_headers)
 target_link_libraries(fairwarp_cuda_emulated PUBLIC fairwarp_kernels Boost::context)
 
@@ -25,7 +27,7 @@ set_tests_properties(emulated_kernel_tests
 fairwarp_test(
   emulator_tests
   LABEL kernels
-  SOURCES auto_test.cpp planted_bugs_test.cu traffic_test.cpp
+  SOURCES auto_test.cpp planted_bugs_test.cu streams_test.cu traffic_test.cpp
   LIBRARIES emulator_headers fairwarp_cuda_emulated)
 
 # The command with an emulated GPU, for the command tests and the rehearsal of scripts/gpu-bundle.

@@ -13,12 +13,18 @@
 namespace fairwarp::emulator {
 
 struct Counters {
-  /// Kernels and device-wide algorithms. CUB takes several launches for each of the latter.
+  /// The host's calls that start a kernel, a device-wide algorithm or a graph.
   std::size_t launches = 0;
+  /// Kernels and device-wide algorithms, in graphs too. CUB takes several kernels for each of the
+  /// latter.
+  std::size_t kernels = 0;
+  std::size_t graphs_recorded = 0;
   /// On the device or pinned.
   std::size_t allocations = 0;
   std::size_t bytes_to_device = 0;
   std::size_t bytes_to_host = 0;
+  /// Of those two, the copies that are free to run at the same time as some kernel.
+  std::size_t bytes_beside_kernels = 0;
   std::size_t waits = 0;
   /// Calls of device::machine(), the first of which would start CUDA.
   std::size_t inspections = 0;
@@ -40,8 +46,9 @@ void plant(Fault fault);
 cuda::device::Machine& machine();
 
 // For the twin of the device layer.
-void queue_kernel(std::uint32_t blocks, std::uint32_t threads, std::function<void()> kernel);
-void queue_algorithm(std::function<void()> algorithm);
+void queue_kernel(cuda::device::StreamHandle stream, std::uint32_t blocks, std::uint32_t threads,
+                  std::function<void()> kernel);
+void queue_algorithm(cuda::device::StreamHandle stream, std::function<void()> algorithm);
 void fill_with_junk(void* address, std::size_t bytes);
 
 }  // namespace fairwarp::emulator

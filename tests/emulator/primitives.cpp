@@ -13,9 +13,9 @@ namespace fairwarp::cuda::device {
 namespace {
 
 template <class T>
-void exclusive_sum(std::span<T> values) {
+void exclusive_sum(Stream& stream, std::span<T> values) {
   if (values.empty()) return;
-  emulator::queue_algorithm([=] {
+  emulator::queue_algorithm(stream.handle(), [=] {
     T sum = 0;
     for (T& value : values) sum += std::exchange(value, sum);
   });
@@ -23,51 +23,53 @@ void exclusive_sum(std::span<T> values) {
 
 /// Always ends in the spare arrays and spoils the others, as CUB may.
 template <class Key, class Value>
-void sort(Pairs<Key, Value>& pairs, std::uint32_t count, int bits) {
+void sort(Stream& stream, Pairs<Key, Value>& pairs, std::uint32_t count, int bits) {
   assert(bits >= 1 && bits <= static_cast<int>(8 * sizeof(Key)));
   if (count == 0) return;
   const auto keys = pairs.keys.view().first(count);
   const auto values = pairs.values.view().first(count);
   pairs.keys.swap(pairs.spare_keys);
   pairs.values.swap(pairs.spare_values);
-  emulator::queue_algorithm([=, new_keys = pairs.keys.view(), new_values = pairs.values.view()] {
-    const Key mask = ~Key{0} >> (8 * sizeof(Key) - bits);
-    std::vector<std::uint32_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return keys[i] & mask; });
-    for (std::uint32_t i = 0; i < count; ++i) {
-      new_keys[i] = keys[order[i]];
-      new_values[i] = values[order[i]];
-    }
-    emulator::fill_with_junk(keys.data(), keys.size_bytes());
-    emulator::fill_with_junk(values.data(), values.size_bytes());
-  });
+  emulator::queue_algorithm(
+      stream.handle(), [=, new_keys = pairs.keys.view(), new_values = pairs.values.view()] {
+        const Key mask = ~Key{0} >> (8 * sizeof(Key) - bits);
+        std::vector<std::uint32_t> order(count);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return keys[i] & mask; });
+        for (std::uint32_t i = 0; i < count; ++i) {
+          new_keys[i] = keys[order[i]];
+          new_values[i] = values[order[i]];
+        }
+        emulator::fill_with_junk(keys.data(), keys.size_bytes());
+        emulator::fill_with_junk(values.data(), values.size_bytes());
+      });
 }
 
 }  // namespace
 
-void exclusive_sum_async(Stream& /*stream*/, std::span<std::uint32_t> values) {
-  exclusive_sum(values);
+void exclusive_sum_async(Stream& stream, std::span<std::uint32_t> values) {
+  exclusive_sum(stream, values);
 }
 
-void exclusive_sum_async(Stream& /*stream*/, std::span<std::uint64_t> values) {
-  exclusive_sum(values);
+void exclusive_sum_async(Stream& stream, std::span<std::uint64_t> values) {
+  exclusive_sum(stream, values);
 }
 
-void running_maximum_async(Stream& /*stream*/, std::span<std::uint32_t> values) {
+void running_maximum_async(Stream& stream, std::span<std::uint32_t> values) {
   if (values.empty()) return;
-  emulator::queue_algorithm(
-      [=] { std::inclusive_scan(values.begin(), values.end(), values.begin(), std::ranges::max); });
+  emulator::queue_algorithm(stream.handle(), [=] {
+    std::inclusive_scan(values.begin(), values.end(), values.begin(), std::ranges::max);
+  });
 }
 
-void sort_async(Stream& /*stream*/, Pairs<std::uint64_t, EntryId>& pairs, std::uint32_t count,
+void sort_async(Stream& stream, Pairs<std::uint64_t, EntryId>& pairs, std::uint32_t count,
                 int bits) {
-  sort(pairs, count, bits);
+  sort(stream, pairs, count, bits);
 }
 
-void sort_async(Stream& /*stream*/, Pairs<WideKey, std::uint32_t>& pairs, std::uint32_t count,
+void sort_async(Stream& stream, Pairs<WideKey, std::uint32_t>& pairs, std::uint32_t count,
                 int bits) {
-  sort(pairs, count, bits);
+  sort(stream, pairs, count, bits);
 }
 
 }  // namespace fairwarp::cuda::device

@@ -2,14 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <array>
-#include <numeric>
+#include <functional>
 #include <vector>
 
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
-#include "kernels/cuda/stream.hpp"
+#include "kernels/cuda/order.hpp"
 #include "kernels/cuda/tuning.hpp"
 #include "tests/emulator/emulator.hpp"
 
@@ -23,61 +22,133 @@ constexpr Instant kNow = at_second(1'700'000'000);
 constexpr std::size_t kChanges = 5;
 constexpr std::size_t kHead = 10;
 
-/// The counts of a pass, after one to warm up, with `size` users in accounts and as many entries.
-Counters steady_priority_pass(std::uint32_t size, std::size_t limit) {
-  Random random(size);
-  ShareTree tree;
-  std::vector<QueueEntry> entries;
-  for (AssocId account{}; entries.size() < size;) {
-    if (entries.size() % 10 == 0) account = tree.add_account(kRootAssoc, random.between(1, 9));
-    entries.push_back({.accrue = kNow - Duration{random.below(500'000)},
-                       .assoc = tree.add_user(account, random.between(1, 9))});
-  }
-  const auto passes = make_priority_passes();
-  passes->load_tree(tree, std::vector(tree.size(), 100.0));
-  passes->reset_queue({.multifactor = {.weight_age = 10'000, .weight_fairshare = 10'000}});
-  passes->append({entries, {}});
-
-  for (int pass = 0; pass < 2; ++pass) {
-    take_counters();
-    std::vector<Charge> charges;
-    std::vector<EntryId> ids;
-    for (std::size_t i = 0; i < kChanges; ++i) {
-      charges.push_back({entries[random.below(size)].assoc, 300});
-      ids.push_back(id_at<EntryId>(pass + i));
+/// `size` users in accounts, and as many entries.
+class Periods {
+ public:
+  explicit Periods(std::uint32_t size) : random_(size) {
+    ShareTree tree;
+    for (AssocId account{}; entries_.size() < size;) {
+      if (entries_.size() % 10 == 0) account = tree.add_account(kRootAssoc, random_.between(1, 9));
+      entries_.push_back({.accrue = kNow - Duration{random_.below(500'000)},
+                          .assoc = tree.add_user(account, random_.between(1, 9))});
     }
-    passes->update(ids, {std::span(entries).first(kChanges), {}});
+    passes->load_tree(tree, std::vector(tree.size(), 100.0));
+    passes->reset_queue({.multifactor = {.weight_age = 10'000, .weight_fairshare = 10'000}});
+    passes->append({entries_, {}});
+  }
+
+  /// The counts of one period.
+  Counters run(std::size_t limit, bool reads_priorities = false) {
+    take_counters();
+    std::vector<Charge> charges(kChanges);
+    for (Charge& charge : charges) charge = {entries_[random_.below(kHead)].assoc, 300};
     passes->decay(0.99);
     passes->charge(charges);
     passes->rank_fair_tree();
-    passes->score(kNow, EntryId{0});
-    EXPECT_EQ(passes->order(limit).size(), std::min<std::size_t>(limit, size));
+    if (between_steps) between_steps();
+    passes->score(now_ += Duration{300}, EntryId{0});
+    EXPECT_FALSE(passes->order(limit).empty());
+    if (reads_priorities) passes->priorities();
+    return take_counters();
   }
-  return take_counters();
-}
 
-TEST(SteadyPriorityPass, AllocatesNothingAndMovesOnlyTheChangesAndTheOrder) {
-  for (const std::uint32_t size : {100, 1000}) {
+  /// The first period finds the keys' width, the second sizes the buffers, and the third is
+  /// recorded.
+  Counters steady(std::size_t limit, bool reads_priorities = false) {
+    for (int period = 0; period < 3; ++period) run(limit, reads_priorities);
+    return run(limit, reads_priorities);
+  }
+
+  EntryBatch first_entries(std::size_t count) const {
+    return {std::span(entries_).first(count), {}};
+  }
+
+  std::unique_ptr<PriorityPasses> passes = make_priority_passes();
+  std::function<void()> between_steps;
+
+ private:
+  Random random_;
+  Instant now_ = kNow;
+  std::vector<QueueEntry> entries_;
+};
+
+/// The decay factor, the number of charges, and the two of score().
+constexpr std::size_t kArgumentBytes = 32;
+constexpr std::size_t kSurveyBytes = sizeof(Order::Survey);
+
+TEST(SteadyPriorityPass, IsOneGraphLaunchThatMovesOnlyTheChargesAndTheOrder) {
+  for (const std::uint32_t size : {128, 1024}) {
     SCOPED_TRACE(size);
-    const Counters counts = steady_priority_pass(size, kWholeQueue);
+    const Counters counts = Periods(size).steady(kWholeQueue);
+    EXPECT_EQ(counts.launches, 1);
+    EXPECT_EQ(counts.kernels, 17);
+    EXPECT_EQ(counts.waits, 1);
+    EXPECT_EQ(counts.graphs_recorded, 0);
     EXPECT_EQ(counts.allocations, 0);
-    EXPECT_EQ(counts.bytes_to_device,
-              kChanges * (sizeof(Charge) + sizeof(EntryId) + sizeof(QueueEntry)));
-    EXPECT_EQ(counts.bytes_to_host, size * sizeof(EntryId) + 3 * sizeof(std::uint64_t));
-    EXPECT_EQ(counts.launches, 20);
-    EXPECT_EQ(counts.waits, 2);
+    EXPECT_EQ(counts.bytes_to_device, kChanges * sizeof(Charge) + kArgumentBytes);
+    EXPECT_EQ(counts.bytes_to_host, size * sizeof(EntryId) + kSurveyBytes);
   }
 }
 
-TEST(SteadyPriorityPass, FetchesOnlyTheHeadAndAHistogramOrTwo) {
-  const Counters counts = steady_priority_pass(1000, kHead);
+TEST(SteadyPriorityPass, FindsTheHeadOnTheDeviceAndFetchesLittleMore) {
+  const Counters counts = Periods(1000).steady(kHead);
+  EXPECT_EQ(counts.launches, 1);
+  EXPECT_EQ(counts.waits, 1);
   EXPECT_EQ(counts.allocations, 0);
-  EXPECT_LE(counts.bytes_to_host, kHead * sizeof(EntryId) + 3 * sizeof(std::uint64_t) + 2 * 1024);
+  EXPECT_EQ(counts.bytes_to_host, kPaddingSteps * sizeof(EntryId) + kSurveyBytes);
+}
+
+TEST(SteadyPriorityPass, KeepsItsGraphWhileJobsComeChangeAndGo) {
+  Periods periods(1000);
+  std::uint32_t next = 0;
+  periods.between_steps = [&] {
+    periods.passes->append(periods.first_entries(kChanges));
+    periods.passes->update({{EntryId{999}}}, periods.first_entries(1));
+    periods.passes->erase({{EntryId{next++}}});
+  };
+  const Counters counts = periods.steady(kHead);
+  EXPECT_EQ(counts.launches, 1 + 3);
+  EXPECT_EQ(counts.waits, 1);
+  EXPECT_EQ(counts.graphs_recorded, 0);
+  EXPECT_EQ(counts.allocations, 0);
+  EXPECT_EQ(counts.bytes_to_device, kChanges * sizeof(Charge) + kArgumentBytes +
+                                        (kChanges + 1) * sizeof(QueueEntry) + 2 * sizeof(EntryId));
+}
+
+TEST(SteadyPriorityPass, FetchesPrioritiesBesideTheSortOnlyForACallerThatReadsThem) {
+  Periods periods(256);
+  const Counters reading = periods.steady(kHead, true);
+  EXPECT_EQ(reading.launches, 1);
+  EXPECT_EQ(reading.waits, 1);
+  EXPECT_EQ(reading.bytes_beside_kernels, 256 * sizeof(std::uint32_t));
+  const Counters ignoring = periods.steady(kHead);
+  EXPECT_EQ(ignoring.bytes_to_host, reading.bytes_to_host - 256 * sizeof(std::uint32_t));
+}
+
+TEST(SteadyPriorityPass, OrdersAgainOnceWhenTheKeysGrowWider) {
+  Periods periods(128);
+  periods.steady(kWholeQueue);
+  periods.passes->update({{EntryId{7}}}, {{{{.precedence = 0xffff, .is_fixed = true}}}, {}});
+  EXPECT_EQ(periods.run(kWholeQueue).waits, 2);
+  EXPECT_EQ(periods.run(kWholeQueue).waits, 1);
+}
+
+TEST(PriorityPasses, SendALargeBatchWhileItsFirstPiecesAreWritten) {
+  const std::vector<QueueEntry> entries(2 * kRowsPerPiece + 1, {.is_fixed = true});
+  const auto passes = make_priority_passes();
+  passes->usage();
+  take_counters();
+  passes->append({entries, {}});
+  const Counters counts = take_counters();
+  EXPECT_EQ(counts.launches, 3);
+  EXPECT_EQ(counts.waits, 0);
+  EXPECT_EQ(counts.bytes_to_device, entries.size() * sizeof(QueueEntry));
+  EXPECT_EQ(counts.bytes_beside_kernels, counts.bytes_to_device);
 }
 
 TEST(PriorityPasses, FetchAColumnOnceForEachChangeOfIt) {
   ShareTree tree;
-  const std::vector<QueueEntry> entries(100,
+  const std::vector<QueueEntry> entries(128,
                                         {.accrue = kNow, .assoc = tree.add_user(kRootAssoc, 1)});
   const auto passes = make_priority_passes();
   passes->load_tree(tree, std::vector(tree.size(), 100.0));
@@ -119,9 +190,41 @@ TEST_F(SteadySlotSearch, ProbesInOneLaunchAndLeavesTheMapOnTheDevice) {
   EXPECT_EQ(starts, std::vector(requests.size(), kNow + Duration{60}));
   EXPECT_EQ(counts.allocations, 0);
   EXPECT_EQ(counts.launches, 1);
+  EXPECT_EQ(counts.waits, 1);
   EXPECT_EQ(counts.bytes_to_device, requests.size() * sizeof(SlotRequest));
   EXPECT_EQ(counts.bytes_to_host, requests.size() * sizeof(Instant));
 }
+
+TEST_F(SteadySlotSearch, IndexesAnEditedMapInAFewLaunchesWhateverItsSlices) {
+  for (const int reservations : {1, 20}) {
+    reset();
+    for (int i = 0; i < reservations; ++i) {
+      search->reserve({{{NodeId{950}, 10}}}, {kNow + Duration{2 * i}, kNow + Duration{2 * i + 1}});
+    }
+    take_counters();
+    std::array<Instant, 1> start{};
+    search->probe(std::span(requests).first(1), start);
+    const Counters counts = take_counters();
+    EXPECT_EQ(counts.launches, 6) << reservations;
+    EXPECT_EQ(counts.waits, 2) << reservations;
+  }
+}
+
+#if !defined(FAIRWARP_SANITIZES_THREADS) && !defined(FAIRWARP_SANITIZES_ADDRESSES)
+TEST_F(SteadySlotSearch, MovesThePiecesOfALargeProbeWhileOthersAreSearched) {
+  reset();
+  requests.resize(kRowsPerPiece + 1, requests.front());
+  std::vector<Instant> starts(requests.size());
+  search->probe(std::span(requests).first(1), std::span(starts).first(1));
+  take_counters();
+  search->probe(requests, starts);
+  const Counters counts = take_counters();
+  EXPECT_EQ(starts, std::vector(requests.size(), kNow + Duration{60}));
+  EXPECT_EQ(counts.launches, 2);
+  EXPECT_EQ(counts.waits, 1);
+  EXPECT_EQ(counts.bytes_beside_kernels, requests.size() * (sizeof(SlotRequest) + sizeof(Instant)));
+}
+#endif
 
 TEST_F(SteadySlotSearch, PlansABatchWithoutAllocatingOrWaitingForEachRequest) {
   // The map grows in the first cycle, and its summaries follow in the second.
@@ -150,18 +253,34 @@ TEST_F(SteadySlotSearch, ReusesTheSlicesOfReservationsThatWereReleased) {
   EXPECT_EQ(counts.bytes_to_device, 2 * 50 * sizeof(NodeRun));
 }
 
-TEST(Stream, UploadsMoreThanItsStagingHoldsFromMemoryThatIsThenReused) {
-  std::vector<std::uint64_t> values(kStagingBytes / sizeof(std::uint64_t) * 5 / 4);
-  std::iota(values.begin(), values.end(), 0);
-  Stream stream;
-  Buffer<std::uint64_t> on_device;
-  stream.upload_async(on_device, values);
-  const std::vector<std::uint64_t> sent = values;
-  values.assign(values.size(), 0);
+TEST(SteadyMauiPass, IsTwoKernelsAndFetchesOnlyThePriorities) {
+  const auto passes = make_maui_passes();
+  passes->load({}, std::vector<maui::Credential>(10));
+  passes->append(std::vector<maui::Entry>(100));
+  passes->score(kNow);
+  take_counters();
+  passes->score(kNow);
+  const Counters counts = take_counters();
+  EXPECT_EQ(counts.launches, 2);
+  EXPECT_EQ(counts.waits, 1);
+  EXPECT_EQ(counts.allocations, 0);
+  EXPECT_EQ(counts.bytes_to_device, 0);
+  EXPECT_EQ(counts.bytes_to_host, 100 * sizeof(std::int64_t));
+}
 
-  PinnedBuffer<std::uint64_t> on_host;
-  const auto received = stream.download(on_host, on_device.view());
-  EXPECT_TRUE(std::ranges::equal(received, sent));
+TEST(SteadyDynamicPriorityPass, IsOneKernelAndMovesOnlyTheAccountsAskedFor) {
+  const auto pass = make_dynamic_priority_pass({});
+  const std::array accounts{ShareId{3}, ShareId{99}};
+  pass->update(accounts, std::array<ShareUsage, 2>{});
+  pass->priorities(accounts, kNow);
+  take_counters();
+  pass->priorities(accounts, kNow);
+  const Counters counts = take_counters();
+  EXPECT_EQ(counts.launches, 1);
+  EXPECT_EQ(counts.waits, 1);
+  EXPECT_EQ(counts.allocations, 0);
+  EXPECT_EQ(counts.bytes_to_device, sizeof accounts);
+  EXPECT_EQ(counts.bytes_to_host, accounts.size() * sizeof(float));
 }
 
 }  // namespace

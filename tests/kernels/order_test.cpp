@@ -105,6 +105,24 @@ TEST_P(Order, CutsATieByIdInALargeQueue) {
   }
 }
 
+TEST_P(Order, CutsATieThatHasBetterEntriesBehindIt) {
+  std::vector entries(300, fixed(5));
+  entries[0] = fixed(4);
+  entries[290] = fixed(6);
+  entries[299] = fixed(7);
+  EXPECT_EQ(first(4, *queue_of(entries)), (Ids{299, 290, 1, 2}));
+}
+
+TEST_P(Order, PutsTheWorstKeyOfAnyWidthBeforeWhatIsNotQueued) {
+  for (const int bits : {7, 8, 9, 32, 56, 63, 64}) {
+    const std::uint64_t key = ~std::uint64_t{0} >> (64 - bits);
+    const auto passes =
+        queue_of({fixed(0, 0, EntryState::kBlocked), fixed(0),
+                  fixed(static_cast<std::uint32_t>(key), static_cast<std::uint32_t>(key >> 32))});
+    EXPECT_EQ(first(kWholeQueue, *passes), (Ids{2, 1})) << bits << " bits";
+  }
+}
+
 TEST_P(Order, MatchesTheReferenceAtEdgeSizes) {
   for (const std::uint32_t size : kEdgeSizes)
     expect_the_reference_order_for_all_kinds_of_keys(size);

@@ -40,10 +40,30 @@ class RandomCaller {
     }
   }
 
+  /// Much the same calls each time, which is what a back end may record and replay.
+  void period(std::size_t limit) {
+    if (random_.chance(0.1)) call();
+    const double factor = random_.unit();
+    const auto charges = random_charges(random_, site_.tree, 1 + few_or_many());
+    on_both([&](PriorityPasses& passes) {
+      passes.decay(factor);
+      passes.charge(charges);
+      passes.rank_fair_tree();
+    });
+    append(random_entries(random_, rules_, site_.users, random_.below(4)));
+    if (random_.chance(0.3)) update();
+    score(random_.below(3) % (ids_taken_ + 1));
+    compare_order(limit);
+  }
+
+  void compare_priorities() {
+    ASSERT_EQ(copied(tested_->priorities()), copied(reference_->priorities()));
+  }
+
   void compare_state() {
     ASSERT_EQ(copied(tested_->usage()), copied(reference_->usage()));
     ASSERT_EQ(copied(tested_->fairshare()), copied(reference_->fairshare()));
-    ASSERT_EQ(copied(tested_->priorities()), copied(reference_->priorities()));
+    compare_priorities();
   }
 
  private:
@@ -160,7 +180,25 @@ class RandomCalls : public EveryBackend {
       call < calls ? caller.call() : caller.compare_state();
     }
   }
+
+  static void expect_the_reference_periods(std::uint64_t seed, std::uint32_t scale, int periods) {
+    RandomCaller caller(make_passes(), seed, scale);
+    for (int period = 0; period < periods && !HasFailure(); ++period) {
+      SCOPED_TRACE(::testing::Message() << "seed " << seed << ", period " << period);
+      caller.period(period % 2 == 0 ? kWholeQueue : 1 + scale / 100 + period % 3);
+      if (period < periods / 2) caller.compare_priorities();
+    }
+    caller.compare_state();
+  }
 };
+
+TEST_P(RandomCalls, MatchTheReferenceOverManyPeriods) {
+  expect_the_reference_periods(7, 200, 30);
+}
+
+TEST_P(RandomCalls, MatchTheReferenceOverManyPeriodsOnLargeInputs) {
+  for (std::uint64_t seed = 8; seed < 16; ++seed) expect_the_reference_periods(seed, 2000, 40);
+}
 
 TEST_P(RandomCalls, MatchTheReference) {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
@@ -174,6 +212,27 @@ TEST_P(RandomCalls, MatchTheReferenceOnLargeInputs) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomCalls, all_backends(), ::testing::PrintToStringParamName());
+
+using UnreadCalls = EveryBackend;
+
+TEST_P(UnreadCalls, TakeEffectBeforeTheTreeIsReplaced) {
+  UsedTree site;
+  const std::vector<QueueEntry> entries{{.assoc = site.user(kRootAssoc, 1, 10)},
+                                        {.assoc = site.user(kRootAssoc, 1, 20)}};
+  const auto passes = make_passes();
+  site.load_into(*passes);
+  passes->reset_queue({.multifactor = {.weight_fairshare = 1000}});
+  passes->append({entries, {}});
+  passes->decay(0.5);
+  passes->rank_fair_tree();
+  passes->score(kNow, EntryId{0});
+  site.load_into(*passes);
+  EXPECT_EQ(copied(passes->priorities()), (std::vector<std::uint32_t>{1000, 500}));
+  EXPECT_EQ(copied(passes->usage()), (std::vector<double>{30, 10, 20}));
+  EXPECT_EQ(copied(passes->fairshare()), std::vector<double>(3));
+}
+
+INSTANTIATE_TEST_SUITE_P(, UnreadCalls, all_backends(), ::testing::PrintToStringParamName());
 
 /// Two users with an entry each, on passes that `tested` reaches behind the verifier's back.
 class VerifiedPasses : public ::testing::Test {

@@ -287,6 +287,15 @@ TEST_P(Slots, LargeRandomBatchesEqualTheReference) {
   follow_reference(201, {.nodes = 20'011, .ticks = 300}, 15, 200);
 }
 
+TEST_P(Slots, LargeProbesThatTravelInPiecesEqualTheReference) {
+  const SlotScale scale{.nodes = 70, .ticks = 6};
+  const auto search = verified(make_search(scale.nodes), scale.nodes);
+  SlotInputs inputs(400, scale);
+  inputs.reset(*search);
+  std::vector<Instant> starts(40'001);
+  EXPECT_NO_THROW(search->probe(inputs.requests(40'001), starts)) << "seed 400";
+}
+
 TEST_P(Slots, LargeProbesOfAFragmentedMapEqualTheReference) {
   for (const std::uint64_t seed : {300, 301}) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -1,8 +1,18 @@
+#include <exception>
+#include <memory>
+#include <mutex>
+
 #include "kernels/cuda/device/check.cuh"
 #include "kernels/cuda/device/runtime.hpp"
 
 namespace fairwarp::cuda::device {
 namespace {
+
+/// Waiting for the whole device spoils a graph that any thread is recording, so the two take turns.
+std::mutex recording_mutex;
+
+template <class Resource>
+using Owned = std::unique_ptr<Resource, cudaError_t (*)(Resource*)>;
 
 /// Never launched. It is compiled for the same cards as every other kernel.
 __global__ void witness() {}
@@ -51,16 +61,21 @@ void* allocate(Memory memory, std::size_t bytes) {
   return address;
 }
 
-// The two calls that destructors make cannot throw. They fail only once a kernel has spoiled the
+// The calls that destructors make cannot throw. They fail only once a kernel has spoiled the
 // context, and then the next checked call fails too.
 
 void deallocate(Memory memory, void* address) noexcept {
+  const std::scoped_lock lock(recording_mutex);
   cudaDeviceSynchronize();
   memory == Memory::kDevice ? cudaFree(address) : cudaFreeHost(address);
 }
 
 void destroy_stream(StreamHandle stream) noexcept {
   cudaStreamDestroy(stream);
+}
+
+void destroy_graph(GraphHandle graph) noexcept {
+  cudaGraphExecDestroy(graph);
 }
 
 StreamHandle create_stream() {
@@ -71,6 +86,43 @@ StreamHandle create_stream() {
 
 void synchronize(StreamHandle stream) {
   check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+}
+
+void follow_async(StreamHandle stream, StreamHandle leader) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreateWithFlags");
+  // CUDA keeps a destroyed event until the work that refers to it is done.
+  const Owned<CUevent_st> owner(event, cudaEventDestroy);
+  check(cudaEventRecord(event, leader), "cudaEventRecord");
+  check(cudaStreamWaitEvent(stream, event), "cudaStreamWaitEvent");
+}
+
+GraphHandle record_graph(StreamHandle stream, const std::function<void()>& queue_work) {
+  const std::scoped_lock lock(recording_mutex);
+  // In this mode other threads may allocate meanwhile.
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "cudaStreamBeginCapture");
+  std::exception_ptr failure;
+  try {
+    queue_work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // A capture that was left open would make every later wait for the device fail.
+  cudaGraph_t recorded = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
+  const Owned<CUgraph_st> owner(recorded, cudaGraphDestroy);
+  if (failure) {
+    cudaGetLastError();
+    std::rethrow_exception(failure);
+  }
+  check(status, "cudaStreamEndCapture");
+  GraphHandle graph = nullptr;
+  check(cudaGraphInstantiate(&graph, recorded), "cudaGraphInstantiate");
+  return graph;
+}
+
+void launch_graph_async(StreamHandle stream, GraphHandle graph) {
+  check(cudaGraphLaunch(graph, stream), "cudaGraphLaunch");
 }
 
 void copy_async(StreamHandle stream, Direction direction, void* to, const void* from,

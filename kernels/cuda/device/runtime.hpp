@@ -5,8 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
+struct CUgraphExec_st;
 struct CUstream_st;
 
 namespace fairwarp::cuda::device {
@@ -42,6 +44,18 @@ using StreamHandle = CUstream_st*;
 StreamHandle create_stream();
 void destroy_stream(StreamHandle stream) noexcept;
 void synchronize(StreamHandle stream);
+/// Later work on `stream` waits for all that has been queued on `leader` so far.
+void follow_async(StreamHandle stream, StreamHandle leader);
+
+using GraphHandle = CUgraphExec_st*;
+
+/// Records what `queue_work` queues on `stream`, and on streams that follow it, without running any
+/// of it. By the end `stream` has followed those in turn. It must not allocate, free or wait.
+GraphHandle record_graph(StreamHandle stream, const std::function<void()>& queue_work);
+/// Queues the recorded work, with the addresses and arguments that it had then.
+void launch_graph_async(StreamHandle stream, GraphHandle graph);
+/// Launches that are under way still finish.
+void destroy_graph(GraphHandle graph) noexcept;
 
 enum class Direction { kToDevice, kToHost, kOnDevice };
 

@@ -241,7 +241,10 @@ TEST_F(LibraryUnderChanges, DoesTheWorkOfAFailedGpuAgainAndSaysSo) {
     if (failing != "charge") cluster.change();
     emulator::plant(emulator::Fault::kFailingLaunches);
     if (failing == "charge") {
-      for (const Engine& engine : engines) engine.charge(600, {{0, FAIRWARP_ROOT, 600, 5}});
+      // The GPU starts on a period's charges when the next ones come.
+      for (int period = 0; period < 2; ++period) {
+        for (const Engine& engine : engines) engine.charge(600, {{0, FAIRWARP_ROOT, 600, 5}});
+      }
     } else if (failing == "rank") {
       EXPECT_EQ(gpu.order(cluster.now), cpu.order(cluster.now));
     } else {

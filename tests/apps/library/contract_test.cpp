@@ -227,6 +227,8 @@ TEST_F(Library, SaysWhyThereIsNoGpuAndLetsNoExceptionOut) {
 
   options.notice = [](void*, const char*) { throw std::logic_error("from the caller"); };
   EXPECT_OK(create({}, &options, &made));
+  // The GPU starts on a period's charges when the next ones come.
+  EXPECT_OK(fairwarp_charge_usage(made, 60, nullptr, 0));
   emulator::plant(emulator::Fault::kFailingLaunches);
   EXPECT_EQ(fairwarp_charge_usage(made, 60, nullptr, 0), FAIRWARP_FAILED);
   emulator::plant(emulator::Fault::kNone);

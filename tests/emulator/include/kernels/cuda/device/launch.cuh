@@ -73,9 +73,9 @@ T atomicOr(T* address, std::type_identity_t<T> value) {
 namespace fairwarp::cuda::device {
 
 template <class... Params>
-void launch_async(StreamHandle /*stream*/, std::uint32_t blocks, std::uint32_t threads,
+void launch_async(StreamHandle stream, std::uint32_t blocks, std::uint32_t threads,
                   void (*kernel)(Params...), Params... arguments) {
-  emulator::queue_kernel(blocks, threads, [=] { kernel(arguments...); });
+  emulator::queue_kernel(stream, blocks, threads, [=] { kernel(arguments...); });
 }
 
 }  // namespace fairwarp::cuda::device
