@@ -17,8 +17,9 @@ constexpr std::uint32_t kAssociations = 5000;
 constexpr std::uint32_t kEntries = 5000;
 constexpr std::uint32_t kNodes = 8300;
 constexpr std::uint32_t kRequests = 8;
-/// Enough for the last to be a graph.
-constexpr int kPeriods = 3;
+/// The first has a shape of its own. The others run kernel by kernel, record a graph, and replay
+/// it.
+constexpr int kPeriods = 4;
 
 constexpr Instant kNow = at_second(1'700'000'000);
 
@@ -95,7 +96,10 @@ PriorityResults run_periods(PriorityPasses& passes) {
     append(results.orders, passes.order(kWholeQueue));
     append(results.priorities, passes.priorities());
   }
-  append(results.orders, passes.order(10));
+  for (int period = kPeriods; period < 2 * kPeriods; ++period) {
+    passes.score(kNow + Duration{300 * period}, EntryId{0});
+    append(results.orders, passes.order(10));
+  }
   append(results.usage, passes.usage());
   append(results.fairshare, passes.fairshare());
   return results;

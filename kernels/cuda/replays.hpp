@@ -31,14 +31,16 @@ class Replays {
   void run_async(Stream& stream, const Shape& shape, const Work& work) {
     const auto found = std::ranges::find(known_, shape, &Known::shape);
     if (found == known_.end()) {
+      work();
       if (known_.size() == kGraphsKept) known_.pop_back();
       known_.insert(known_.begin(), Known{.shape = shape});
-      work();
       return;
     }
     std::rotate(known_.begin(), found, found + 1);
     Known& known = known_.front();
     if (!known.graph || known.allocations != allocations_made) {
+      // If the recording fails, the old graph must not pass for current.
+      known.graph.reset();
       known.allocations = allocations_made;
       known.graph.reset(device::record_graph(stream.handle(), work));
     }

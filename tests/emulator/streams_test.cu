@@ -111,6 +111,14 @@ TEST_F(Digits, FollowABufferThatMovesAfterItsGraphWasRecorded) {
   EXPECT_EQ(take(), 1);
 }
 
+TEST_F(Digits, NeverComeFromAnOldGraphAfterRecordingItAgainHasFailed) {
+  for (int run = 0; run < 2; ++run) replay(1);
+  clear(1000);
+  EXPECT_THROW(replays.run_async(stream, 1, [&] { stream.wait(); }), DeviceError);
+  replay(1);
+  EXPECT_EQ(take(), 1);
+}
+
 TEST_F(Digits, KeepOnlyTheGraphsThatRanLast) {
   static_assert(kGraphsKept == 8);
   for (const int digit : {1, 1, 2, 2, 3, 4, 5, 6, 7, 8, 1, 9}) {

@@ -1,6 +1,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "kernels/cuda/device/check.cuh"
 #include "kernels/cuda/device/runtime.hpp"
@@ -8,8 +9,20 @@
 namespace fairwarp::cuda::device {
 namespace {
 
-/// Waiting for the whole device spoils a graph that any thread is recording, so the two take turns.
-std::mutex recording_mutex;
+/// Freeing waits for these streams. A wait for the whole device would spoil a graph that the
+/// embedding program is recording.
+struct OwnStreams {
+  /// Also held while one of them records, since it cannot be waited for then. It is recursive so
+  /// that freeing inside a recording fails, and does not hang.
+  std::recursive_mutex mutex;
+  std::set<StreamHandle> handles;
+};
+
+OwnStreams& own_streams() {
+  // Never destroyed, because a static object of the embedding program may own an engine.
+  static auto* const streams = new OwnStreams;
+  return *streams;
+}
 
 template <class Resource>
 using Owned = std::unique_ptr<Resource, cudaError_t (*)(Resource*)>;
@@ -61,26 +74,34 @@ void* allocate(Memory memory, std::size_t bytes) {
   return address;
 }
 
-// The calls that destructors make cannot throw. They fail only once a kernel has spoiled the
-// context, and then the next checked call fails too.
+// The calls that destructors make cannot throw. They clear their error, or the next launch would
+// report it. One that has spoiled the context stays, and fails the next checked call.
 
 void deallocate(Memory memory, void* address) noexcept {
-  const std::scoped_lock lock(recording_mutex);
-  cudaDeviceSynchronize();
+  const std::scoped_lock lock(own_streams().mutex);
+  for (const StreamHandle stream : own_streams().handles) cudaStreamSynchronize(stream);
   memory == Memory::kDevice ? cudaFree(address) : cudaFreeHost(address);
+  cudaGetLastError();
 }
 
 void destroy_stream(StreamHandle stream) noexcept {
+  const std::scoped_lock lock(own_streams().mutex);
+  cudaStreamSynchronize(stream);
+  own_streams().handles.erase(stream);
   cudaStreamDestroy(stream);
+  cudaGetLastError();
 }
 
 void destroy_graph(GraphHandle graph) noexcept {
   cudaGraphExecDestroy(graph);
+  cudaGetLastError();
 }
 
 StreamHandle create_stream() {
   StreamHandle stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+  const std::scoped_lock lock(own_streams().mutex);
+  own_streams().handles.insert(stream);
   return stream;
 }
 
@@ -98,7 +119,7 @@ void follow_async(StreamHandle stream, StreamHandle leader) {
 }
 
 GraphHandle record_graph(StreamHandle stream, const std::function<void()>& queue_work) {
-  const std::scoped_lock lock(recording_mutex);
+  const std::scoped_lock lock(own_streams().mutex);
   // In this mode other threads may allocate meanwhile.
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "cudaStreamBeginCapture");
   std::exception_ptr failure;
@@ -107,7 +128,7 @@ GraphHandle record_graph(StreamHandle stream, const std::function<void()>& queue
   } catch (...) {
     failure = std::current_exception();
   }
-  // A capture that was left open would make every later wait for the device fail.
+  // A capture that was left open would make every later wait for the stream fail.
   cudaGraph_t recorded = nullptr;
   const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
   const Owned<CUgraph_st> owner(recorded, cudaGraphDestroy);

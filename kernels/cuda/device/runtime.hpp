@@ -36,7 +36,7 @@ enum class Memory { kDevice, kPinned };
 
 /// `bytes` is not 0. The memory is not cleared.
 void* allocate(Memory memory, std::size_t bytes);
-/// First waits for all queued work, which may still use the memory.
+/// First waits for the work on every stream from create_stream(), which may still use the memory.
 void deallocate(Memory memory, void* address) noexcept;
 
 using StreamHandle = CUstream_st*;
