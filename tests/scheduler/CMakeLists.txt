@@ -12,6 +12,7 @@ set(sources
     common/slot_map_test.cpp
     maui/laws_test.cpp
     slurm/policy_test.cpp
+    slurm/ready_selector_test.cpp
     slurm/through_time_test.cpp
     slurm/settings_test.cpp)
 fairwarp_test(scheduler_tests LABEL scheduler SOURCES ${sources}

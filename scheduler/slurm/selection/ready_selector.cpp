@@ -100,8 +100,16 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, Releas
     if (selector_.choose_at_once()) return true;
     offers.begin_empty(needs, in_full);
   }
+  const RecentChoices::Question question{machine_.changes(), &needs, released, in_full, purpose};
+  if (const NodeList* const known = recent_.find(question, ready_)) {
+    for_each_node(*known, offer);
+    selector_.choose_again(*known);
+    return !known->empty();
+  }
   ready_.for_each(offer);
-  return selector_.choose(purpose);
+  const bool fits = selector_.choose(purpose);
+  recent_.remember(question, ready_, fits ? selector_.chosen() : std::span<const NodeRun>());
+  return fits;
 }
 
 /// Of a ready node. Nothing, if a job that ends in the same second still has it to itself.

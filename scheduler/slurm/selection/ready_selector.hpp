@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scheduler/slurm/selection/ready_times.hpp"
+#include "scheduler/slurm/selection/recent_choices.hpp"
 #include "scheduler/slurm/selection/selector.hpp"
 
 namespace fairwarp::slurm {
@@ -67,6 +68,7 @@ class ReadySelector {
   absl::node_hash_map<const Needs*, Demand> demands_;
   const Needs* last_needs_ = nullptr;
   const Demand* last_demand_ = nullptr;
+  RecentChoices recent_;
 
   NodeSet ready_;
   NodeSet doubtful_;

@@ -24,6 +24,8 @@ class Selector {
   bool choose(Purpose purpose = Purpose::kStart);
   /// Likewise, but it gives up where Slurm would try again with fewer nodes to choose from.
   bool choose_at_once();
+  /// Takes the nodes that an earlier choose() gave. The offers hold at least those.
+  void choose_again(const NodeList& nodes) { chosen_ = nodes; }
   /// After choose() has succeeded.
   const NodeList& chosen() const { return chosen_; }
   Allocation allocation() const;
