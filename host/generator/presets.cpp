@@ -15,27 +15,27 @@ constexpr std::uint32_t kMaxUsers = 2'000'000;
 static_assert(kMaxUsers + kMaxUsers / 100 < kMaxAssociations, "the accounts must fit too");
 
 // clang-format off
-//                                   name        nodes  jobs  sockets cores  GiB  GPUs
+//                                     name        nodes  jobs  sockets cores  GiB  GPUs
 constexpr std::array kMixedNodes{
-                            NodePool{"cpu",         13,   13,       2,   64,  256,   0},
-                            NodePool{"bigmem",       1,    1,       2,   64, 1024,   0},
-                            NodePool{"gpu",          2,    2,       2,   64,  512,   4}};
+                            PresetKind{"cpu",         13,   13,       2,   64,  256,   0},
+                            PresetKind{"bigmem",       1,    1,       2,   64, 1024,   0},
+                            PresetKind{"gpu",          2,    2,       2,   64,  512,   4}};
 constexpr std::array kSharedNodes{
-                            NodePool{"cpu",          9,   19,       2,   64,  256,   0},
-                            NodePool{"gpu",          1,    1,       2,   64,  512,   4}};
+                            PresetKind{"cpu",          9,   19,       2,   64,  256,   0},
+                            PresetKind{"gpu",          1,    1,       2,   64,  512,   4}};
 constexpr std::array kPlainNodes{
-                            NodePool{"standard",     1,    1,       2,  128,  256,   0}};
+                            PresetKind{"standard",     1,    1,       2,  128,  256,   0}};
 
 // Only the hardware of these is as published. Frontier's four MI250X count as eight GPUs.
 constexpr std::array kArcher2Nodes{
-                            NodePool{"standard", 5'276,    9,       2,  128,  256,   0},
-                            NodePool{"highmem",    584,    1,       2,  128,  512,   0}};
+                            PresetKind{"standard", 5'276,    9,       2,  128,  256,   0},
+                            PresetKind{"highmem",    584,    1,       2,  128,  512,   0}};
 constexpr std::array kFrontierNodes{
-                            NodePool{"batch",        1,    1,       1,   64,  512,   8}};
+                            PresetKind{"batch",        1,    1,       1,   64,  512,   8}};
 constexpr std::array kAuroraNodes{
-                            NodePool{"batch",        1,    1,       2,  104, 1024,   6}};
+                            PresetKind{"batch",        1,    1,       2,  104, 1024,   6}};
 constexpr std::array kFugakuNodes{
-                            NodePool{"batch",        1,    1,       1,   48,   32,   0}};
+                            PresetKind{"batch",        1,    1,       1,   48,   32,   0}};
 
 constexpr auto kPresets = std::to_array<GeneratorPreset>({
     {"demo", "a small cluster of shared nodes, for two weeks",

@@ -23,7 +23,7 @@ void check_shape(const GeneratorShape& shape);
 std::string describe_shape(const GeneratorShape& shape);
 
 /// Equal nodes, which make a partition of that name.
-struct NodePool {
+struct PresetKind {
   std::string_view name;
   /// Its parts of the machine's nodes and jobs, as weights among the kinds.
   std::uint32_t node_weight, job_weight;
@@ -38,7 +38,7 @@ struct JobHabits {
 
 struct GeneratorMachine {
   /// The first is the default partition.
-  std::span<const NodePool> kinds;
+  std::span<const PresetKind> kinds;
   /// If not, every job takes whole nodes.
   bool shares_nodes;
   JobHabits habits = {};

@@ -18,10 +18,10 @@ constexpr std::uint32_t kFewestArrayTasks = 4;
 /// The memory that a job asks for, in quarters of what its cores are due.
 constexpr std::array<std::uint64_t, 8> kMemoryQuarters{1, 1, 2, 2, 2, 3, 4, 6};
 
-std::uint32_t weighted_part(std::uint32_t total, const NodePool& kind,
-                            std::span<const NodePool> kinds, std::uint32_t NodePool::* weight) {
+std::uint32_t weighted_part(std::uint32_t total, const PresetKind& kind,
+                            std::span<const PresetKind> kinds, std::uint32_t PresetKind::* weight) {
   std::uint64_t weights = 0;
-  for (const NodePool& each : kinds) weights += each.*weight;
+  for (const PresetKind& each : kinds) weights += each.*weight;
   if (weights == 0) return 0;
   return static_cast<std::uint32_t>(std::uint64_t{total} * kind.*weight / weights);
 }
@@ -98,11 +98,11 @@ DraftRequest PartitionDraft::request(const Campaign& campaign) const {
 std::vector<PartitionDraft> draft_partitions(const GeneratorShape& shape,
                                              const GeneratorMachine& machine) {
   Random seeds(shape.seed);
-  std::vector<std::pair<NodePool, GeneratorShape>> parts{{machine.kinds.front(), shape}};
-  for (const NodePool& kind : machine.kinds.subspan(1)) {
+  std::vector<std::pair<PresetKind, GeneratorShape>> parts{{machine.kinds.front(), shape}};
+  for (const PresetKind& kind : machine.kinds.subspan(1)) {
     GeneratorShape part = shape;
-    part.nodes = weighted_part(shape.nodes, kind, machine.kinds, &NodePool::node_weight);
-    part.jobs = weighted_part(shape.jobs, kind, machine.kinds, &NodePool::job_weight);
+    part.nodes = weighted_part(shape.nodes, kind, machine.kinds, &PresetKind::node_weight);
+    part.jobs = weighted_part(shape.jobs, kind, machine.kinds, &PresetKind::job_weight);
     part.seed = seeds.bits();
     if (part.nodes == 0 || part.jobs == 0) continue;
     parts.front().second.nodes -= part.nodes;

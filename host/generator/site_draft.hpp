@@ -23,7 +23,7 @@ struct DraftRequest {
 
 /// The nodes of one kind, and their jobs.
 struct PartitionDraft {
-  NodePool kind;
+  PresetKind kind;
   /// Its own nodes, jobs and seed.
   GeneratorShape shape;
   std::uint32_t slots_per_node;

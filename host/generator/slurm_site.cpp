@@ -46,7 +46,7 @@ void write_synthetic_conf(const GeneratorShape& shape, bool shares_nodes,
       << describe_shape(shape) << "\n\n"
       << kSyntheticSettings;
   for (const PartitionDraft& partition : partitions) {
-    const NodePool& kind = partition.kind;
+    const PresetKind& kind = partition.kind;
     const std::string last = std::to_string(partition.shape.nodes);
     const std::string nodes = fmt::format("{}[{:0{}}-{}]", kind.name, 1, last.size(), last);
     out << fmt::format(
