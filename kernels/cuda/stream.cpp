@@ -45,7 +45,8 @@ void Stream::stage(std::span<std::byte> to, std::span<const std::byte> from) {
   }
 }
 
-void Stream::transfer(device::Direction direction, void* to, std::span<const std::byte> from) {
+void Stream::transfer(device::Direction direction, void* to,
+                      std::span<const std::byte> from) const {
   if (!from.empty()) device::copy_async(handle(), direction, to, from.data(), from.size());
 }
 

@@ -136,7 +136,7 @@ class Stream {
   void fork();
   void join();
   void stage(std::span<std::byte> to, std::span<const std::byte> from);
-  void transfer(device::Direction direction, void* to, std::span<const std::byte> from);
+  void transfer(device::Direction direction, void* to, std::span<const std::byte> from) const;
 
   std::array<Lane, kLanes> lanes_;
   std::size_t lane_ = 0;

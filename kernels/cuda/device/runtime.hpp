@@ -8,8 +8,10 @@
 #include <functional>
 #include <string>
 
+// NOLINTBEGIN(readability-identifier-naming): these are CUDA's names.
 struct CUgraphExec_st;
 struct CUstream_st;
+// NOLINTEND(readability-identifier-naming)
 
 namespace fairwarp::cuda::device {
 
