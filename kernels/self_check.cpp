@@ -17,8 +17,7 @@ constexpr std::uint32_t kAssociations = 5000;
 constexpr std::uint32_t kEntries = 5000;
 constexpr std::uint32_t kNodes = 8300;
 constexpr std::uint32_t kRequests = 8;
-/// The first has a shape of its own. The others run kernel by kernel, record a graph, and replay
-/// it.
+/// After the first, whose shape differs: one kernel by kernel, one recorded, and one replayed.
 constexpr int kPeriods = 4;
 
 constexpr Instant kNow = at_second(1'700'000'000);

@@ -1,5 +1,6 @@
 #include "host/formats/swf.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -31,10 +32,6 @@ std::string_view skip(std::string_view text, std::string_view bytes) {
 std::string_view trim(std::string_view text, std::string_view bytes) {
   text = skip(text, bytes);
   return text.substr(0, text.find_last_not_of(bytes) + 1);
-}
-
-bool is_digit_byte(char byte) {
-  return byte >= '0' && byte <= '9';
 }
 
 bool starts_with_any_case(std::string_view text, std::string_view prefix) {
@@ -137,7 +134,7 @@ void SwfReader::read_count(std::string_view text, std::string_view key,
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   const std::string_view rest(end, text.end());
-  const bool goes_on = (rest.size() > 1 && is_digit_byte(rest[1])) ||
+  const bool goes_on = (rest.size() > 1 && absl::ascii_isdigit(rest[1])) ||
                        (!rest.empty() && std::isalpha(static_cast<unsigned char>(rest[0])) != 0);
   if (error == std::errc{} && !goes_on) {
     if (value > 0) count = std::max(value, count.value_or(0));
@@ -151,7 +148,8 @@ void SwfReader::read_count(std::string_view text, std::string_view key,
 std::size_t SwfReader::split(std::string_view line) {
   // Nearly every line is a record as the archive writes it.
   const std::size_t fields = split_at_blanks(line, cells_);
-  if (fields == kFields && short_integer(cells_[0]) && is_digit_byte(cells_[1][0])) return fields;
+  if (fields == kFields && short_integer(cells_[0]) && absl::ascii_isdigit(cells_[1][0]))
+    return fields;
 
   const std::string_view text = skip(line, " \t\"");
   if (text.starts_with(';') || is_hash_comment(text) || skip(text, kFiller).empty()) return 0;
