@@ -9,8 +9,8 @@
 #include <random>
 #include <string>
 
-#include "host/formats/local_time.hpp"
-#include "host/load_workload.hpp"
+#include "host/text/values/local_time.hpp"
+#include "host/workload/load_workload.hpp"
 
 namespace fairwarp {
 namespace {

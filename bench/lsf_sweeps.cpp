@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/core/random.hpp"
-#include "scheduler/lsf/ranking.hpp"
+#include "scheduler/lsf/shares/ranking.hpp"
 
 namespace fairwarp::lsf {
 namespace {

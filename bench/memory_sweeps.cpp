@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/buffer.hpp"
+#include "kernels/core/huge_pages.hpp"
 
 namespace fairwarp {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 /// passes' traffic does.
 void memory_traffic(benchmark::State& state) {
   constexpr std::size_t kBytes = std::size_t{512} << 20;
-  cpu::Buffer<std::uint64_t> words(kBytes / sizeof(std::uint64_t), 0);
+  HugePageVector<std::uint64_t> words(kBytes / sizeof(std::uint64_t), 0);
   while (state.KeepRunning()) {
     for (std::uint64_t& word : words) ++word;
     benchmark::DoNotOptimize(words.data());

@@ -11,9 +11,9 @@
 #include <map>
 #include <string>
 
-#include "apps/bench_cases/priority_case.hpp"
-#include "kernels/cpu/workers.hpp"
-#include "kernels/cuda/backend.hpp"
+#include "apps/cli/bench_cases/priority_case.hpp"
+#include "kernels/core/workers.hpp"
+#include "kernels/gpu.hpp"
 
 namespace fairwarp {
 namespace {
@@ -150,7 +150,7 @@ void add_rows(Sweep* sweep, const Input& input) {
     sweep->Args(
         {index(backend), threads, input.jobs, input.associations, index(input.shape), input.top});
   };
-  const unsigned cores = cpu::thread_count(0);
+  const unsigned cores = thread_count(0);
   if (input.suits_reference()) add(Backend::kReference, 1);
   for (unsigned threads = 1; threads < cores; threads *= 4) add(Backend::kCpu, threads);
   add(Backend::kCpu, cores);

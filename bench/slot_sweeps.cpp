@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "apps/bench_cases/slot_cases.hpp"
+#include "apps/cli/bench_cases/slot_cases.hpp"
 #include "kernels/core/random.hpp"
-#include "kernels/cuda/backend.hpp"
+#include "kernels/gpu.hpp"
 
 namespace fairwarp {
 namespace {
@@ -75,7 +75,7 @@ class JobByJob final : public BenchCase {
   std::vector<BusyRun> running_;
   std::vector<SlotRequest> requests_;
   std::vector<Instant> starts_;
-  Plan chosen_;
+  SlotPlan chosen_;
 };
 
 /// Times a case whose first axes are the back end, threads, jobs and nodes. Its answer is checked

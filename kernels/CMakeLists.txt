@@ -6,11 +6,11 @@ set(sources
     classic_fairshare.cpp
     dynamic_priority.cpp
     maui_passes.cpp
-    self_check.cpp
+    verify/self_check.cpp
     share_tree.cpp
     split_search.cpp
     tree_layout.cpp
-    verified.cpp
+    verify/verified.cpp
     core/node_set.cpp
     reference/dynamic_priority.cpp
     reference/fair_tree.cpp
@@ -20,7 +20,7 @@ set(sources
     reference/score.cpp
     reference/slot_search.cpp
     reference/usage.cpp
-    cpu/buffer.cpp
+    core/huge_pages.cpp
     cpu/dynamic_priority.cpp
     cpu/fair_tree.cpp
     cpu/free_map.cpp
@@ -37,7 +37,7 @@ set(sources
     cpu/sibling_order.cpp
     cpu/slot_search.cpp
     cpu/usage.cpp
-    cpu/workers.cpp)
+    core/workers.cpp)
 add_library(fairwarp_kernels STATIC ${sources})
 target_link_libraries(fairwarp_kernels PUBLIC fairwarp_options PRIVATE hwy::hwy TBB::tbb)
 # Under a sanitizer, optimising saves more time than it costs in this layer alone.

@@ -11,9 +11,9 @@
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/tuning.hpp"
 #include "kernels/reference/backend.hpp"
-#include "kernels/self_check.hpp"
 #include "kernels/split_search.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/self_check.hpp"
+#include "kernels/verify/verified.hpp"
 
 namespace fairwarp {
 namespace {

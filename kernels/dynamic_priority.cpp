@@ -8,7 +8,7 @@
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cuda/backend.hpp"
 #include "kernels/reference/backend.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 
 namespace fairwarp {
 namespace {

@@ -11,6 +11,7 @@ AssocId ShareTree::add(AssocId under, std::uint32_t share_count, bool user) {
   shares.push_back(share_count);
   is_user.push_back(user ? 1 : 0);
   stored_order.push_back(0);
+  serial.push_back(0);
   return id;
 }
 

@@ -16,8 +16,10 @@ struct ShareTree {
   /// A count below 2^31 - 1, or kParentShares. The root's is a count, and is never read.
   Column<AssocId, std::uint32_t> shares{1};
   Column<AssocId, std::uint8_t> is_user{0};
-  /// Slurm's stored order, which decides between tied siblings: lower first, then the lower id.
+  /// Slurm's stored order, which decides between tied siblings: lower first, then the lower
+  /// `serial`, then the lower id.
   Column<AssocId, std::uint32_t> stored_order{0};
+  Column<AssocId, std::uint64_t> serial{0};
 
   std::size_t size() const { return parent.size(); }
 

@@ -29,7 +29,7 @@ struct BusyRun {
 };
 
 /// The answers to a batch of requests, in their order.
-struct Plan {
+struct SlotPlan {
   /// kNever where there is no slot.
   std::vector<Instant> starts;
   /// Request i holds runs [run_begin[i], run_begin[i + 1]), which form a NodeList.
@@ -52,7 +52,7 @@ struct Plan {
     run_begin.push_back(runs.size());
   }
 
-  bool operator==(const Plan&) const = default;
+  bool operator==(const SlotPlan&) const = default;
 };
 
 /// Pass 5: a map of which nodes are free when, and the search for backfill slots in it.
@@ -91,7 +91,7 @@ class SlotSearch {
   virtual void probe(std::span<const SlotRequest> requests, std::span<Instant> starts) = 0;
   /// Takes the requests in order. Each reserves the lowest-numbered nodes that are free for its
   /// slot, and so sees the reservations of those before it. Replaces the contents of `plan`.
-  virtual void plan(std::span<const SlotRequest> requests, Plan& plan) = 0;
+  virtual void plan(std::span<const SlotRequest> requests, SlotPlan& plan) = 0;
 };
 
 }  // namespace fairwarp

@@ -34,7 +34,7 @@ class SplitSearch final : public SlotSearch {
   void probe(std::span<const SlotRequest> requests, std::span<Instant> starts) override {
     prober_->probe(requests, starts);
   }
-  void plan(std::span<const SlotRequest> requests, Plan& plan) override {
+  void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
     planner_->plan(requests, plan);
     for (std::size_t i = 0; i < requests.size(); ++i) {
       const Instant start = plan.starts[i];

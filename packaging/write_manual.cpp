@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "apps/flags/manual.hpp"
+#include "apps/cli/flags/manual.hpp"
 
 int main(int argc, char** argv) {
   const bool is_written = argc == 3 && (std::ofstream(argv[1]) << fairwarp::man_page()).flush() &&

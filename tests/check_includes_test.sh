@@ -20,7 +20,7 @@ refused() {
 }
 
 test_includes_that_point_down_pass() {
-  plant apps/lsf/a.cpp '"scheduler/lsf/a.hpp"'
+  plant apps/cli/lsf/a.cpp '"scheduler/lsf/a.hpp"'
   plant host/formats/lsf/a.cpp '"host/formats/slurm/values.hpp"'
   plant kernels/cuda/device/a.cu '<cuda_runtime.h>'
   "$root/scripts/check-includes" .
@@ -28,11 +28,11 @@ test_includes_that_point_down_pass() {
 
 test_includes_that_point_up_or_across_fail() {
   refused 'host is not below kernels' kernels/cpu/a.cpp '"host/a.hpp"'
-  refused 'apps/slurm is not below apps/lsf' apps/lsf/a.cpp '"apps/slurm/a.hpp"'
+  refused 'apps/cli/slurm is not below apps/cli/lsf' apps/cli/lsf/a.cpp '"apps/cli/slurm/a.hpp"'
   refused 'another policy' scheduler/lsf/a.cpp '"scheduler/maui/a.hpp"'
   refused 'the reference' kernels/reference/a.cpp '"kernels/cpu/a.hpp"'
   refused 'from the root' host/a.cpp '"../apps/main.hpp"'
-  refused 'give this folder a layer' apps/new/a.cpp '<vector>'
+  refused 'give this folder a layer' apps/cli/new/a.cpp '<vector>'
 }
 
 test_cuda_stays_out_of_other_headers() {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "apps/library/checks.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::library {
 

@@ -98,7 +98,7 @@ T* required(const char* name, T* pointer) {
 
 Execution execution_of(const fairwarp_options* given) {
   if (given == nullptr) return {};
-  const fairwarp_options options = (*Given("options", given, 1)).front();
+  const fairwarp_options options = (*InputArray("options", given, 1)).front();
   Execution execution{static_cast<Backend>(checked("backend", options.backend, 0, FAIRWARP_CUDA)),
                       checked("threads", options.threads, 0, kMostEngineThreads)};
   if (options.notice != nullptr) {
@@ -115,7 +115,7 @@ Execution execution_of(const fairwarp_options* given) {
 }
 
 SetupText text_of(const fairwarp_config* given) {
-  const fairwarp_config config = (*Given("config", given, 1)).front();
+  const fairwarp_config config = (*InputArray("config", given, 1)).front();
   const auto or_else = [](const char* text, std::string_view absent) {
     return std::string(text != nullptr && *text != '\0' ? text : absent);
   };
@@ -184,7 +184,7 @@ fairwarp_status fairwarp_put_associations(fairwarp_engine* engine,
                                           const fairwarp_association* associations, size_t count) {
   return on_engine(engine, [&] {
     if (count > 0) engine->priorities.release_tree();
-    engine->state->associations.put(*Given("associations", associations, count));
+    engine->state->associations.put(*InputArray("associations", associations, count));
   });
 }
 
@@ -198,7 +198,7 @@ fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint
 
 fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes,
                                    size_t count) {
-  return on_engine(engine, [&] { engine->state->nodes.put(*Given("nodes", nodes, count)); });
+  return on_engine(engine, [&] { engine->state->nodes.put(*InputArray("nodes", nodes, count)); });
 }
 
 fairwarp_status fairwarp_remove_nodes(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
@@ -206,7 +206,7 @@ fairwarp_status fairwarp_remove_nodes(fairwarp_engine* engine, const uint64_t* i
 }
 
 fairwarp_status fairwarp_put_jobs(fairwarp_engine* engine, const fairwarp_job* jobs, size_t count) {
-  return on_engine(engine, [&] { engine->state->put_jobs(*Given("jobs", jobs, count)); });
+  return on_engine(engine, [&] { engine->state->put_jobs(*InputArray("jobs", jobs, count)); });
 }
 
 fairwarp_status fairwarp_remove_jobs(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
@@ -215,27 +215,27 @@ fairwarp_status fairwarp_remove_jobs(fairwarp_engine* engine, const uint64_t* id
 
 fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed,
                                       const fairwarp_charge* charges, size_t count) {
-  return on_engine(engine,
-                   [&] { engine->priorities.charge(elapsed, *Given("charges", charges, count)); });
+  return on_engine(
+      engine, [&] { engine->priorities.charge(elapsed, *InputArray("charges", charges, count)); });
 }
 
 fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows,
                                    size_t count) {
-  return on_engine(engine, [&] { engine->priorities.set_usage(*Given("rows", rows, count)); });
+  return on_engine(engine, [&] { engine->priorities.set_usage(*InputArray("rows", rows, count)); });
 }
 
 fairwarp_status fairwarp_get_usage(fairwarp_engine* engine, fairwarp_usage* rows, size_t count) {
   return on_engine(engine, [&] {
-    const auto filled = engine->priorities.get_usage(*Given("rows", rows, count));
-    Room("rows", rows, count).write(filled);
+    const auto filled = engine->priorities.get_usage(*InputArray("rows", rows, count));
+    OutputArray("rows", rows, count).write(filled);
   });
 }
 
 fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
                               fairwarp_entry* entries, fairwarp_factors* factors, size_t* count) {
   return on_engine(engine, [&] {
-    const Room entry_room("entries", entries, limit);
-    const Room factor_room("factors", factors, factors == nullptr ? 0 : limit);
+    const OutputArray entry_room("entries", entries, limit);
+    const OutputArray factor_room("factors", factors, factors == nullptr ? 0 : limit);
     required("count", count);
     const std::span<const Ranked> head = engine->priorities.rank(checked_time("now", now), limit);
     for (std::size_t i = 0; i < head.size(); ++i) {
@@ -250,7 +250,7 @@ fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit
 fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
                               fairwarp_start* starts, size_t* count) {
   return on_engine(engine, [&] {
-    const Room room("starts", starts, depth);
+    const OutputArray room("starts", starts, depth);
     required("count", count);
     const std::span<const Ranked> head = engine->priorities.rank(checked_time("now", now), depth);
     // Each job of a plan waits for the one before it, which would leave a GPU idle.
@@ -264,7 +264,7 @@ fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth
 fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,
                                int64_t* times) {
   return on_engine(engine, [&] {
-    const Given given("shapes", shapes, count);
+    const InputArray given("shapes", shapes, count);
     const std::span<int64_t> room = checked_array("times", times, count);
     if (!engine->cycle) throw InputError("there is no plan to probe; call fairwarp_plan() first");
     const std::vector<Instant> found = engine->priorities.surviving_gpu(

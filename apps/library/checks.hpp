@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "kernels/core/types.hpp"
 
 namespace fairwarp::library {

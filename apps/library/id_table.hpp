@@ -6,14 +6,14 @@
 #include <functional>
 #include <utility>
 
-#include "kernels/cpu/buffer.hpp"
+#include "kernels/core/huge_pages.hpp"
 
 namespace fairwarp::library {
 
 /// By the caller's ids. Lookups land anywhere in millions of rows, so it is kept in huge pages.
 template <class T>
 using IdTable = absl::flat_hash_map<std::uint64_t, T, absl::Hash<std::uint64_t>, std::equal_to<>,
-                                    cpu::BufferAllocator<std::pair<const std::uint64_t, T>>>;
+                                    HugePageAllocator<std::pair<const std::uint64_t, T>>>;
 
 /// A hint that the id is about to be looked up.
 template <class T>

@@ -1,7 +1,7 @@
 #include "apps/library/machine_nodes.hpp"
 
 #include "apps/library/checks.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::library {
 namespace {

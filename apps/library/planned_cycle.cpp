@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "apps/library/checks.hpp"
-#include "host/present.hpp"
+#include "kernels/core/known_value.hpp"
 #include "scheduler/slurm/views/availability.hpp"
 
 namespace fairwarp::library {
@@ -119,7 +119,7 @@ void PlannedCycle::adopt_running(const State& state) {
   // In the machine's own order, so that each goes to its end.
   for (std::size_t i = 0; i < ends.size(); ++i) {
     if (held[i].empty()) continue;
-    present(controller_)
+    known_value(controller_)
         .dispatch()
         .adopt(id_of(ends[i].second),
                {.allocation = {std::move(held[i])}, .start = now_, .expected_end = ends[i].first});
@@ -129,21 +129,21 @@ void PlannedCycle::adopt_running(const State& state) {
 void PlannedCycle::rehearse(const State& state, std::span<const Ranked> head,
                             const Submissions& submissions) {
   for (const auto& [job, submission] : submissions) {
-    waiting_.emplace(job, present(controller_).draft(id_of(job), submission));
+    waiting_.emplace(job, known_value(controller_).draft(id_of(job), submission));
   }
   std::vector<slurm::Entry> order;
   for (const auto [id, priority] : head) {
     const WaitingJobs::Row& row = state.waiting.rows()[id];
     slurm::WaitingJob& job = waiting_.at(row.job);
     job.eligible = row.accrue == kNever ? row.submit : row.accrue;
-    for (auto [entry, bar] : present(controller_).draft_entries(job)) {
+    for (auto [entry, bar] : known_value(controller_).draft_entries(job)) {
       entry.priority = priority;
       if (entry.partition() == row.partition && bar == slurm::Cause::kNone) order.push_back(entry);
     }
   }
 
   std::vector<Start> started;
-  present(controller_).rehearse(now_, order, order.size(), started, forecast_.estimates);
+  known_value(controller_).rehearse(now_, order, order.size(), started, forecast_.estimates);
 
   // A job in several partitions has the soonest of its starts.
   Column<JobId, slurm::Estimate> soonest(jobs_.size(), {.start = kNever});
@@ -151,7 +151,8 @@ void PlannedCycle::rehearse(const State& state, std::span<const Ranked> head,
     if (estimate.start < soonest[estimate.job].start) soonest[estimate.job] = estimate;
   }
   for (const Start& start : started) {
-    const PartitionId partition = present(controller_).dispatch().running().at(start.job).partition;
+    const PartitionId partition =
+        known_value(controller_).dispatch().running().at(start.job).partition;
     soonest[start.job] = {start.job, now_, start.nodes, partition};
   }
   for (const slurm::Entry& entry : order) {

@@ -7,7 +7,7 @@
 #include "kernels/arithmetic/multifactor.hpp"
 #include "kernels/arithmetic/usage.hpp"
 #include "kernels/classic_fairshare.hpp"
-#include "scheduler/slurm/scoring.hpp"
+#include "scheduler/slurm/priority/scoring.hpp"
 
 namespace fairwarp::library {
 
@@ -44,7 +44,7 @@ Backend Priorities::backend() const {
   return gpu_ ? Backend::kCuda : on_host(execution_).backend;
 }
 
-void Priorities::give_up_gpu(const cuda::DeviceError& error) {
+void Priorities::give_up_gpu(const DeviceError& error) {
   gpu_.reset();
   gpu_has_tree_ = has_fairshare_ = false;
   state_.waiting.forget_sent();

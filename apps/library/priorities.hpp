@@ -9,7 +9,7 @@
 
 #include "apps/library/state.hpp"
 #include "kernels/backend.hpp"
-#include "kernels/cuda/backend.hpp"
+#include "kernels/gpu.hpp"
 
 namespace fairwarp::library {
 
@@ -30,7 +30,7 @@ class Priorities {
   auto surviving_gpu(Work work) {
     try {
       return work(execution_);
-    } catch (const cuda::DeviceError& error) {
+    } catch (const DeviceError& error) {
       give_up_gpu(error);
       return work(execution_);
     }
@@ -55,7 +55,7 @@ class Priorities {
   struct Scorer;
 
   PriorityPasses& active() { return gpu_ ? *gpu_ : *host_; }
-  void give_up_gpu(const cuda::DeviceError& error);
+  void give_up_gpu(const DeviceError& error);
   void load_tree();
   void freshen_fairshare();
   void freshen_rules();

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
-#include "scheduler/slurm/settings.hpp"
-#include "scheduler/slurm/site_overrides.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/words.hpp"
+#include "scheduler/slurm/config/settings.hpp"
+#include "scheduler/slurm/config/site_overrides.hpp"
 
 namespace fairwarp::library {
 namespace {

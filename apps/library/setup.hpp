@@ -5,7 +5,7 @@
 
 #include "host/site/site.hpp"
 #include "kernels/core/notify.hpp"
-#include "scheduler/slurm/config.hpp"
+#include "scheduler/slurm/config/config.hpp"
 
 namespace fairwarp::library {
 

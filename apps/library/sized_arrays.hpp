@@ -30,9 +30,9 @@ std::size_t stride_of(const char* name, const T* first, std::size_t count) {
 
 /// The caller's records, in our layout. They are copied only if that differs.
 template <class T>
-class Given {
+class InputArray {
  public:
-  Given(const char* name, const T* first, std::size_t count) {
+  InputArray(const char* name, const T* first, std::size_t count) {
     const std::size_t stride = stride_of(name, first, count);
     records_ = {first, count};
     if (stride == sizeof(T)) return;
@@ -46,9 +46,9 @@ class Given {
     }
     records_ = copies_;
   }
-  Given(const Given&) = delete;
-  Given& operator=(const Given&) = delete;
-  ~Given() = default;
+  InputArray(const InputArray&) = delete;
+  InputArray& operator=(const InputArray&) = delete;
+  ~InputArray() = default;
 
   std::span<const T> operator*() const { return records_; }
 
@@ -59,9 +59,9 @@ class Given {
 
 /// The caller's room for results.
 template <class T>
-class Room {
+class OutputArray {
  public:
-  Room(const char* name, T* first, std::size_t count)
+  OutputArray(const char* name, T* first, std::size_t count)
       : first_(reinterpret_cast<char*>(first)), stride_(stride_of(name, first, count)) {}
 
   /// Fields that this library predates become 0.

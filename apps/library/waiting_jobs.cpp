@@ -126,7 +126,7 @@ void WaitingJobs::renumber(bool by_arrival) {
   }
 
   Rows rows;
-  cpu::Buffer<std::uint64_t> amounts;
+  HugePageVector<std::uint64_t> amounts;
   rows.reserve(rows_.size());
   amounts.reserve(tres_.size());
   Column<EntryId, EntryId> new_ids(rows_.size());

@@ -50,7 +50,7 @@ class WaitingJobs {
     /// What breaks ties.
     std::pair<Instant, std::uint64_t> arrival() const { return {submit, job}; }
   };
-  using Rows = Column<EntryId, Row, cpu::BufferAllocator<Row>>;
+  using Rows = Column<EntryId, Row, HugePageAllocator<Row>>;
   /// Turns a row into what the passes take.
   using Translate = absl::FunctionRef<QueueEntry(const Row&)>;
 
@@ -100,7 +100,7 @@ class WaitingJobs {
   Associations& associations_;
   IdTable<EntryId> first_entries_;
   Rows rows_;
-  cpu::Buffer<std::uint64_t> tres_;
+  HugePageVector<std::uint64_t> tres_;
   std::size_t removed_ = 0;
 
   /// The greatest Row::arrival() so far.

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/spreadsheet_values.hpp"
-#include "host/formats/table_reader.hpp"
-#include "host/words.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
+#include "host/text/tables/table_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/lsf/read_site.hpp"
 #include "host/formats/maui/read_site.hpp"
 #include "host/formats/slurm/site_file_content.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/formats/tiers/read_tiers.hpp"
-#include "host/words.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

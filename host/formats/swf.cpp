@@ -10,9 +10,9 @@
 #include <span>
 #include <utility>
 
-#include "host/formats/fields.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/fields.hpp"
 
 namespace fairwarp {
 namespace {

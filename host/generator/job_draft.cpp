@@ -10,7 +10,7 @@
 #include <numeric>
 #include <utility>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 // The more jobs a campaign has, the narrower they are. Sizes and run times are drawn first and then
 // scaled together until they make the load. The arithmetic is only + - * / and sqrt, which round

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 namespace {

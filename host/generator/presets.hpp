@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp {
 

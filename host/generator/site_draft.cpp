@@ -8,7 +8,7 @@
 #include <limits>
 #include <ostream>
 
-#include "host/formats/local_time.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <ostream>
 
-#include "host/formats/slurm_time.hpp"
 #include "host/generator/generate.hpp"
 #include "host/generator/site_draft.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/values/slurm_time.hpp"
 
 namespace fairwarp {
 namespace {

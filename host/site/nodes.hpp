@@ -27,6 +27,8 @@ struct NodeKind {
   /// Sorted.
   std::vector<std::string> features;
   std::uint32_t weight = 1;
+  /// What a controller counts of it for the TRES factor. If absent, it is worked out from the rest.
+  std::optional<TresAmounts> shown_tres;
 
   auto operator<=>(const NodeKind&) const = default;
 };

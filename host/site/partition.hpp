@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/site/request.hpp"
+#include "host/jobs/request.hpp"
 #include "host/site/tres.hpp"
 #include "kernels/core/node_set.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 

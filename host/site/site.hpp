@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "host/association_tree.hpp"
-#include "host/site/captured_job.hpp"
+#include "host/jobs/captured_job.hpp"
+#include "host/jobs/request.hpp"
+#include "host/site/association_tree.hpp"
 #include "host/site/nodes.hpp"
 #include "host/site/partition.hpp"
 #include "host/site/qos.hpp"
-#include "host/site/request.hpp"
 #include "host/site/tres.hpp"
 
 namespace fairwarp {

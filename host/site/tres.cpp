@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
-#include "kernels/cpu/workers.hpp"
 
 namespace fairwarp::cpu {
 

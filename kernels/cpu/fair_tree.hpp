@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/buffer.hpp"
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/fairshare.hpp"
 #include "kernels/cpu/sibling_order.hpp"
-#include "kernels/cpu/workers.hpp"
 #include "kernels/tree_layout.hpp"
 
 namespace fairwarp::cpu {
@@ -48,16 +48,16 @@ class FairTree {
   const TreeLayout& layout_;
   std::vector<TreeLayout::Group> large_groups_;
   /// Each group's members, in its range of slots, from first to last.
-  Buffer<Member> members_;
-  Buffer<Member> spare_;
+  HugePageVector<Member> members_;
+  HugePageVector<Member> spare_;
   /// By an account's slot, the position of its first user.
-  Buffer<Marked> first_position_;
+  HugePageVector<Marked> first_position_;
   /// By position, the user's AssocId.
-  Buffer<Marked> user_at_;
+  HugePageVector<Marked> user_at_;
   /// By block of positions, the last that is not tied, or 0.
   std::vector<std::uint32_t> last_untied_;
   /// By AssocId.
-  Buffer<std::uint32_t> ranks_;
+  HugePageVector<std::uint32_t> ranks_;
 };
 
 }  // namespace fairwarp::cpu

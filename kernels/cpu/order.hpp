@@ -4,11 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/buffer.hpp"
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/queue.hpp"
 #include "kernels/cpu/radix_sort.hpp"
 #include "kernels/cpu/selection.hpp"
-#include "kernels/cpu/workers.hpp"
 
 namespace fairwarp::cpu {
 
@@ -20,7 +20,7 @@ namespace fairwarp::cpu {
 /// withdrawn or appended since the last call.
 class QueueOrder {
  public:
-  explicit QueueOrder(const Queue& queue) : queue_(queue) {}
+  explicit QueueOrder(const ResidentQueue& queue) : queue_(queue) {}
 
   /// These entries are about to be updated or erased.
   void withdraw(std::span<const EntryId> ids);
@@ -39,17 +39,17 @@ class QueueOrder {
   Place estimate_cutoff(std::size_t limit);
   std::size_t select_up_to(Place cutoff, Workers& workers);
 
-  const Queue& queue_;
+  const ResidentQueue& queue_;
   bool valid_ = false;
   Place cutoff_ = kLastPlace;
   /// The ids below this existed at the last call.
   std::size_t ids_seen_ = 0;
-  Buffer<EntryId> head_;
+  HugePageVector<EntryId> head_;
   std::size_t head_size_ = 0;
-  Buffer<EntryId> withdrawn_;
+  HugePageVector<EntryId> withdrawn_;
 
-  Buffer<EntryId*> holes_;
-  Buffer<Place> places_;
+  HugePageVector<EntryId*> holes_;
+  HugePageVector<Place> places_;
   std::vector<Selection> selections_;
   RadixSort radix_sort_;
 };

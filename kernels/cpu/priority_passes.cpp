@@ -22,7 +22,7 @@ struct ResidentTree {
   FairTree fair_tree;
   FairshareView fairshare = fair_tree.fairshare();
   /// By AssocId: those of set_fairshare(), or else worked out from the ranks when asked for.
-  Buffer<double> factors;
+  HugePageVector<double> factors;
   bool factors_are_current = false;
 };
 
@@ -85,7 +85,7 @@ class Passes final : public PriorityPasses {
  private:
   Workers workers_;
   std::unique_ptr<ResidentTree> tree_;
-  Queue queue_;
+  ResidentQueue queue_;
   QueueOrder order_{queue_};
 };
 

@@ -11,9 +11,6 @@ namespace fairwarp::cpu::tuning {
 /// The fewest items for which a pass uses one more thread. Not measured.
 inline constexpr std::size_t kItemsPerTask = 32'768;
 
-/// Buffers of this size or more ask for huge pages. It is the size of one on x86-64.
-inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
-
 /// See load_ahead(). A counting-sort pass over 1,024 items takes 2.0 ns an item, and 6.6 ns with 1.
 inline constexpr std::size_t kLoadsAhead = 4;
 

@@ -11,7 +11,7 @@ namespace fairwarp::cpu {
 namespace {
 
 template <class Visit>
-void for_each_column(Queue& queue, const Visit& visit) {
+void for_each_column(ResidentQueue& queue, const Visit& visit) {
   visit(queue.flags);
   visit(queue.precedence);
   visit(queue.priority);
@@ -23,16 +23,17 @@ void for_each_column(Queue& queue, const Visit& visit) {
 
 }  // namespace
 
-void Queue::resize(std::size_t count) {
+void ResidentQueue::resize(std::size_t count) {
   for_each_column(*this, [&](auto& column) { column.resize(count); });
 }
 
-void Queue::reset(const ScoreRules& new_rules) {
+void ResidentQueue::reset(const ScoreRules& new_rules) {
   rules = new_rules;
   resize(0);
 }
 
-void Queue::write(std::size_t id, const ScoreRulesView& view, EntryBatch batch, std::size_t row) {
+void ResidentQueue::write(std::size_t id, const ScoreRulesView& view, EntryBatch batch,
+                          std::size_t row) {
   const QueueEntry& entry = batch.entries[row];
   const std::size_t width = view.tres_weights.size();
   const StandingTerms terms = standing_terms(view, entry, batch.tres.subspan(row * width, width));
@@ -56,7 +57,7 @@ void Queue::write(std::size_t id, const ScoreRulesView& view, EntryBatch batch, 
   standing_sum[id] = sum;
 }
 
-void Queue::append(EntryBatch batch, Workers& workers) {
+void ResidentQueue::append(EntryBatch batch, Workers& workers) {
   const std::size_t first = size();
   const ScoreRulesView view = rules.view();
   resize(first + batch.entries.size());
@@ -68,7 +69,7 @@ void Queue::append(EntryBatch batch, Workers& workers) {
   });
 }
 
-void Queue::update(std::span<const EntryId> ids, EntryBatch batch, Workers& workers) {
+void ResidentQueue::update(std::span<const EntryId> ids, EntryBatch batch, Workers& workers) {
   const ScoreRulesView view = rules.view();
   for_each_block(workers, ids.size(), [&](Block block) {
     for (std::size_t row = block.begin; row < block.end; ++row) {
@@ -78,7 +79,7 @@ void Queue::update(std::span<const EntryId> ids, EntryBatch batch, Workers& work
   });
 }
 
-void Queue::erase(std::span<const EntryId> ids) {
+void ResidentQueue::erase(std::span<const EntryId> ids) {
   for (const EntryId id : ids) {
     assert((flags[index(id)] & kLive) != 0);
     flags[index(id)] = 0;
@@ -87,7 +88,7 @@ void Queue::erase(std::span<const EntryId> ids) {
   }
 }
 
-void Queue::compact() {
+void ResidentQueue::compact() {
   std::size_t kept = 0;
   for (std::size_t id = 0; id < size(); ++id) {
     if ((flags[id] & kLive) == 0) continue;

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "kernels/arithmetic/multifactor.hpp"
-#include "kernels/cpu/buffer.hpp"
-#include "kernels/cpu/workers.hpp"
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/queue_entry.hpp"
 
 namespace fairwarp::cpu {
@@ -26,7 +26,7 @@ inline constexpr Place kLastPlace{0, EntryId{0xffffffff}};
 
 /// The resident queue, as columns by EntryId. It keeps what scoring derives from an entry, and not
 /// the entry itself.
-struct Queue {
+struct ResidentQueue {
   // The bits of `flags`. An erased entry has none.
   static constexpr std::uint8_t kLive = 1;
   static constexpr std::uint8_t kQueued = 2;
@@ -44,15 +44,15 @@ struct Queue {
 
   ScoreRules rules;
 
-  Buffer<std::uint8_t> flags;
-  Buffer<std::uint32_t> precedence;
-  Buffer<std::uint32_t> priority;
+  HugePageVector<std::uint8_t> flags;
+  HugePageVector<std::uint32_t> precedence;
+  HugePageVector<std::uint32_t> priority;
   /// The root for an entry that is not refreshed, so that every value is safe to look up.
-  Buffer<std::uint32_t> assoc;
+  HugePageVector<std::uint32_t> assoc;
   /// For the estimate of a priority: in epoch seconds, and the standing terms added up.
-  Buffer<double> age_origin_s;
-  Buffer<double> standing_sum;
-  Buffer<Exact> exact;
+  HugePageVector<double> age_origin_s;
+  HugePageVector<double> standing_sum;
+  HugePageVector<Exact> exact;
 
   std::size_t size() const { return flags.size(); }
   bool is_queued(EntryId id) const { return (flags[index(id)] & kQueued) != 0; }

@@ -213,8 +213,8 @@ void RadixSort::sort_by(const Key& key, int bits, std::span<const Selection> par
   split_and_sort(source, parts.size(), bits, items, spare_, out.data(), workers);
 }
 
-std::size_t RadixSort::sort(const Queue& queue, std::span<const Selection> parts, EntryId* out,
-                            Workers& workers) {
+std::size_t RadixSort::sort(const ResidentQueue& queue, std::span<const Selection> parts,
+                            EntryId* out, Workers& workers) {
   std::size_t count = 0;
   ValueRange precedence;
   ValueRange priority;

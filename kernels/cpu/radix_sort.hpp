@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/buffer.hpp"
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
 #include "kernels/cpu/queue.hpp"
 #include "kernels/cpu/selection.hpp"
-#include "kernels/cpu/workers.hpp"
 
 namespace fairwarp::cpu {
 
@@ -25,7 +25,7 @@ class RadixSort {
 
   /// Sorts the entries of `parts`, which go by rising id, into `out`, and returns their count. Each
   /// part is one task. The parts may lie in `out`.
-  std::size_t sort(const Queue& queue, std::span<const Selection> parts, EntryId* out,
+  std::size_t sort(const ResidentQueue& queue, std::span<const Selection> parts, EntryId* out,
                    Workers& workers);
 
   /// 32 bits of a key above an id. Items go by rising key.
@@ -42,11 +42,11 @@ class RadixSort {
   void sort_items(int bits, std::span<Item> items, std::span<Item> spare, EntryId* out,
                   Workers& workers);
 
-  Buffer<Item> items_;
-  Buffer<Item> spare_;
+  HugePageVector<Item> items_;
+  HugePageVector<Item> spare_;
   // One of each for each task.
-  Buffer<Counts> cursors_;
-  Buffer<Item> cache_scratch_;
+  HugePageVector<Counts> cursors_;
+  HugePageVector<Item> cache_scratch_;
   std::vector<Selection> sorted_parts_;
 };
 

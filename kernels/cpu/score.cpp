@@ -2,10 +2,10 @@
 // the estimate lies within its error of an integer. Only those entries are added up term by term.
 //
 // The bound: the age and fairshare terms are below 2^32, `site` is below 2^31, and
-// Queue::kLargestStanding caps the rest. So every partial sum is below 2^35, and rounds by at most
-// 2^-19. The rule's sum has 8 such roundings and the estimate 7. Their age and fairshare terms
-// differ by at most one more each, and the estimate's conversion to fixed point adds 4. The total,
-// 21 * 2^-19, is below kMargin.
+// ResidentQueue::kLargestStanding caps the rest. So every partial sum is below 2^35, and rounds by
+// at most 2^-19. The rule's sum has 8 such roundings and the estimate 7. Their age and fairshare
+// terms differ by at most one more each, and the estimate's conversion to fixed point adds 4. The
+// total, 21 * 2^-19, is below kMargin.
 
 #include "kernels/cpu/score.hpp"
 
@@ -30,12 +30,12 @@ constexpr int kFractionBits = 16;
 /// 2^-14, in that fixed point.
 constexpr std::uint32_t kMargin = 4;
 
-HWY_NOINLINE void score_exactly(Queue& queue, FairshareView fairshare, Instant now,
+HWY_NOINLINE void score_exactly(ResidentQueue& queue, FairshareView fairshare, Instant now,
                                 std::size_t begin, std::size_t end) {
   const Multifactor& rules = queue.rules.multifactor;
   for (std::size_t id = begin; id < end; ++id) {
-    if ((queue.flags[id] & Queue::kRefreshed) == 0) continue;
-    const Queue::Exact& exact = queue.exact[id];
+    if ((queue.flags[id] & ResidentQueue::kRefreshed) == 0) continue;
+    const ResidentQueue::Exact& exact = queue.exact[id];
     const double age = age_factor(exact.age_origin, now, rules.max_age);
     const double sum = priority_sum(rules, age, fairshare[queue.assoc[id]], exact.terms);
     queue.priority[id] = refreshed_priority(rules, queue.priority[id], truncated_priority(sum));
@@ -71,7 +71,7 @@ HWY_INLINE void prefetch_fairshare(FairshareView fairshare, const std::uint32_t*
   }
 }
 
-void score_block(Queue& queue, FairshareView fairshare, Instant now, std::size_t begin,
+void score_block(ResidentQueue& queue, FairshareView fairshare, Instant now, std::size_t begin,
                  std::size_t end) {
   const hn::ScalableTag<double> d;
   const hn::RebindToUnsigned<decltype(d)> d64;
@@ -112,10 +112,11 @@ void score_block(Queue& queue, FairshareView fairshare, Instant now, std::size_t
     const auto fixed = BitCast(d64, Add(clamped, Set(d, kToFixedPoint)));
 
     const auto flag = PromoteTo(d32, LoadU(d8, flags + id));
-    const auto refreshed = TestBit(flag, Set(d32, Queue::kRefreshed));
+    const auto refreshed = TestBit(flag, Set(d32, ResidentQueue::kRefreshed));
     const auto past_margin = And(Add(TruncateTo(d32, fixed), Set(d32, kMargin)),
                                  Set(d32, (1U << kFractionBits) - 2 * kMargin));
-    const auto unsure = Or(Eq(past_margin, Zero(d32)), TestBit(flag, Set(d32, Queue::kOversized)));
+    const auto unsure =
+        Or(Eq(past_margin, Zero(d32)), TestBit(flag, Set(d32, ResidentQueue::kOversized)));
     if (HWY_UNLIKELY(!AllFalse(d32, And(refreshed, unsure)))) {
       score_exactly(queue, fairshare, now, id, id + Lanes(d));
       continue;
@@ -136,7 +137,8 @@ namespace fairwarp::cpu {
 
 HWY_EXPORT(score_block);
 
-void score(Queue& queue, FairshareView fairshare, Instant now, EntryId first, Workers& workers) {
+void score(ResidentQueue& queue, FairshareView fairshare, Instant now, EntryId first,
+           Workers& workers) {
   for_each_block(workers, queue.size() - index(first), [&](Block block) {
     HWY_DYNAMIC_DISPATCH(score_block)
     (queue, fairshare, now, index(first) + block.begin, index(first) + block.end);

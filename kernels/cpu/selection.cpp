@@ -15,7 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMostLanes = 16;
 
-Selection select_block(const Queue& queue, Place cutoff, std::size_t begin, std::size_t end,
+Selection select_block(const ResidentQueue& queue, Place cutoff, std::size_t begin, std::size_t end,
                        EntryId* out) {
   const hn::CappedTag<std::uint32_t, kMostLanes> d;
   const hn::Rebind<std::uint8_t, decltype(d)> d8;
@@ -42,7 +42,8 @@ Selection select_block(const Queue& queue, Place cutoff, std::size_t begin, std:
         Or(Lt(priority, last_priority), And(Eq(priority, last_priority), Lt(last_id, ids)));
     const auto later =
         Or(Lt(precedence, last_precedence), And(Eq(precedence, last_precedence), later_in_tier));
-    const auto queued = TestBit(PromoteTo(d, LoadU(d8, flags + id)), Set(d, Queue::kQueued));
+    const auto queued =
+        TestBit(PromoteTo(d, LoadU(d8, flags + id)), Set(d, ResidentQueue::kQueued));
     const auto taken = AndNot(later, queued);
     if (AllFalse(d, taken)) continue;
     if (AllTrue(d, taken)) {
@@ -84,8 +85,8 @@ namespace fairwarp::cpu {
 
 HWY_EXPORT(select_block);
 
-Selection select_entries(const Queue& queue, Place cutoff, std::size_t begin, std::size_t end,
-                         EntryId* out) {
+Selection select_entries(const ResidentQueue& queue, Place cutoff, std::size_t begin,
+                         std::size_t end, EntryId* out) {
   return HWY_DYNAMIC_DISPATCH(select_block)(queue, cutoff, begin, end, out);
 }
 

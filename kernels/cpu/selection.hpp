@@ -28,7 +28,7 @@ struct Selection {
 
 /// Selects the queued entries with ids in [begin, end) that go at or before `cutoff`. The ids are
 /// stored from out[begin] on, and nothing is written from out[end] on.
-Selection select_entries(const Queue& queue, Place cutoff, std::size_t begin, std::size_t end,
-                         EntryId* out);
+Selection select_entries(const ResidentQueue& queue, Place cutoff, std::size_t begin,
+                         std::size_t end, EntryId* out);
 
 }  // namespace fairwarp::cpu

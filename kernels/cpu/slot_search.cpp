@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "kernels/core/column.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/free_map.hpp"
 #include "kernels/cpu/ranked_mask.hpp"
 #include "kernels/cpu/slot_finder.hpp"
 #include "kernels/cpu/slot_tuning.hpp"
-#include "kernels/cpu/workers.hpp"
 
 namespace fairwarp::cpu {
 namespace {
@@ -48,7 +48,7 @@ class Search final : public SlotSearch {
                            [&](const SlotRequest& request) { return slot(finder_, request); });
   }
 
-  void plan(std::span<const SlotRequest> requests, Plan& plan) override {
+  void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
     plan.clear();
     for (const SlotRequest& request : requests) {
       const Instant start = slot(finder_, request);

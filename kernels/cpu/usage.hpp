@@ -4,8 +4,8 @@
 #include <span>
 
 #include "kernels/arithmetic/usage.hpp"
-#include "kernels/cpu/buffer.hpp"
-#include "kernels/cpu/workers.hpp"
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/core/workers.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/tree_layout.hpp"
 
@@ -34,12 +34,12 @@ class TreeUsage {
   void reach(std::uint32_t slot);
 
   const TreeLayout& layout_;
-  Buffer<double> usage_;
-  Buffer<double> by_assoc_;
+  HugePageVector<double> usage_;
+  HugePageVector<double> by_assoc_;
   /// The root, and during charge() the others, each after its parent.
-  Buffer<Reached> reached_;
+  HugePageVector<Reached> reached_;
   /// By slot, the place in `reached_`, or kNotReached.
-  Buffer<std::uint32_t> place_;
+  HugePageVector<std::uint32_t> place_;
 };
 
 }  // namespace fairwarp::cpu

@@ -13,12 +13,12 @@
 namespace fairwarp::cuda {
 namespace {
 
-using Head = Order::Head;
-using Survey = Order::Survey;
-using Tally = Order::Tally;
+using Head = DeviceOrder::Head;
+using Survey = DeviceOrder::Survey;
+using Tally = DeviceOrder::Tally;
 
-constexpr int kDigitBits = Order::kDigitBits;
-constexpr std::uint32_t kDigitValues = Order::kDigitValues;
+constexpr int kDigitBits = DeviceOrder::kDigitBits;
+constexpr std::uint32_t kDigitValues = DeviceOrder::kDigitValues;
 
 /// The key of a place that holds no queued entry.
 constexpr std::uint64_t kLastKey = ~std::uint64_t{0};
@@ -187,11 +187,11 @@ __global__ void collect_head(QueueView queue, const Tally* tally, int rounds,
 
 }  // namespace
 
-Order::Shape Order::shape_for(const QueueView& queue, std::size_t limit) const {
+DeviceOrder::Shape DeviceOrder::shape_for(const QueueView& queue, std::size_t limit) const {
   return {static_cast<std::uint32_t>(padded(std::min(limit, queue.flags.size()))), key_digits_};
 }
 
-void Order::run_async(Stream& stream, const QueueView& queue, Shape shape) {
+void DeviceOrder::run_async(Stream& stream, const QueueView& queue, Shape shape) {
   const std::size_t size = queue.flags.size();
   const auto room = static_cast<std::uint32_t>(std::min(kOrderSurplus * shape.fetched, size));
   tally_.resize(1);
@@ -210,8 +210,8 @@ void Order::run_async(Stream& stream, const QueueView& queue, Shape shape) {
   stream.download_async(host_order_, sorted_.values.view().first(shape.fetched));
 }
 
-void Order::select_head_async(Stream& stream, const QueueView& queue, Shape shape,
-                              std::uint32_t room) {
+void DeviceOrder::select_head_async(Stream& stream, const QueueView& queue, Shape shape,
+                                    std::uint32_t room) {
   const Grid grid = thread_per_item(queue.flags.size());
   const int rounds = shape.key_digits;
   for (int round = 0; round < rounds; ++round) {
@@ -225,7 +225,7 @@ void Order::select_head_async(Stream& stream, const QueueView& queue, Shape shap
                {sorted_.keys.view(), sorted_.values.view(), shape.key_digits});
 }
 
-bool Order::must_run_again() {
+bool DeviceOrder::must_run_again() {
   const int bits = std::popcount(varying_bits(*host_survey_.data()));
   const int needed = std::min(bits / kDigitBits + 1, kMostDigits);
   if (needed <= key_digits_) return false;
@@ -233,7 +233,7 @@ bool Order::must_run_again() {
   return true;
 }
 
-std::span<const EntryId> Order::first(std::size_t limit) const {
+std::span<const EntryId> DeviceOrder::first(std::size_t limit) const {
   // The buffer's own size is that of the last run that was not a replay.
   return {host_order_.data(), std::min<std::size_t>(limit, host_survey_.data()->entries)};
 }

@@ -14,7 +14,7 @@ namespace fairwarp::cuda {
 /// Pass 4. The host takes no part between its launches, so they can be a graph. It must tell CUB
 /// how wide the keys are before it can know, so it assumes the widest so far, and checks
 /// afterwards.
-class Order {
+class DeviceOrder {
  public:
   static constexpr int kDigitBits = 8;
   static constexpr int kMostDigits = 64 / kDigitBits;

@@ -30,7 +30,7 @@ struct StepArguments {
 struct PassShape {
   std::bitset<kSteps> steps;
   std::size_t padded_entries = 0;
-  std::optional<Order::Shape> order;
+  std::optional<DeviceOrder::Shape> order;
   /// Beside the order, which hides some of the cost.
   bool fetches_priorities = false;
 
@@ -130,7 +130,7 @@ class Passes final : public PriorityPasses {
   }
 
   /// Of the steps only scoring uses the queue, so a change to it may overtake the others.
-  Queue& edit_queue() {
+  DeviceQueue& edit_queue() {
     catch_up_async(kScore);
     host_priorities_.is_current = false;
     return queue_;
@@ -169,11 +169,11 @@ class Passes final : public PriorityPasses {
   }
 
   Stream stream_;
-  Usage usage_;
+  DeviceUsage usage_;
   FairTree fair_tree_;
   Buffer<double> fairshare_;
-  Queue queue_;
-  Order order_;
+  DeviceQueue queue_;
+  DeviceOrder order_;
 
   std::bitset<kSteps> put_off_;
   StepArguments arguments_;

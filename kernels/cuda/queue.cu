@@ -84,7 +84,7 @@ void compact_column(Stream& stream, std::span<const std::uint32_t> live_before, 
 
 }  // namespace
 
-void Queue::reset_async(Stream& stream, const ScoreRules& rules) {
+void DeviceQueue::reset_async(Stream& stream, const ScoreRules& rules) {
   multifactor_ = rules.multifactor;
   stream.upload_async(partitions_, rules.partitions);
   stream.upload_async(tres_weights_, rules.tres_weights);
@@ -93,7 +93,7 @@ void Queue::reset_async(Stream& stream, const ScoreRules& rules) {
   size_ = erased_ = 0;
 }
 
-void Queue::append_async(Stream& stream, EntryBatch batch) {
+void DeviceQueue::append_async(Stream& stream, EntryBatch batch) {
   size_ += batch.entries.size();
   for_each_column(columns_, [&](auto& column) {
     stream.zero_async(stream.extend_async(column, padded(size_) - column.size()));
@@ -101,11 +101,11 @@ void Queue::append_async(Stream& stream, EntryBatch batch) {
   write_async(stream, {}, batch);
 }
 
-void Queue::update_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
+void DeviceQueue::update_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
   write_async(stream, ids, {batch.entries.first(ids.size()), batch.tres});
 }
 
-void Queue::write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
+void DeviceQueue::write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
   const ScoreRulesView rules{multifactor_, partitions_.view(), tres_weights_.view(),
                              partition_tres_.view()};
   const std::size_t first_new = size_ - batch.entries.size();
@@ -120,13 +120,13 @@ void Queue::write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch
   });
 }
 
-void Queue::erase_async(Stream& stream, std::span<const EntryId> ids) {
+void DeviceQueue::erase_async(Stream& stream, std::span<const EntryId> ids) {
   stream.upload_async(erased_ids_, ids);
   launch_async(stream, thread_per_item(ids.size()), erase_entries, erased_ids_.view(), view());
   erased_ += ids.size();
 }
 
-void Queue::compact_async(Stream& stream) {
+void DeviceQueue::compact_async(Stream& stream) {
   if (erased_ == 0) return;
   const std::size_t size = columns_.flags.size();
   compacted_ids_.resize(size + 1);
@@ -140,7 +140,7 @@ void Queue::compact_async(Stream& stream) {
   stream.zero_async(columns_.flags.view().subspan(size_));
 }
 
-QueueView Queue::view() const {
+QueueView DeviceQueue::view() const {
   return {.flags = columns_.flags.view(),
           .precedence = columns_.precedence.view(),
           .priority = columns_.priority.view(),

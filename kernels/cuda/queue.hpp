@@ -37,7 +37,7 @@ using ColumnBuffer = Buffer<T>;
 using QueueView = QueueColumns<ColumnView>;
 
 /// The queue on the device, and the changes to it. The calls are those of PriorityPasses.
-class Queue {
+class DeviceQueue {
  public:
   void reset_async(Stream& stream, const ScoreRules& rules);
   void append_async(Stream& stream, EntryBatch batch);

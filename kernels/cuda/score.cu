@@ -29,7 +29,7 @@ __global__ void score_entries(Multifactor rules, std::span<const double> fairsha
 
 }  // namespace
 
-void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare,
+void score_async(Stream& stream, DeviceQueue& queue, std::span<const double> fairshare,
                  const ScoreArguments* arguments) {
   const QueueView view = queue.view();
   launch_async(stream, thread_per_item(view.flags.size()), score_entries, queue.multifactor(),

@@ -15,7 +15,7 @@ struct ScoreArguments {
 };
 
 /// Pass 3. `fairshare`, by AssocId, and `arguments` are on the device.
-void score_async(Stream& stream, Queue& queue, std::span<const double> fairshare,
+void score_async(Stream& stream, DeviceQueue& queue, std::span<const double> fairshare,
                  const ScoreArguments* arguments);
 
 }  // namespace fairwarp::cuda

@@ -134,7 +134,7 @@ __global__ void commit_requests(DirectReader reader, Masks masks,
 
 /// Appends the runs of one request to its plan, and returns the words that are left.
 std::span<const TakenWord> append_runs(std::span<const TakenWord> taken, std::uint32_t nodes,
-                                       Plan& plan) {
+                                       SlotPlan& plan) {
   for (; nodes > 0 && !taken.empty(); taken = taken.subspan(1)) {
     const auto base = static_cast<std::uint32_t>(taken.front().word * NodeSet::kWordBits);
     for (std::uint64_t bits = taken.front().bits; bits != 0; bits &= bits - 1, --nodes) {
@@ -194,7 +194,7 @@ class Search final : public SlotSearch {
     std::ranges::copy(host_starts_.view(), starts.begin());
   }
 
-  void plan(std::span<const SlotRequest> requests, Plan& plan) override {
+  void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
     plan.clear();
     for (std::size_t first = 0; first < requests.size(); first += kPlanBatch) {
       plan_batch(requests.subspan(first, std::min(kPlanBatch, requests.size() - first)), plan);
@@ -242,7 +242,7 @@ class Search final : public SlotSearch {
                  masks(), piece.of(requests_.view()), piece.of(probed_.view()));
   }
 
-  void plan_batch(std::span<const SlotRequest> batch, Plan& plan) {
+  void plan_batch(std::span<const SlotRequest> batch, SlotPlan& plan) {
     prepare_probe(batch);
     probe_async(batch, {.first = 0, .count = batch.size(), .lane = 0});
     is_indexed_ = false;

@@ -15,9 +15,6 @@ inline constexpr std::size_t kAutoPriorityItems = 4'000'000;
 /// Requests in one probe, and the nodes of the cluster. Both must be reached.
 inline constexpr std::size_t kAutoProbeRequests = 50'000;
 inline constexpr std::uint32_t kAutoProbeNodes = 50'000;
-/// The environment variables that replace them. The second stands for both of a probe's.
-inline constexpr const char* kPriorityItemsVariable = "FAIRWARP_GPU_PRIORITY_ITEMS";
-inline constexpr const char* kProbeSizeVariable = "FAIRWARP_GPU_PROBE_SIZE";
 
 /// The largest block of a kernel whose threads own items.
 inline constexpr std::uint32_t kItemThreads = 256;

@@ -11,7 +11,7 @@
 namespace fairwarp::cuda {
 namespace {
 
-using Subtree = Usage::Subtree;
+using Subtree = DeviceUsage::Subtree;
 
 std::vector<Subtree> subtrees_in_preorder(const ShareTree& tree) {
   std::vector<std::uint32_t> sizes(tree.size(), 1);
@@ -58,21 +58,21 @@ __global__ void add_subtree_sums(std::span<const Subtree> subtrees,
 
 }  // namespace
 
-void Usage::load_async(Stream& stream, const ShareTree& tree, std::span<const double> usage) {
+void DeviceUsage::load_async(Stream& stream, const ShareTree& tree, std::span<const double> usage) {
   stream.upload_async(usage_, usage);
   stream.upload_async(subtrees_, subtrees_in_preorder(tree));
   sums_.resize(2 * tree.size() + 1);
 }
 
-void Usage::send_async(Stream& stream, std::span<const Charge> charges) {
+void DeviceUsage::send_async(Stream& stream, std::span<const Charge> charges) {
   stream.upload_async(charges_, charges);
 }
 
-void Usage::decay_async(Stream& stream, const double* factor) {
+void DeviceUsage::decay_async(Stream& stream, const double* factor) {
   launch_async(stream, thread_per_item(usage_.size()), decay_usage, usage_.view(), factor);
 }
 
-void Usage::charge_async(Stream& stream, const std::size_t* charges_sent) {
+void DeviceUsage::charge_async(Stream& stream, const std::size_t* charges_sent) {
   const Grid grid = thread_per_item(usage_.size());
   stream.zero_async(sums_.view());
   launch_async(stream, grid, place_charges, charges_.data(), charges_sent, subtrees_.view(),

@@ -9,7 +9,7 @@
 namespace fairwarp::cuda {
 
 /// Pass 1, and the usage that it keeps on the device.
-class Usage {
+class DeviceUsage {
  public:
   /// An association and all below it, which in preorder are a range that begins with its own place.
   struct Subtree {

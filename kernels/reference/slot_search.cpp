@@ -43,7 +43,7 @@ class Search final : public SlotSearch {
                            [&](const SlotRequest& request) { return slot(request); });
   }
 
-  void plan(std::span<const SlotRequest> requests, Plan& plan) override {
+  void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
     plan.clear();
     for (const SlotRequest& request : requests) {
       const Instant start = slot(request);

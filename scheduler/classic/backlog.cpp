@@ -19,7 +19,7 @@ std::uint32_t bit_of(std::size_t child) {
 }
 
 /// Of the shapes that are narrow enough, the widest is the shortest.
-bool holds_any(const Backlog::Room& room, const std::vector<Shape>& smallest) {
+bool holds_any(const ShapeBacklog::Room& room, const std::vector<Shape>& smallest) {
   if (smallest.empty() || smallest.front().nodes > room.nodes) return false;
   const auto wider = std::ranges::upper_bound(smallest, room.nodes, {}, &Shape::nodes);
   return room.holds(smallest.front()) || room.holds(*std::prev(wider));
@@ -27,7 +27,7 @@ bool holds_any(const Backlog::Room& room, const std::vector<Shape>& smallest) {
 
 }  // namespace
 
-bool Backlog::Node::add(const Shape& shape) {
+bool ShapeBacklog::Node::add(const Shape& shape) {
   auto first = smallest.begin();
   for (; first != smallest.end() && first->nodes < shape.nodes; ++first) {
     if (first->length <= shape.length) return false;
@@ -39,7 +39,7 @@ bool Backlog::Node::add(const Shape& shape) {
   return true;
 }
 
-Backlog::Backlog(const JobTable& jobs) : jobs_(jobs) {
+ShapeBacklog::ShapeBacklog(const JobTable& jobs) : jobs_(jobs) {
   std::size_t count = jobs.size();
   do {
     count = count / kBacklogFanOut + 1;
@@ -47,7 +47,7 @@ Backlog::Backlog(const JobTable& jobs) : jobs_(jobs) {
   } while (count > 1);
 }
 
-JobId Backlog::front() const {
+JobId ShapeBacklog::front() const {
   std::size_t position = 0;
   for (const std::vector<Node>& level : std::views::reverse(levels_)) {
     position = first_child(position, level[position].children);
@@ -55,7 +55,7 @@ JobId Backlog::front() const {
   return id_at<JobId>(position);
 }
 
-void Backlog::insert(JobId job) {
+void ShapeBacklog::insert(JobId job) {
   const Shape shape = shape_of(jobs_, job);
   std::size_t child = index(job);
   for (std::vector<Node>& level : levels_) {
@@ -66,7 +66,7 @@ void Backlog::insert(JobId job) {
   }
 }
 
-void Backlog::erase(JobId job) {
+void ShapeBacklog::erase(JobId job) {
   std::size_t child = index(job);
   for (std::vector<Node>& level : levels_) {
     Node& node = level[child / kBacklogFanOut];
@@ -77,11 +77,12 @@ void Backlog::erase(JobId job) {
   }
 }
 
-std::optional<JobId> Backlog::first_that_fits(const Room& room) {
+std::optional<JobId> ShapeBacklog::first_that_fits(const Room& room) {
   return search(levels_.size() - 1, 0, room);
 }
 
-std::optional<JobId> Backlog::search(std::size_t level, std::size_t position, const Room& room) {
+std::optional<JobId> ShapeBacklog::search(std::size_t level, std::size_t position,
+                                          const Room& room) {
   const Node& node = levels_[level][position];
   if (!holds_any(room, node.smallest)) return std::nullopt;
   for (std::uint32_t rest = node.children; rest != 0; rest &= rest - 1) {
@@ -96,7 +97,7 @@ std::optional<JobId> Backlog::search(std::size_t level, std::size_t position, co
   return std::nullopt;
 }
 
-void Backlog::renew(std::size_t level, std::size_t position) {
+void ShapeBacklog::renew(std::size_t level, std::size_t position) {
   Node& node = levels_[level][position];
   node.smallest.clear();
   for (std::uint32_t rest = node.children; rest != 0; rest &= rest - 1) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "host/job_table.hpp"
+#include "host/jobs/job_table.hpp"
 #include "scheduler/classic/shape.hpp"
 
 namespace fairwarp::classic {
@@ -16,7 +16,7 @@ namespace fairwarp::classic {
 /// beats in both nodes and length, so it can tell whether any job there fits. Erasing a job leaves
 /// its shape in place, which can only make a search look further. A search that looks below a node
 /// in vain renews it, so a stale shape misleads once at each level.
-class Backlog {
+class ShapeBacklog {
  public:
   /// So many nodes for so long, of which some stay for ever.
   struct Room {
@@ -29,7 +29,7 @@ class Backlog {
     }
   };
 
-  explicit Backlog(const JobTable& jobs);
+  explicit ShapeBacklog(const JobTable& jobs);
 
   bool empty() const { return root().children == 0; }
   /// The lowest id. The queue is not empty.

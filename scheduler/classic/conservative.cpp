@@ -59,7 +59,7 @@ class Conservative final : public Rules {
   }
 
   /// Under an order each cohort is one job.
-  void follow_order(const Events& events, QueueOrder& order) {
+  void follow_order(const Events& events, FormulaOrder& order) {
     ranked_.clear();
     for (const Cohort& cohort : queue_) ranked_.push_back(JobId{cohort.first_job});
     ranked_.insert(ranked_.end(), events.submitted.begin(), events.submitted.end());
@@ -205,7 +205,7 @@ class Conservative final : public Rules {
   std::vector<Cohort> queue_;
   std::vector<Cohort> due_;
   Column<JobId, SliceId> end_of_running_;
-  std::optional<QueueOrder> order_;
+  std::optional<FormulaOrder> order_;
   std::vector<JobId> ranked_;
   std::uint64_t plans_ = 0;
   /// Whether nodes were given back since the last compress() began. If not, nothing can move.

@@ -162,7 +162,7 @@ class ConservativeNodes final : public Policy {
   /// The waiting jobs, by submit order.
   std::vector<Reservation> queue_;
   Instant next_start_ = kNever;
-  Plan plan_;
+  SlotPlan plan_;
 };
 
 }  // namespace

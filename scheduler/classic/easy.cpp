@@ -94,7 +94,7 @@ class Easy final : public Rules {
     start(job, started);
   }
 
-  Backlog::Room room() {
+  ShapeBacklog::Room room() {
     const auto [time, extra] = shadow();
     return {.nodes = free_, .lasting_nodes = std::min(free_, extra), .length = time - now_};
   }
@@ -110,7 +110,7 @@ class Easy final : public Rules {
   Instant now_{};
   std::uint32_t free_;
   Expiries expiries_;
-  Backlog queue_;
+  ShapeBacklog queue_;
   /// Good until a job ends or the head starts, since backfilling never delays the head.
   std::optional<Shadow> shadow_;
   /// Whether nodes have come free since the last pass.

@@ -37,7 +37,7 @@ class OrderedEasy final : public Rules {
   }
 
  private:
-  using Rank = QueueOrder::Rank;
+  using Rank = FormulaOrder::Rank;
 
   Instant limit_of(const Run& run) const { return run.during.begin + jobs_.time_limit[run.job]; }
 
@@ -74,7 +74,7 @@ class OrderedEasy final : public Rules {
     const Expiries::Expiry shadow = expiries_.first_to_free(head_nodes - free_);
     std::uint32_t extra = free_ + shadow.nodes - head_nodes;
     const auto must_wait = [&](const Rank& rank) {
-      const Backlog::Room room{free_, std::min(free_, extra), shadow.time - now_};
+      const ShapeBacklog::Room room{free_, std::min(free_, extra), shadow.time - now_};
       return !room.holds(shape_of(jobs_, rank.job));
     };
     const auto candidates = std::ranges::partition(queue_, must_wait);
@@ -92,7 +92,7 @@ class OrderedEasy final : public Rules {
   }
 
   const JobTable& jobs_;
-  QueueOrder order_;
+  FormulaOrder order_;
   bool backfills_;
   std::uint32_t free_;
   Expiries expiries_;

@@ -89,7 +89,7 @@ class PlainFcfs : public Rules {
 
   Profile profile_;
   std::vector<JobId> queue_;
-  std::optional<QueueOrder> order_;
+  std::optional<FormulaOrder> order_;
 };
 
 class PlainEasy final : public PlainFcfs {
@@ -170,7 +170,7 @@ class PlainConservative final : public Rules {
   }
 
   Profile profile_;
-  std::optional<QueueOrder> order_;
+  std::optional<FormulaOrder> order_;
   std::vector<Reservation> queue_;
   std::uint64_t plans_ = 0;
 };

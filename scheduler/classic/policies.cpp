@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "scheduler/classic/rules.hpp"
 
 namespace fairwarp::classic {

@@ -5,11 +5,11 @@
 // ends in the order those jobs started, with a scheduling pass after each. So a job that ends at
 // its limit is already gone for a submission in that second, and one that ends early is not.
 //
-// The queue is in order of submission, or in the QueueOrder of PolicyInputs::order at each pass.
+// The queue is in order of submission, or in the FormulaOrder of PolicyInputs::order at each pass.
 
 #include <memory>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp::classic {
 

@@ -8,8 +8,8 @@
 #include <functional>
 #include <limits>
 
-#include "host/formats/line_reader.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp::classic {
 namespace {
@@ -27,14 +27,14 @@ Formula order_formula(const std::string& text, const std::string& label) {
 
 }  // namespace
 
-QueueOrder::QueueOrder(const Workload& workload, const std::string& formula)
+FormulaOrder::FormulaOrder(const Workload& workload, const std::string& formula)
     : workload_(workload),
       jobs_(workload.jobs),
       label_("--order " + excerpt(formula)),
       formula_(order_formula(formula, label_)),
       depends_on_time_(formula_.uses("wait") || formula_.uses("now")) {}
 
-QueueOrder::Rank QueueOrder::rank(JobId job, Instant now) {
+FormulaOrder::Rank FormulaOrder::rank(JobId job, Instant now) {
   if (workload_.is_running_at_start(job)) return {std::numeric_limits<double>::infinity(), job};
   const auto real = [](std::int64_t number) { return static_cast<double>(number); };
   const std::array<double, kOrderVariables.size()> values{real((now - jobs_.submit[job]).count()),
@@ -53,7 +53,7 @@ QueueOrder::Rank QueueOrder::rank(JobId job, Instant now) {
   return {value, job};
 }
 
-void QueueOrder::sort(std::vector<JobId>& queue, Instant now) {
+void FormulaOrder::sort(std::vector<JobId>& queue, Instant now) {
   ranks_.clear();
   for (const JobId job : queue) ranks_.push_back(rank(job, now));
   if (std::ranges::is_sorted(ranks_, std::less{})) return;

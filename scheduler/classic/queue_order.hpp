@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "host/workload.hpp"
-#include "scheduler/formula.hpp"
+#include "host/workload/workload.hpp"
+#include "scheduler/simulation/formula.hpp"
 
 namespace fairwarp::classic {
 
 /// `--order`: the job for which a formula is highest goes first, and of equal ones the older.
 /// Before them all go the jobs that a warm start finds running.
-class QueueOrder {
+class FormulaOrder {
  public:
   /// The lesser goes first.
   struct Rank {
@@ -23,7 +23,7 @@ class QueueOrder {
   };
 
   /// Throws InputError if the formula is wrong.
-  QueueOrder(const Workload& workload, const std::string& formula);
+  FormulaOrder(const Workload& workload, const std::string& formula);
 
   /// If not, a job's rank never changes.
   bool depends_on_time() const { return depends_on_time_; }

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp::classic {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "host/job_table.hpp"
+#include "host/jobs/job_table.hpp"
 
 namespace fairwarp::classic {
 

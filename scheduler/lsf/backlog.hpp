@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "host/site/request.hpp"
+#include "host/jobs/request.hpp"
 #include "kernels/core/column.hpp"
 
 namespace fairwarp::lsf {

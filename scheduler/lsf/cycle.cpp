@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "host/present.hpp"
+#include "kernels/core/known_value.hpp"
 #include "scheduler/lsf/dispatcher.hpp"
 
 namespace fairwarp::lsf {
@@ -13,15 +13,15 @@ void Dispatcher::schedule() {
   is_due_ = round_down(now(), cycle_time_) != now();
   hosts_.wake(now());
   if (is_due_ || backlog_.empty()) return;
-  const Obstacle before = follows_waiting_job() ? obstacle_of(present(story_).job) : Obstacle{};
+  const Obstacle before = follows_waiting_job() ? obstacle_of(known_value(trace_).job) : Obstacle{};
   run_cycle();
   if (!follows_waiting_job()) return;
-  Story& story = present(story_);
-  story.ended.clear();
-  if (story.since == now() && story.obstacle == Obstacle::kSitsOut) return;
+  JobTrace& trace = known_value(trace_);
+  trace.ended.clear();
+  if (trace.since == now() && trace.obstacle == Obstacle::kSitsOut) return;
   const bool could_start = before == Obstacle::kNextCycle;
-  const bool reserves = reservations_.find(story.job) != nullptr;
-  story.wait_for(reserves ? obstacle_of(story.job) : (could_start ? Obstacle::kOutranked : before),
+  const bool reserves = reservations_.find(trace.job) != nullptr;
+  trace.wait_for(reserves ? obstacle_of(trace.job) : (could_start ? Obstacle::kOutranked : before),
                  now());
 }
 
@@ -52,7 +52,7 @@ void Dispatcher::run_cycle() {
   for (const JobId job : expired) {
     let_go(job);
     dequeue(job);
-    if (story_ && story_->job == job) story_->wait_for(Obstacle::kSitsOut, now());
+    if (trace_ && trace_->job == job) trace_->wait_for(Obstacle::kSitsOut, now());
   }
   reservations_.predict_starts();
 
@@ -66,7 +66,7 @@ void Dispatcher::run_cycle() {
 }
 
 void Dispatcher::offer_lines(StageId id, Ranking& ranking) {
-  const Stage& stage = layout_.stages[id];
+  const DispatchStage& stage = layout_.stages[id];
   for (const auto& [queue, hosts] : stage.queues) {
     const std::uint64_t on_offer =
         slots().free_slots() + (layout_.queue(queue).backfills ? reservations_.idle_slots() : 0);
@@ -117,7 +117,7 @@ bool Dispatcher::try_backfill(JobId job, Route route) {
   if (run_limit(job) >= kUnlimitedTime) return false;
   const Instant end = now() + run_limit(job);
   const Spare spare = reservations_.spare_until(end);
-  Search search = search_for(job, route.stage);
+  HostSearch search = search_for(job, route.stage);
   search.spare = &spare;
   Holding with_spare;
   if (spare.empty() || !hosts_.gather(search, with_spare)) return false;
@@ -130,7 +130,7 @@ bool Dispatcher::try_backfill(JobId job, Route route) {
 bool Dispatcher::try_reserving(JobId job, Route route) {
   if (found_.slots == 0 || reserve_time(job) == Duration{0}) return false;
   if (reservations_.find(job) == nullptr) {
-    const Search search = search_for(job, route.stage, Search::Ignoring::kJobs);
+    const HostSearch search = search_for(job, route.stage, HostSearch::Ignoring::kJobs);
     if (Holding all; !hosts_.gather(search, all)) return false;
     dequeue(job);
     reservations_.open(job, {route,

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "scheduler/lsf/dispatcher.hpp"
-#include "scheduler/lsf/share_tables.hpp"
+#include "scheduler/lsf/shares/share_tables.hpp"
 
 namespace fairwarp::lsf {
 
@@ -15,7 +15,7 @@ std::optional<std::pair<Caps::InAll, std::uint64_t>> Dispatcher::limit_in_the_wa
 }
 
 Obstacle Dispatcher::obstacle_on(JobId job, StageId stage) const {
-  using enum Search::Ignoring;
+  using enum HostSearch::Ignoring;
   Holding found;
   if (hosts_.gather(search_for(job, stage), found)) return Obstacle::kNextCycle;
   if (hosts_.gather(search_for(job, stage, kRest), found)) return Obstacle::kHostsRest;
@@ -49,35 +49,35 @@ Route Dispatcher::route_of(JobId job) const {
   return routes.empty() ? Route{} : routes.front();
 }
 
-std::vector<Rung> Dispatcher::rungs_of(Route route, Instant now) const {
-  std::vector<Rung> rungs;
-  if (route.account == kTopAccount) return rungs;
+std::vector<AccountRank> Dispatcher::rungs_of(Route route, Instant now) const {
+  std::vector<AccountRank> ranks;
+  if (route.account == kTopAccount) return ranks;
   const std::size_t fairshare = layout_.stages[route.stage].fairshare;
   const ShareAccounts& accounts = layout_.fairshares[fairshare].accounts;
   for (ShareId id = route.account; id != kTopAccount; id = accounts[id].parent) {
-    Rung rung{share_row(accounts, id, now)};
+    AccountRank rank{share_row(accounts, id, now)};
     for (const ShareId sibling : accounts[accounts[id].parent].children) {
       if (sibling == id || !rankings_[fairshare].has_pending(sibling)) continue;
-      ++rung.rivals;
-      rung.place += share_row(accounts, sibling, now).priority > rung.account.priority ? 1 : 0;
+      ++rank.rivals;
+      rank.place += share_row(accounts, sibling, now).priority > rank.account.priority ? 1 : 0;
     }
-    rungs.insert(rungs.begin(), std::move(rung));
+    ranks.insert(ranks.begin(), std::move(rank));
   }
-  return rungs;
+  return ranks;
 }
 
 void Dispatcher::tell_of_dispatch(JobId job, Route route, bool has_backfilled) {
-  if (!story_) return;
-  Story& story = *story_;
-  if (job != story.job) {
-    ++story.others_started;
-    story.later_started += job > story.job ? 1 : 0;
+  if (!trace_) return;
+  JobTrace& trace = *trace_;
+  if (job != trace.job) {
+    ++trace.others_started;
+    trace.later_started += job > trace.job ? 1 : 0;
     return;
   }
-  story.wait_for(story.obstacle, now());
-  story.since = kNever;
+  trace.wait_for(trace.obstacle, now());
+  trace.since = kNever;
   const SlotReservation* const reservation = reservations_.find(job);
-  story.dispatch = {
+  trace.dispatch = {
       now(), rungs_of(route, now()), started_in_cycle_, has_backfilled,
       reservation != nullptr ? std::optional(reservation->during.begin) : std::nullopt};
 }

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/history/demand.hpp"
-#include "host/present.hpp"
+#include "host/workload/history/demand.hpp"
+#include "kernels/core/known_value.hpp"
 #include "scheduler/lsf/policy.hpp"
 #include "scheduler/lsf/settings.hpp"
-#include "scheduler/lsf/share_targets.hpp"
+#include "scheduler/lsf/shares/share_targets.hpp"
 
 namespace fairwarp::lsf {
 
@@ -30,7 +30,7 @@ Dispatcher::Dispatcher(const PolicyInputs& inputs)
       limits_(rules_, inputs.workload.site.nodes),
       layout_(rules_, inputs.workload, limits_, inputs.execution.notify),
       hosts_(rules_, inputs.workload.site.nodes, edit_slots(), limits_, inputs.execution.notify),
-      reservations_(edit_slots(), std::ranges::any_of(rules_.queues, &Queue::backfills)),
+      reservations_(edit_slots(), std::ranges::any_of(rules_.queues, &QueueRules::backfills)),
       backlog_(rules_.queues.size()) {
   note_idle_settings(rules_, workload(), given_, inputs.execution.notify);
   note_runs_cut_short(inputs.execution.notify);
@@ -66,7 +66,7 @@ ShareAccounts& Dispatcher::accounts_on(Route route) {
 /// lsb.acct has no limits, so its jobs were given their queue's as the files have it.
 Duration Dispatcher::run_limit(JobId job) const {
   const Duration limit = jobs().time_limit[job];
-  const Queue& queue = queue_of(job);
+  const QueueRules& queue = queue_of(job);
   const Partition& as_read = workload().site.partitions[needs(job).partition];
   const Duration usual = queue.default_run_limit.value_or(queue.run_limit);
   const bool is_changed = is_own_site_ && (queue.run_limit != as_read.max_time ||
@@ -92,7 +92,7 @@ void Dispatcher::note_runs_cut_short(const Notify& notify) const {
 }
 
 Duration Dispatcher::reserve_time(JobId job) const {
-  const Queue& queue = queue_of(job);
+  const QueueRules& queue = queue_of(job);
   if (queue.resource_reserve) return queue.resource_reserve->length(rules_.parameters);
   const bool reserves = queue.slot_reserve && needs(job).slots > 1;
   return reserves ? queue.slot_reserve->length(rules_.parameters) : Duration{0};
@@ -109,11 +109,11 @@ JobLoad Dispatcher::load_of(const JobTable& table, JobId job, Instant start) con
 }
 
 /// On its own site a partition's nodes only repeat HOSTS, which `--set` may have changed since.
-Search Dispatcher::search_for(JobId job, StageId stage, Search::Ignoring ignoring) const {
+HostSearch Dispatcher::search_for(JobId job, StageId stage, HostSearch::Ignoring ignoring) const {
   const Submitter& submitter = layout_.submitter_of(job);
   const NodeSet& allowed = layout_.stages[stage].queues.at(submitter.queue);
   const SlotReservation* const reservation = reservations_.find(job);
-  const bool has_kept = reservation != nullptr && ignoring < Search::Ignoring::kHostLimits;
+  const bool has_kept = reservation != nullptr && ignoring < HostSearch::Ignoring::kHostLimits;
   return {.needs = needs(job),
           .allowed = allowed,
           .suitable = is_own_site_ ? allowed : needs(job).pool->nodes,
@@ -157,7 +157,7 @@ std::string Dispatcher::refusal(JobId job) {
       can_run_.try_emplace({layout_.submitter_ids[job], jobs().request[job]});
   if (is_new) {
     known->second = std::ranges::any_of(submitter.routes, [&](Route route) {
-      return hosts_.gather(search_for(job, route.stage, Search::Ignoring::kOutages), found_);
+      return hosts_.gather(search_for(job, route.stage, HostSearch::Ignoring::kOutages), found_);
     });
   }
   return known->second ? "" : "NotEnoughHosts";
@@ -169,7 +169,7 @@ void Dispatcher::job_waits(JobId job) {
     accounts_on(route).list(route.account);
     rankings_[layout_.stages[route.stage].fairshare].add_pending(route.account, job);
   }
-  if (story_ && story_->job == job) story_->wait_for(Obstacle::kNextCycle, now());
+  if (trace_ && trace_->job == job) trace_->wait_for(Obstacle::kNextCycle, now());
 }
 
 void Dispatcher::end_waiting(JobId job) {
@@ -212,7 +212,7 @@ void Dispatcher::job_ended(JobId job, const SlotRun& /*run*/) {
   limits_.remove(layout_.submitter_of(job).caps, run.holding);
   accounts_on(run.route).remove_running(run.route.account, run.load, now());
   reservations_.job_ended(job, run.load.deadline);
-  if (follows_waiting_job()) present(story_).ended.push_back(job);
+  if (follows_waiting_job()) known_value(trace_).ended.push_back(job);
 }
 
 }  // namespace fairwarp::lsf

@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/common/slot_policy.hpp"
+#include "scheduler/lsf/cluster_index.hpp"
 #include "scheduler/lsf/hosts.hpp"
-#include "scheduler/lsf/layout.hpp"
-#include "scheduler/lsf/ranking.hpp"
+#include "scheduler/lsf/job_trace.hpp"
 #include "scheduler/lsf/reservations.hpp"
-#include "scheduler/lsf/story.hpp"
+#include "scheduler/lsf/shares/ranking.hpp"
+#include "scheduler/slots/slot_policy.hpp"
 
 namespace fairwarp::lsf {
 
@@ -33,7 +33,7 @@ class Dispatcher final : public SlotPolicy {
 
   // For views. Asking changes no decision.
   const Rules& rules() const { return rules_; }
-  const Layout& layout() const { return layout_; }
+  const ClusterIndex& layout() const { return layout_; }
   const Reservations& reservations() const { return reservations_; }
   Duration cycle_time() const { return cycle_time_; }
   /// Of a waiting job, as things stand.
@@ -42,10 +42,10 @@ class Dispatcher final : public SlotPolicy {
   std::optional<std::pair<Caps::InAll, std::uint64_t>> limit_in_the_way(JobId job) const;
   /// That of its run or its reservation, or else its first.
   Route route_of(JobId job) const;
-  std::vector<Rung> rungs_of(Route route, Instant now) const;
-  /// Keeps a job's story from now on.
-  void follow(JobId job) { story_ = Story{job}; }
-  const std::optional<Story>& story() const { return story_; }
+  std::vector<AccountRank> rungs_of(Route route, Instant now) const;
+  /// Keeps a job's trace from now on.
+  void follow(JobId job) { trace_ = JobTrace{job}; }
+  const std::optional<JobTrace>& trace() const { return trace_; }
 
  private:
   struct Running {
@@ -63,7 +63,9 @@ class Dispatcher final : public SlotPolicy {
   Instant next_pass() const override;
   std::string reason_to_wait(JobId job) const override;
 
-  const Queue& queue_of(JobId job) const { return layout_.queue(layout_.submitter_of(job).queue); }
+  const QueueRules& queue_of(JobId job) const {
+    return layout_.queue(layout_.submitter_of(job).queue);
+  }
   ShareAccounts& accounts_on(Route route);
   /// Its own, or the queue's if it asked for none.
   Duration run_limit(JobId job) const;
@@ -71,7 +73,7 @@ class Dispatcher final : public SlotPolicy {
   /// 0 if it reserves nothing.
   Duration reserve_time(JobId job) const;
   JobLoad load_of(const JobTable& table, JobId job, Instant start) const;
-  Search search_for(JobId job, StageId stage, Search::Ignoring ignoring = {}) const;
+  HostSearch search_for(JobId job, StageId stage, HostSearch::Ignoring ignoring = {}) const;
   std::uint32_t slots_lacking(JobId job) const;
   LineKey key_of(JobId job) const;
   JobRank rank_of(JobId job) const;
@@ -92,7 +94,7 @@ class Dispatcher final : public SlotPolicy {
   void let_go(JobId job);
 
   Obstacle obstacle_on(JobId job, StageId stage) const;
-  bool follows_waiting_job() const { return story_ && phase(story_->job) == Phase::kWaiting; }
+  bool follows_waiting_job() const { return trace_ && phase(trace_->job) == Phase::kWaiting; }
   void tell_of_dispatch(JobId job, Route route, bool has_backfilled);
 
   std::vector<Setting> given_;
@@ -103,7 +105,7 @@ class Dispatcher final : public SlotPolicy {
   Duration cycle_time_;
   std::optional<TresId> gpu_;
   SlotLimits limits_;
-  Layout layout_;
+  ClusterIndex layout_;
   Hosts hosts_;
   Reservations reservations_;
   Backlog backlog_;
@@ -119,7 +121,7 @@ class Dispatcher final : public SlotPolicy {
   std::size_t started_in_cycle_ = 0;
   /// What the last search found.
   Holding found_;
-  std::optional<Story> story_;
+  std::optional<JobTrace> trace_;
 };
 
 }  // namespace fairwarp::lsf

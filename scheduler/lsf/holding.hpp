@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/common/slot_map.hpp"
+#include "scheduler/slots/slot_map.hpp"
 
 namespace fairwarp::lsf {
 

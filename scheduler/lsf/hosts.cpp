@@ -44,8 +44,8 @@ Hosts::Hosts(const Rules& rules, const Nodes& nodes, SlotMap& slots, const SlotL
 }
 
 /// One word of the bitmap of hosts that are worth a look.
-std::uint64_t Hosts::offered(const Search& search, std::size_t word) const {
-  using enum Search::Ignoring;
+std::uint64_t Hosts::offered(const HostSearch& search, std::size_t word) const {
+  using enum HostSearch::Ignoring;
   std::uint64_t bits = slots_.open().words()[word];
   if (search.ignoring >= kJobs || search.spare != nullptr) {
     bits = (search.ignoring == kOutages ? up_ : slots_.in_service()).words()[word];
@@ -54,8 +54,8 @@ std::uint64_t Hosts::offered(const Search& search, std::size_t word) const {
   return bits & search.allowed.words()[word] & search.suitable.words()[word];
 }
 
-std::uint32_t Hosts::room_on(const Search& search, NodeId host) const {
-  using enum Search::Ignoring;
+std::uint32_t Hosts::room_on(const HostSearch& search, NodeId host) const {
+  using enum HostSearch::Ignoring;
   std::uint32_t room = search.ignoring >= kJobs ? usable_[host] : slots_.free(host);
   if (search.spare != nullptr) {
     if (const auto spare = search.spare->find(host); spare != search.spare->end())
@@ -66,7 +66,7 @@ std::uint32_t Hosts::room_on(const Search& search, NodeId host) const {
   return std::min(room, limits_.room_on(search.caps, host, search.ignoring >= kHostLimits));
 }
 
-bool Hosts::gather(const Search& search, Holding& found) const {
+bool Hosts::gather(const HostSearch& search, Holding& found) const {
   const SlotNeeds& needs = search.needs;
   found.parts.clear();
   found.slots = 0;

@@ -17,7 +17,7 @@ namespace fairwarp::lsf {
 using Spare = std::map<NodeId, std::uint32_t>;
 
 /// What a job wants of the hosts.
-struct Search {
+struct HostSearch {
   /// How much of the present is left out of account. Each includes those before it.
   enum class Ignoring : std::uint8_t { kNothing, kRest, kHostLimits, kJobs, kOutages };
 
@@ -40,7 +40,7 @@ class Hosts {
         const Notify& notify);
 
   /// Replaces `found` with as much of what the job lacks as there is. Returns whether that is all.
-  bool gather(const Search& search, Holding& found) const;
+  bool gather(const HostSearch& search, Holding& found) const;
 
   /// JOB_ACCEPT_INTERVAL: they take no job until then.
   void rest(const Holding& holding, Instant until);
@@ -49,8 +49,8 @@ class Hosts {
   Instant next_waking() const { return wakings_.empty() ? kNever : wakings_.top().first; }
 
  private:
-  std::uint64_t offered(const Search& search, std::size_t word) const;
-  std::uint32_t room_on(const Search& search, NodeId host) const;
+  std::uint64_t offered(const HostSearch& search, std::size_t word) const;
+  std::uint32_t room_on(const HostSearch& search, NodeId host) const;
 
   const SlotMap& slots_;
   const SlotLimits& limits_;

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/lsf/cluster_index.hpp"
 #include "scheduler/lsf/hosts.hpp"
-#include "scheduler/lsf/layout.hpp"
 
 namespace fairwarp::lsf {
 

@@ -6,20 +6,20 @@
 #include <array>
 #include <set>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/lsf/config_files.hpp"
 #include "host/formats/lsf/host_names.hpp"
 #include "host/formats/lsf/keys.hpp"
 #include "host/formats/lsf/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::lsf {
 namespace {
 
 void add_default_queues(const Site& site, Rules& rules) {
   const auto add = [&](const std::string& name, std::uint32_t priority) {
-    Queue& queue = rules.queues.emplace_back(Queue{.name = name});
+    QueueRules& queue = rules.queues.emplace_back(QueueRules{.name = name});
     set_key(queue, "PRIORITY", std::to_string(priority));
     // A host partition's fairshare takes its place.
     if (rules.host_partitions.empty()) set_key(queue, "FAIRSHARE", "USER_SHARES[[default, 1]]");
@@ -62,7 +62,7 @@ void override_rule(Rules& rules, std::string_view whole, std::string_view value)
   const std::size_t first_dot = whole.find('.');
   const std::size_t last_dot = whole.rfind('.');
   if (first_dot == last_dot) {
-    const bool is_queues = std::ranges::count(keys_of(Queue{}), upper_case(whole)) >
+    const bool is_queues = std::ranges::count(keys_of(QueueRules{}), upper_case(whole)) >
                            std::ranges::count(keys_of(rules.parameters), upper_case(whole));
     if (!is_queues) return override_key(rules.parameters, "", whole, value);
     throw InputError(fmt::format("it is a queue's setting; try queue.{}.{}",
@@ -150,7 +150,7 @@ std::vector<Setting> settings_of(const Rules& rules, std::span<const Setting> gi
   for (auto& [key, value] : values_of(rules.parameters)) {
     settings.push_back({std::string(key), std::move(value)});
   }
-  for (const Queue& queue : rules.queues) {
+  for (const QueueRules& queue : rules.queues) {
     for (const auto& [key, value] : queue.given) {
       settings.push_back({fmt::format("queue.{}.{}", queue.name, key), value});
     }

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "host/formats/lsf/rules.hpp"
-#include "host/workload.hpp"
+#include "host/settings/setting.hpp"
+#include "host/workload/workload.hpp"
 #include "kernels/core/notify.hpp"
-#include "scheduler/setting.hpp"
 
 namespace fairwarp::lsf {
 

@@ -17,7 +17,7 @@ SlotLimits::SlotLimits(const Rules& rules, const Nodes& nodes) : rules_(rules), 
   }
 }
 
-CounterId SlotLimits::counter(Obstacle kind, std::string_view queue, std::string_view owner) {
+SlotCounterId SlotLimits::counter(Obstacle kind, std::string_view queue, std::string_view owner) {
   const auto [place, is_new] =
       counters_.try_emplace({kind, std::string(queue), std::string(owner)}, totals_.next_id());
   if (is_new) totals_.push_back(0);
@@ -42,7 +42,7 @@ UserLimits SlotLimits::own_limits(const Identity& user) const {
   return tightest.value_or(usual == rules_.users.end() ? UserLimits{} : usual->second);
 }
 
-Caps SlotLimits::caps_of(const Queue& queue, const Identity& user) {
+Caps SlotLimits::caps_of(const QueueRules& queue, const Identity& user) {
   using enum Obstacle;
   Caps caps;
   const auto add_cap = [&](Obstacle kind, std::string_view in, std::string_view owner,

@@ -12,22 +12,22 @@
 
 #include "host/site/nodes.hpp"
 #include "scheduler/lsf/holding.hpp"
-#include "scheduler/lsf/membership.hpp"
 #include "scheduler/lsf/obstacle.hpp"
+#include "scheduler/lsf/shares/membership.hpp"
 
 namespace fairwarp::lsf {
 
-enum class CounterId : std::uint32_t {};
+enum class SlotCounterId : std::uint32_t {};
 
 /// The limits on one user's jobs in one queue. Where none is set, nothing is counted.
 struct Caps {
   struct InAll {
-    CounterId counter;
+    SlotCounterId counter;
     std::uint32_t slots;
     Obstacle obstacle;
   };
   struct OnEachHost {
-    CounterId counter;
+    SlotCounterId counter;
     std::uint32_t slots = kUnlimitedCount;
     std::optional<double> per_processor;
     /// Whether the host's JL/U holds.
@@ -44,7 +44,7 @@ class SlotLimits {
   /// Both outlive it.
   SlotLimits(const Rules& rules, const Nodes& nodes);
 
-  Caps caps_of(const Queue& queue, const Identity& user);
+  Caps caps_of(const QueueRules& queue, const Identity& user);
 
   /// The first limit that so many more slots would break, or null.
   const Caps::InAll* broken_by(const Caps& caps, std::uint32_t slots) const;
@@ -56,7 +56,7 @@ class SlotLimits {
   void remove(const Caps& caps, const Holding& holding) { count(caps, holding, -1); }
 
  private:
-  CounterId counter(Obstacle kind, std::string_view queue, std::string_view owner);
+  SlotCounterId counter(Obstacle kind, std::string_view queue, std::string_view owner);
   UserLimits own_limits(const Identity& user) const;
   void count(const Caps& caps, const Holding& holding, std::int64_t sign);
 
@@ -64,9 +64,9 @@ class SlotLimits {
   const Nodes& nodes_;
   /// JL/U, or empty if no host has one.
   Column<NodeId, std::uint32_t> per_user_;
-  std::map<std::tuple<Obstacle, std::string, std::string>, CounterId> counters_;
-  Column<CounterId, std::uint64_t> totals_;
-  absl::flat_hash_map<std::pair<CounterId, NodeId>, std::uint32_t> on_hosts_;
+  std::map<std::tuple<Obstacle, std::string, std::string>, SlotCounterId> counters_;
+  Column<SlotCounterId, std::uint64_t> totals_;
+  absl::flat_hash_map<std::pair<SlotCounterId, NodeId>, std::uint32_t> on_hosts_;
 };
 
 }  // namespace fairwarp::lsf

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "host/words.hpp"
-#include "scheduler/maui/names.hpp"
+#include "host/text/words.hpp"
+#include "scheduler/maui/config/names.hpp"
 
 namespace fairwarp::maui {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "host/workload.hpp"
-#include "scheduler/maui/settings.hpp"
+#include "host/workload/workload.hpp"
+#include "scheduler/maui/config/settings.hpp"
 
 namespace fairwarp::maui {
 

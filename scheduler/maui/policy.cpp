@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp::maui {
 namespace {

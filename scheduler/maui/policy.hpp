@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/common/slot_policy.hpp"
-#include "scheduler/maui/plan.hpp"
+#include "scheduler/maui/reservations.hpp"
 #include "scheduler/maui/selection.hpp"
 #include "scheduler/maui/status.hpp"
 #include "scheduler/maui/usage_meter.hpp"
+#include "scheduler/slots/slot_policy.hpp"
 
 namespace fairwarp::maui {
 
@@ -84,9 +84,9 @@ class Scheduler final : public SlotPolicy {
   bool takes_shortcuts_;
   std::unique_ptr<Passes> passes_;
   UsageMeter meter_;
-  Queue queue_;
-  Selection selection_;
-  Plan plan_;
+  IdleJobs queue_;
+  NodeSelection selection_;
+  ReservationTable plan_;
   absl::flat_hash_map<JobId, Active> active_;
   double cluster_procs_ = 0;
   double cluster_memory_ = 0;

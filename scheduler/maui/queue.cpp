@@ -12,14 +12,14 @@ std::string_view standing_name(Standing standing) {
   return kNames[index(standing)];
 }
 
-void Queue::add(const Candidate& candidate, const Waiting& waiting) {
+void IdleJobs::add(const Candidate& candidate, const Waiting& waiting) {
   ids_.emplace(candidate.job, candidates_.next_id());
   candidates_.push_back(candidate);
   waiting_.push_back(waiting);
   passes_.append({&waiting.entry, 1});
 }
 
-void Queue::erase(JobId job) {
+void IdleJobs::erase(JobId job) {
   send_changes();
   const EntryId id = id_of(job);
   ids_[candidates_.back().job] = id;
@@ -31,18 +31,18 @@ void Queue::erase(JobId job) {
   passes_.erase(id);
 }
 
-bool Queue::has_job_within(std::uint64_t slots) const {
+bool IdleJobs::has_job_within(std::uint64_t slots) const {
   return slots > 0 && std::ranges::any_of(candidates_, [&](const Candidate& candidate) {
            return candidate.slots <= slots && candidate.can_start();
          });
 }
 
-std::span<const std::int64_t> Queue::score(Instant now) {
+std::span<const std::int64_t> IdleJobs::score(Instant now) {
   send_changes();
   return passes_.score(now);
 }
 
-void Queue::send_changes() {
+void IdleJobs::send_changes() {
   if (changed_ids_.empty()) return;
   std::ranges::sort(changed_ids_);
   changed_ids_.erase(std::ranges::unique(changed_ids_).begin(), changed_ids_.end());

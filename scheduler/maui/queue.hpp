@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "kernels/maui_passes.hpp"
-#include "scheduler/common/slot_needs.hpp"
 #include "scheduler/maui/throttle.hpp"
+#include "scheduler/slots/slot_needs.hpp"
 
 namespace fairwarp::maui {
 
@@ -68,9 +68,9 @@ struct Rank {
 };
 
 /// The eligible jobs that wait, in no order, and the copy that the passes score.
-class Queue {
+class IdleJobs {
  public:
-  explicit Queue(Passes& passes) : passes_(passes) {}
+  explicit IdleJobs(Passes& passes) : passes_(passes) {}
 
   bool empty() const { return candidates_.empty(); }
   std::size_t size() const { return candidates_.size(); }

@@ -17,8 +17,8 @@ bool is_capped(const KnownCredential& credential) {
 
 }  // namespace
 
-Selection::Selection(const Settings& settings, const Credentials& credentials, const Site& site,
-                     Queue& queue)
+NodeSelection::NodeSelection(const Settings& settings, const Credentials& credentials,
+                             const Site& site, IdleJobs& queue)
     : settings_(settings),
       credentials_(credentials),
       site_(site),
@@ -32,7 +32,7 @@ Selection::Selection(const Settings& settings, const Credentials& credentials, c
                  std::ranges::any_of(site.partitions, is_disabled)),
       all_up_(SlotMap(site.nodes).in_service()) {}
 
-bool Selection::note_outages(const SlotMap& machine) {
+bool NodeSelection::note_outages(const SlotMap& machine) {
   if (machine.in_service() == (in_service_ ? in_service_->in_service() : all_up_)) return false;
   in_service_.reset();
   fits_in_service_.clear();
@@ -44,13 +44,13 @@ bool Selection::note_outages(const SlotMap& machine) {
   return true;
 }
 
-bool Selection::restarts_clock(Standing standing) const {
+bool NodeSelection::restarts_clock(Standing standing) const {
   if (settings_.accrual == Settings::Accrual::kAlways) return false;
   return standing == Standing::kOverHardLimit ||
          (settings_.accrual == Settings::Accrual::kFullPolicy && standing >= Standing::kDeferred);
 }
 
-void Selection::screen(std::span<const double> usage, Instant now, Instant previous) {
+void NodeSelection::screen(std::span<const double> usage, Instant now, Instant previous) {
   is_restless_ = has_caps_ && !queue_.empty();
   if (!may_block() && is_clear_) return;
   is_clear_ = true;
@@ -66,7 +66,7 @@ void Selection::screen(std::span<const double> usage, Instant now, Instant previ
   }
 }
 
-Standing Selection::standing_of(Waiting& job, std::span<const double> usage, Instant now) {
+Standing NodeSelection::standing_of(Waiting& job, std::span<const double> usage, Instant now) {
   if (is_disabled(site_.partitions[job.needs->partition])) return Standing::kClassDisabled;
   if (is_deferred(job, now)) return Standing::kDeferred;
   if (breaks(active_, Level::kHard, job, now)) return Standing::kOverHardLimit;
@@ -74,7 +74,7 @@ Standing Selection::standing_of(Waiting& job, std::span<const double> usage, Ins
   return breaks(active_, Level::kSoft, job, now) ? Standing::kOverSoftLimit : Standing::kIdle;
 }
 
-bool Selection::is_deferred(Waiting& job, Instant now) {
+bool NodeSelection::is_deferred(Waiting& job, Instant now) {
   if (now >= job.deferred_until) {
     if (!in_service_) return false;
     const auto [known, is_new] = fits_in_service_.try_emplace(job.needs);
@@ -86,7 +86,7 @@ bool Selection::is_deferred(Waiting& job, Instant now) {
   return true;
 }
 
-bool Selection::breaks(const Throttle& throttle, Level level, Waiting& job, Instant now) {
+bool NodeSelection::breaks(const Throttle& throttle, Level level, Waiting& job, Instant now) {
   const auto violation = throttle.check(job.entry, job.time_limit, level, now);
   if (!violation) return false;
   job.violation = *violation;
@@ -94,7 +94,7 @@ bool Selection::breaks(const Throttle& throttle, Level level, Waiting& job, Inst
   return true;
 }
 
-bool Selection::breaks_cap(Waiting& job, std::span<const double> usage) const {
+bool NodeSelection::breaks_cap(Waiting& job, std::span<const double> usage) const {
   const double asked = job.entry.procs * job.entry.time_limit;
   for (const CredentialId id : job.entry.credentials) {
     if (!is_capped(credentials_[id])) continue;
@@ -109,7 +109,7 @@ bool Selection::breaks_cap(Waiting& job, std::span<const double> usage) const {
   return false;
 }
 
-void Selection::admit(std::vector<Rank>& ranks) {
+void NodeSelection::admit(std::vector<Rank>& ranks) {
   if (!has_idle_limits() && !settings_.rejects_negative) return;
   if (has_idle_limits()) {
     std::ranges::sort(ranks, std::less{});

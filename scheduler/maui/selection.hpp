@@ -6,17 +6,17 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/common/slot_map.hpp"
 #include "scheduler/maui/queue.hpp"
+#include "scheduler/slots/slot_map.hpp"
 
 namespace fairwarp::maui {
 
 /// Decides which waiting jobs are Idle, and which are Blocked and why.
-class Selection {
+class NodeSelection {
  public:
   /// All of these outlive it.
-  Selection(const Settings& settings, const Credentials& credentials, const Site& site,
-            Queue& queue);
+  NodeSelection(const Settings& settings, const Credentials& credentials, const Site& site,
+                IdleJobs& queue);
 
   /// What the running jobs hold. The policy keeps it.
   Throttle& active() { return active_; }
@@ -50,7 +50,7 @@ class Selection {
   const Settings& settings_;
   const Credentials& credentials_;
   const Site& site_;
-  Queue& queue_;
+  IdleJobs& queue_;
   Throttle active_;
   Throttle idle_soft_;
   Throttle idle_hard_;

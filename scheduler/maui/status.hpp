@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "scheduler/maui/plan.hpp"
 #include "scheduler/maui/queue.hpp"
+#include "scheduler/maui/reservations.hpp"
 
 namespace fairwarp::maui {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "host/workload.hpp"
+#include "host/workload/workload.hpp"
 
 namespace fairwarp {
 

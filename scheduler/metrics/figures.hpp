@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/job_table.hpp"
+#include "host/jobs/job_table.hpp"
 
 namespace fairwarp {
 

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <functional>
 
+#include "host/jobs/withdrawn_jobs.hpp"
 #include "scheduler/metrics/starvation.hpp"
-#include "scheduler/withdrawn_jobs.hpp"
 
 namespace fairwarp {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "host/present.hpp"
-#include "scheduler/policy.hpp"
+#include "kernels/core/known_value.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp {
 
@@ -52,7 +52,7 @@ class Scope {
     return std::max(asked.in_all, asked.per_node * nodes_of(run));
   }
 
-  static const Start::Grant& grant_of(const Run& run) { return present(run.grant); }
+  static const Start::Grant& grant_of(const Run& run) { return known_value(run.grant); }
 
  private:
   struct GpuRequest {

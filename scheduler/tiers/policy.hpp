@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "scheduler/common/slot_policy.hpp"
+#include "scheduler/slots/slot_policy.hpp"
 #include "scheduler/tiers/roster.hpp"
 #include "scheduler/tiers/standings.hpp"
 #include "scheduler/tiers/victims.hpp"

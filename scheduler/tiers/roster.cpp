@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "host/formats/line_reader.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 #include "kernels/core/random.hpp"
 
 namespace fairwarp::tiers {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 #include "scheduler/tiers/standings.hpp"
 
 namespace fairwarp::tiers {

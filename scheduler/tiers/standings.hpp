@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "host/formats/tiers/rules.hpp"
-#include "scheduler/common/slot_needs.hpp"
+#include "scheduler/slots/slot_needs.hpp"
 
 namespace fairwarp::tiers {
 

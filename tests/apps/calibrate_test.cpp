@@ -1,4 +1,4 @@
-#include "apps/commands/calibrate.hpp"
+#include "apps/cli/commands/calibrate.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,10 +4,10 @@
 #include <sstream>
 #include <thread>
 
-#include "apps/output/jobs_csv.hpp"
-#include "apps/results/differences.hpp"
-#include "apps/results/record_run.hpp"
-#include "host/cluster.hpp"
+#include "apps/cli/output/jobs_csv.hpp"
+#include "apps/cli/results/differences.hpp"
+#include "apps/cli/results/record_run.hpp"
+#include "host/workload/trace_machine.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp {

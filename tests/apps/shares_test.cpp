@@ -3,8 +3,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "apps/slurm/projects.hpp"
-#include "apps/slurm/sshare.hpp"
+#include "apps/cli/slurm/projects.hpp"
+#include "apps/cli/slurm/sshare.hpp"
 #include "kernels/arithmetic/usage.hpp"
 #include "tests/host/input_files.hpp"
 

@@ -1,4 +1,4 @@
-#include "apps/slurm/sinfo.hpp"
+#include "apps/cli/slurm/sinfo.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "apps/output/table.hpp"
+#include "apps/cli/output/table.hpp"
 
 #include <gtest/gtest.h>
 

@@ -31,5 +31,5 @@ fairwarp_test(
   LIBRARIES emulator_headers fairwarp_cuda_emulated)
 
 # The command with an emulated GPU, for the command tests and the rehearsal of scripts/gpu-bundle.
-add_executable(fairwarp_emulated ${PROJECT_SOURCE_DIR}/apps/main.cpp)
+add_executable(fairwarp_emulated ${PROJECT_SOURCE_DIR}/apps/cli/main.cpp)
 target_link_libraries(fairwarp_emulated PRIVATE fairwarp_flags fairwarp_cuda_emulated)

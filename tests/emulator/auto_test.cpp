@@ -65,7 +65,7 @@ TEST_F(Auto, ChecksASoundGpuOnceAndThenProbesOnItButPlansOnTheCpu) {
 
     const auto search = make_slot_search(execution, kAutoProbeNodes, kAutoProbeRequests);
     const std::vector<SlotRequest> most{{.nodes = kAutoProbeNodes - 1, .duration = Duration{60}}};
-    Plan plan;
+    SlotPlan plan;
     search->reset({at_second(0), kNever}, {});
     search->plan(most, plan);
     EXPECT_EQ(plan.starts.front(), at_second(0));

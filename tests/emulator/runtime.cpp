@@ -17,7 +17,6 @@
 namespace fairwarp::emulator {
 namespace {
 
-using cuda::DeviceError;
 using cuda::device::Memory;
 
 thread_local bool is_recording = false;

@@ -74,7 +74,7 @@ class Periods {
 
 /// The decay factor, the number of charges, and the two of score().
 constexpr std::size_t kArgumentBytes = 32;
-constexpr std::size_t kSurveyBytes = sizeof(Order::Survey);
+constexpr std::size_t kSurveyBytes = sizeof(DeviceOrder::Survey);
 
 TEST(SteadyPriorityPass, IsOneGraphLaunchThatMovesOnlyTheChargesAndTheOrder) {
   for (const std::uint32_t size : {128, 1024}) {
@@ -177,7 +177,7 @@ class SteadySlotSearch : public ::testing::Test {
 
   std::unique_ptr<SlotSearch> search = make_slot_search(1000);
   std::vector<SlotRequest> requests{kPlanBatch, {.nodes = 300, .duration = Duration{100}}};
-  Plan plan;
+  SlotPlan plan;
 };
 
 TEST_F(SteadySlotSearch, ProbesInOneLaunchAndLeavesTheMapOnTheDevice) {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp::fuzz {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 #include <string>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

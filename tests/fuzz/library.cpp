@@ -19,7 +19,7 @@
 #include <string>
 #include <vector>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace fairwarp::fuzz {

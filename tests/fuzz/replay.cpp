@@ -9,7 +9,7 @@
 #include <iterator>
 #include <string>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

@@ -2,10 +2,10 @@ find_package(ZLIB REQUIRED)
 
 set(sources
     generator_test.cpp
-    history_test.cpp
-    load_workload_test.cpp
-    formats/line_reader_test.cpp
-    formats/slurm_text_test.cpp
+    workload/history_test.cpp
+    workload/load_workload_test.cpp
+    text/line_reader_test.cpp
+    text/slurm_text_test.cpp
     formats/swf_test.cpp)
 fairwarp_test(host_tests LABEL host SOURCES ${sources}
               LIBRARIES fairwarp_host fairwarp_cuda ZLIB::ZLIB)

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "host/load_workload.hpp"
+#include "host/workload/load_workload.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {

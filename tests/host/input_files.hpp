@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp::testing {

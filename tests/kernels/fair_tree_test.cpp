@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "kernels/arithmetic/usage.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/every_backend.hpp"
 #include "tests/kernels/priority_inputs.hpp"
 

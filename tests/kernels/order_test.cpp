@@ -2,7 +2,7 @@
 #include <functional>
 #include <numeric>
 
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/every_backend.hpp"
 #include "tests/kernels/priority_inputs.hpp"
 

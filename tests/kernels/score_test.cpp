@@ -1,4 +1,4 @@
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/every_backend.hpp"
 #include "tests/kernels/priority_inputs.hpp"
 

@@ -133,7 +133,7 @@ class SlotInputs {
   SlotScale scale_;
   Column<MaskId, NodeSet> masks_;
   Interval window_;
-  Plan plan_;
+  SlotPlan plan_;
 };
 
 }  // namespace fairwarp::testing

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/every_backend.hpp"
 #include "tests/kernels/slot_inputs.hpp"
 
@@ -92,7 +92,7 @@ class Slots : public EveryBackend {
  private:
   std::uint32_t nodes_ = 0;
   std::unique_ptr<SlotSearch> search_;
-  Plan plan_;
+  SlotPlan plan_;
 };
 
 TEST_P(Slots, AnswerTheExampleInTheContract) {
@@ -304,7 +304,7 @@ TEST_P(Slots, LargeProbesOfAFragmentedMapEqualTheReference) {
     SlotInputs inputs(seed, scale);
     for (int mask = 0; mask < 9; ++mask) inputs.add_mask(*search);
     inputs.reset(*search);
-    Plan plan;
+    SlotPlan plan;
     search->plan(inputs.requests(100), plan);
     std::vector<Instant> starts(3001);
     EXPECT_NO_THROW(search->probe(inputs.requests(3001), starts));

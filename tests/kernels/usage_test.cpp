@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/arithmetic/billing.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/every_backend.hpp"
 #include "tests/kernels/priority_inputs.hpp"
 

@@ -9,7 +9,7 @@ set(sources
     what_if_test.cpp
     classic/conservative_nodes_test.cpp
     classic/policies_test.cpp
-    common/slot_map_test.cpp
+    slots/slot_map_test.cpp
     maui/laws_test.cpp
     slurm/policy_test.cpp
     slurm/ready_selector_test.cpp

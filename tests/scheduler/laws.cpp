@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "scheduler/policies.hpp"
-#include "scheduler/simulation.hpp"
+#include "scheduler/simulation/policies.hpp"
+#include "scheduler/simulation/simulation.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 
 namespace fairwarp::testing {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 #include "tests/scheduler/random_site.hpp"
 
 namespace fairwarp::testing {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "scheduler/policies.hpp"
+#include "scheduler/simulation/policies.hpp"
 
 namespace fairwarp {
 namespace {

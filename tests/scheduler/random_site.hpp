@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "host/workload.hpp"
-#include "scheduler/scenario.hpp"
+#include "host/workload/workload.hpp"
+#include "scheduler/simulation/scenarios/scenario.hpp"
 
 namespace fairwarp::testing {
 

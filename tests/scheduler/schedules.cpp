@@ -4,9 +4,9 @@
 #include <string>
 #include <tuple>
 
-#include "host/cluster.hpp"
+#include "host/workload/trace_machine.hpp"
 #include "kernels/core/random.hpp"
-#include "scheduler/event_loop.hpp"
+#include "scheduler/simulation/event_loop.hpp"
 
 namespace fairwarp::testing {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp::testing {
 

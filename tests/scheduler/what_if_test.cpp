@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "host/input_error.hpp"
-#include "scheduler/what_if/arrivals.hpp"
-#include "scheduler/what_if/durations.hpp"
-#include "scheduler/what_if/job_match.hpp"
-#include "scheduler/what_if/rewrite.hpp"
+#include "host/text/input_error.hpp"
+#include "scheduler/simulation/scenarios/arrivals.hpp"
+#include "scheduler/simulation/scenarios/durations.hpp"
+#include "scheduler/simulation/scenarios/job_match.hpp"
+#include "scheduler/simulation/scenarios/rewrite.hpp"
 #include "tests/scheduler/schedules.hpp"
 
 namespace fairwarp::testing {

@@ -8,7 +8,7 @@
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/queue/sbatch_words.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "host/formats/history/history_row.hpp"
-#include "host/formats/line_reader.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/table_reader.hpp"
-#include "host/words.hpp"
+#include "host/text/tables/table_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

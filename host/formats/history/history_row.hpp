@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "host/formats/local_time.hpp"
-#include "host/workload.hpp"
+#include "host/text/values/local_time.hpp"
+#include "host/workload/workload.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {

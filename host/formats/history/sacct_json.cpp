@@ -7,7 +7,7 @@
 #include <streambuf>
 #include <string>
 
-#include "host/formats/nesting.hpp"
+#include "host/text/values/nesting.hpp"
 
 namespace fairwarp {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/formats/history/history_row.hpp"
-#include "host/formats/line_reader.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp {
 

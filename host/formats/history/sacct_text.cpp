@@ -11,7 +11,7 @@
 #include "host/formats/history/sacct_values.hpp"
 #include "host/formats/history/spreadsheet_rows.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/table_reader.hpp"
+#include "host/text/tables/table_reader.hpp"
 
 namespace fairwarp {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/formats/history/history_row.hpp"
-#include "host/formats/line_reader.hpp"
+#include "host/text/lines/line_reader.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {

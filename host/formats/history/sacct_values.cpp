@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/slurm_time.hpp"
-#include "host/formats/spreadsheet_values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
+#include "host/text/values/slurm_time.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

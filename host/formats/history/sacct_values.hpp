@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "host/formats/local_time.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 

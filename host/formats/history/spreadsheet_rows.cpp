@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "host/formats/spreadsheet_values.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
 
 namespace fairwarp {
 namespace {

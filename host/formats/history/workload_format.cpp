@@ -14,9 +14,9 @@
 #include "host/formats/lsf/accounting_log.hpp"
 #include "host/formats/maui/torque_log.hpp"
 #include "host/formats/maui/workload_trace.hpp"
-#include "host/formats/pasted_lines.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/formats/swf.hpp"
+#include "host/text/lines/pasted_lines.hpp"
 
 namespace fairwarp {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "host/formats/history/sacct_text.hpp"
-#include "host/formats/local_time.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 

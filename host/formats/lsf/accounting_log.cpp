@@ -9,8 +9,8 @@
 
 #include "host/formats/history/history_row.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::lsf {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "host/formats/history/workload_format.hpp"
-#include "host/formats/line_reader.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp::lsf {
 

@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <functional>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/lsf/host_names.hpp"
 #include "host/formats/lsf/keys.hpp"
 #include "host/formats/lsf/sections.hpp"
 #include "host/formats/lsf/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::lsf {
 namespace {
@@ -80,10 +80,10 @@ class ConfigReader {
 
   void add_queue(const Stanza& stanza) {
     const Field& name = stanza.required("QUEUE_NAME");
-    if (std::ranges::count(rules_.queues, name.value, &Queue::name) > 0) {
+    if (std::ranges::count(rules_.queues, name.value, &QueueRules::name) > 0) {
       name.reject("it is defined twice");
     }
-    Queue& queue = rules_.queues.emplace_back(Queue{.name = name.value});
+    QueueRules& queue = rules_.queues.emplace_back(QueueRules{.name = name.value});
     fill(queue, stanza, name.key);
     for (const Field& field : stanza.fields) {
       if (field.key == "DESCRIPTION") queue.description = field.value;

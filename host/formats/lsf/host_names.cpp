@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/lsf/values.hpp"
+#include "host/text/values/host_list.hpp"
 
 namespace fairwarp::lsf {
 namespace {
@@ -94,7 +94,7 @@ std::set<std::string> named_hosts(const Rules& rules) {
   if (rules.hosts.contains("default")) {
     for (const auto& [name, members] : rules.host_groups) add(members);
     for (const HostPartition& partition : rules.host_partitions) add(partition.hosts);
-    for (const Queue& queue : rules.queues) add(queue.hosts);
+    for (const QueueRules& queue : rules.queues) add(queue.hosts);
   }
   for (const auto& [name, limits] : rules.hosts) hosts.insert(name);
   for (const auto& [name, members] : rules.host_groups) hosts.erase(name);

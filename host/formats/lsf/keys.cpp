@@ -7,8 +7,8 @@
 
 #include "host/formats/lsf/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::lsf {
 namespace {
@@ -73,7 +73,7 @@ std::optional<std::uint32_t> read_host_slots(Text text) {
   return read_whole(text);
 }
 
-void set_run_limits(Queue& queue, Text text) {
+void set_run_limits(QueueRules& queue, Text text) {
   const std::vector<Text> limits = read_cells(asks_for_default(text) ? "" : text);
   if (limits.size() > 2) throw InputError("expected [default] maximum, each [hours:]minutes");
   queue.run_limit = limits.empty() ? kUnlimitedTime : read_run_limit(limits.back());
@@ -109,21 +109,21 @@ constexpr std::array kParameterKeys{
 };
 
 constexpr std::array kQueueKeys{
-    field_key<&Queue::priority, read_whole>("PRIORITY"),
-    field_key<&Queue::shares, read_user_shares>("FAIRSHARE"),
-    field_key<&Queue::fairshare_queues, read_names>("FAIRSHARE_QUEUES"),
-    field_key<&Queue::is_dispatched_by_queue, read_dispatch_order>("DISPATCH_ORDER"),
-    field_key<&Queue::slots, read_slot_limit>("QJOB_LIMIT"),
-    field_key<&Queue::slots_per_user, read_slot_limit>("UJOB_LIMIT"),
-    field_key<&Queue::slots_per_host, read_slot_limit>("HJOB_LIMIT"),
-    field_key<&Queue::slots_per_processor, read_slots_per_processor>("PJOB_LIMIT"),
-    Key<Queue>{"RUNLIMIT", set_run_limits},
-    field_key<&Queue::users, read_names>("USERS"),
-    field_key<&Queue::hosts, read_names>("HOSTS"),
-    field_key<&Queue::accept_interval, read_cycles>("JOB_ACCEPT_INTERVAL"),
-    field_key<&Queue::slot_reserve, read_reserve_time>("SLOT_RESERVE"),
-    field_key<&Queue::resource_reserve, read_reserve_time>("RESOURCE_RESERVE"),
-    field_key<&Queue::backfills, read_switch>("BACKFILL"),
+    field_key<&QueueRules::priority, read_whole>("PRIORITY"),
+    field_key<&QueueRules::shares, read_user_shares>("FAIRSHARE"),
+    field_key<&QueueRules::fairshare_queues, read_names>("FAIRSHARE_QUEUES"),
+    field_key<&QueueRules::is_dispatched_by_queue, read_dispatch_order>("DISPATCH_ORDER"),
+    field_key<&QueueRules::slots, read_slot_limit>("QJOB_LIMIT"),
+    field_key<&QueueRules::slots_per_user, read_slot_limit>("UJOB_LIMIT"),
+    field_key<&QueueRules::slots_per_host, read_slot_limit>("HJOB_LIMIT"),
+    field_key<&QueueRules::slots_per_processor, read_slots_per_processor>("PJOB_LIMIT"),
+    Key<QueueRules>{"RUNLIMIT", set_run_limits},
+    field_key<&QueueRules::users, read_names>("USERS"),
+    field_key<&QueueRules::hosts, read_names>("HOSTS"),
+    field_key<&QueueRules::accept_interval, read_cycles>("JOB_ACCEPT_INTERVAL"),
+    field_key<&QueueRules::slot_reserve, read_reserve_time>("SLOT_RESERVE"),
+    field_key<&QueueRules::resource_reserve, read_reserve_time>("RESOURCE_RESERVE"),
+    field_key<&QueueRules::backfills, read_switch>("BACKFILL"),
 };
 
 constexpr std::array kUserKeys{
@@ -181,7 +181,7 @@ bool set_key(Parameters& parameters, Text key, Text value) {
          set_from(kParameterKeys, parameters, key, value);
 }
 
-bool set_key(Queue& queue, Text key, Text value) {
+bool set_key(QueueRules& queue, Text key, Text value) {
   Formula checked;
   if (!set_formula_key(checked, key, value) && !set_from(kQueueKeys, queue, key, value))
     return false;
@@ -209,7 +209,7 @@ std::vector<Text> keys_of(const Parameters& /*unused*/) {
   return names_in(kFactorKeys, kFormulaKeys, kParameterKeys);
 }
 
-std::vector<Text> keys_of(const Queue& /*unused*/) {
+std::vector<Text> keys_of(const QueueRules& /*unused*/) {
   return names_in(kFactorKeys, kFormulaKeys, kQueueKeys);
 }
 
@@ -233,7 +233,7 @@ bool is_harmless_key(Text key) {
   return kHarmlessKeys.find(fmt::format(" {} ", key)) != Text::npos;
 }
 
-Formula formula_of(const Queue& queue, const Parameters& parameters) {
+Formula formula_of(const QueueRules& queue, const Parameters& parameters) {
   Formula formula = parameters.formula;
   for (const auto& [key, value] : queue.given) set_formula_key(formula, key, value);
   return formula;

@@ -13,7 +13,7 @@
 namespace fairwarp::lsf {
 
 bool set_key(Parameters& parameters, std::string_view key, std::string_view value);
-bool set_key(Queue& queue, std::string_view key, std::string_view value);
+bool set_key(QueueRules& queue, std::string_view key, std::string_view value);
 bool set_key(UserLimits& user, std::string_view key, std::string_view value);
 bool set_key(HostLimits& host, std::string_view key, std::string_view value);
 bool set_key(UserGroup& group, std::string_view key, std::string_view value);
@@ -21,7 +21,7 @@ bool set_key(HostPartition& partition, std::string_view key, std::string_view va
 
 // The keys that those take.
 std::vector<std::string_view> keys_of(const Parameters&);
-std::vector<std::string_view> keys_of(const Queue&);
+std::vector<std::string_view> keys_of(const QueueRules&);
 std::vector<std::string_view> keys_of(const UserLimits&);
 std::vector<std::string_view> keys_of(const HostLimits&);
 std::vector<std::string_view> keys_of(const UserGroup&);
@@ -31,7 +31,7 @@ std::vector<std::string_view> keys_of(const HostPartition&);
 bool is_harmless_key(std::string_view key);
 
 /// That of lsb.params, with what the queue sets itself.
-Formula formula_of(const Queue& queue, const Parameters& parameters);
+Formula formula_of(const QueueRules& queue, const Parameters& parameters);
 
 /// Each key with the value in force.
 std::vector<std::pair<std::string_view, std::string>> values_of(const Parameters& parameters);

@@ -9,8 +9,8 @@
 #include "host/formats/lsf/config_files.hpp"
 #include "host/formats/lsf/host_names.hpp"
 #include "host/formats/lsf/saved_bqueues.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::lsf {
 namespace {
@@ -58,7 +58,7 @@ void add_hosts(const Rules& rules, Nodes& nodes, const Notify& notify) {
 }
 
 void add_queues(const Rules& rules, Site& site) {
-  for (const Queue& queue : rules.queues) {
+  for (const QueueRules& queue : rules.queues) {
     Partition& partition = site.partitions.emplace_back();
     partition.name = queue.name;
     // The policy reports them, once `--set` has had its say.

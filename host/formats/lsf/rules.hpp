@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "host/site/request.hpp"
+#include "host/jobs/request.hpp"
 #include "kernels/arithmetic/dynamic_priority.hpp"
 
 namespace fairwarp::lsf {
@@ -62,7 +62,7 @@ struct Period {
   }
 };
 
-struct Queue {
+struct QueueRules {
   std::string name;
   std::string description;
   std::uint32_t priority = 1;
@@ -141,7 +141,7 @@ struct SavedTable {
 struct Rules {
   Parameters parameters;
   /// In the order of the file.
-  std::vector<Queue> queues;
+  std::vector<QueueRules> queues;
   /// No group contains itself.
   std::map<std::string, UserGroup, std::less<>> user_groups;
   std::map<std::string, UserLimits, std::less<>> users;
@@ -152,9 +152,9 @@ struct Rules {
   std::vector<SavedTable> saved_tables;
 
   /// The first of DEFAULT_QUEUE that exists, or else the first of all. There is one.
-  const Queue& default_queue() const {
+  const QueueRules& default_queue() const {
     for (const std::string& name : parameters.default_queues) {
-      const auto found = std::ranges::find(queues, name, &Queue::name);
+      const auto found = std::ranges::find(queues, name, &QueueRules::name);
       if (found != queues.end()) return *found;
     }
     return queues.front();

@@ -9,14 +9,14 @@
 #include <set>
 #include <utility>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/lsf/config_files.hpp"
 #include "host/formats/lsf/keys.hpp"
 #include "host/formats/lsf/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::lsf {
 namespace {
@@ -44,7 +44,7 @@ class BqueuesReader {
     if (queues.empty()) lines_.reject_file("it has no line `QUEUE: name`; save `bqueues -r`");
   }
 
-  std::vector<Queue> queues;
+  std::vector<QueueRules> queues;
   std::vector<SavedTable> tables;
   std::set<std::string> unmodelled;
 
@@ -82,7 +82,7 @@ class BqueuesReader {
     }
     const std::vector<std::string_view> words = read_cells(line);
     const Period period{read_slot_limit(words[words.size() - 2]), true};
-    Queue& queue = queues.back();
+    QueueRules& queue = queues.back();
     auto& reserve = words[1] == "slot" ? queue.slot_reserve : queue.resource_reserve;
     if (is_accept || period.count > 0) (is_accept ? queue.accept_interval : reserve) = period;
     return true;
@@ -169,7 +169,7 @@ class BqueuesReader {
         continue;
       }
       const std::string minutes = fmt::format("{:.0f}", std::ceil(read_real(numbers[i])));
-      Queue& queue = queues.back();
+      QueueRules& queue = queues.back();
       if (is_default_limit_) {
         queue.default_run_limit = read_run_limit(minutes);
       } else {
@@ -229,8 +229,8 @@ void read_saved_bqueues(const std::filesystem::path& file, Rules& rules, const N
   BqueuesReader reader(file);
   reader.read();
   rules.saved_tables = std::move(reader.tables);
-  for (Queue& queue : rules.queues) {
-    const auto saved = std::ranges::find(reader.queues, queue.name, &Queue::name);
+  for (QueueRules& queue : rules.queues) {
+    const auto saved = std::ranges::find(reader.queues, queue.name, &QueueRules::name);
     if (saved != reader.queues.end()) queue.saved_slots = saved->saved_slots;
   }
   if (!rules.queues.empty()) return;

@@ -6,12 +6,12 @@
 #include <optional>
 #include <utility>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/lsf/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::lsf {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/formats/line_reader.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp::maui {
 

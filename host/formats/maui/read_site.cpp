@@ -7,7 +7,7 @@
 #include "host/formats/maui/maui_cfg.hpp"
 #include "host/formats/maui/torque_nodes.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp::maui {
 namespace {

@@ -14,7 +14,7 @@
 
 #include "host/formats/maui/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp::maui {
 namespace {

@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/maui/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/values/host_list.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::maui {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "host/formats/line_reader.hpp"
 #include "host/site/site.hpp"
+#include "host/text/lines/line_reader.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp::maui {

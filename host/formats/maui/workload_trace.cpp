@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "host/formats/maui/values.hpp"
-#include "host/formats/pasted_lines.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/pasted_lines.hpp"
 
 namespace fairwarp::maui {
 namespace {

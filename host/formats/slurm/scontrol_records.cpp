@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "host/formats/line_reader.hpp"
-#include "host/formats/pasted_lines.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/words.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/lines/pasted_lines.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

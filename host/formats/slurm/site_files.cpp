@@ -11,8 +11,8 @@
 #include "host/formats/history/workload_format.hpp"
 #include "host/formats/site_kinds.hpp"
 #include "host/formats/slurm/site_file_content.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

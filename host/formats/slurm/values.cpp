@@ -10,11 +10,11 @@
 #include <cmath>
 #include <utility>
 
-#include "host/formats/line_reader.hpp"
-#include "host/formats/slurm_time.hpp"
-#include "host/input_error.hpp"
-#include "host/site/request.hpp"
-#include "host/words.hpp"
+#include "host/jobs/request.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/values/slurm_time.hpp"
+#include "host/text/words.hpp"
 #include "kernels/arithmetic/level_fairshare.hpp"
 
 namespace fairwarp {

@@ -7,13 +7,13 @@
 #include <array>
 #include <utility>
 
-#include "host/formats/line_reader.hpp"
-#include "host/formats/nesting.hpp"
-#include "host/formats/pasted_lines.hpp"
 #include "host/formats/slurm/machine/read_nodes.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/formats/tiers/rules.hpp"
-#include "host/words.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/lines/pasted_lines.hpp"
+#include "host/text/values/nesting.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::tiers {
 namespace {

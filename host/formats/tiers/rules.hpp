@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "host/site/request.hpp"
+#include "host/jobs/request.hpp"
 
 namespace fairwarp::tiers {
 

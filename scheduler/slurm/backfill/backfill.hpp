@@ -38,7 +38,7 @@ class Backfill {
 
   /// Starts the jobs that can start now, and appends them to `starts`. Without `estimates` to fill,
   /// it may stop once no more can. `has_arrays` says whether an entry may stand for several tasks.
-  void cycle(Instant now, Order queue, bool has_arrays, std::vector<Start>& starts,
+  void cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<Start>& starts,
              std::vector<Estimate>* estimates);
   /// Call it when usage or the nodes in service have changed.
   void forget_last_cycle() { last_cycle_.forget(); }

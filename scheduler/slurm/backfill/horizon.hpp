@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "scheduler/slurm/queue.hpp"
+#include "scheduler/slurm/priority/queue.hpp"
 
 namespace fairwarp::slurm {
 
@@ -18,7 +18,7 @@ class Horizon {
 
   /// Call it before the placer's own. `counts_each_once` says that no entry is skipped or tested
   /// twice.
-  virtual void reset(Instant now, Order& queue, bool counts_each_once) = 0;
+  virtual void reset(Instant now, QueueCursor& queue, bool counts_each_once) = 0;
   /// Call it after a start or a promise.
   virtual void follow_map() = 0;
   /// Records that the job at `position` counted towards bf_max_job_test.
@@ -33,7 +33,7 @@ class Horizon {
  protected:
   /// Puts the horizon at the end of the queue, and returns the entries before it. A deep queue is
   /// not looked through: then the horizon is kWholeQueue, and these are only the first.
-  std::span<const Entry> open(Order& queue, const Config& config) {
+  std::span<const Entry> open(QueueCursor& queue, const Config& config) {
     constexpr std::size_t kEntriesPerTest = 16;
     const std::size_t depth = kEntriesPerTest * config.bf_max_job_test;
     const bool is_deep = queue.has(depth);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/slurm/dispatch.hpp"
+#include "scheduler/slurm/controller/dispatch.hpp"
 
 namespace fairwarp::slurm {
 
@@ -18,7 +18,7 @@ class LastCycle {
   /// `entries` are all that the cycle could have started. `was_capped`: nor could any behind them.
   void remember(Instant now, std::span<const Entry> entries, bool was_capped, Instant until) {
     const auto waits_task_by_task = [](const Entry& entry) {
-      return entry.job->tasks_started > 0 && !entry.job->submission.dependencies.empty();
+      return entry.job->tasks_started > 0 && !entry.job->submission.details->dependencies.empty();
     };
     if (std::ranges::any_of(entries, waits_task_by_task)) return forget();
     tests_.clear();

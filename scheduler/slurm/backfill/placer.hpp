@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "scheduler/slurm/dispatch.hpp"
+#include "scheduler/slurm/controller/dispatch.hpp"
 
 namespace fairwarp::slurm {
 

@@ -5,7 +5,7 @@
 
 #include "scheduler/slurm/backfill/placer.hpp"
 #include "scheduler/slurm/backfill/time_slices.hpp"
-#include "scheduler/slurm/entry.hpp"
+#include "scheduler/slurm/jobs/entry.hpp"
 
 namespace fairwarp::slurm {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::slurm {
 namespace {

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "scheduler/slurm/config.hpp"
+#include "scheduler/slurm/config/config.hpp"
 #include "scheduler/slurm/limits/limit_table.hpp"
 #include "scheduler/slurm/limits/precedence.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/site/site.hpp"
-#include "scheduler/slurm/release.hpp"
+#include "scheduler/slurm/config/release.hpp"
 
 namespace fairwarp::slurm {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/site/site.hpp"
-#include "scheduler/slurm/config.hpp"
+#include "scheduler/slurm/config/config.hpp"
 
 namespace fairwarp::slurm {
 

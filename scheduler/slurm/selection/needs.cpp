@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "scheduler/common/features.hpp"
+#include "host/site/features.hpp"
 
 namespace fairwarp::slurm {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "scheduler/slurm/controller.hpp"
+#include "scheduler/slurm/controller/controller.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
 
 namespace fairwarp::slurm {
@@ -12,7 +12,7 @@ namespace {
 
 CapturedJob& add_record(Submission submission, JobState state, Site& site) {
   // Few names are kept, and a blank one would shift the columns for a script.
-  if (submission.name.empty()) submission.name = "(null)";
+  if (submission.details->name.empty()) submission.details.edit().name = "(null)";
   const AssocId assoc = submission.assoc;
   const std::int64_t number = submission.number;
   return site.jobs.emplace_back(CapturedJob{.submission = std::move(submission),
@@ -39,7 +39,7 @@ void capture_running_jobs(const Controller& controller, const JobTable& jobs, Si
   for (const auto& [id, job] : controller.dispatch().running()) {
     Submission submission = submission_of(jobs, id);
     submission.accrue = std::min(submission.begin, job.start);
-    submission.dependencies.clear();
+    submission.details.edit().dependencies.clear();
     Request granted = site.requests[submission.request];
     granted.partitions = {job.partition};
     granted.qos = {job.qos};
@@ -61,7 +61,7 @@ std::set<std::int64_t> capture_waiting_jobs(const Controller& controller, Site& 
     Submission submission = job->submission;
     submission.tasks.erase(submission.tasks.begin(), submission.tasks.begin() + job->tasks_started);
     submission.accrue = job->accrue;
-    for (const Dependency& on : submission.dependencies) awaited.insert(on.number);
+    for (const Dependency& on : submission.details->dependencies) awaited.insert(on.number);
     add_record(std::move(submission), JobState::kPending, site);
   }
   return awaited;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "host/workload.hpp"
+#include "host/workload/workload.hpp"
 
 namespace fairwarp::slurm {
 

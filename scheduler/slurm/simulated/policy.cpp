@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
-#include "scheduler/outage_calendar.hpp"
-#include "scheduler/slurm/refusal.hpp"
-#include "scheduler/slurm/settings.hpp"
+#include "scheduler/simulation/outage_calendar.hpp"
+#include "scheduler/slurm/config/settings.hpp"
+#include "scheduler/slurm/controller/refusal.hpp"
 #include "scheduler/slurm/simulated/capture.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
 #include "scheduler/slurm/simulated/timers.hpp"
@@ -23,27 +23,27 @@ constexpr std::size_t kJobsPerQueued = 100;
 constexpr Duration kRequeueDelay{121};
 
 /// When time alone can no longer help a waiting job, apart from decay.
-struct Patience {
+struct WaitingBounds {
   /// The last moment that the workload or the site names.
   Instant until{};
   /// After a job's start or end, or that moment.
   Duration longest_delay = kRequeueDelay;
 };
 
-Patience patience_with(const Workload& workload, const OutageCalendar& outages) {
-  Patience patience{std::max(std::ranges::max(workload.jobs.eligible), outages.last_change())};
+WaitingBounds waiting_bounds_of(const Workload& workload, const OutageCalendar& outages) {
+  WaitingBounds bounds{std::max(std::ranges::max(workload.jobs.eligible), outages.last_change())};
   for (const JobDetails& details : workload.jobs.all_details) {
-    if (details.cancel != kNever) patience.until = std::max(patience.until, details.cancel);
+    if (details.cancel != kNever) bounds.until = std::max(bounds.until, details.cancel);
     for (const Dependency& dependency : details.dependencies) {
-      patience.longest_delay = std::max(patience.longest_delay, dependency.delay);
+      bounds.longest_delay = std::max(bounds.longest_delay, dependency.delay);
     }
   }
   for (const Reservation& reservation : workload.site.reservations) {
     const auto [begin, end] = reservation.during;
-    patience.until = std::max(patience.until, end == kNever ? begin : end);
-    patience.longest_delay = std::max(patience.longest_delay, reservation.period);
+    bounds.until = std::max(bounds.until, end == kNever ? begin : end);
+    bounds.longest_delay = std::max(bounds.longest_delay, reservation.period);
   }
-  return patience;
+  return bounds;
 }
 
 /// Within a second come the ends, changes to nodes, cancellations, the priority pass, submissions,
@@ -60,7 +60,7 @@ class SlurmPolicy final : public Policy, public Capturable {
                     !workload_.outages.empty()),
         timers_(config_),
         outages_(workload_.outages, site_.nodes.size()),
-        patience_(patience_with(workload_, outages_)) {
+        waiting_bounds_(waiting_bounds_of(workload_, outages_)) {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(submission_of(jobs_, JobId{i}));
     }
@@ -193,7 +193,7 @@ class SlurmPolicy final : public Policy, public Capturable {
       Submission submission = submission_of(jobs_, stop.job);
       submission.submit = now_;
       submission.begin = now_ + kRequeueDelay;
-      submission.dependencies.clear();
+      submission.details.edit().dependencies.clear();
       hand_over(stop.job, std::move(submission), true);
     }
   }
@@ -217,7 +217,7 @@ class SlurmPolicy final : public Policy, public Capturable {
                       });
     }
     if (!timers_.rests() || awaits_decay_ ||
-        now_ <= std::max(patience_.until, last_end_) + patience_.longest_delay) {
+        now_ <= std::max(waiting_bounds_.until, last_end_) + waiting_bounds_.longest_delay) {
       return;
     }
     for (const WaitingJob* const job : controller_.all_waiting()) {
@@ -244,7 +244,7 @@ class SlurmPolicy final : public Policy, public Capturable {
   Controller controller_;
   Timers timers_;
   OutageCalendar outages_;
-  Patience patience_;
+  WaitingBounds waiting_bounds_;
   std::unique_ptr<WarmStart> warm_start_;
 
   /// kNever until the first submission: no timer can matter before it.

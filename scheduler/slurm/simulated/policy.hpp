@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "scheduler/policy.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp::slurm {
 

@@ -7,21 +7,12 @@ namespace fairwarp::slurm {
 Submission submission_of(const JobTable& jobs, JobId job) {
   const JobDetails& details = jobs.details_of(job);
   Submission submission{.number = jobs.number[job],
-                        .throttle = details.throttle,
-                        .name = details.name,
                         .assoc = jobs.assoc[job],
                         .request = jobs.request[job],
                         .time_limit = std::chrono::ceil<std::chrono::minutes>(jobs.time_limit[job]),
-                        .time_min = details.time_min,
                         .submit = jobs.submit[job],
                         .begin = jobs.eligible[job],
-                        .hold = details.hold,
-                        .dependencies = details.dependencies,
-                        .needs_any_dependency = details.needs_any_dependency,
-                        .nice = details.nice,
-                        .site_factor = details.site_factor,
-                        .refuses_requeue = details.refuses_requeue,
-                        .fixed_priority = details.fixed_priority};
+                        .details = SharedDetails(details)};
   if (jobs.task[job] != kNoTask) submission.tasks.push_back(jobs.task[job]);
   return submission;
 }

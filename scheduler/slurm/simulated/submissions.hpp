@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "host/job_table.hpp"
+#include "host/jobs/job_table.hpp"
 
 namespace fairwarp::slurm {
 

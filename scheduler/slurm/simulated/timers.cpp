@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "scheduler/slurm/queue.hpp"
+#include "scheduler/slurm/priority/queue.hpp"
 
 namespace fairwarp::slurm {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "scheduler/slurm/config.hpp"
+#include "scheduler/slurm/config/config.hpp"
 
 namespace fairwarp::slurm {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "scheduler/slurm/priority/usage_reset.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
-#include "scheduler/slurm/usage_reset.hpp"
 #include "scheduler/slurm/views/captured_allocations.hpp"
 
 namespace fairwarp::slurm {

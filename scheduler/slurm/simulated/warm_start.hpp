@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/slurm/controller.hpp"
+#include "scheduler/slurm/controller/controller.hpp"
 
 namespace fairwarp::slurm {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/formats/slurm_time.hpp"
+#include "host/text/values/slurm_time.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -21,13 +21,13 @@ struct Variant {
 };
 
 /// Whether the job could not run there, whatever other jobs do.
-bool is_turned_away(const Trying& trying) {
+bool is_turned_away(const JobTrial& trying) {
   const Cause cause = trying.prospect.reason.cause;
   return trying.refusal || cause == Cause::kBadConstraints || cause >= Cause::kPartitionDown;
 }
 
 /// Lower is better.
-auto standing_of(const Trying& trying) {
+auto standing_of(const JobTrial& trying) {
   const Prospect& prospect = trying.prospect;
   return std::pair(prospect.nodes.empty() && !prospect.waits_its_turn(), prospect.start);
 }
@@ -56,7 +56,7 @@ class AlternativeSearch {
     std::optional<Alternative> best;
     std::size_t tries_left = site_.jobs.size() > kManyJobs ? 1 : kMostTriesOfAKind;
     for (const auto& [options, submission] : variants) {
-      const Trying outcome = snapshot_.try_job(submission, job_);
+      const JobTrial outcome = snapshot_.try_job(submission, job_);
       if (is_turned_away(outcome)) continue;
       if (!best || are_ever_greater || standing_of(outcome) < standing_of(best->outcome)) {
         best = {options, outcome, standing_of(outcome) < standing_of(as_it_is_)};
@@ -95,7 +95,7 @@ class AlternativeSearch {
           variants.emplace_back(Variant{"--time=" + format_slurm_duration(limit), submission_})
               .submission;
       changed.time_limit = limit;
-      changed.time_min = std::min(changed.time_min, limit);
+      changed.details.edit().time_min = std::min(changed.details->time_min, limit);
     }
     return variants;
   }
@@ -177,7 +177,7 @@ class AlternativeSearch {
   Site& site_;
   Snapshot& snapshot_;
   std::size_t job_;
-  Trying as_it_is_;
+  JobTrial as_it_is_;
   const Submission& submission_;
   const Request& request_;
   std::vector<Alternative> found_;

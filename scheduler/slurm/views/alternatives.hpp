@@ -11,7 +11,7 @@ namespace fairwarp::slurm {
 struct Alternative {
   /// As sbatch's options.
   std::string options;
-  Trying outcome;
+  JobTrial outcome;
   /// It starts sooner, or has a start where the job has none, or is rid of the job's limit.
   bool helps = false;
 };

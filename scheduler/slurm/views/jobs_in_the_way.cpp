@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -54,9 +54,9 @@ bool keeps_waiting(const RunningJob& other, const Reason& reason, const Submissi
 
 bool depends_on(const CapturedJob& job, const CapturedJob& other) {
   const Submission& theirs = other.submission;
-  return std::ranges::any_of(job.submission.dependencies, [&](const Dependency& each) {
+  return std::ranges::any_of(job.submission.details->dependencies, [&](const Dependency& each) {
     if (each.kind == Dependency::Kind::kSingleton) {
-      return other.user == job.user && theirs.name == job.submission.name &&
+      return other.user == job.user && theirs.details->name == job.submission.details->name &&
              theirs.number < job.submission.number;
     }
     if (each.kind == Dependency::Kind::kAfter && other.state != JobState::kPending) return false;

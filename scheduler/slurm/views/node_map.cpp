@@ -127,7 +127,7 @@ void plan_on_map(SlotSearch& map, std::span<const Entry> entries, Dispatch& disp
       estimates.push_back({.job = entry.job->id, .start = kNever, .partition = entry.partition()});
     }
   }
-  Plan plan;
+  SlotPlan plan;
   map.plan(requests, plan);
   for (std::size_t i = 0; i < requests.size(); ++i) {
     if (plan.starts[i] == kNever) continue;

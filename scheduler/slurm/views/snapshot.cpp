@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "host/formats/slurm/queue/hidden_jobs.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 #include "kernels/arithmetic/multifactor.hpp"
-#include "scheduler/slurm/refusal.hpp"
+#include "scheduler/slurm/controller/refusal.hpp"
 #include "scheduler/slurm/views/captured_allocations.hpp"
 #include "scheduler/slurm/views/node_map.hpp"
 
@@ -156,7 +156,7 @@ Forecast Snapshot::forecast_for(std::size_t job) {
   return rehearse_for(order(), *waiting(job));
 }
 
-Trying Snapshot::try_job(const Submission& submission, std::optional<std::size_t> replaced) {
+JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size_t> replaced) {
   const WaitingJob* const old = replaced ? waiting(*replaced) : nullptr;
   const std::size_t position = replaced.value_or(site_.jobs.size());
   WaitingJob job = controller_.draft(ids_[position], submission);
@@ -172,9 +172,9 @@ Trying Snapshot::try_job(const Submission& submission, std::optional<std::size_t
       controller_.ledger().count(old->rules, Measure::kSubmittedJobs, sign * old->tasks_left());
   };
   count_old(-1);
-  Trying trying{refusal_of(controller_, entries)};
+  JobTrial trial{refusal_of(controller_, entries)};
   count_old(1);
-  if (trying.refusal) return trying;
+  if (trial.refusal) return trial;
 
   std::vector<Entry> changed;
   std::ranges::copy_if(order(), std::back_inserter(changed),
@@ -187,14 +187,14 @@ Trying Snapshot::try_job(const Submission& submission, std::optional<std::size_t
   bool is_queued = false;
   for (auto& [entry, bar] : entries) {
     entry.priority = factors(entry, now_).priority;
-    trying.priority = std::max(trying.priority, entry.priority);
+    trial.priority = std::max(trial.priority, entry.priority);
     if (bar != Cause::kNone || job.gate != Cause::kNone) continue;
     changed.insert(std::ranges::upper_bound(changed, rank(entry), {}, rank), entry);
     is_queued = true;
   }
-  trying.prospect =
+  trial.prospect =
       is_queued ? rehearse_for(changed, job).prospects[position] : Prospect{job.reason};
-  return trying;
+  return trial;
 }
 
 Forecast Snapshot::rehearse_for(std::span<const Entry> order, const WaitingJob& job) {

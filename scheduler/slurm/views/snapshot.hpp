@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/slurm/controller.hpp"
+#include "scheduler/slurm/controller/controller.hpp"
 
 namespace fairwarp::slurm {
 
@@ -49,7 +49,7 @@ struct Forecast {
 };
 
 /// What would become of a job that is not in the queue.
-struct Trying {
+struct JobTrial {
   /// Why it would not be accepted.
   Reason refusal;
   Prospect prospect;
@@ -94,7 +94,8 @@ class Snapshot {
   /// waiting jobs than bf_max_job_test.
   Forecast forecast_for(std::size_t job);
   /// Plans again, with a new job or with a changed one in place of a pending one.
-  Trying try_job(const Submission& submission, std::optional<std::size_t> replaced = std::nullopt);
+  JobTrial try_job(const Submission& submission,
+                   std::optional<std::size_t> replaced = std::nullopt);
 
  private:
   void adopt_jobs();

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "kernels/arithmetic/usage.hpp"
-#include "scheduler/slurm/share_report.hpp"
+#include "scheduler/slurm/views/shares/share_report.hpp"
 
 namespace fairwarp::slurm {
 namespace {

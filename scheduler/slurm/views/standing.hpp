@@ -8,7 +8,7 @@
 
 #include "host/site/site.hpp"
 #include "kernels/backend.hpp"
-#include "scheduler/slurm/config.hpp"
+#include "scheduler/slurm/config/config.hpp"
 
 namespace fairwarp::slurm {
 

@@ -1,4 +1,4 @@
-#include "apps/capture/anonymize/anonymize.hpp"
+#include "apps/cli/capture/anonymize/anonymize.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <sstream>
 
-#include "apps/capture/capture_folder.hpp"
-#include "apps/commands/capture.hpp"
+#include "apps/cli/capture/capture_folder.hpp"
+#include "apps/cli/commands/capture.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp {

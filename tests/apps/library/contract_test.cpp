@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
-#include "kernels/cpu/workers.hpp"
 #include "tests/apps/library/engine.hpp"
 #include "tests/emulator/emulator.hpp"
 #include "tests/host/input_files.hpp"
@@ -248,7 +248,7 @@ TEST_F(Library, StartsAPoolOnlyWithMoreThanOneThread) {
   };
   const auto before = std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
   EXPECT_LE(threads_after_pass(1), before);
-  if (cpu::thread_count(0) > 1) {
+  if (thread_count(0) > 1) {
     EXPECT_GT(threads_after_pass(2), 1);
   }
 }

@@ -6,10 +6,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "host/formats/local_time.hpp"
 #include "host/formats/slurm/read_site.hpp"
-#include "scheduler/slurm/configured_tree.hpp"
-#include "scheduler/slurm/settings.hpp"
+#include "host/text/values/local_time.hpp"
+#include "scheduler/slurm/config/settings.hpp"
+#include "scheduler/slurm/priority/configured_tree.hpp"
 #include "scheduler/slurm/views/snapshot.hpp"
 #include "tests/apps/library/engine.hpp"
 

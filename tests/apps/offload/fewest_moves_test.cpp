@@ -1,4 +1,4 @@
-#include "apps/offload/fewest_moves.hpp"
+#include "apps/cli/offload/fewest_moves.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "host/formats/fields.hpp"
+#include "host/text/lines/fields.hpp"
 #include "kernels/core/random.hpp"
 #include "tests/host/input_files.hpp"
 

@@ -9,7 +9,7 @@
 #include <new>
 
 #include "kernels/cpu/backend.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "tests/kernels/priority_inputs.hpp"
 
 namespace {

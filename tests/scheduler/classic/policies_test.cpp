@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "host/limits.hpp"
+#include "host/text/input_limits.hpp"
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
-#include "kernels/verified.hpp"
+#include "kernels/verify/verified.hpp"
 #include "scheduler/classic/rules.hpp"
 #include "tests/scheduler/schedules.hpp"
 

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "host/cluster.hpp"
 #include "host/formats/lsf/config_files.hpp"
+#include "host/workload/trace_machine.hpp"
 #include "scheduler/lsf/dispatcher.hpp"
-#include "scheduler/lsf/share_tables.hpp"
-#include "scheduler/simulation.hpp"
+#include "scheduler/lsf/shares/share_tables.hpp"
+#include "scheduler/simulation/simulation.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {
@@ -48,7 +48,8 @@ class LsfDispatch : public InputFiles {
     lsf::read_config_file(write(config, "lsb.queues"), rules, notify);
     Workload workload;
     Site& site = workload.site;
-    for (const lsf::Queue& queue : rules.queues) site.partitions.push_back({.name = queue.name});
+    for (const lsf::QueueRules& queue : rules.queues)
+      site.partitions.push_back({.name = queue.name});
     machine.install(site);
     site.other_rules.emplace_back(rules);
     for (const LsfJob& job : jobs) {
@@ -99,7 +100,7 @@ class LsfDispatch : public InputFiles {
 
   lsf::Dispatcher& policy() { return dynamic_cast<lsf::Dispatcher&>(simulation->policy()); }
 
-  lsf::ShareRow best_account_at(std::int64_t second) {
+  lsf::ShareAccountRow best_account_at(std::int64_t second) {
     run_until(at_second(second));
     const auto& accounts = policy().layout().fairshares.back().accounts;
     return lsf::share_tables(accounts, at_second(second)).front().rows.at(0);
@@ -301,13 +302,13 @@ TEST_F(LsfDispatch, TellsWhyAJobStartedWhenItDid) {
   begin(queue_text('A', equal_shares), {{'a'}, {'a', 'A', 1, 100, 5}, {'b', 'A', 1, 55, 20}});
   policy().follow(JobId{1});
   run_until(kNever);
-  const lsf::Story story = policy().story().value_or(lsf::Story{});
+  const lsf::JobTrace trace = policy().trace().value_or(lsf::JobTrace{});
   using enum lsf::Obstacle;
-  EXPECT_EQ(story.waits,
+  EXPECT_EQ(trace.waits,
             (std::map<lsf::Obstacle, Duration>{
                 {kNextCycle, Duration{5}}, {kOutranked, Duration{10}}, {kSlots, Duration{140}}}));
-  EXPECT_EQ(story.ended, std::vector{JobId{2}});
-  EXPECT_EQ(story.later_started, 1);
+  EXPECT_EQ(trace.ended, std::vector{JobId{2}});
+  EXPECT_EQ(trace.later_started, 1);
 }
 
 TEST_F(LsfDispatch, AimsAtEachAccountsPartOfItsSiblingsShares) {

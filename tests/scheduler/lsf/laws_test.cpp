@@ -11,7 +11,7 @@
 #include "host/formats/lsf/keys.hpp"
 #include "host/formats/lsf/values.hpp"
 #include "kernels/core/random.hpp"
-#include "scheduler/lsf/ranking.hpp"
+#include "scheduler/lsf/shares/ranking.hpp"
 
 namespace fairwarp::testing {
 namespace {
@@ -37,7 +37,7 @@ lsf::Rules random_lsf_rules(Random& random, const Site& site) {
   }
   const std::uint32_t nodes = site.nodes.size();
   for (const Partition& partition : site.partitions) {
-    lsf::Queue& queue = rules.queues.emplace_back(lsf::Queue{.name = partition.name});
+    lsf::QueueRules& queue = rules.queues.emplace_back(lsf::QueueRules{.name = partition.name});
     maybe(queue, 0.5, "PRIORITY", random.below(3));
     maybe(queue, 0.7, "FAIRSHARE", some_shares());
     maybe(queue, 0.2, "FAIRSHARE_QUEUES", "all p1");
@@ -78,7 +78,7 @@ void expect_slot_limits_held(const Workload& workload, const lsf::Rules& rules,
   const auto of_b = [&](const auto& other) {
     return tree.account_of(jobs.assoc[other.job]) == "b";
   };
-  const lsf::Queue& queue = rules.queues[index(run.grant->partition)];
+  const lsf::QueueRules& queue = rules.queues[index(run.grant->partition)];
   EXPECT_LE(slots_where(in_queue), queue.slots);
   EXPECT_LE(slots_where([&](const auto& other) { return in_queue(other) && of_user(other); }),
             queue.slots_per_user);

@@ -5,8 +5,8 @@
 #include <array>
 #include <string>
 
-#include "host/input_error.hpp"
-#include "scheduler/slurm/configured_tree.hpp"
+#include "host/text/input_error.hpp"
+#include "scheduler/slurm/priority/configured_tree.hpp"
 #include "tests/scheduler/schedules.hpp"
 
 namespace fairwarp::slurm {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "kernels/core/random.hpp"
+#include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
-#include "scheduler/slurm/settings.hpp"
 #include "tests/scheduler/random_site.hpp"
 
 namespace fairwarp::slurm {

@@ -1,10 +1,10 @@
-#include "scheduler/slurm/settings.hpp"
+#include "scheduler/slurm/config/settings.hpp"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp::slurm {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "host/input_error.hpp"
-#include "scheduler/simulation.hpp"
-#include "scheduler/slurm/usage_reset.hpp"
+#include "host/text/input_error.hpp"
+#include "scheduler/simulation/simulation.hpp"
+#include "scheduler/slurm/priority/usage_reset.hpp"
 #include "tests/scheduler/schedules.hpp"
 
 namespace fairwarp::slurm {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <map>
 
-#include "host/cluster.hpp"
+#include "host/workload/trace_machine.hpp"
 #include "kernels/core/random.hpp"
-#include "scheduler/simulation.hpp"
+#include "scheduler/simulation/simulation.hpp"
 #include "tests/scheduler/laws.hpp"
 
 namespace fairwarp::tiers {

@@ -5,12 +5,12 @@
 #include <map>
 #include <utility>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
 #include "host/formats/slurm/accounting/usage_rows.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

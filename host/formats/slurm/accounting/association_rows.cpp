@@ -8,11 +8,11 @@
 #include <ranges>
 #include <tuple>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

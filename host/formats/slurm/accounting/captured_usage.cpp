@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
-#include "host/words.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

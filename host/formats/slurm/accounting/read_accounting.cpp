@@ -8,8 +8,8 @@
 #include "host/formats/slurm/accounting/captured_usage.hpp"
 #include "host/formats/slurm/accounting/sacctmgr_script.hpp"
 #include "host/formats/slurm/accounting/sacctmgr_tables.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -4,13 +4,13 @@
 #include <map>
 #include <span>
 
-#include "host/formats/line_reader.hpp"
-#include "host/formats/pasted_lines.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
 #include "host/formats/slurm/accounting/sacctmgr_script.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/lines/pasted_lines.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <span>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/accounting/sacctmgr_script.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

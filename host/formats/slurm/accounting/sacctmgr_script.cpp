@@ -5,7 +5,7 @@
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
 #include "host/formats/slurm/accounting/unmodelled_keys.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 namespace {

@@ -5,9 +5,9 @@
 #include "host/formats/slurm/accounting/limit_keys.hpp"
 #include "host/formats/slurm/accounting/usage_rows.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/spreadsheet_values.hpp"
-#include "host/formats/table_reader.hpp"
-#include "host/words.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
+#include "host/text/tables/table_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "host/formats/line_reader.hpp"
-#include "host/words.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
 #include "kernels/arithmetic/usage.hpp"
 
 namespace fairwarp {

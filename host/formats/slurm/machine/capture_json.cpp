@@ -6,9 +6,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "host/formats/line_reader.hpp"
-#include "host/formats/local_time.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 namespace {

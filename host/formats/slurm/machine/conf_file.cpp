@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

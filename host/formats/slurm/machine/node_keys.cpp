@@ -6,10 +6,10 @@
 #include <array>
 #include <set>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/values/host_list.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

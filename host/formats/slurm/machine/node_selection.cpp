@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/values/host_list.hpp"
 
 namespace fairwarp {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "host/formats/slurm/machine/node_selection.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
 
 namespace fairwarp {
 namespace {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <map>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/slurm/machine/node_keys.hpp"
 #include "host/formats/slurm/machine/node_selection.hpp"
 #include "host/formats/slurm/scontrol_records.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/text/values/host_list.hpp"
 
 namespace fairwarp {
 namespace {

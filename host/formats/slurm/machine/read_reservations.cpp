@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "host/formats/local_time.hpp"
 #include "host/formats/slurm/machine/node_selection.hpp"
 #include "host/formats/slurm/scontrol_records.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/slurm/machine/conf_file.hpp"
 #include "host/formats/slurm/machine/node_selection.hpp"
+#include "host/text/values/host_list.hpp"
 
 namespace fairwarp {
 namespace {

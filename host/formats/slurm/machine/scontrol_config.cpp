@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/formats/local_time.hpp"
 #include "host/site/site.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 

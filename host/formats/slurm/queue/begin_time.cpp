@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

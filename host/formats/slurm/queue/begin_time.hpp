@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "host/formats/local_time.hpp"
+#include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/words.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "host/association_index.hpp"
+#include "host/site/association_index.hpp"
 #include "host/site/site.hpp"
 #include "kernels/core/notify.hpp"
 

@@ -4,17 +4,17 @@
 
 #include <unordered_map>
 
-#include "host/association_index.hpp"
-#include "host/formats/host_list.hpp"
-#include "host/formats/line_reader.hpp"
-#include "host/formats/local_time.hpp"
 #include "host/formats/slurm/queue/job_association.hpp"
 #include "host/formats/slurm/queue/job_notices.hpp"
 #include "host/formats/slurm/queue/job_request.hpp"
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/site/association_index.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/values/host_list.hpp"
+#include "host/text/values/local_time.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -86,9 +86,9 @@ class JobFileReader {
   void read_identity(const JobFields& fields, CapturedJob& job) {
     Submission& submission = job.submission;
     submission.number = fields.get_or("ArrayJobId", job.raw_number, read_job_number);
-    submission.name = fields.name();
-    submission.nice = fields.get_or("Nice", 0, read_nice);
-    submission.throttle = fields.get_or("ArrayTaskThrottle", 0U, read_job_count);
+    submission.details.edit().name = fields.name();
+    submission.details.edit().nice = fields.get_or("Nice", 0, read_nice);
+    submission.details.edit().throttle = fields.get_or("ArrayTaskThrottle", 0U, read_job_count);
     // The record of a cancelled array may have no task left.
     if (fields["ArrayTaskId"].empty() || fields["ArrayTaskId"] == "4294967294") return;
     fields.get("ArrayTaskId", [&](auto text) { read_array_tasks(text, submission); });
@@ -157,7 +157,7 @@ class JobFileReader {
       const PartitionId first = site_.requests[submission.request].partitions.front();
       return text == "Partition_Limit" ? site_.partitions[first].max_time : read_time_limit(text);
     });
-    submission.time_min = fields.get_or("TimeMin", Duration{0}, read_time_limit);
+    submission.details.edit().time_min = fields.get_or("TimeMin", Duration{0}, read_time_limit);
 
     const Instant start = fields.get_or("StartTime", kNever, read_time);
     if (job.state == JobState::kPending) {
@@ -190,7 +190,8 @@ class JobFileReader {
   void read_waiting(const JobFields& fields, CapturedJob& job) {
     Submission& submission = job.submission;
     if (job.answers.priority == 0) {
-      submission.hold = fields["Reason"] == "JobHeldUser" ? Hold::kByUser : Hold::kByAdmin;
+      submission.details.edit().hold =
+          fields["Reason"] == "JobHeldUser" ? Hold::kByUser : Hold::kByAdmin;
     }
     fields.get("Dependency", [&](auto text) { read_dependencies(text, submission); });
     if (!fields["Reservation"].empty() && !site_.requests[submission.request].reservation) {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/formats/host_list.hpp"
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/values/host_list.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

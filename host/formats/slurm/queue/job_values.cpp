@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/limits.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -153,18 +153,19 @@ CountRange read_count_range(std::string_view text) {
 }
 
 void read_dependencies(std::string_view text, Submission& job) {
-  job.needs_any_dependency = text.find('?') != std::string_view::npos;
-  if (job.needs_any_dependency && text.find(',') != std::string_view::npos) {
+  job.details.edit().needs_any_dependency = text.find('?') != std::string_view::npos;
+  if (job.details->needs_any_dependency && text.find(',') != std::string_view::npos) {
     throw InputError("expected either , or ? between dependencies, not both");
   }
-  for (const std::string_view item : read_list(text, job.needs_any_dependency ? '?' : ',')) {
-    add_dependencies(item, job.dependencies);
+  for (const std::string_view item :
+       read_list(text, job.details->needs_any_dependency ? '?' : ',')) {
+    add_dependencies(item, job.details.edit().dependencies);
   }
 }
 
 void read_array_tasks(std::string_view text, Submission& job) {
   auto [list, throttle] = cut_at(text, '%');
-  if (!throttle.empty()) job.throttle = read_job_count(throttle);
+  if (!throttle.empty()) job.details.edit().throttle = read_job_count(throttle);
   if (list.ends_with("...")) list = list.substr(0, list.rfind(','));
   for (const std::string_view item : read_list(list)) {
     const auto [range, stride] = cut_at(item, ':');

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/site/submission.hpp"
+#include "host/jobs/submission.hpp"
 
 namespace fairwarp {
 

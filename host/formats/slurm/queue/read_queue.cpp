@@ -5,7 +5,7 @@
 #include "host/formats/slurm/queue/hidden_jobs.hpp"
 #include "host/formats/slurm/queue/job_file.hpp"
 #include "host/formats/slurm/queue/sprio_file.hpp"
-#include "host/input_error.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "host/association_index.hpp"
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/queue/begin_time.hpp"
 #include "host/formats/slurm/queue/job_association.hpp"
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/queue/sbatch_request.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/words.hpp"
+#include "host/site/association_index.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -23,16 +23,17 @@ constexpr std::uint32_t kDefaultMaxArraySize = 1001;
 /// What needs no site but its clock.
 Submission read_sbatch_submission(const SbatchWords& words, Instant now, const LocalTime& clock) {
   Submission job{.submit = now};
-  job.name = words.script.empty() ? "sbatch" : std::filesystem::path(words.script).filename();
-  if (words.has("wrap")) job.name = "wrap";
-  if (words.has("job-name")) job.name = words["job-name"];
+  job.details.edit().name =
+      words.script.empty() ? "sbatch" : std::filesystem::path(words.script).filename();
+  if (words.has("wrap")) job.details.edit().name = "wrap";
+  if (words.has("job-name")) job.details.edit().name = words["job-name"];
   job.begin = std::max(now, words.get_or("begin", now, [&](auto text) {
     return read_begin_time(text, now, clock);
   }));
-  job.hold = words.has("hold") ? Hold::kByUser : Hold::kNone;
-  job.nice =
+  job.details.edit().hold = words.has("hold") ? Hold::kByUser : Hold::kNone;
+  job.details.edit().nice =
       words.get_or("nice", 0, [](auto text) { return text.empty() ? kBareNice : read_nice(text); });
-  job.time_min = words.get_or("time-min", Duration{0}, read_time_limit);
+  job.details.edit().time_min = words.get_or("time-min", Duration{0}, read_time_limit);
   job.time_limit = words.get_or("time", kUnlimitedTime, read_time_limit);
   if (job.time_limit == Duration{0}) job.time_limit = kUnlimitedTime;
   words.if_given("array", [&](auto text) { read_array_tasks(text, job); });
@@ -118,7 +119,7 @@ void admit_sbatch_job(const SbatchWords& words, Site& site, const Notify& notify
     submission.time_limit = partition.default_time.value_or(
         std::min(partition.max_time, enforced_max_wall(request, *assoc, site)));
   }
-  if (submission.time_min > submission.time_limit) {
+  if (submission.details->time_min > submission.time_limit) {
     throw SbatchRefusal("Invalid time-min specification (exceeds job's time or other limits)",
                         "--time-min is longer than the time limit");
   }

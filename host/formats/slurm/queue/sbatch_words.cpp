@@ -7,11 +7,11 @@
 #include <array>
 #include <optional>
 
-#include "host/formats/line_reader.hpp"
 #include "host/formats/slurm/queue/job_notices.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/input_error.hpp"
-#include "host/words.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/spreadsheet_values.hpp"
-#include "host/formats/table_reader.hpp"
-#include "host/words.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
+#include "host/text/tables/table_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -104,11 +104,11 @@ void read_sprio_file(const std::filesystem::path& path, Site& site) {
     const Request& request = site.requests[job->submission.request];
     complete_name(row.partition, request.partitions, site.partitions);
     complete_name(row.qos, request.qos, site.qos);
-    if (site_factor != kMisprintedSite) job->submission.site_factor = site_factor;
+    if (site_factor != kMisprintedSite) job->submission.details.edit().site_factor = site_factor;
     if (job->answers.priority > 0 &&
         (site_factor == kMisprintedSite ||
          (row.priority > 1 && std::ranges::all_of(columns.figures, is_zero)))) {
-      job->submission.fixed_priority = job->answers.priority;
+      job->submission.details.edit().fixed_priority = job->answers.priority;
     }
   }
 }

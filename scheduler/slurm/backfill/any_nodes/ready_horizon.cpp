@@ -2,7 +2,7 @@
 
 namespace fairwarp::slurm {
 
-void ReadyHorizon::reset(Instant now, Order& queue, bool /*counts_each_once*/) {
+void ReadyHorizon::reset(Instant now, QueueCursor& queue, bool /*counts_each_once*/) {
   now_ = now;
   too_long_.clear();
   queue_ = open(queue, dispatch_.layout().config());

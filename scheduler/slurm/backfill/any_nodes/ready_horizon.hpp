@@ -14,7 +14,7 @@ class ReadyHorizon final : public Horizon {
   ReadyHorizon(Dispatch& dispatch, const BitmapPlacer& placer)
       : dispatch_(dispatch), placer_(placer) {}
 
-  void reset(Instant now, Order& queue, bool counts_each_once) override;
+  void reset(Instant now, QueueCursor& queue, bool counts_each_once) override;
   void follow_map() override { pull_in(true); }
 
  private:

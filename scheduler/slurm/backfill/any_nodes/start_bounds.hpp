@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/backend.hpp"
-#include "scheduler/slurm/dispatch.hpp"
+#include "scheduler/slurm/controller/dispatch.hpp"
 
 namespace fairwarp::slurm {
 

@@ -4,7 +4,7 @@
 
 namespace fairwarp::slurm {
 
-void CycleHorizon::reset(Instant now, Order& queue, bool counts_each_once) {
+void CycleHorizon::reset(Instant now, QueueCursor& queue, bool counts_each_once) {
   now_ = now;
   queue_ = open(queue, config_);
   sure_.clear();

@@ -22,7 +22,7 @@ class CycleHorizon final : public Horizon {
   CycleHorizon(const PromiseMap& map, const Machine& machine)
       : config_(map.config()), map_(map), machine_(machine) {}
 
-  void reset(Instant now, Order& queue, bool counts_each_once) override;
+  void reset(Instant now, QueueCursor& queue, bool counts_each_once) override;
   void follow_map() override;
   void tested(std::size_t position) override;
   Instant repeats_until() const override;

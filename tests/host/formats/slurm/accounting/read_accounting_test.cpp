@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "host/association_index.hpp"
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
+#include "host/site/association_index.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {

@@ -1,7 +1,7 @@
 #include "host/formats/allocations.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/spreadsheet_values.hpp"
-#include "host/formats/table_reader.hpp"
+#include "host/text/tables/spreadsheet_values.hpp"
+#include "host/text/tables/table_reader.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {

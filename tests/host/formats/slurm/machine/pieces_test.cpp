@@ -2,13 +2,13 @@
 
 #include <zlib.h>
 
-#include "host/formats/host_list.hpp"
-#include "host/formats/local_time.hpp"
 #include "host/formats/slurm/scontrol_records.hpp"
 #include "host/formats/slurm/site_files.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/formats/slurm_time.hpp"
-#include "host/site/request.hpp"
+#include "host/jobs/request.hpp"
+#include "host/text/values/host_list.hpp"
+#include "host/text/values/local_time.hpp"
+#include "host/text/values/slurm_time.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {

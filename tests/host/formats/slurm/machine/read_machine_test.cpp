@@ -1,7 +1,7 @@
 #include "host/formats/slurm/machine/read_machine.hpp"
 
-#include "host/formats/host_list.hpp"
 #include "host/formats/slurm/machine/partition_keys.hpp"
+#include "host/text/values/host_list.hpp"
 #include "tests/host/input_files.hpp"
 
 namespace fairwarp::testing {

@@ -64,9 +64,9 @@ TEST_F(ReadQueue, KeepsTheControllersAnswersApart) {
       read(job_line({"Nice=-5", "TimeLimit=1-02:00:00", "TimeMin=00:20:00",
                      "EligibleTime=2026-03-02T11:00:00", "StartTime=2026-03-02T12:00:00"}));
   EXPECT_EQ(job.submission.assoc, u1);
-  EXPECT_EQ(job.submission.nice, -5);
+  EXPECT_EQ(job.submission.details->nice, -5);
   EXPECT_EQ(job.submission.time_limit, 26h);
-  EXPECT_EQ(job.submission.time_min, 20min);
+  EXPECT_EQ(job.submission.details->time_min, 20min);
   EXPECT_EQ(job.submission.submit, kMorning);
   EXPECT_EQ(job.submission.begin, kMorning + 1h);
   EXPECT_EQ(job.submission.accrue, kNever);
@@ -131,15 +131,15 @@ TEST_F(ReadQueue, ReadsDependenciesArraysAndHolds) {
           .submission;
   EXPECT_EQ(job.number, 8);
   EXPECT_EQ(job.tasks, (std::vector<std::uint32_t>{1, 5, 9, 15}));
-  EXPECT_EQ(job.throttle, 2U);
-  EXPECT_EQ(job.hold, Hold::kByUser);
-  EXPECT_TRUE(job.needs_any_dependency);
-  ASSERT_EQ(job.dependencies.size(), 3U);
-  EXPECT_TRUE(job.dependencies[0].has_failed);
-  EXPECT_EQ(job.dependencies[0].task, Dependency::kEveryTask);
-  EXPECT_EQ(job.dependencies[1].task, 3U);
-  EXPECT_EQ(job.dependencies[1].delay, 10min);
-  EXPECT_EQ(job.dependencies[2].kind, Dependency::Kind::kSingleton);
+  EXPECT_EQ(job.details->throttle, 2U);
+  EXPECT_EQ(job.details->hold, Hold::kByUser);
+  EXPECT_TRUE(job.details->needs_any_dependency);
+  ASSERT_EQ(job.details->dependencies.size(), 3U);
+  EXPECT_TRUE(job.details->dependencies[0].has_failed);
+  EXPECT_EQ(job.details->dependencies[0].task, Dependency::kEveryTask);
+  EXPECT_EQ(job.details->dependencies[1].task, 3U);
+  EXPECT_EQ(job.details->dependencies[1].delay, 10min);
+  EXPECT_EQ(job.details->dependencies[2].kind, Dependency::Kind::kSingleton);
 
   EXPECT_EQ(read(job_line({"JobId=9 ArrayJobId=9 ArrayTaskId=11,13,1..."})).submission.tasks,
             (std::vector<std::uint32_t>{11, 13}));
@@ -172,7 +172,7 @@ TEST_F(ReadQueue, FreeTextChangesNoField) {
         read(job_line({"JobName=" + text, "Command=x SubmitLine=sbatch -J " + text,
                        "Comment=" + text, "StdOut=/tmp/" + text}));
     EXPECT_EQ(site.jobs.size(), 1U);
-    EXPECT_EQ(job.submission.name.size(), text.size());
+    EXPECT_EQ(job.submission.details->name.size(), text.size());
     EXPECT_EQ(job.submission.request, plain) << text;
     EXPECT_EQ(job.submission.assoc, u1);
     EXPECT_EQ(job.answers.priority, 500U);
@@ -184,7 +184,7 @@ TEST_F(ReadQueue, TellsAWholeBodyInANameOrCommentFromTheTrueOne) {
   const std::string body =
       "a UserId=u2(2) JobState=RUNNING TimeLimit=1 SubmitTime=0 Partition=x NumNodes=9 "
       "Contiguous=0";
-  EXPECT_EQ(read(job_line({"JobName=" + body})).submission.name, body);
+  EXPECT_EQ(read(job_line({"JobName=" + body})).submission.details->name, body);
   EXPECT_TRUE(notices.empty());
   EXPECT_EQ(read(job_line({"Comment=" + body})).user, "u1");
   EXPECT_TRUE(is_line_with(notices.at(0), "the fields of a whole job"));
@@ -256,12 +256,12 @@ TEST_F(ReadQueue, FindsSiteFactorsAndPrioritiesSetByHand) {
        job_line({"JobId=4"}));
   EXPECT_EQ(site.captured_priorities.at(0).partition_term, 40);
   EXPECT_EQ(site.captured_priorities.at(0).age_factor, 0.25);
-  EXPECT_FALSE(site.jobs[0].submission.fixed_priority);
-  EXPECT_FALSE(site.jobs[1].submission.fixed_priority);
-  EXPECT_EQ(site.jobs[1].submission.site_factor, 9);
-  EXPECT_EQ(site.jobs[2].submission.fixed_priority, 500U);
-  EXPECT_EQ(site.jobs[3].submission.fixed_priority, 500U);
-  EXPECT_EQ(site.jobs[3].submission.site_factor, 0);
+  EXPECT_FALSE(site.jobs[0].submission.details->fixed_priority);
+  EXPECT_FALSE(site.jobs[1].submission.details->fixed_priority);
+  EXPECT_EQ(site.jobs[1].submission.details->site_factor, 9);
+  EXPECT_EQ(site.jobs[2].submission.details->fixed_priority, 500U);
+  EXPECT_EQ(site.jobs[3].submission.details->fixed_priority, 500U);
+  EXPECT_EQ(site.jobs[3].submission.details->site_factor, 0);
 }
 
 TEST_F(ReadQueue, CompletesNamesThatSprioCutShort) {

@@ -33,7 +33,7 @@ TEST_F(SbatchOptions, FillsInTheControllersDefaults) {
   const SbatchJob job = submit("--wrap 'sleep 1' -o out --mail-type=END");
   EXPECT_EQ(job.account, "physics");
   EXPECT_EQ(job.submission.assoc, u1);
-  EXPECT_EQ(job.submission.name, "wrap");
+  EXPECT_EQ(job.submission.details->name, "wrap");
   EXPECT_EQ(job.submission.time_limit, 48h);
   EXPECT_EQ(site.requests[job.submission.request], (Request{{PartitionId{0}}, {QosId{0}}}));
   EXPECT_TRUE(notices.empty());
@@ -55,7 +55,7 @@ TEST_F(SbatchOptions, TakesEveryFormOfAnOption) {
     EXPECT_EQ(asked(line).min_nodes, 2U) << line;
   }
   EXPECT_TRUE(asked("--exclus").is_exclusive);
-  EXPECT_EQ(submit("--nice").submission.nice, 100);
+  EXPECT_EQ(submit("--nice").submission.details->nice, 100);
   EXPECT_EQ(submit("-t 0").submission.time_limit, kUnlimitedTime);
 }
 
@@ -104,7 +104,7 @@ TEST_F(SbatchOptions, ReadsWhenAJobMayBegin) {
     EXPECT_EQ(submit("-b " + text).submission.begin, kMorning + delay) << text;
   }
   const Submission job = submit("-d afterok:4:5,6 -a 0-4:2%1").submission;
-  EXPECT_EQ(job.dependencies.size(), 3U);
+  EXPECT_EQ(job.details->dependencies.size(), 3U);
   EXPECT_EQ(job.tasks, (std::vector<std::uint32_t>{0, 2, 4}));
 }
 
@@ -119,7 +119,7 @@ TEST_F(SbatchOptions, ReadsAScriptUpToItsFirstCommandAndBelowTheCommandLine) {
   EXPECT_EQ(request.memory, (Memory{Memory::Per::kCpu, 10}));
   EXPECT_FALSE(request.is_exclusive);
   EXPECT_EQ(submit(line).submission.time_limit, 5min);
-  EXPECT_EQ(submit(line).submission.name, "job.sh");
+  EXPECT_EQ(submit(line).submission.details->name, "job.sh");
   EXPECT_TRUE(is_line_with(mistake_in(write("#!/bin/sh\n#SBATCH --tiem=5\n", "job.sh")),
                            "job.sh:2: sbatch has no option"));
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+// What a capture asks of Slurm, apart from its settings and its history.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/cli/capture/slurm_client.hpp"
+#include "host/formats/slurm/read_site.hpp"
+
+namespace fairwarp {
+
+struct SlurmQuery {
+  std::string_view file;
+  Need SiteParts::* part;
+  SlurmCommand command;
+  /// Whether there is no capture without it.
+  bool is_essential = false;
+  /// Tidies the output, if it needs that.
+  std::string (*tidy)(std::string_view) = nullptr;
+};
+
+/// What changes only when an administrator changes it. A database may serve several clusters.
+std::vector<SlurmQuery> database_queries(const std::string& cluster);
+
+/// What changes by the second, and so is asked in one run. `version` is what `scontrol --version`
+/// prints.
+std::vector<SlurmQuery> controller_queries(std::string_view version);
+
+/// Stands in for a topology.conf that cannot be read.
+SlurmQuery topology_query();
+
+}  // namespace fairwarp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "apps/cli/inputs/open_site.hpp"
+#include "apps/cli/output/table.hpp"
+#include "kernels/backend.hpp"
+
+namespace fairwarp {
+
+struct BenchOptions {
+  enum class Pass { kPriority, kLibrary, kBackfill, kProbe };
+
+  Pass pass = Pass::kPriority;
+  std::uint32_t jobs = 10'000;
+  std::uint32_t associations = 10'000;
+  std::uint32_t nodes = 10'000;
+  unsigned runs = 5;
+  std::vector<Backend> backends{Backend::kAuto};
+  /// Its back end is replaced by each of `backends` in turn.
+  Execution execution;
+  TableFormat format = TableFormat::kText;
+
+  /// If not, it has nodes.
+  bool has_tree() const { return pass == Pass::kPriority || pass == Pass::kLibrary; }
+};
+
+void run_bench(const BenchOptions& options);
+void run_site_bench(const SiteOptions& options, unsigned runs);
+
+}  // namespace fairwarp

@@ -1,0 +1,33 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "apps/cli/commands/simulate.hpp"
+#include "apps/cli/inputs/input_flags.hpp"
+#include "apps/cli/results/record_run.hpp"
+#include "apps/cli/results/summary.hpp"
+
+namespace fairwarp {
+
+void run_simulate(const SimulateOptions& options) {
+  const Notify& notify = options.execution.notify;
+  std::vector<ScenarioLine> lines = flag_lines(options.scenario);
+  for (const auto& file : options.scenario.files) add_scenario_file(lines, file, notify);
+  check_scenario(lines);
+  Simulation simulation =
+      open_simulation(open_workload(options.workload, notify), lines, options.execution);
+  const RecordOptions record{.inputs = options.workload.files,
+                             .input_flags = input_flags(options.workload),
+                             .out = options.out,
+                             .shows_progress = true};
+  const RunResult result = record_run(simulation, record);
+
+  const Summary summary{record.inputs, record.input_flags, simulation, result};
+  std::cout << (options.json ? summary_json(summary) : summary_text(summary));
+  if (options.out && !options.json) {
+    std::cout << fmt::format("\nThe report is {}, beside the schedule and the tables.\n",
+                             (*options.out / "report.html").string());
+  }
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,119 @@
+#include "apps/cli/commands/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <iostream>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <stdexcept>
+
+#include "apps/cli/inputs/input_flags.hpp"
+#include "apps/cli/output/result_folder.hpp"
+#include "apps/cli/sweep/job_array.hpp"
+#include "apps/cli/sweep/sweep.hpp"
+#include "host/text/input_error.hpp"
+
+namespace fairwarp {
+namespace {
+
+void run_array_task(Sweep& sweep, const SweepOptions& options) {
+  if (sweep.identity() != options.array_task) {
+    throw InputError(
+        "the workload or the scenarios are not those that were submitted; has a file changed, or "
+        "does this node see other files?");
+  }
+  sweep.run(sweep.unfinished(JobArray::runs_of_this_task(sweep.size())));
+}
+
+/// Throws while an array is at work on the runs. Returns those that it has left undone.
+std::vector<std::size_t> left_by(const JobArray& array, Sweep& sweep,
+                                 std::span<const std::size_t> runs, const SweepOptions& options) {
+  std::optional<std::string> job;
+  try {
+    job = array.queued_job();
+  } catch (const InputError& error) {
+    // The folder may have been carried away from the cluster.
+    if (options.submit) throw;
+    options.execution.notify(fmt::format("the job array is taken to have ended: {}", error.what()));
+  }
+  std::vector<std::size_t> left = sweep.unfinished(runs);
+  if (left.empty()) return left;
+  if (job) {
+    throw std::runtime_error(fmt::format(
+        "{} of {} runs have finished, and job {} is still in the queue; call again later",
+        sweep.size() - left.size(), sweep.size(), *job));
+  }
+  options.execution.notify(
+      fmt::format("the job array has ended with {} of these runs undone; see {}", left.size(),
+                  array.logs().string()));
+  return left;
+}
+
+void report_sweep(Sweep& sweep, const SweepOptions& options, ResultFolder& folder) {
+  const std::vector<Variant> variants = sweep.take_variants();
+  folder.create("runs.csv") << render(sweep.index(), TableFormat::kCsv);
+  folder.create("sweep.csv") << render_comparison(variants, TableFormat::kCsv);
+  folder.create("report.html") << comparison_report(variants);
+  folder.commit();
+  std::cout << render_comparison(variants, options.format);
+  if (options.format == TableFormat::kText) {
+    std::cout << fmt::format("\nWrote report.html, sweep.csv and runs.csv in {}\n",
+                             options.out.string());
+  }
+}
+
+void finish_sweep(Sweep& sweep, const SweepOptions& options) {
+  const Notify& notify = options.execution.notify;
+  std::vector<std::size_t> left(sweep.size());
+  std::iota(left.begin(), left.end(), 0);
+  left = sweep.unfinished(left);
+  const JobArray array(options.out);
+  if (!left.empty() && array.was_submitted()) left = left_by(array, sweep, left, options);
+  sweep.validate(left);
+
+  // Open from now on, to keep other sweeps out.
+  ResultFolder folder(options.out, "sweep");
+  for (const char* name : {"runs.csv", "sweep.csv", "report.html"}) folder.check(name);
+  make_folder(options.out / "runs");
+  if (left.size() < sweep.size()) {
+    notify(fmt::format("{} of {} runs had finished, and are kept", sweep.size() - left.size(),
+                       sweep.size()));
+  }
+  if (options.submit && !left.empty()) {
+    notify(fmt::format("submitted {} runs as job {}; the same command gathers them once it ends",
+                       left.size(), array.submit(left, sweep.identity())));
+    return;
+  }
+  sweep.run(left);
+  report_sweep(sweep, options, folder);
+}
+
+}  // namespace
+
+void run_sweep(SweepOptions options) {
+  std::mutex mutex;
+  std::set<std::string> said;
+  const Notify say = options.execution.notify;
+  const Notify& notify = options.execution.notify = [&](std::string_view notice) {
+    const std::scoped_lock lock(mutex);
+    if (said.emplace(notice).second) say(notice);
+  };
+
+  std::vector<GridPoint> points =
+      make_grid(options.scenario, options.varied, options.repeats, notify);
+  Sweep sweep(open_workload(options.workload, notify),
+              {.points = std::move(points),
+               .repeats = options.repeats,
+               .inputs = options.workload.files,
+               .input_flags = input_flags(options.workload),
+               .out = options.out,
+               .execution = options.execution});
+  if (options.array_task.empty()) {
+    finish_sweep(sweep, options);
+  } else {
+    run_array_task(sweep, options);
+  }
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,29 @@
+#include <memory>
+
+#include "apps/cli/commands/simulate.hpp"
+#include "apps/cli/flags/common.hpp"
+#include "apps/cli/flags/scenario.hpp"
+#include "apps/cli/flags/subcommands.hpp"
+#include "apps/cli/flags/workload.hpp"
+
+namespace fairwarp {
+
+void add_simulate(CLI::App& app, const Notify& notify) {
+  const auto options = std::make_shared<SimulateOptions>();
+  CLI::App& command = *app.add_subcommand("simulate", "Replay a workload under a policy");
+  command.footer(
+      "--json lists every setting in force, under the key that --set takes.\n\n"
+      "Example:\n"
+      "  fairwarp simulate trace.swf.gz --set PriorityWeightAge=1000 --out results");
+  add_workload_flags(command, options->workload);
+  add_scenario_flags(command, options->scenario);
+
+  command.add_option("--out", options->out, "Write the schedule, tables and report here")
+      ->type_name("DIR")
+      ->check(not_empty);
+  command.add_flag("--json", options->json, "Print the summary as JSON");
+  add_backend_flags(command, options->execution, notify);
+  command.callback([options] { run_simulate(*options); });
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,28 @@
+#pragma once
+
+// Several results side by side. The first variant is the baseline. With repeats, each figure is a
+// mean with a 95% interval, and a change that the repeats cannot tell from none is marked as noise.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/cli/output/table.hpp"
+#include "apps/cli/results/run_result.hpp"
+
+namespace fairwarp {
+
+struct Variant {
+  std::string label;
+  /// At least one.
+  std::vector<RunResult> repeats;
+};
+
+/// As text, the main figures and the groups that changed most. CSV and JSON have a row for every
+/// figure of every group and variant.
+std::string render_comparison(std::span<const Variant> variants, TableFormat format);
+
+/// A page that works offline.
+std::string comparison_report(std::span<const Variant> variants);
+
+}  // namespace fairwarp

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/cli/output/result_folder.hpp"
+#include "apps/cli/results/run_result.hpp"
+#include "scheduler/simulation/simulation.hpp"
+
+namespace fairwarp {
+
+struct RecordOptions {
+  /// What the workload was read from, and how, for summary.json.
+  std::vector<std::filesystem::path> inputs;
+  std::vector<std::string> input_flags;
+  std::optional<std::filesystem::path> out;
+  /// Leaves jobs.csv and report.html out of the folder.
+  bool is_brief = false;
+  bool shows_progress = false;
+  ResultFolder::Replaces replaces = ResultFolder::Replaces::kUnchanged;
+};
+
+/// Runs a simulation to its end, and writes its folder if one is named. summary.json appears last,
+/// so a folder that has one is whole. Several threads may each record a run at once.
+RunResult record_run(Simulation& simulation, const RecordOptions& options);
+
+}  // namespace fairwarp

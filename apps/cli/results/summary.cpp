@@ -1,0 +1,173 @@
+#include "apps/cli/results/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "apps/cli/output/jobs_csv.hpp"
+#include "apps/cli/output/table.hpp"
+#include "apps/cli/output/units.hpp"
+#include "scheduler/metrics/starvation.hpp"
+
+namespace fairwarp {
+namespace {
+
+constexpr std::size_t kMostSummaryLines = 5;
+constexpr double kLeastTellingGuess = 0.01;
+
+std::string time_text(double seconds) {
+  return readable(seconds, Unit::kSeconds);
+}
+
+std::string waits_text(const WaitFigures& waits) {
+  return fmt::format("mean {}, median {}, 95th percentile {}, longest {}", time_text(waits.mean_s),
+                     time_text(waits.median_s), time_text(waits.p95_s), time_text(waits.max_s));
+}
+
+/// `12, 15_3, 16, ...`
+std::string examples_text(const Summary& summary, std::span<const JobId> examples,
+                          std::uint64_t count) {
+  std::vector<std::string> labels;
+  for (const JobId job : examples)
+    labels.push_back(job_label(summary.simulation.workload().jobs, job));
+  if (count > examples.size()) labels.emplace_back("...");
+  return fmt::to_string(fmt::join(labels, ", "));
+}
+
+std::string starved_text(const StarvedGroup& starved) {
+  const GroupFigures& group = *starved.group;
+  const std::string subject = fmt::format("{} {}", starved.grouping.noun, group.name);
+  if (starved.is_stuck) {
+    return fmt::format("{}: {} of {} can never run", subject, group.stuck,
+                       counted(group.stuck + group.runs, "job"));
+  }
+  return fmt::format("{}: a mean wait of {} over {}, against {} for the rest", subject,
+                     time_text(group.mean_eligible_wait_s), counted(group.runs, "job"),
+                     time_text(starved.others_mean_wait_s));
+}
+
+std::string target_text(const TargetFigures& target) {
+  const char* const bound = target.is_floor ? "at least " : (target.is_ceiling ? "at most " : "");
+  const std::string contended =
+      std::isnan(target.contended_share)
+          ? ""
+          : fmt::format(", {} while it competed", readable(target.contended_share, Unit::kShare));
+  return fmt::format("{}: {} in all{}, for a target of {}{}", target.name,
+                     readable(target.delivered_share, Unit::kShare), contended, bound,
+                     readable(target.target_share, Unit::kShare));
+}
+
+template <class Item, class Spell>
+std::vector<std::string> first_lines(const std::vector<Item>& items, Spell spell) {
+  std::vector<std::string> lines;
+  for (const Item& item : std::span(items).first(std::min(items.size(), kMostSummaryLines))) {
+    lines.push_back(spell(item));
+  }
+  if (items.size() > lines.size())
+    lines.push_back(fmt::format("and {} more", items.size() - lines.size()));
+  return lines;
+}
+
+}  // namespace
+
+std::string policy_text(const Summary& summary) {
+  const std::string release = summary.simulation.policy().version();
+  return summary.simulation.scenario().policy + (release.empty() ? "" : " " + release);
+}
+
+std::string machine_text(const Nodes& nodes) {
+  const auto [least, most] = std::ranges::minmax_element(nodes.kinds, {}, &NodeKind::cpus);
+  std::string text = counted(nodes.size(), "node");
+  if (least->cpus < most->cpus)
+    return fmt::format("{} of {} to {} cores", text, least->cpus, most->cpus);
+  return most->cpus > 1 ? fmt::format("{} of {} cores", text, most->cpus) : text;
+}
+
+std::string error_text(const RecordedFigures& figures) {
+  const double bias_s = figures.simulated.mean_s - figures.recorded.mean_s;
+  const double bias = ratio(bias_s, figures.recorded.mean_s);
+  return fmt::format(
+      "{}{}{} in the mean wait; a job's start is off by a median of {}, a mean of {}",
+      bias_s < 0 ? "-" : "+", time_text(std::abs(bias_s)),
+      std::isnan(bias) ? "" : fmt::format(" ({:+.0f}%)", 100 * bias),
+      time_text(figures.error.median_s), time_text(figures.error.mean_s));
+}
+
+std::vector<std::string> never_ran_lines(const Summary& summary) {
+  return first_lines(summary.result.figures.never_ran, [&](const NeverRan& jobs) {
+    return fmt::format("{} {}{}: {}", jobs.count, ending_name(jobs.ending),
+                       jobs.reason.empty() ? "" : " (" + jobs.reason + ")",
+                       examples_text(summary, jobs.examples, jobs.count));
+  });
+}
+
+std::vector<std::string> starvation_lines(const Summary& summary) {
+  const Figures& figures = summary.result.figures;
+  std::vector<std::string> lines = first_lines(starved_groups(figures), starved_text);
+  if (const LongWaits& waits = figures.long_waits; waits.count > 0) {
+    lines.insert(lines.begin(), fmt::format("{} waited over {}: {}", counted(waits.count, "job"),
+                                            readable_time(waits.threshold),
+                                            examples_text(summary, waits.examples, waits.count)));
+  }
+  return lines;
+}
+
+std::vector<std::string> guessed_work_lines(const Figures& figures) {
+  if (figures.withdrawn_runs == 0 || figures.withdrawn_share < kLeastTellingGuess) return {};
+  return {fmt::format("{} of the CPU time went to {} that the history has cancelled while waiting",
+                      readable(figures.withdrawn_share, Unit::kShare),
+                      counted(figures.withdrawn_runs, "job")),
+          "--rewrite 'withdrawn=yes: run_time=1s' leaves that work out"};
+}
+
+std::string summary_text(const Summary& summary) {
+  const Workload& workload = summary.simulation.workload();
+  const Figures& figures = summary.result.figures;
+  std::string text;
+  const auto line = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<18}{}\n", label, printable(value));
+  };
+  const auto lines = [&](std::string_view label, const std::vector<std::string>& values) {
+    for (const std::string& value : values) line(std::exchange(label, ""), value);
+  };
+  line("Policy", fmt::format("{}, on the {} back end", policy_text(summary),
+                             backend_name(summary.simulation.policy().backend())));
+  line("Machine", machine_text(workload.site.nodes));
+  line("Jobs", fmt::format("{} of {} records, over {}", workload.jobs.size(), workload.records,
+                           readable_time(figures.span.end - figures.span.begin)));
+  for (const auto& [reason, count] : workload.skipped) {
+    line("Skipped", fmt::format("{} {}", count, reason));
+  }
+  lines("Never ran", never_ran_lines(summary));
+  if (figures.all.runs == 0) return text + "No job started.\n";
+
+  if (figures.requeues > 0) line("Requeued", counted(figures.requeues, "time"));
+  lines("Guessed", guessed_work_lines(figures));
+  line("Wait", waits_text(figures.all.wait));
+  if (figures.has_late_eligibility()) {
+    line("  once eligible", waits_text(figures.eligible_wait));
+  }
+  if (const auto& recorded = figures.recorded) {
+    line("  recorded", waits_text(recorded->recorded));
+    if (recorded->jobs != figures.all.runs) {
+      line("  same jobs here",
+           waits_text(recorded->simulated) + "; " + counted(recorded->jobs, "job"));
+    }
+    line("  error", error_text(*recorded));
+  }
+  line("Bounded slowdown", fmt::format("{:.2f}", figures.all.mean_bounded_slowdown));
+  const std::string gpus =
+      " of CPUs, " + readable(figures.gpu_utilization, Unit::kShare) + " of GPUs";
+  line("Utilization", readable(figures.utilization, Unit::kShare) +
+                          (std::isnan(figures.gpu_utilization) ? "" : gpus));
+  line("Queue length", readable(figures.mean_queue_length, Unit::kNumber) + " jobs on average");
+  line("Backfilled", readable(figures.backfilled_share, Unit::kShare) + " of jobs");
+  lines("Shares", first_lines(figures.targets, target_text));
+  lines("Starved", starvation_lines(summary));
+  return text;
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,207 @@
+#include "apps/cli/slurm/reason_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "host/formats/slurm/accounting/accounting_keys.hpp"
+#include "host/formats/slurm/values.hpp"
+#include "host/site/features.hpp"
+#include "host/text/values/slurm_time.hpp"
+#include "scheduler/slurm/controller/refusal.hpp"
+#include "scheduler/slurm/selection/eligibility.hpp"
+
+namespace fairwarp {
+namespace {
+
+using slurm::Measure;
+
+std::string limit_figure(const Limit& limit, double value) {
+  const auto whole = static_cast<std::uint64_t>(value);
+  const Measure measure = slurm::measure_of(limit.kind);
+  if (measure == Measure::kJobTime || measure == Measure::kWallUsed) {
+    return whole >= kUnlimitedCount ? "UNLIMITED"
+                                    : format_slurm_duration(std::chrono::minutes{whole});
+  }
+  const bool counts_minutes = measure == Measure::kTresMinutesUsed ||
+                              measure == Measure::kTresMinutesAhead ||
+                              measure == Measure::kJobTresMinutes;
+  return limit.tres == kMemoryTres && !counts_minutes ? write_mebibytes(whole)
+                                                      : std::to_string(whole);
+}
+
+std::string breach_text(const slurm::Breach& breach, const Site& site) {
+  const slurm::OwnedLimit& limit = breach.limit;
+  const AssociationTree& tree = site.associations;
+  std::string owner = "account " + tree.name(limit.assoc);
+  if (tree.is_user(limit.assoc))
+    owner =
+        fmt::format("user {} in account {}", tree.name(limit.assoc), tree.account_of(limit.assoc));
+  if (limit.qos) owner = "QOS " + site.qos[*limit.qos].name;
+  const bool is_inherited =
+      slurm::group_of(limit.kind) == slurm::Group::kAssociation && !tree.is_user(limit.assoc);
+  const std::string rule = fmt::format(
+      "{} has {}={}{}{}", owner, limit_name(limit.kind),
+      is_per_tres(limit.kind) ? site.tres.name(limit.tres) + '=' : "",
+      limit_figure(limit, static_cast<double>(limit.value)), is_inherited ? " for each user" : "");
+  const std::string used = limit_figure(limit, breach.used);
+  const std::string wanted = limit_figure(limit, breach.wanted);
+  const Measure measure = slurm::measure_of(limit.kind);
+  if (measure == Measure::kRunningJobs) return fmt::format("{}, with {} running", rule, used);
+  if (is_per_job(measure) || breach.wanted > static_cast<double>(limit.value)) {
+    return fmt::format("{}, and this job alone asks for {}", rule, wanted);
+  }
+  if (measure == Measure::kSubmittedJobs)
+    return fmt::format("{}, with {} queued or running", rule, used);
+  if (breach.wanted == 0) return fmt::format("{}, and {} is used up", rule, used);
+  return fmt::format("{}, with {} in use, and this job needs {} more", rule, used, wanted);
+}
+
+/// What no node of the partition has, or empty if it is only too few that have it all.
+std::string lack_of_every_node(const Request& request, const Partition& partition,
+                               const Site& site) {
+  std::set<KindId> kinds;
+  for_each_node(partition.nodes, [&](NodeId node) { kinds.insert(site.nodes.kind[node]); });
+  const auto none = [&](auto has_it) {
+    return std::ranges::none_of(kinds, [&](KindId id) { return has_it(site.nodes.kinds[id]); });
+  };
+  if (none([&](const NodeKind& kind) {
+        return meets_constraint(request.features, kind.features);
+      })) {
+    return "the features " + request.features;
+  }
+  if (none([&](const NodeKind& kind) { return kind.cpus >= request.min_cpus_per_node; })) {
+    return fmt::format("{} CPUs", request.min_cpus_per_node);
+  }
+  const std::uint64_t mib =
+      request.memory.mib *
+      (request.memory.per == Memory::Per::kCpu ? request.min_cpus_per_node : 1);
+  if (none([&](const NodeKind& kind) { return kind.memory >= mib; }))
+    return write_mebibytes(mib) + " of memory";
+
+  TresAmounts devices = request.gres_per_task;
+  for (const auto& [gres, count] : request.gres_per_job) devices.at(gres) = 1;
+  for (const auto& [gres, count] : request.gres_per_node) devices.at(gres) = count;
+  for (const auto& wanted : devices) {
+    const auto has_enough = [&](const NodeKind& kind) {
+      std::uint64_t count = 0;
+      for (const auto& [gres, each] : kind.gres) {
+        count += gres == wanted.tres || site.tres.untyped(gres) == wanted.tres ? each : 0;
+      }
+      return count >= wanted.value;
+    };
+    if (none(has_enough)) return fmt::format("{}={}", site.tres.name(wanted.tres), wanted.value);
+  }
+  return {};
+}
+
+std::string dependency_text(const Submission& job) {
+  constexpr std::array kNames{"after",      "afterany",  "afterok",
+                              "afternotok", "aftercorr", "singleton"};
+  std::vector<std::string> items;
+  for (const Dependency& each : job.details->dependencies) {
+    std::string& item = items.emplace_back(kNames[static_cast<std::size_t>(each.kind)]);
+    if (each.kind != Dependency::Kind::kSingleton) item += fmt::format(":{}", each.number);
+    if (each.task != Dependency::kEveryTask) item += fmt::format("_{}", each.task);
+    if (each.delay > Duration::zero()) item += fmt::format("+{}", each.delay.count() / 60);
+  }
+  return fmt::format("{}", fmt::join(items, job.details->needs_any_dependency ? " or " : " and "));
+}
+
+std::string reservation_text(const Request& request, AssocId assoc, const OpenSite& open) {
+  if (!request.reservation) return "its partition or QOS takes only jobs that name a reservation";
+  const Reservation& reservation = open.site.reservations[*request.reservation];
+  if (!slurm::may_use(reservation, assoc, open.site.associations)) {
+    return fmt::format("reservation {} is for other users or accounts", reservation.name);
+  }
+  const Interval held = slurm::occurrence(reservation, open.now);
+  const bool is_over = held.end <= open.now;
+  return fmt::format("reservation {} {} at {}", reservation.name, is_over ? "ended" : "begins",
+                     open.clock.format(is_over ? held.end : held.begin));
+}
+
+std::string license_text(const Request& request, const Site& site) {
+  std::vector<std::string> items;
+  for (const auto& [license, count] : request.licenses) {
+    items.push_back(
+        fmt::format("{} of {} {}", count, site.licenses[license], site.tres.name(license)));
+  }
+  return fmt::format("it needs {}, and too few are free", fmt::join(items, " and "));
+}
+
+}  // namespace
+
+std::string reason_text(const slurm::Reason& reason, const Submission& job, const OpenSite& open) {
+  const Site& site = open.site;
+  const Request& request = site.requests[job.request];
+  const Partition& partition = site.partitions[request.partitions.front()];
+  const std::string& qos = site.qos[request.qos.front()].name;
+  switch (reason.cause) {
+    using enum slurm::Cause;
+    case kNone: return "nothing holds it back";
+    case kPriority:
+      return "jobs of higher priority are waiting, and it cannot run without delaying them";
+    case kResources: return "it is next in line, and too little of what it needs is free";
+    case kLimit: return breach_text(reason.breach, site);
+    case kLicenses: return license_text(request, site);
+    case kReqNodeNotAvail:
+      return "nodes that it needs are down, drained, or reserved within its time limit";
+    case kBadConstraints: {
+      const std::string lack = lack_of_every_node(request, partition, site);
+      return lack.empty()
+                 ? fmt::format("no set of nodes in {} has all that it asks for", partition.name)
+                 : fmt::format("no node in {} has {}", partition.name, lack);
+    }
+    case kJobArrayTaskLimit:
+      return fmt::format("its array may run only {} tasks at once", job.details->throttle);
+    case kPartitionDown:
+      return fmt::format("partition {} is down, and starts no job", partition.name);
+    case kPartitionInactive: return fmt::format("partition {} takes no job", partition.name);
+    case kPartitionTimeLimit:
+      return fmt::format(
+          "partition {} has MaxTime={}, and this job asks for {}", partition.name,
+          format_slurm_duration(partition.max_time),
+          job.time_limit == kUnlimitedTime ? "UNLIMITED" : format_slurm_duration(job.time_limit));
+    case kPartitionNodeLimit:
+      return fmt::format("partition {} gives a job {} to {} nodes, and this one asks for {}",
+                         partition.name, std::max(partition.min_nodes, 1U),
+                         std::min(partition.max_nodes, node_count(partition.nodes)),
+                         request.min_nodes);
+    case kMaxMemPerLimit: return "it asks for more memory than MaxMemPerNode";
+    case kAccountNotAllowed:
+      return fmt::format("partition {} is closed to account {}", partition.name,
+                         site.associations.account_of(job.assoc));
+    case kQosNotAllowed:
+      return fmt::format("partition {} is closed to QOS {}", partition.name, qos);
+    case kInvalidQos: return fmt::format("its association may not use QOS {}", qos);
+    case kInvalidAccount: return "the site has no association for its user and account";
+    case kReservation: return reservation_text(request, job.assoc, open);
+    case kBeginTime: return "it may not begin before " + open.clock.format(job.begin);
+    case kDependency: return "it waits for " + dependency_text(job);
+    case kDependencyNeverSatisfied:
+      return dependency_text(job) + " can no longer be met; cancel the job or change that";
+    case kJobHeldUser:
+      return fmt::format("its owner holds it; `scontrol release {}` lets it go", job.number);
+    case kJobHeldAdmin: return "an administrator holds it, and only one can release it";
+  }
+  return {};
+}
+
+std::string shown_reason(const slurm::Reason& reason, const CapturedJob& job,
+                         const TresCatalog& catalog) {
+  const std::string& captured = job.answers.reason;
+  const bool keeps_its_own =
+      reason.cause == slurm::Cause::kJobHeldAdmin && !captured.empty() && captured != "None";
+  return keeps_its_own ? captured : reason_name(reason, catalog);
+}
+
+std::string_view no_plan_text(const slurm::Prospect& prospect, bool plans_every_job) {
+  return prospect.is_deep && !plans_every_job
+             ? "it is further back than backfill plans; --all-jobs plans that far"
+             : "no slot fits it, however far ahead";
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <iostream>
+#include <set>
+#include <tuple>
+
+#include "apps/cli/slurm/reason_text.hpp"
+#include "apps/cli/slurm/squeue_layout.hpp"
+#include "apps/cli/slurm/views.hpp"
+#include "scheduler/slurm/views/snapshot.hpp"
+
+namespace fairwarp {
+namespace {
+
+class QueueListing {
+ public:
+  QueueListing(const OpenSite& open, const SqueueOptions& options)
+      : site_(open.site),
+        options_(options),
+        filter_(options.filter.resolved(open.site)),
+        snapshot_(open.site, open.config, options.site.execution, open.now) {
+    const std::set<JobState> states = read_listed_states(options.states);
+    options.filter.note_unknown_names(site_, options.site.execution.notify);
+    if (options.plans_every_job) snapshot_.plan_every_job();
+    const bool is_whole = site_.hidden.jobs.empty() && site_.hidden.usage.empty();
+    if (is_whole || options.shows_starts) {
+      forecast_ = snapshot_.forecast(depth_of_interest());
+    } else {
+      options.site.execution.notify(
+          "PrivateData hid other people's rows, so reasons are the captured ones");
+    }
+    for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
+      if (filter_.passes(site_.jobs[job])) add_job(job);
+    }
+    if (forecast_)
+      std::ranges::for_each(forecast_->started,
+                            [&](const auto& each) { add_started(each.first, each.second); });
+    std::erase_if(rows_, [&](const SqueueRow& row) {
+      return !states.contains(row.state) ||
+             std::ranges::none_of(row.partitions, [&](PartitionId id) {
+               return filter_.passes(site_.partitions[id]);
+             });
+    });
+    sort();
+  }
+
+  std::span<const SqueueRow> rows() const { return rows_; }
+
+ private:
+  /// Backfill can stop after the last job that is listed, unless a later one may preempt.
+  std::size_t depth_of_interest() {
+    const std::span<const slurm::Entry> order = snapshot_.order();
+    if (snapshot_.controller().dispatch().preemption().is_on()) return order.size();
+    const auto is_listed = [&](const slurm::Entry& entry) {
+      return filter_.passes(site_.jobs[snapshot_.job_of(entry.job->id)]);
+    };
+    std::size_t depth = order.size();
+    while (depth > 0 && !is_listed(order[depth - 1])) --depth;
+    return depth;
+  }
+
+  void add_job(std::size_t position) {
+    const CapturedJob& job = site_.jobs[position];
+    const Request& request = site_.requests[job.submission.request];
+    SqueueRow row{&job, job_label(job.submission), request.partitions, job.state};
+    row.cpus = request.cpus;
+    if (job.state == JobState::kRunning || job.state == JobState::kSuspended) {
+      if (options_.shows_starts && options_.states.empty()) return;
+      row.cpus = job.allocated[kCpuTres];
+      row.start = job.start;
+      row.nodes = job.nodes;
+      if (forecast_ &&
+          std::ranges::binary_search(forecast_->preempted, snapshot_.id_of(position))) {
+        row.state = JobState::kFailed;
+      }
+    } else if (job.state != JobState::kPending) {
+      return;
+    } else if (!forecast_) {
+      row.reason = job.answers.reason;
+    } else {
+      const slurm::Prospect& prospect = forecast_->prospects[position];
+      if (prospect.started >= std::max<std::size_t>(job.submission.tasks.size(), 1)) return;
+      row.label = job_label(job.submission, prospect.started);
+      row.reason = shown_reason(prospect.reason, job, site_.tres);
+      std::tie(row.start, row.nodes) = prospect.started == 0
+                                           ? std::pair(prospect.start, prospect.nodes)
+                                           : next_task_plan(*forecast_, position);
+      if (prospect.reason.cause == slurm::Cause::kBeginTime) row.start = job.submission.begin;
+    }
+    row.priority = snapshot_.priority(position);
+    row.node_count = row.nodes.empty()
+                         ? snapshot_.controller()
+                               .needs(job.submission.request, request.partitions.front())
+                               .min_nodes
+                         : node_count(row.nodes);
+    rows_.push_back(std::move(row));
+  }
+
+  /// For an array of which some tasks start at once.
+  std::pair<Instant, NodeList> next_task_plan(const slurm::Forecast& forecast,
+                                              std::size_t position) const {
+    const auto estimate =
+        std::ranges::find(forecast.estimates, snapshot_.id_of(position), &slurm::Estimate::job);
+    return estimate == forecast.estimates.end() ? std::pair(kNever, NodeList())
+                                                : std::pair(estimate->start, estimate->nodes);
+  }
+
+  void add_started(JobId id, const slurm::RunningJob& started) {
+    const std::size_t position = snapshot_.job_of(id);
+    const CapturedJob& job = site_.jobs[position];
+    if (!filter_.passes(job)) return;
+    rows_.push_back({&job,
+                     job_label(job.submission, index(id) - index(snapshot_.id_of(position)), 1),
+                     {started.partition},
+                     JobState::kRunning,
+                     "None",
+                     started.priority,
+                     started.start,
+                     started.allocation.nodes,
+                     node_count(started.allocation.nodes),
+                     started.tres[kCpuTres]});
+  }
+
+  void sort() {
+    if (options_.shows_starts) {
+      std::ranges::stable_sort(rows_, {}, &SqueueRow::start);
+      return;
+    }
+    // As in Slurm, equal priorities go by the latest start, and without one by the highest id.
+    std::ranges::stable_sort(rows_, {}, [&](const SqueueRow& row) {
+      return std::tuple(std::string_view(site_.partitions[row.partitions.front()].name), row.state,
+                        ~row.priority, -epoch_seconds(row.start),
+                        row.start == kNever ? -row.job->raw_number : 0);
+    });
+  }
+
+  const Site& site_;
+  const SqueueOptions& options_;
+  JobFilter filter_;
+  slurm::Snapshot snapshot_;
+  std::optional<slurm::Forecast> forecast_;
+  std::vector<SqueueRow> rows_;
+};
+
+}  // namespace
+
+Table squeue_table(const OpenSite& open, const SqueueOptions& options) {
+  return queue_table(QueueListing(open, options).rows(), open.site);
+}
+
+void run_squeue(const SqueueOptions& options) {
+  const OpenSite open = open_site(options.site, kWholeSite);
+  const QueueListing listing(open, options);
+  std::cout << (options.site.format == TableFormat::kText
+                    ? queue_text(listing.rows(), open, options)
+                    : render(queue_table(listing.rows(), open.site), options.site.format));
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,129 @@
+#include "apps/cli/sweep/grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "host/formats/slurm/values.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
+
+namespace fairwarp {
+namespace {
+
+constexpr std::string_view kBaselineLabel = "baseline";
+
+struct GridAxis {
+  std::string key;
+  std::vector<std::string> values;
+};
+
+/// A comma in brackets is part of its value, as in `max(a,b)` and `n[1,3]`.
+std::vector<std::string> split_values(std::string_view text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  for (const char letter : text) {
+    if (letter == '(' || letter == '[') ++depth;
+    if (letter == ')' || letter == ']') --depth;
+    if (letter == ',' && depth == 0) {
+      values.emplace_back();
+    } else {
+      values.back() += letter;
+    }
+  }
+  for (std::string& value : values) value = std::string(trimmed(value));
+  return values;
+}
+
+GridAxis read_axis(std::string_view text) {
+  const auto refuse = [&](std::string_view problem) {
+    throw InputError(fmt::format("--vary {}: {}", excerpt(text), problem));
+  };
+  const std::size_t equals = text.find('=');
+  std::string_view key = trimmed(text.substr(0, equals));
+  if (key.starts_with("--")) key.remove_prefix(2);
+  if (equals == std::string_view::npos || key.empty()) {
+    refuse("expected KEY=A,B,C, such as bf_window=1440,2880");
+  }
+  GridAxis axis{std::string(key), split_values(text.substr(equals + 1))};
+  std::set<std::string_view> seen;
+  for (const std::string& value : axis.values) {
+    if (value.empty()) refuse("a value is empty");
+    if (!seen.insert(value).second) {
+      refuse(fmt::format("{} comes twice; a value with commas belongs in a --scenario file",
+                         excerpt(value)));
+    }
+  }
+  return axis;
+}
+
+std::vector<GridAxis> read_axes(std::span<const std::string> varied) {
+  std::vector<GridAxis> axes;
+  std::set<std::string> keys;
+  for (const std::string& text : varied) {
+    const std::string key = lower_case(axes.emplace_back(read_axis(text)).key);
+    if (key != "rewrite" && !keys.insert(key).second) {
+      throw InputError(fmt::format("--vary {} comes twice; give its values in one list", key));
+    }
+  }
+  return axes;
+}
+
+std::vector<GridPoint> scenario_points(const ScenarioOptions& options, const Notify& notify) {
+  const std::vector<ScenarioLine> flags = flag_lines(options);
+  std::vector<GridPoint> points{{options.files.empty() ? "" : std::string(kBaselineLabel), flags}};
+  bool has_own_baseline = false;
+  for (const std::filesystem::path& file : options.files) {
+    if (std::ranges::count(options.files, file) > 1) {
+      throw InputError(fmt::format("--scenario {} comes twice", file.string()));
+    }
+    GridPoint point{file.stem().string(), flags};
+    add_scenario_file(point.lines, file, notify);
+    const bool is_baseline = point.lines.size() == flags.size() && !has_own_baseline;
+    if (std::ranges::count(options.files, file.stem(), &std::filesystem::path::stem) > 1) {
+      point.label = file.string();
+    }
+    if (point.label == kBaselineLabel && !is_baseline) point.label = "scenario baseline";
+    has_own_baseline |= is_baseline;
+    (is_baseline ? points.front() : points.emplace_back()) = std::move(point);
+  }
+  return points;
+}
+
+std::vector<GridPoint> crossed(std::span<const GridPoint> points, const GridAxis& axis) {
+  std::vector<GridPoint> all;
+  for (const GridPoint& point : points) {
+    for (const std::string& value : axis.values) {
+      GridPoint& added = all.emplace_back(point);
+      added.label += fmt::format("{}{}={}", point.label.empty() ? "" : ", ", axis.key, value);
+      added.lines.push_back({axis.key, value, "--vary"});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
+                                 std::span<const std::string> varied, std::uint32_t repeats,
+                                 const Notify& notify) {
+  const std::vector<GridAxis> axes = read_axes(varied);
+  std::vector<GridPoint> points = scenario_points(scenarios, notify);
+  double runs = static_cast<double>(points.size()) * repeats;
+  for (const GridAxis& axis : axes) runs *= static_cast<double>(axis.values.size());
+  if (runs > kMostSweepRuns) {
+    throw InputError(
+        fmt::format("the sweep has {:.0f} runs, and the limit is {}; try fewer values or repeats",
+                    runs, kMostSweepRuns));
+  }
+
+  for (const GridAxis& axis : axes) points = crossed(points, axis);
+  if (points.front().label.empty()) points.front().label = kBaselineLabel;
+  for (const GridPoint& point : points) check_scenario(point.lines);
+  return points;
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/site/tres.hpp"
+#include "kernels/core/node_set.hpp"
+
+namespace fairwarp {
+
+enum class QosId : std::uint32_t {};
+enum class RequestId : std::uint32_t {};
+enum class ReservationId : std::uint32_t {};
+
+inline constexpr std::uint32_t kUnlimitedCount = 0xffffffff;
+/// `UNLIMITED`: longer than any limit that can be written.
+inline constexpr Duration kUnlimitedTime = std::chrono::minutes{kUnlimitedCount};
+
+struct Memory {
+  enum class Per : std::uint8_t { kUnset, kNode, kCpu };
+
+  Per per = Per::kUnset;
+  /// 0 for a node is all that it has.
+  std::uint64_t mib = 0;
+
+  auto operator<=>(const Memory&) const = default;
+};
+
+/// What a job asks for, apart from time. Many jobs share one.
+struct Request {
+  /// In the order named. There is at least one of each.
+  std::vector<PartitionId> partitions;
+  std::vector<QosId> qos;
+  std::optional<ReservationId> reservation;
+
+  /// With `-n` and no `-N` the least is 1, even with `--ntasks-per-node`.
+  std::uint32_t min_nodes = 1;
+  std::uint32_t max_nodes = kUnlimitedCount;
+  /// Whether the user gave a range, of which Slurm takes as many as it can.
+  bool prefers_max_nodes = false;
+  /// In all: tasks times cpus_per_task.
+  std::uint32_t cpus = 1;
+  std::uint32_t cpus_per_task = 1;
+  /// 0 is any number.
+  std::uint32_t tasks_per_node = 0;
+  /// `--mincpus`.
+  std::uint32_t min_cpus_per_node = 1;
+  /// Unset takes the partition's default.
+  Memory memory;
+  /// Each GRES once, as named: `gres/gpu` matches every type.
+  TresAmounts gres_per_node;
+  TresAmounts gres_per_job;
+  TresAmounts gres_per_task;
+  TresAmounts licenses;
+
+  bool is_exclusive = false;
+  bool is_contiguous = false;
+  bool is_spread = false;
+  /// `--constraint`, as written.
+  std::string features;
+  NodeList required_nodes;
+  NodeList excluded_nodes;
+  /// A node that it required has left the cluster.
+  bool lacks_required_node = false;
+
+  /// What a controller showed as requested, which priorities and limits go by. If it is empty, it
+  /// is worked out from the rest.
+  TresAmounts shown_tres;
+  /// The CPUs that a controller counts for the size factor. With them, `shown_tres` is taken as it
+  /// is, even if empty, so that the job's priority does not depend on the kinds of node.
+  std::optional<std::uint32_t> shown_cpus;
+  /// It wants a number of whole nodes, and selection takes a large one to be as good as a small
+  /// one.
+  bool takes_any_size = false;
+
+  auto operator<=>(const Request&) const = default;
+};
+
+/// Each distinct request once, so that what is known about one holds for all its jobs. Adding one
+/// moves no other.
+class RequestTable {
+ public:
+  RequestId add(const Request& request) {
+    const auto [place, is_new] = ids_.try_emplace(request, id_at<RequestId>(requests_.size()));
+    if (is_new) requests_.push_back(request);
+    return place->second;
+  }
+
+  std::size_t size() const { return requests_.size(); }
+  const Request& operator[](RequestId id) const { return requests_[index(id)]; }
+  auto begin() const { return requests_.begin(); }
+  auto end() const { return requests_.end(); }
+
+ private:
+  std::deque<Request> requests_;
+  std::map<Request, RequestId> ids_;
+};
+
+}  // namespace fairwarp

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/jobs/request.hpp"
+
+namespace fairwarp {
+
+struct Dependency {
+  enum class Kind : std::uint8_t {
+    kAfter,
+    kAfterAny,
+    kAfterOk,
+    kAfterNotOk,
+    kAfterCorr,
+    kSingleton
+  };
+  static constexpr std::uint32_t kEveryTask = 0xffffffff;
+
+  Kind kind = Kind::kAfterAny;
+  /// The other job's number, or its array's.
+  std::int64_t number = 0;
+  std::uint32_t task = kEveryTask;
+  /// `after:ID+MINUTES`.
+  Duration delay{0};
+  /// A controller has already found that it can never be met.
+  bool has_failed = false;
+
+  bool operator==(const Dependency&) const = default;
+};
+
+enum class Hold : std::uint8_t { kNone, kByUser, kByAdmin };
+
+/// What few jobs have. It lies outside the Submission, so that a queue of millions stays small.
+struct JobDetails {
+  /// `singleton` goes by it. A history keeps it only where one needs it.
+  std::string name;
+  /// `%n`: the most tasks that may run at once. 0 is any number.
+  std::uint32_t throttle = 0;
+  /// `--time-min`, or 0.
+  Duration time_min{0};
+  Hold hold = Hold::kNone;
+  std::vector<Dependency> dependencies;
+  /// `?`: one dependency is enough.
+  bool needs_any_dependency = false;
+  std::int32_t nice = 0;
+  std::int32_t site_factor = 0;
+  /// Set by an administrator.
+  std::optional<std::uint32_t> fixed_priority;
+  /// `--no-requeue`.
+  bool refuses_requeue = false;
+  /// Its owner cancels it then, whether it waits or runs.
+  Instant cancel = kNever;
+  /// Whether it can go on from where it was preempted, if the workload says.
+  std::optional<bool> is_resumable;
+  /// As its owner gave it, to order their own jobs: `bsub -sp` or `qsub -p`.
+  std::optional<std::int32_t> user_priority;
+  /// A group that the account does not carry: the Unix group, or that of `bsub -G`.
+  std::string group;
+
+  bool operator==(const JobDetails&) const = default;
+};
+
+/// JobDetails that copies of a job share until one of them is edited. The default ones cost
+/// nothing.
+class SharedDetails {
+ public:
+  SharedDetails() = default;
+  explicit SharedDetails(JobDetails details) {
+    if (details != kDefault) details_ = std::make_shared<JobDetails>(std::move(details));
+  }
+
+  const JobDetails& operator*() const { return details_ ? *details_ : kDefault; }
+  const JobDetails* operator->() const { return &**this; }
+  /// The reference is valid until this is copied.
+  JobDetails& edit() {
+    if (details_.use_count() != 1) details_ = std::make_shared<JobDetails>(**this);
+    return *details_;
+  }
+
+  bool operator==(const SharedDetails& other) const {
+    return details_ == other.details_ || **this == *other;
+  }
+
+ private:
+  static inline const JobDetails kDefault{};
+
+  std::shared_ptr<JobDetails> details_;
+};
+
+/// Who decides whether a job may be scheduled, and from when it ages.
+enum class Admission : std::uint8_t {
+  kByRules,  ///< the scheduler, by the job's hold, dependencies and begin time
+  kQueued,   ///< the caller, who lets it in and gives Submission::accrue
+  kBlocked,  ///< the caller, who keeps it out and gives Submission::accrue
+};
+
+/// A job, or the waiting tasks of an array: the one record that goes from a reader to a scheduler.
+struct Submission {
+  /// The job's id as users know it. An array's tasks share theirs.
+  std::int64_t number = 0;
+  /// The indices of an array's tasks, ascending. Empty for any other job.
+  std::vector<std::uint32_t> tasks;
+  AssocId assoc{};
+  RequestId request{};
+  /// May be kUnlimitedTime. Slurm rounds it up to whole minutes.
+  Duration time_limit = kUnlimitedTime;
+
+  Instant submit{};
+  /// It does not start before this: `--begin`. Anything up to `submit` means at once.
+  Instant begin{};
+  /// When it began to age, if that is known. kNever says that it has not.
+  std::optional<Instant> accrue;
+  Admission admission = Admission::kByRules;
+  SharedDetails details;
+};
+
+}  // namespace fairwarp

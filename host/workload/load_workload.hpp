@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/formats/history/workload_format.hpp"
+#include "host/workload/trace_machine.hpp"
+#include "host/workload/workload.hpp"
+#include "kernels/core/notify.hpp"
+
+namespace fairwarp {
+
+/// How to read a workload's files. An empty value was not given.
+struct HistoryOptions {
+  /// Without it, each file is recognised by its content.
+  const WorkloadFormat* format = nullptr;
+  /// The columns of a history that has no header.
+  std::vector<std::string> fields;
+  /// Each is `NAME=FIELD`.
+  std::vector<std::string> columns;
+  /// Of local times in the files. Without it, the site's.
+  std::string timezone;
+  /// Saved `sacctmgr show event`. Its outages apply to a history, which is on the same calendar.
+  std::optional<std::filesystem::path> node_events;
+};
+
+/// Merges SWF traces, or else histories in any of the other formats, into one workload with at
+/// least one job, or throws InputError. See load_swf_workload() and replay_history().
+///
+/// Of the site it keeps the configuration, and drops what held only at its capture: usage, jobs and
+/// the states of nodes. `machine` serves a site that has no nodes.
+Workload load_workload(std::span<const std::filesystem::path> files, const MachineRequest& machine,
+                       const Notify& notify, const HistoryOptions& options = {}, Site site = {});
+
+}  // namespace fairwarp

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/jobs/job_table.hpp"
+#include "host/site/site.hpp"
+
+namespace fairwarp {
+
+/// Nodes that are out of service for a while.
+struct Outage {
+  NodeList nodes;
+  /// It may end at kNever.
+  Interval during;
+  /// Down nodes lose their jobs. Drained ones only take no more.
+  bool is_down = false;
+};
+
+/// All that a simulation runs on.
+struct Workload {
+  /// It has nodes, a partition, and every job's association and request. Its captured queue, usage
+  /// and node states are gone unless they are what is simulated.
+  Site site;
+  JobTable jobs;
+  /// In any order. They may overlap.
+  std::vector<Outage> outages;
+  /// If set, the run begins then. Jobs whose recorded start is earlier are running, and have only
+  /// the rest of their run time and limit in `jobs`.
+  std::optional<Instant> warm_start;
+  /// What ran before that, from each recorded start for its run time.
+  JobTable past;
+  /// The records read: those in `jobs`, and those in `skipped`.
+  std::uint64_t records = 0;
+  /// Records that cannot run, by reason.
+  std::map<std::string, std::uint64_t> skipped;
+
+  bool is_running_at_start(JobId job) const {
+    return warm_start && jobs.recorded_start[job] < *warm_start;
+  }
+};
+
+}  // namespace fairwarp

@@ -1,0 +1,136 @@
+#include "kernels/verify/verified.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "kernels/reference/backend.hpp"
+
+namespace fairwarp {
+namespace {
+
+class VerifiedPriorityPasses final : public PriorityPasses {
+ public:
+  explicit VerifiedPriorityPasses(std::unique_ptr<PriorityPasses> tested)
+      : tested_(std::move(tested)) {}
+
+  void load_tree(const ShareTree& tree, std::span<const double> initial_usage) override {
+    on_both(&PriorityPasses::load_tree, tree, initial_usage);
+  }
+  void reset_queue(const ScoreRules& rules) override {
+    on_both(&PriorityPasses::reset_queue, rules);
+  }
+  void append(EntryBatch batch) override { on_both(&PriorityPasses::append, batch); }
+  void update(std::span<const EntryId> ids, EntryBatch batch) override {
+    on_both(&PriorityPasses::update, ids, batch);
+  }
+  void erase(std::span<const EntryId> ids) override { on_both(&PriorityPasses::erase, ids); }
+  void compact() override { on_both(&PriorityPasses::compact); }
+
+  void decay(double factor) override {
+    on_both(&PriorityPasses::decay, factor);
+    usage();
+  }
+  void charge(std::span<const Charge> charges) override {
+    on_both(&PriorityPasses::charge, charges);
+    usage();
+  }
+  void rank_fair_tree() override {
+    on_both(&PriorityPasses::rank_fair_tree);
+    fairshare();
+  }
+  void set_fairshare(std::span<const double> factors) override {
+    on_both(&PriorityPasses::set_fairshare, factors);
+  }
+  void score(Instant now, EntryId first) override {
+    on_both(&PriorityPasses::score, now, first);
+    priorities();
+  }
+
+  std::span<const EntryId> order(std::size_t limit) override {
+    return agreed("queue order", &PriorityPasses::order, limit);
+  }
+  std::span<const double> usage() override { return agreed("usage", &PriorityPasses::usage); }
+  std::span<const double> fairshare() override {
+    return agreed("fairshare", &PriorityPasses::fairshare);
+  }
+  std::span<const std::uint32_t> priorities() override {
+    return agreed("priority", &PriorityPasses::priorities);
+  }
+
+ private:
+  template <class Method, class... Args>
+  void on_both(Method method, const Args&... args) {
+    (*tested_.*method)(args...);
+    (*reference_.*method)(args...);
+  }
+
+  template <class T, class... Args>
+  std::span<const T> agreed(const char* what, std::span<const T> (PriorityPasses::*method)(Args...),
+                            Args... args) {
+    const std::span<const T> result = (*tested_.*method)(args...);
+    require_equal(what, result, (*reference_.*method)(args...));
+    return result;
+  }
+
+  std::unique_ptr<PriorityPasses> tested_;
+  std::unique_ptr<PriorityPasses> reference_ = reference::make_priority_passes();
+};
+
+class VerifiedSlotSearch final : public SlotSearch {
+ public:
+  VerifiedSlotSearch(std::unique_ptr<SlotSearch> tested, std::uint32_t nodes)
+      : tested_(std::move(tested)), reference_(reference::make_slot_search(nodes)) {}
+
+  MaskId add_mask(const NodeSet& eligible) override {
+    reference_->add_mask(eligible);
+    return tested_->add_mask(eligible);
+  }
+  void reset(Interval window, std::span<const BusyRun> busy) override {
+    tested_->reset(window, busy);
+    reference_->reset(window, busy);
+  }
+  void advance(Instant now) override {
+    tested_->advance(now);
+    reference_->advance(now);
+  }
+  void reserve(std::span<const NodeRun> nodes, Interval during) override {
+    tested_->reserve(nodes, during);
+    reference_->reserve(nodes, during);
+  }
+  void release(std::span<const NodeRun> nodes, Interval during) override {
+    tested_->release(nodes, during);
+    reference_->release(nodes, during);
+  }
+
+  void probe(std::span<const SlotRequest> requests, std::span<Instant> starts) override {
+    expected_.starts.resize(starts.size());
+    tested_->probe(requests, starts);
+    reference_->probe(requests, expected_.starts);
+    require_equal("a probed start", starts, std::span(expected_.starts));
+  }
+  void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
+    tested_->plan(requests, plan);
+    reference_->plan(requests, expected_);
+    require_equal("a planned start", plan.starts, expected_.starts);
+    require_equal("a planned run of nodes", plan.runs, expected_.runs);
+    require_equal("a plan's count of runs", plan.run_begin, expected_.run_begin);
+  }
+
+ private:
+  std::unique_ptr<SlotSearch> tested_;
+  std::unique_ptr<SlotSearch> reference_;
+  SlotPlan expected_;
+};
+
+}  // namespace
+
+std::unique_ptr<PriorityPasses> verified(std::unique_ptr<PriorityPasses> tested) {
+  return std::make_unique<VerifiedPriorityPasses>(std::move(tested));
+}
+
+std::unique_ptr<SlotSearch> verified(std::unique_ptr<SlotSearch> tested, std::uint32_t nodes) {
+  return std::make_unique<VerifiedSlotSearch>(std::move(tested), nodes);
+}
+
+}  // namespace fairwarp

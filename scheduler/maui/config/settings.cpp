@@ -1,0 +1,213 @@
+#include "scheduler/maui/config/settings.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "host/text/input_error.hpp"
+#include "host/text/words.hpp"
+#include "scheduler/maui/config/names.hpp"
+#include "scheduler/maui/config/parameters.hpp"
+
+namespace fairwarp::maui {
+namespace {
+
+constexpr std::string_view kFlagOrigin = "--set";
+
+std::optional<CredentialKind> credential_kind_of(const Parameter& parameter) {
+  const auto* const line = std::ranges::find(kCredentialLines, parameter.name);
+  if (line == kCredentialLines.end()) return std::nullopt;
+  return id_at<CredentialKind>(line - kCredentialLines.begin());
+}
+
+std::string nearest_parameter(const Parameter& parameter) {
+  const std::optional<CredentialKind> kind = credential_kind_of(parameter);
+  std::vector<std::string> names;
+  if (kind) {
+    names = credential_keys(*kind);
+  } else {
+    names.assign(kCredentialLines.begin(), kCredentialLines.end());
+    for (const ParameterRule& rule : parameter_rules()) names.emplace_back(rule.name);
+    for (const std::string_view suffix : {"WEIGHT", "CAP"}) {
+      for (const auto name : kComponentNames) names.push_back(fmt::format("{}{}", name, suffix));
+      for (const auto name : kFactorNames) names.push_back(fmt::format("{}{}", name, suffix));
+    }
+  }
+  const std::string& wrong = kind ? parameter.key : parameter.name;
+  std::erase(names, wrong);
+  const std::vector<std::string_view> candidates(names.begin(), names.end());
+  return std::string(nearest_word(wrong, candidates));
+}
+
+Config config_of_flags(std::span<const Setting> flags) {
+  Config config;
+  for (const auto& [key, value] : flags) {
+    const std::size_t dot = key.rfind("].");
+    const std::string line =
+        dot == key.npos ? fmt::format("{} {}", key, value)
+                        : fmt::format("{}] {}={}", key.substr(0, dot), key.substr(dot + 2), value);
+    try {
+      const std::size_t before = config.parameters.size();
+      read_config_line(line, std::string(kFlagOrigin), config);
+      if (config.parameters.size() == before) throw InputError("expected a value");
+    } catch (const InputError&) {
+      throw InputError(
+          fmt::format("--set {}={}: expected a parameter of maui.cfg, as in FSDECAY=0.8 or "
+                      "'GROUPCFG[atlas].FSTARGET=80'",
+                      key, value));
+    }
+  }
+  return config;
+}
+
+class SettingsReader {
+ public:
+  explicit SettingsReader(const Notify& notify) : notify_(notify) {
+    for (const ParameterRule& rule : parameter_rules()) {
+      take({.name = std::string(rule.name), .value = std::string(rule.usual)});
+    }
+    take({.name = "QUEUETIMEWEIGHT", .value = "1"});
+  }
+
+  void take(Parameter parameter) {
+    if (const std::string_view present = present_name_of(parameter.name); !present.empty()) {
+      remark(parameter, parameter.name,
+             fmt::format("is taken for {}, which is how Maui 3.3.1 spells it", present));
+      parameter.name = present;
+    }
+    bool is_modelled = false;
+    try {
+      is_modelled = apply(parameter);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {} is {}: {}", parameter.origin, parameter.full_name(),
+                                   excerpt(parameter.value), error.what()));
+    }
+    is_modelled ? keep(parameter) : pass_over(parameter);
+  }
+
+  Settings finish() && {
+    PriorityRules& rules = settings_.priority;
+    rules.allows_negative = settings_.enables_negative || settings_.rejects_negative;
+    rules.windows = Windows::of(rules.windows.depth, settings_.decay, rules.windows.is_ratio);
+    if (settings_.backfill == Settings::Backfill::kNone) {
+      settings_.reserving = Settings::Reserving::kNever;
+    }
+    if (!unmodelled_.empty()) {
+      notify_(fmt::format("{}: not modelled, though they may change the schedule: {}", file_,
+                          fmt::join(unmodelled_, ", ")));
+    }
+    if (settings_.weighs(Factor::kSwap) || settings_.weighs(Factor::kDisk)) {
+      notify_("SWAPWEIGHT and DISKWEIGHT have no effect, since a history's jobs ask for neither");
+    }
+    remark_on_idle_targets();
+    return std::move(settings_);
+  }
+
+ private:
+  /// Sites often set a target and FSWEIGHT, and leave the subweight at 0.
+  void remark_on_idle_targets() const {
+    if (settings_.usage == Settings::Usage::kNone) return;
+    const auto has_target = [](const auto& named) {
+      return named.second.scoring.goal.moves_priority();
+    };
+    for (std::size_t kind = 0; kind < kCredentialKinds; ++kind) {
+      const std::size_t factor = index(Factor::kFsUser) + kind;
+      if (settings_.weighs(id_at<Factor>(factor)) ||
+          std::ranges::none_of(settings_.credentials[kind], has_target)) {
+        continue;
+      }
+      notify_(fmt::format("{} FSTARGET moves no priority, since FSWEIGHT or {}WEIGHT is 0",
+                          kCredentialLines[kind], kFactorNames[factor]));
+    }
+  }
+
+  bool apply(const Parameter& parameter) {
+    if (const auto kind = credential_kind_of(parameter)) {
+      if (parameter.index.empty()) {
+        throw InputError(fmt::format("expected a name, as in {}[DEFAULT]", parameter.name));
+      }
+      CredentialRules& rules = settings_.credentials[index(*kind)][lower_case(parameter.index)];
+      if (rules.name.empty()) rules = {.name = parameter.index, .is_from_flag = is_flag(parameter)};
+      return apply_credential_key(parameter.key, parameter.value, *kind, rules);
+    }
+    // Elsewhere an index names one of Maui's own partitions, of which only the first is modelled.
+    const bool takes_index =
+        parameter.name == "RESERVATIONDEPTH" || parameter.name == "RESERVATIONQOSLIST";
+    if (!takes_index && !parameter.index.empty() && parameter.index != "0") return false;
+    const auto rule = std::ranges::find(parameter_rules(), parameter.name, &ParameterRule::name);
+    if (rule == parameter_rules().end()) return apply_weight(parameter, settings_.priority);
+    if (const std::string_view text = rule->apply(parameter, settings_); !text.empty()) {
+      remark(parameter, fmt::format("{} {}", parameter.name, parameter.value), text);
+    }
+    return true;
+  }
+
+  static bool is_flag(const Parameter& parameter) { return parameter.origin == kFlagOrigin; }
+
+  void keep(Parameter parameter) {
+    if (parameter.index == "0" && parameter.key.empty()) parameter.index.clear();
+    std::vector<Setting>& kept = settings_.in_force;
+    const auto [place, is_new] =
+        places_.try_emplace(lower_case(parameter.full_name()), kept.size());
+    if (is_new) kept.push_back({parameter.full_name()});
+    kept[place->second].value = parameter.value;
+  }
+
+  void pass_over(const Parameter& parameter) {
+    if (is_flag(parameter)) {
+      throw InputError(fmt::format("--set {}={}: the maui policy does not model that; try {}",
+                                   parameter.full_name(), parameter.value,
+                                   nearest_parameter(parameter)));
+    }
+    const bool is_off = parameter.key == "TYPE" && same_word(parameter.value, "NONE");
+    if (is_housekeeping(parameter.name) || is_off) return;
+    const std::string name =
+        credential_kind_of(parameter) ? parameter.name + " " + parameter.key : parameter.name;
+    const std::size_t colon = parameter.origin.rfind(':');
+    file_ = parameter.origin.substr(0, colon);
+    if (said_.insert(name).second) {
+      unmodelled_.push_back(fmt::format("{} (line {})", name, parameter.origin.substr(colon + 1)));
+    }
+  }
+
+  void remark(const Parameter& parameter, const std::string& subject, std::string_view text) {
+    if (said_.insert(subject).second) {
+      notify_(fmt::format("{}: {} {}", parameter.origin, subject, text));
+    }
+  }
+
+  const Notify& notify_;
+  Settings settings_;
+  /// In Settings::in_force.
+  std::map<std::string, std::size_t> places_;
+  std::set<std::string> said_;
+  std::string file_;
+  std::vector<std::string> unmodelled_;
+};
+
+}  // namespace
+
+bool Settings::weighs(Factor factor) const {
+  std::size_t component = 0;
+  while (first_factor(component + 1) <= index(factor)) ++component;
+  return priority.components[component].weight != 0 && priority.factors[index(factor)].weight != 0;
+}
+
+std::string_view Settings::value_of(std::string_view name) const {
+  const auto found = std::ranges::find(in_force, name, &Setting::key);
+  return found == in_force.end() ? std::string_view() : found->value;
+}
+
+Settings read_settings(const Config* file, std::span<const Setting> flags, const Notify& notify) {
+  SettingsReader reader(notify);
+  if (file != nullptr) {
+    for (const Parameter& parameter : file->parameters) reader.take(parameter);
+  }
+  for (const Parameter& parameter : config_of_flags(flags).parameters) reader.take(parameter);
+  return std::move(reader).finish();
+}
+
+}  // namespace fairwarp::maui

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/formats/maui/maui_cfg.hpp"
+#include "host/settings/setting.hpp"
+#include "kernels/arithmetic/maui_priority.hpp"
+#include "kernels/core/notify.hpp"
+
+namespace fairwarp::maui {
+
+/// What a throttling limit counts. Processor equivalents are in kUsageParts.
+enum class Limit : std::uint8_t {
+  kJobs,
+  kProcs,
+  kNodes,
+  kMemory,
+  kProcEquivalent,
+  kProcSeconds,
+  kWalltime
+};
+inline constexpr std::size_t kLimits = 7;
+
+/// The jobs that it counts.
+enum class Pool : std::uint8_t { kActive, kIdle };
+enum class Level : std::uint8_t { kSoft, kHard };
+
+/// By Pool, Limit and Level. 0 is unset.
+using Bounds = std::array<std::array<std::array<std::uint64_t, 2>, kLimits>, 2>;
+
+/// A USERCFG or its like.
+struct CredentialRules {
+  std::string name;
+  Credential scoring;
+  Bounds bounds{};
+  /// Of a QOS: OMAXJOB and its like, which replace the bounds of all of a job's credentials.
+  Bounds overrides{};
+  /// QDEF.
+  std::string default_qos;
+  /// QFLAGS=NOBF.
+  bool refuses_backfill = false;
+  bool is_from_flag = false;
+};
+
+/// Some QOS, and how many reservations their jobs may hold between them.
+struct ReservationGroup {
+  std::uint32_t depth = 1;
+  /// Empty is all that no other group names.
+  std::vector<std::string> qos;
+};
+
+struct Settings {
+  enum class Usage : std::uint8_t { kNone, kDedicated, kProcEquivalent, kUtilized };
+  enum class Accrual : std::uint8_t { kAlways, kQueuePolicy, kFullPolicy };
+  enum class Reserving : std::uint8_t { kCurrentHighest, kHighest, kNever };
+  enum class Backfill : std::uint8_t { kFirstFit, kBestFit, kNone };
+  enum class Metric : std::uint8_t { kProcs, kSeconds, kProcSeconds };
+
+  PriorityRules priority;
+  bool enables_negative = false;
+  bool rejects_negative = false;
+  Accrual accrual{};
+
+  Usage usage{};
+  Duration window{};
+  double decay = 1;
+
+  Duration poll_interval{};
+  Duration defer_time{};
+  bool gives_whole_nodes = false;
+  Reserving reserving{};
+  std::map<std::uint32_t, ReservationGroup> reservation_groups{{0, {}}};
+  Backfill backfill{};
+  Metric metric{};
+  /// 0 is all.
+  std::uint32_t backfill_depth = 0;
+
+  /// By CredentialKind, and then by name in lower case.
+  std::array<std::map<std::string, CredentialRules>, kCredentialKinds> credentials;
+
+  /// Each once, as `--set` takes it.
+  std::vector<Setting> in_force;
+
+  /// Whether both the factor and its component have a weight.
+  bool weighs(Factor factor) const;
+  /// As it was written.
+  std::string_view value_of(std::string_view name) const;
+};
+
+/// Maui 3.3.1's defaults, then the file if there is one, then `--set`. Throws InputError for a bad
+/// value, or a `--set` that is not modelled. What the file has that is not, gets a notice.
+Settings read_settings(const Config* file, std::span<const Setting> flags, const Notify& notify);
+
+/// Returns false for a key that is not modelled. Throws InputError with what it expected.
+bool apply_credential_key(std::string_view key, std::string_view value, CredentialKind kind,
+                          CredentialRules& rules);
+/// Those that it takes.
+std::vector<std::string> credential_keys(CredentialKind kind);
+
+}  // namespace fairwarp::maui

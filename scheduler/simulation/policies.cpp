@@ -1,0 +1,67 @@
+#include "scheduler/simulation/policies.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "host/text/input_error.hpp"
+#include "scheduler/classic/conservative_nodes.hpp"
+#include "scheduler/classic/policies.hpp"
+#include "scheduler/lsf/policy.hpp"
+#include "scheduler/maui/policy.hpp"
+#include "scheduler/slurm/simulated/policy.hpp"
+#include "scheduler/tiers/policy.hpp"
+
+namespace fairwarp {
+namespace {
+
+constexpr std::array kPolicies{
+    PolicyKind{"slurm", slurm::make_policy},
+    PolicyKind{"tiers", tiers::make_policy},
+    PolicyKind{"maui", maui::make_policy},
+    PolicyKind{"lsf", lsf::make_policy},
+    PolicyKind{
+        .name = "fcfs", .make = classic::make_fcfs, .only_counts_nodes = true, .takes_order = true},
+    PolicyKind{
+        .name = "easy", .make = classic::make_easy, .only_counts_nodes = true, .takes_order = true},
+    PolicyKind{.name = "conservative",
+               .make = classic::make_conservative,
+               .only_counts_nodes = true,
+               .takes_order = true},
+    PolicyKind{.name = "conservative-nodes",
+               .make = classic::make_conservative_nodes,
+               .only_counts_nodes = true,
+               .names_nodes = true},
+};
+
+}  // namespace
+
+std::span<const PolicyKind> policy_kinds() {
+  return kPolicies;
+}
+
+const PolicyKind& policy_kind(std::string_view name) {
+  const auto* const kind = std::ranges::find(kPolicies, name, &PolicyKind::name);
+  if (kind == kPolicies.end()) throw InputError(fmt::format("there is no policy '{}'", name));
+  return *kind;
+}
+
+std::unique_ptr<Policy> make_policy(std::string_view name, const PolicyInputs& inputs) {
+  const PolicyKind& kind = policy_kind(name);
+  std::unique_ptr<Policy> policy = kind.make(inputs);
+  if (!inputs.settings.empty() && policy->settings().empty()) {
+    throw InputError(fmt::format("--set {}: the {} policy has no settings; try --policy slurm",
+                                 inputs.settings.front().key, name));
+  }
+  if (!inputs.order.empty() && !kind.takes_order) {
+    throw InputError(fmt::format(
+        "--order: the {} policy has an order of its own; try --policy easy or conservative", name));
+  }
+  if (!inputs.version.empty() && policy->version().empty()) {
+    inputs.execution.notify(fmt::format("--slurm-version has no effect on the {} policy", name));
+  }
+  return policy;
+}
+
+}  // namespace fairwarp

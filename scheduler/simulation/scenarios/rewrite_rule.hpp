@@ -1,0 +1,70 @@
+#pragma once
+
+// `time_limit<=4h and account=physics: qos=short` as a record.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/text/values/local_time.hpp"
+
+namespace fairwarp {
+
+struct RewriteRule {
+  enum class Field : std::uint8_t {
+    // Names.
+    kUser,
+    kAccount,
+    kPartition,
+    kQos,
+    // Numbers. Times are seconds.
+    kTimeLimit,
+    kRunTime,
+    kNodes,
+    kProcs,
+    kGpus,
+    kJobId,
+    kSubmit,
+    /// 1 or 0.
+    kWithdrawn,
+  };
+
+  struct Condition {
+    Field field{};
+    /// Which outcomes of comparing a job's value with this one's pass. A name is equal to one of
+    /// `names`, or else greater.
+    bool takes_less = false;
+    bool takes_equal = false;
+    bool takes_greater = false;
+    std::vector<std::string> names;
+    std::int64_t number = 0;
+  };
+
+  /// To a new value, or else by a factor.
+  struct TimeChange {
+    std::optional<Duration> value;
+    double factor = 1;
+  };
+
+  /// A job must meet all.
+  std::vector<Condition> conditions;
+
+  // What is empty stays as it is.
+  std::string account;
+  std::vector<std::string> partitions;
+  std::string qos;
+  TimeChange time_limit;
+  TimeChange run_time;
+  std::optional<std::int32_t> nice;
+  std::optional<bool> is_exclusive;
+};
+
+/// Throws InputError with the cause; the caller adds where the text came from.
+RewriteRule read_rewrite_rule(std::string_view text, const LocalTime& clock);
+
+/// Whether it has a colon, and after that a field that a rule can change.
+bool looks_like_rewrite_rule(std::string_view text);
+
+}  // namespace fairwarp

@@ -1,0 +1,213 @@
+#include "scheduler/simulation/scenarios/scenario_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "host/formats/slurm/values.hpp"
+#include "host/text/input_error.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
+#include "scheduler/simulation/policies.hpp"
+#include "scheduler/simulation/scenarios/durations.hpp"
+#include "scheduler/simulation/scenarios/rewrite_rule.hpp"
+
+namespace fairwarp {
+namespace {
+
+constexpr double kLeastLoad = 0.01;
+constexpr double kMostLoad = 100;
+constexpr Duration kMostJitter = std::chrono::days{7};
+constexpr std::size_t kMostScenarioLines = 10'000;
+constexpr std::size_t kLongestScenarioLine = 16'384;
+
+/// One line's value, and where it goes.
+struct Assignment {
+  std::string_view text;
+  const LocalTime& clock;
+  Scenario& scenario;
+};
+
+void assign_policy(const Assignment& to) {
+  std::vector<std::string_view> names;
+  for (const PolicyKind& kind : policy_kinds()) names.push_back(kind.name);
+  to.scenario.policy = lower_case(to.text);
+  if (std::ranges::count(names, to.scenario.policy) > 0) return;
+  throw InputError(fmt::format("expected one of {}", fmt::join(names, ", ")));
+}
+
+void assign_from(const Assignment& to) {
+  to.scenario.from = to.clock.parse(to.text);
+  if (to.scenario.from || is_blank(to.text)) return;
+  throw InputError("expected epoch seconds, or a time such as 2026-03-29T14:05:00");
+}
+
+void assign_rewrite(const Assignment& to) {
+  if (is_blank(to.text)) return;
+  read_rewrite_rule(to.text, to.clock);
+  to.scenario.rewrites.emplace_back(to.text);
+}
+
+void assign_load(const Assignment& to) {
+  to.scenario.load = read_real(to.text);
+  if (kLeastLoad <= to.scenario.load && to.scenario.load <= kMostLoad) return;
+  throw InputError(fmt::format("expected a factor from {} to {}, such as 1.2 for a fifth more",
+                               kLeastLoad, kMostLoad));
+}
+
+void assign_jitter(const Assignment& to) {
+  to.scenario.jitter = read_duration(to.text);
+  if (to.scenario.jitter > kMostJitter) throw InputError("expected at most 7d");
+}
+
+void assign_failures(const Assignment& to) {
+  to.scenario.failures.reset();
+  if (is_blank(to.text)) return;
+  const auto times = read_list(to.text, to.text.find('/') == std::string_view::npos ? ',' : '/');
+  if (times.size() != 2) throw InputError("expected MTBF,REPAIR, such as 365d,4h or 365d/4h");
+  const NodeFailures failures{read_duration(times[0]), read_duration(times[1])};
+  if (failures.repair == Duration::zero() || failures.mtbf <= failures.repair) {
+    throw InputError("expected a repair time above 0, after a longer time between failures");
+  }
+  to.scenario.failures = failures;
+}
+
+struct ScenarioKey {
+  std::string_view name;
+  void (*assign)(const Assignment&);
+};
+
+constexpr auto kScenarioKeys = std::to_array<ScenarioKey>({
+    {"policy", assign_policy},
+    {"slurm-version", [](const Assignment& to) { to.scenario.version = to.text; }},
+    {"from", assign_from},
+    {"order", [](const Assignment& to) { to.scenario.order = is_blank(to.text) ? "" : to.text; }},
+    {"rewrite", assign_rewrite},
+    {"estimates",
+     [](const Assignment& to) {
+       to.scenario.has_exact_estimates = read_choice(to.text, {"requested", "exact"}) == 1;
+     }},
+    {"load", assign_load},
+    {"jitter", assign_jitter},
+    {"failures", assign_failures},
+    {"seed",
+     [](const Assignment& to) {
+       to.scenario.seed = static_cast<std::uint32_t>(
+           read_integer(to.text, 0, std::numeric_limits<std::uint32_t>::max()));
+     }},
+});
+
+const ScenarioKey* find_scenario_key(std::string_view name) {
+  std::string spelled = lower_case(name);
+  std::ranges::replace(spelled, '_', '-');
+  const auto* const key = std::ranges::find(kScenarioKeys, spelled, &ScenarioKey::name);
+  return key == kScenarioKeys.end() ? nullptr : key;
+}
+
+std::string_view without_quotes(std::string_view text) {
+  text = trimmed(text);
+  const bool is_quoted =
+      text.size() > 1 && text.front() == text.back() && text.find_first_of("'\"") == 0;
+  return is_quoted ? trimmed(text.substr(1, text.size() - 2)) : text;
+}
+
+/// `load=1.2`, `load: 1.2`, `load 1.2` or `--load 1.2`; for a setting also `--set KEY=VALUE`.
+std::optional<ScenarioLine> split_scenario_line(std::string_view text) {
+  const std::string_view rule = text;
+  if (text.starts_with("--")) text.remove_prefix(2);
+  const std::string_view key = text.substr(0, text.find_first_of("=: \t"));
+  std::string_view value = trimmed(text.substr(key.size()));
+  const bool has_sign = value.find_first_of("=:") == 0;
+  value = without_quotes(value.substr(has_sign ? 1 : 0));
+
+  if (same_word(key, "set")) return split_scenario_line(value);
+  if (find_scenario_key(key) == nullptr) {
+    if (looks_like_rewrite_rule(rule)) return ScenarioLine{"rewrite", std::string(rule)};
+    if (!has_sign || key.empty() || key.find_first_of("<>!") != std::string_view::npos) {
+      return std::nullopt;
+    }
+  } else if (value.empty()) {
+    return std::nullopt;
+  }
+  return ScenarioLine{std::string(key), std::string(value)};
+}
+
+}  // namespace
+
+std::vector<ScenarioLine> read_scenario_file(const std::filesystem::path& path) {
+  // It asks for no change, though LineReader would refuse it.
+  if (std::error_code ignored; file_size(path, ignored) == 0) return {};
+  LineReader reader(path, kLongestScenarioLine);
+  std::vector<ScenarioLine> lines;
+  while (const std::optional<std::string_view> whole = reader.next()) {
+    std::string_view text = trimmed(whole->substr(0, whole->find('#')));
+    // As at the end of a line that was cut from a command.
+    if (text.ends_with('\\')) text = trimmed(text.substr(0, text.size() - 1));
+    if (text.empty()) continue;
+    std::optional<ScenarioLine> line = split_scenario_line(without_quotes(text));
+    if (!line) {
+      reader.reject_line(fmt::format(
+          "expected KEY=VALUE, a rewrite such as 'time_limit<=4h: qos=short' or a comment after #, "
+          "but found {}",
+          excerpt(text)));
+    }
+    if (lines.size() == kMostScenarioLines) {
+      reader.reject_line(fmt::format("a scenario has at most {} lines", kMostScenarioLines));
+    }
+    line->origin = fmt::format("{}:{}:", reader.name(), reader.line_number());
+    lines.push_back(std::move(*line));
+  }
+  return lines;
+}
+
+Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clock,
+                       std::string_view usual_policy) {
+  Scenario scenario{.policy = std::string(usual_policy)};
+  for (const auto& [key, value, origin] : lines) {
+    const ScenarioKey* const known = find_scenario_key(key);
+    if (known == nullptr) {
+      if (same_word(key, "procs") || same_word(key, "nodes") || same_word(key, "cores-per-node")) {
+        throw InputError(
+            fmt::format("{0} is not a setting, and cannot be varied; simulate with each --{0}, "
+                        "and compare the runs",
+                        lower_case(key)));
+      }
+      scenario.settings.push_back({key, value});
+      continue;
+    }
+    try {
+      known->assign({trimmed(value), clock, scenario});
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}{} {}: {}", origin.empty() ? "--" : origin + " ", key,
+                                   excerpt(value), error.what()));
+    }
+  }
+  return scenario;
+}
+
+std::vector<std::string> scenario_file_lines(const Scenario& scenario) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view key, const auto& value) {
+    lines.push_back(fmt::format("{}={}", key, value));
+  };
+  add("policy", scenario.policy);
+  if (!scenario.version.empty()) add("slurm-version", scenario.version);
+  for (const auto& [key, value] : scenario.settings) add(key, value);
+  if (scenario.from) add("from", epoch_seconds(*scenario.from));
+  if (!scenario.order.empty()) add("order", scenario.order);
+  for (const std::string& rule : scenario.rewrites) add("rewrite", rule);
+  if (scenario.has_exact_estimates) add("estimates", "exact");
+  if (scenario.load != 1) add("load", scenario.load);
+  const bool has_jitter = scenario.jitter != Duration::zero();
+  if (has_jitter) add("jitter", fmt::format("{}s", scenario.jitter.count()));
+  if (const auto& failures = scenario.failures) {
+    add("failures", fmt::format("{}s,{}s", failures->mtbf.count(), failures->repair.count()));
+  }
+  if (has_jitter || scenario.failures) add("seed", scenario.seed);
+  return lines;
+}
+
+}  // namespace fairwarp

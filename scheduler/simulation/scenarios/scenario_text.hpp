@@ -1,0 +1,35 @@
+#pragma once
+
+// A scenario as people write it. Flags, files and `--vary` all come down to lines of KEY=VALUE,
+// where the key is a flag's name, such as `load`, or else a setting's.
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/text/values/local_time.hpp"
+#include "scheduler/simulation/scenarios/scenario.hpp"
+
+namespace fairwarp {
+
+struct ScenarioLine {
+  std::string key;
+  std::string value;
+  /// Stands before it in messages: `--vary`, or `file:3:`. Empty for a flag of its own.
+  std::string origin;
+};
+
+/// A line for each change. `#` begins a comment; a key may be written as its flag, and a rewrite
+/// may stand alone. Throws InputError.
+std::vector<ScenarioLine> read_scenario_file(const std::filesystem::path& path);
+
+/// Rewrites add up, and of any other key the last counts. Times are on that clock. Throws
+/// InputError for a wrong value, though only the policy can judge a setting or an order.
+Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clock,
+                       std::string_view usual_policy = "slurm");
+
+/// The lines of a file that gives this scenario on any clock.
+std::vector<std::string> scenario_file_lines(const Scenario& scenario);
+
+}  // namespace fairwarp

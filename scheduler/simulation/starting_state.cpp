@@ -1,0 +1,120 @@
+#include "scheduler/simulation/starting_state.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/text/input_error.hpp"
+#include "host/text/values/local_time.hpp"
+
+namespace fairwarp {
+namespace {
+
+constexpr Duration kLongestRun = std::chrono::days{365};
+
+Job row_of(const CapturedJob& captured, const Site& site, Instant now) {
+  const Submission& submission = captured.submission;
+  const Request& request = site.requests[submission.request];
+  const std::uint32_t cpus_per_node = site.nodes.kinds.front().cpus;
+  Job job{.number = submission.number,
+          .submit = submission.submit,
+          .eligible = submission.begin,
+          .time_limit = std::max(submission.time_limit, Duration{1}),
+          .procs = request.cpus,
+          .nodes = std::max(request.min_nodes, (request.cpus + cpus_per_node - 1) / cpus_per_node),
+          .assoc = captured.is_orphan ? kRootAssoc : submission.assoc,
+          .request = submission.request};
+  if (captured.state == JobState::kRunning) {
+    job.recorded_start = std::min(captured.start, now - Duration{1});
+    job.submit = std::min(job.submit, job.recorded_start);
+    job.eligible = std::min(job.eligible, job.recorded_start);
+    job.time_limit = std::clamp(captured.end - now, Duration{1}, kLongestRun);
+    job.nodes = std::max(node_count(captured.nodes), 1U);
+  }
+  job.run_time = std::min(job.time_limit, kLongestRun);
+  return job;
+}
+
+/// Empty if the record is simulated.
+std::string_view reason_to_skip(const CapturedJob& job) {
+  if (job.state == JobState::kRunning) return {};
+  if (job.state == JobState::kPending) return job.is_orphan ? "no_association" : "";
+  return job.state == JobState::kSuspended ? "suspended" : "already_ended";
+}
+
+}  // namespace
+
+void start_warm(Workload& workload, Instant from) {
+  JobTable& jobs = workload.jobs;
+  const LocalTime clock(workload.site.time_zone);
+  const std::string when = clock.format(from);
+  if (workload.warm_start) throw InputError("--from needs a history; the captured queue has none");
+  if (std::ranges::min(jobs.recorded_start) == kNever) {
+    throw InputError(
+        fmt::format("--from {}: the workload does not record when jobs started, so what ran "
+                    "then is not known; give a history with Start, or leave --from out",
+                    when));
+  }
+  std::vector<JobId> kept;
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const JobId id{i};
+    Job job = jobs.row(id);
+    job.run_time = std::min(job.run_time, from - std::min(job.recorded_start, from));
+    if (job.run_time > Duration::zero()) {
+      job.details = workload.past.add_details({.group = jobs.details_of(id).group});
+      workload.past.add(job);
+      jobs.eligible[id] = std::min(job.eligible, job.recorded_start);
+      jobs.run_time[id] -= job.run_time;
+      if (job.time_limit < kUnlimitedTime) jobs.time_limit[id] -= job.run_time;
+    }
+    if (jobs.run_time[id] > Duration::zero() && jobs.details_of(id).cancel > from)
+      kept.push_back(id);
+  }
+  if (kept.empty()) {
+    throw InputError(fmt::format(
+        "--from {}: every job had ended by then; the last was submitted at {}, or {} in seconds, "
+        "which an SWF trace counts from 0",
+        when, clock.format(jobs.submit.back()), epoch_seconds(jobs.submit.back())));
+  }
+  if (kept.size() < jobs.size()) workload.skipped["ended_before_from"] += jobs.size() - kept.size();
+  jobs.select(kept);
+  workload.warm_start = from;
+}
+
+void take_captured_queue(Workload& workload, const Notify& notify) {
+  const Site& site = workload.site;
+  if (!site.hidden.jobs.empty() || !site.hidden.usage.empty()) {
+    throw InputError(fmt::format(
+        "PrivateData hid other people's rows from this capture ({}), so its schedule would be "
+        "wrong; ask an operator to run the capture",
+        site.hidden.jobs.empty() ? site.hidden.usage : site.hidden.jobs));
+  }
+  Instant latest{};
+  for (const CapturedJob& job : site.jobs) {
+    latest = std::max(latest, job.state == JobState::kRunning ? job.start : job.submission.submit);
+  }
+  const Instant now = site.captured_at.value_or(latest);
+
+  workload.records = 0;
+  for (const CapturedJob& captured : site.jobs) {
+    const std::vector<std::uint32_t>& tasks = captured.submission.tasks;
+    const std::size_t rows = std::max<std::size_t>(tasks.size(), 1);
+    workload.records += rows;
+    if (const std::string_view reason = reason_to_skip(captured); !reason.empty()) {
+      workload.skipped[std::string(reason)] += rows;
+      continue;
+    }
+    Job job = row_of(captured, site, now);
+    job.details = workload.jobs.add_details(*captured.submission.details);
+    for (std::size_t i = 0; i < rows; ++i) {
+      job.task = tasks.empty() ? kNoTask : tasks[i];
+      workload.jobs.add(job);
+    }
+  }
+  if (workload.jobs.size() == 0) throw InputError("the captured queue has no job to run");
+  workload.jobs.sort();
+  workload.warm_start = now;
+  notify("run times are not known, so every captured job runs to its time limit");
+}
+
+}  // namespace fairwarp

@@ -1,0 +1,19 @@
+#pragma once
+
+// What is already in a cluster when a simulation begins.
+
+#include "host/workload/workload.hpp"
+#include "kernels/core/notify.hpp"
+
+namespace fairwarp {
+
+/// Begins at `from`, with the jobs that the history has running and waiting then. Those that had
+/// ended are skipped as `ended_before_from`. Throws InputError if it records no starts, or if no
+/// job is left.
+void start_warm(Workload& workload, Instant from);
+
+/// Fills the job table from the site's captured queue, each job running to its limit. Throws
+/// InputError if there is none, or if PrivateData hid some.
+void take_captured_queue(Workload& workload, const Notify& notify);
+
+}  // namespace fairwarp

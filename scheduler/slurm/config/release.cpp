@@ -1,0 +1,84 @@
+#include "scheduler/slurm/config/release.hpp"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "host/text/input_error.hpp"
+
+namespace fairwarp::slurm {
+namespace {
+
+using Version = std::array<unsigned, 3>;
+
+constexpr Version kOldest{22, 5, 0};
+
+struct Change {
+  Version since;
+  bool Release::* rule;
+};
+
+constexpr std::array kChanges{
+    Change{{23, 2, 0}, &Release::size_counts_existing_nodes},
+    Change{{23, 2, 0}, &Release::sprio_has_names},
+    Change{{23, 2, 5}, &Release::offers_fit_tasks},
+    Change{{23, 11, 0}, &Release::cons_tres_by_default},
+    Change{{23, 11, 0}, &Release::multifactor_by_default},
+    Change{{23, 11, 0}, &Release::siblings_by_name},
+    Change{{23, 11, 0}, &Release::sshare_by_lineage},
+    Change{{24, 5, 4}, &Release::accrual_per_user_always_holds},
+    Change{{24, 11, 0}, &Release::flexible_job_closes_partition},
+    Change{{24, 11, 0}, &Release::reservation_end_rounds_up},
+    Change{{24, 11, 0}, &Release::trial_releases_ended_jobs},
+    Change{{24, 11, 0}, &Release::releases_stop_at_next_trial},
+    Change{{24, 11, 0}, &Release::trial_after_search_runs_out},
+    Change{{24, 11, 0}, &Release::candidates_are_suitable},
+    Change{{24, 11, 0}, &Release::overlap_tested_first},
+    Change{{25, 5, 1}, &Release::start_waits_for_chosen_nodes},
+    Change{{25, 5, 3}, &Release::minimum_time_is_stretched},
+    Change{{25, 11, 0}, &Release::accounts_have_no_fairshare},
+    Change{{26, 5, 0}, &Release::single_node_takes_first_fit},
+};
+
+Version parse_version(std::string_view text) {
+  const std::vector<std::string> parts = absl::StrSplit(std::string(text), '.');
+  Version version{0, 0, std::numeric_limits<unsigned>::max()};
+  bool valid = parts.size() == 2 || parts.size() == 3;
+  for (std::size_t i = 0; valid && i < parts.size(); ++i) {
+    valid = absl::SimpleAtoi(parts[i], &version[i]);
+  }
+  // Apart from 23.02, a series comes out in May or November.
+  const bool is_series =
+      version[1] == 5 || version[1] == 11 || (version[0] == 23 && version[1] == 2);
+  if (!valid || version < kOldest || version[0] > 99 || !is_series) {
+    throw InputError(fmt::format("'{}' is not a Slurm version from 22.05 on; try 24.11.7 or {}",
+                                 text, kNewestRelease));
+  }
+  return version;
+}
+
+}  // namespace
+
+bool is_older_than_modelled(std::string_view version) {
+  unsigned year = 0;
+  return absl::SimpleAtoi(std::string(version.substr(0, version.find('.'))), &year) &&
+         year < kOldest[0];
+}
+
+bool is_newer_than_modelled(std::string_view version) {
+  return parse_version(version) > parse_version(kNewestRelease);
+}
+
+Release release_of(std::string_view version) {
+  const Version parsed = parse_version(version);
+  Release release;
+  for (const Change& change : kChanges) release.*change.rule = parsed >= change.since;
+  return release;
+}
+
+}  // namespace fairwarp::slurm

@@ -1,0 +1,24 @@
+#pragma once
+
+// The settings whose value is a list of flags. A reader throws InputError with what it expected.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/slurm/config/config.hpp"
+
+namespace fairwarp::slurm {
+
+void read_priority_flags(std::string_view text, Config& config);
+std::string write_priority_flags(const Config& config);
+
+/// AccountingStorageEnforce.
+void read_enforcement(std::string_view text, Config& config);
+std::string write_enforcement(const Config& config);
+
+/// SelectTypeParameters. Returns the flags that are not modelled.
+std::vector<std::string> read_select_flags(std::string_view text, Config& config);
+std::string write_select_flags(const Config& config);
+
+}  // namespace fairwarp::slurm

@@ -1,0 +1,146 @@
+#include "scheduler/slurm/controller/main_scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace fairwarp::slurm {
+
+void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
+                         std::vector<Start>& starts) {
+  now_ = now;
+  tested_.assign(layout_.site().partitions.size(), 0);
+  closed_.clear();
+  closed_reservations_.clear();
+  has_withdrawn_ = false;
+
+  // Only a partition with entries can be closed, or start a job.
+  std::size_t partitions = 0;
+  for (std::uint32_t i = 0; i < tested_.size(); ++i) {
+    partitions += !dispatch_.takes_shortcuts() || queue.may_have_entries_in(PartitionId{i}) ? 1 : 0;
+  }
+
+  const std::size_t before = starts.size();
+  const auto has_started_enough = [&] {
+    return reaches(starts.size() - before, config_.sched_max_job_start);
+  };
+  for (std::size_t i = 0; queue.has(i); ++i) {
+    const Entry& entry = queue[i];
+    // Jobs in reservations, which no partition stops, come first.
+    const bool is_over = closed_.size() == partitions || has_started_enough();
+    if (is_over && !wants_reasons && !entry.needs->request->reservation) return;
+
+    // An array goes on until a task fails.
+    WaitingJob& job = *entry.job;
+    while (job.tasks_left() > 0) {
+      if (reaches(tested_[entry.partition()]++, config_.partition_job_depth) || is_closed(entry) ||
+          has_started_enough()) {
+        if (wants_reasons && !job.reason) job.reason = reason_to_pass_over(entry);
+        break;
+      }
+      job.reason = try_to_start(entry, starts);
+      if (job.reason) break;
+    }
+  }
+}
+
+/// A controller tests limits at submission too, and their Reason then stays.
+Reason MainScheduler::reason_to_pass_over(const Entry& entry) const {
+  if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
+  const Reason reason = dispatch_.test_alone(entry);
+  return reason ? reason : Reason{Cause::kPriority};
+}
+
+bool MainScheduler::is_closed(const Entry& entry) const {
+  if (const std::optional<ReservationId> reservation = entry.needs->request->reservation) {
+    return std::ranges::count(closed_reservations_, *reservation) > 0;
+  }
+  return std::ranges::count(closed_, entry.partition()) > 0;
+}
+
+Reason MainScheduler::try_to_start(const Entry& entry, std::vector<Start>& starts) {
+  if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
+  const Request& request = *entry.needs->request;
+  const NodeSet& usable = layout_.usable(entry.partition());
+  // On equal nodes every partition has them all, so one that is closed has withdrawn them.
+  if (dispatch_.counts_nodes()
+          ? !closed_.empty()
+          : request.required_nodes.empty() && !request.reservation &&
+                usable.count() - (has_withdrawn_ ? usable.count_in(withdrawn_) : 0) <
+                    request.min_nodes) {
+    close(entry.partition());
+    return {Cause::kResources};
+  }
+  if (!dispatch_.has_licenses(entry)) return {Cause::kLicenses};
+
+  std::optional<Placement> placement = place(entry);
+  Reason reason =
+      dispatch_.test_after_selection(entry, placement ? &placement->allocation : nullptr);
+  if (placement && !reason) {
+    const Interval during{now_, now_ + entry.time_limit};
+    if (dispatch_.start(entry, std::move(*placement), during, false, starts)) return {};
+    reason.cause = Cause::kResources;
+  }
+  if (!reason) reason.cause = why_no_room(entry);
+  block(entry, reason.cause);
+  return reason;
+}
+
+std::optional<Placement> MainScheduler::place(const Entry& entry) {
+  const Machine& machine = dispatch_.machine();
+  if (dispatch_.counts_nodes()) {
+    if (entry.nodes > machine.idle_count()) return std::nullopt;
+    if (entry.needs->takes_first_fit) return Placement{{machine.idle().lowest(1)}};
+    machine.idle().list_runs(idle_runs_);
+    return Placement{{best_fit_.choose(idle_runs_, entry.nodes)}};
+  }
+  list_candidates(entry);
+  if (has_withdrawn_) candidates_ -= withdrawn_;
+  return dispatch_.place(entry, candidates_, now_);
+}
+
+/// A job is short of resources only if running jobs, or those ahead, are all that is in its way.
+Cause MainScheduler::why_no_room(const Entry& entry) {
+  if (dispatch_.counts_nodes()) return Cause::kResources;
+  if (!dispatch_.could_ever_fit(*entry.needs)) return Cause::kBadConstraints;
+  list_candidates(entry);
+  return candidates_ == dispatch_.eligibility().suitable(*entry.needs) ||
+                 dispatch_.selector().fits_when_idle(*entry.needs, candidates_)
+             ? Cause::kResources
+             : Cause::kReqNodeNotAvail;
+}
+
+void MainScheduler::list_candidates(const Entry& entry) {
+  candidates_ = dispatch_.eligibility().suitable(*entry.needs);
+  candidates_ &= layout_.usable(entry.partition());
+  dispatch_.eligibility().withhold(*entry.needs, {now_, now_ + entry.time_limit}, candidates_);
+}
+
+void MainScheduler::block(const Entry& entry, Cause cause) {
+  const Request& request = *entry.needs->request;
+  if (cause == Cause::kBadConstraints) return;
+  if (node_count(request.required_nodes) >= entry.nodes) {
+    if (!std::exchange(has_withdrawn_, true)) withdrawn_ = NodeSet::none(layout_.nodes());
+    return withdrawn_.insert(request.required_nodes);
+  }
+  const bool stops_at_limit = cause == Cause::kLimit && config_.assoc_limit_stop;
+  if (cause != Cause::kResources && !stops_at_limit) return;
+  if (request.reservation) {
+    closed_reservations_.push_back(*request.reservation);
+    const Reservation& own = layout_.site().reservations[*request.reservation];
+    if (!config_.release.flexible_job_closes_partition ||
+        !(own.is_flexible || own.takes_any_nodes)) {
+      return;
+    }
+  }
+  if (dispatch_.may_hold_nodes(entry, now_)) close(entry.partition());
+}
+
+void MainScheduler::close(PartitionId partition) {
+  if (std::ranges::count(closed_, partition) > 0) return;
+  closed_.push_back(partition);
+  if (dispatch_.counts_nodes()) return;
+  if (!std::exchange(has_withdrawn_, true)) withdrawn_ = NodeSet::none(layout_.nodes());
+  withdrawn_ |= layout_.members(partition);
+}
+
+}  // namespace fairwarp::slurm

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scheduler/slurm/controller/dispatch.hpp"
+#include "scheduler/slurm/priority/queue.hpp"
+#include "scheduler/slurm/selection/equal_nodes.hpp"
+
+namespace fairwarp::slurm {
+
+/// Starts jobs in queue order, without looking ahead. A job that lacks free resources closes its
+/// partition for the rest of the pass, and takes that partition's nodes from all the others.
+class MainScheduler {
+ public:
+  explicit MainScheduler(Dispatch& dispatch)
+      : dispatch_(dispatch), layout_(dispatch.layout()), config_(layout_.config()) {}
+
+  /// `queue` is as deep as the pass may go. Appends to `starts`. Without `wants_reasons`, it may
+  /// stop once nothing more can start.
+  void pass(Instant now, QueueCursor queue, bool wants_reasons, std::vector<Start>& starts);
+
+ private:
+  Reason reason_to_pass_over(const Entry& entry) const;
+  bool is_closed(const Entry& entry) const;
+  Reason try_to_start(const Entry& entry, std::vector<Start>& starts);
+  std::optional<Placement> place(const Entry& entry);
+  Cause why_no_room(const Entry& entry);
+  void list_candidates(const Entry& entry);
+  void block(const Entry& entry, Cause cause);
+  void close(PartitionId partition);
+
+  Dispatch& dispatch_;
+  const Layout& layout_;
+  const Config& config_;
+
+  // Of the pass under way.
+  Instant now_;
+  Column<PartitionId, std::uint32_t> tested_;
+  std::vector<PartitionId> closed_;
+  std::vector<ReservationId> closed_reservations_;
+  /// Means something only with `has_withdrawn_`.
+  NodeSet withdrawn_;
+  bool has_withdrawn_ = false;
+
+  NodeSet candidates_;
+  NodeList idle_runs_;
+  EqualNodes best_fit_;
+};
+
+}  // namespace fairwarp::slurm

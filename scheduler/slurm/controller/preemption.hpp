@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "scheduler/slurm/jobs/entry.hpp"
+#include "scheduler/slurm/jobs/running_job.hpp"
+#include "scheduler/slurm/selection/selector.hpp"
+
+namespace fairwarp::slurm {
+
+/// Where a job would start, and the jobs that must make way for it.
+struct Placement {
+  Allocation allocation;
+  std::vector<JobId> victims;
+};
+
+/// Who may preempt whom, and which jobs make way.
+class Preemption {
+ public:
+  /// All outlive it.
+  Preemption(const Layout& layout, const Machine& machine, const RunningJobs& running);
+
+  bool is_on() const { return config_.preempt_type != PreemptType::kNone; }
+
+  /// The jobs on any of `candidates` that the entry may preempt, in the order in which they are
+  /// considered. One that has started in this very second is left alone.
+  std::vector<JobId> exposed_to(const Entry& entry, const NodeSet& candidates, Instant now) const;
+
+  /// For a job that does not fit as things stand. Sets those jobs aside until it does, and then
+  /// tries again in an order that may need fewer.
+  std::optional<Placement> make_room(const Entry& entry, const NodeSet& candidates, Instant now,
+                                     Selector& selector) const;
+
+  bool requeues(const RunningJob& victim) const { return terms_of(victim).requeues; }
+  Duration grace_time(const RunningJob& victim) const { return terms_of(victim).grace_time; }
+
+ private:
+  /// How the jobs of a partition or a QOS are preempted.
+  struct Terms {
+    bool is_preemptable = false;
+    bool requeues = false;
+    /// By jobs of the same QOS and a higher priority.
+    bool is_within = false;
+    Duration grace_time{0};
+  };
+
+  const Terms& terms_of(const RunningJob& job) const;
+  bool may_preempt(const Entry& entry, const RunningJob& job, Instant now) const;
+
+  const Site& site_;
+  const Config& config_;
+  const Machine& machine_;
+  const RunningJobs& running_;
+  /// By partition or by QOS, as PreemptType has it.
+  std::vector<Terms> terms_;
+  Column<QosId, std::vector<QosId>> prey_;
+};
+
+/// For each QOS, the longest chain of others that may preempt it, if the type is preempt/qos. Slurm
+/// sorts a job before any that it may preempt, which is no total order; sorting by this is one.
+Column<QosId, std::uint32_t> preemption_depths(const Site& site, const Config& config);
+
+/// Whether a PreemptMode in force asks for suspension or time slicing, which are not modelled.
+bool suspends_jobs(const Site& site, const Config& config);
+
+}  // namespace fairwarp::slurm

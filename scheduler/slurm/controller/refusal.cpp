@@ -1,0 +1,96 @@
+#include "scheduler/slurm/controller/refusal.hpp"
+
+#include <algorithm>
+
+#include "host/text/words.hpp"
+
+namespace fairwarp::slurm {
+namespace {
+
+/// Only with EnforcePartLimits is a job refused for these.
+bool is_partition_limit(Cause cause) {
+  return cause == Cause::kPartitionTimeLimit || cause == Cause::kPartitionNodeLimit ||
+         cause == Cause::kAccountNotAllowed || cause == Cause::kQosNotAllowed;
+}
+
+/// A list names either those that may, or after `-` those that may not. An empty one admits all.
+template <class IsOurs>
+bool list_admits(const std::vector<std::string>& names, IsOurs is_ours) {
+  const bool denies = names.empty() || names.front().starts_with('-');
+  return denies != std::ranges::any_of(names, [&](std::string_view name) {
+           return is_ours(name.substr(name.starts_with('-') ? 1 : 0));
+         });
+}
+
+/// A limit that the job would break even if no other job ran.
+Reason lone_breach(Dispatch& dispatch, const Entry& entry) {
+  if (const Reason reason = dispatch.test_alone(entry)) return reason;
+  const Reason reason = dispatch.test_after_selection(entry, nullptr);
+  const Breach& breach = reason.breach;
+  return reason && measure_of(breach.limit.kind) == Measure::kTresInUse &&
+                 breach.wanted > static_cast<double>(breach.limit.value)
+             ? reason
+             : Reason{};
+}
+
+Reason refusal_in_partition(Controller& controller, const Entry& entry, Cause bar) {
+  const Site& site = controller.layout().site();
+  const Partition& partition = site.partitions[entry.partition()];
+  if (partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive) {
+    return {Cause::kPartitionInactive};
+  }
+  const bool is_lenient = controller.layout().config().partition_check == PartitionCheck::kNone;
+  const bool may_wait = bar == Cause::kPartitionDown || (is_partition_limit(bar) && is_lenient);
+  if (bar != Cause::kNone && !may_wait) return {bar};
+
+  const std::optional<QosId> partition_qos = find_named(site.qos, partition.qos);
+  if (site.qos[entry.qos].deny_on_limit ||
+      (partition_qos && site.qos[*partition_qos].deny_on_limit)) {
+    if (const Reason reason = lone_breach(controller.dispatch(), entry)) return reason;
+  }
+  const Claim tasks{.tres = entry.needs->tres, .jobs = entry.job->tasks_left()};
+  if (const auto breach = controller.ledger().test(entry.rules, Stage::kSubmission, tasks)) {
+    return Reason::of(breach);
+  }
+  const bool is_too_wide = bar == Cause::kPartitionNodeLimit;
+  return is_too_wide || controller.dispatch().could_ever_fit(*entry.needs)
+             ? Reason{}
+             : Reason{Cause::kBadConstraints};
+}
+
+}  // namespace
+
+bool may_use(const Reservation& reservation, AssocId assoc, const AssociationTree& tree) {
+  // An account stands for those below it.
+  const auto is_above = [&](std::string_view name) {
+    AssocId account = tree.parent(assoc);
+    while (account != kRootAssoc && !same_word(tree.name(account), name)) {
+      account = tree.parent(account);
+    }
+    return same_word(tree.name(account), name);
+  };
+  return list_admits(reservation.users,
+                     [&](std::string_view name) { return name == tree.name(assoc); }) &&
+         list_admits(reservation.accounts, is_above);
+}
+
+Reason refusal_of(Controller& controller, std::span<const std::pair<Entry, Cause>> entries) {
+  const Site& site = controller.layout().site();
+  const Entry& any = entries.front().first;
+  if (const std::optional<ReservationId> id = any.needs->request->reservation;
+      id && !may_use(site.reservations[*id], any.job->submission.assoc, site.associations)) {
+    return {Cause::kReservation};
+  }
+  const bool needs_all = controller.layout().config().partition_check == PartitionCheck::kAll;
+  Reason first;
+  bool is_taken = false;
+  for (const auto& [entry, bar] : entries) {
+    const Reason reason = refusal_in_partition(controller, entry, bar);
+    if (needs_all && is_partition_limit(reason.cause)) return reason;
+    is_taken |= !reason;
+    if (!first) first = reason;
+  }
+  return is_taken ? Reason{} : first;
+}
+
+}  // namespace fairwarp::slurm

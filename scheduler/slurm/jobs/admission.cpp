@@ -1,0 +1,90 @@
+#include "scheduler/slurm/jobs/admission.hpp"
+
+#include <algorithm>
+
+#include "host/text/words.hpp"
+#include "scheduler/slurm/selection/eligibility.hpp"
+
+namespace fairwarp::slurm {
+namespace {
+
+/// `is_named` says whether a name in the list stands for the job.
+template <class IsNamed>
+bool admits(const AccessList& list, IsNamed is_named) {
+  return list.allowed.empty() ? std::ranges::none_of(list.denied, is_named)
+                              : std::ranges::any_of(list.allowed, is_named);
+}
+
+Cause access_bar(AssocId assoc, QosId qos, const Partition& partition, const Layout& layout) {
+  const Site& site = layout.site();
+  const AssociationTree& tree = site.associations;
+  // An account stands for those below it.
+  const auto is_above_job = [&](const std::string& name) {
+    AssocId account = tree.parent(assoc);
+    while (account != kRootAssoc && !same_word(tree.name(account), name)) {
+      account = tree.parent(account);
+    }
+    return same_word(tree.name(account), name);
+  };
+  if (!admits(partition.accounts, is_above_job)) return Cause::kAccountNotAllowed;
+  if (!admits(partition.qos_access, [&](const auto& name) { return name == site.qos[qos].name; })) {
+    return Cause::kQosNotAllowed;
+  }
+  if (!layout.config().enforce_qos) return Cause::kNone;
+  const auto& own = tree.inherited(assoc, &AssociationRules::qos);
+  return !own || std::ranges::count(*own, qos) > 0 ? Cause::kNone : Cause::kInvalidQos;
+}
+
+}  // namespace
+
+Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
+                              const Dependencies& dependencies, Instant now) {
+  const Submission& submission = job.submission;
+  if (submission.details->hold != Hold::kNone) {
+    return {submission.details->hold == Hold::kByUser ? Cause::kJobHeldUser : Cause::kJobHeldAdmin};
+  }
+  if (const auto outcome = dependencies.test(job, now); outcome.cause != Cause::kNone)
+    return outcome;
+  if (submission.begin > std::max(now, submission.submit)) {
+    return {Cause::kBeginTime, submission.begin};
+  }
+  const std::optional<ReservationId> id = site.requests[submission.request].reservation;
+  if (!id || site.reservations[*id].is_flexible) return {};
+  const Interval held = occurrence(site.reservations[*id], now);
+  if (held.end <= now) return {Cause::kReservation};
+  return held.begin > now ? Dependencies::Outcome{Cause::kReservation, held.begin}
+                          : Dependencies::Outcome{Cause::kNone, held.end};
+}
+
+Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, const Layout& layout) {
+  const Partition& partition = layout.site().partitions[needs.partition];
+  const Qos& qos = layout.site().qos[qos_id];
+  const Request& request = *needs.request;
+  if ((needs.min_nodes > partition.max_nodes && !qos.lifts_max_nodes) ||
+      (request.max_nodes < partition.min_nodes && !qos.lifts_min_nodes) ||
+      needs.min_nodes > node_count(partition.nodes)) {
+    return Cause::kPartitionNodeLimit;
+  }
+  if (partition.state == PartitionState::kDown) return Cause::kPartitionDown;
+  if (partition.state == PartitionState::kInactive) return Cause::kPartitionInactive;
+  const bool has_minimum = submission.details->time_min > Duration::zero();
+  if ((has_minimum ? submission.details->time_min : submission.time_limit) > partition.max_time &&
+      !qos.lifts_max_time) {
+    return Cause::kPartitionTimeLimit;
+  }
+  if (needs.breaks_memory_limit) return Cause::kMaxMemPerLimit;
+  if ((partition.requires_reservation || qos.requires_reservation) && !request.reservation) {
+    return Cause::kReservation;
+  }
+  return access_bar(submission.assoc, qos_id, partition, layout);
+}
+
+Duration time_limit_of(const Submission& submission, const Partition& partition, const Qos& qos) {
+  const bool is_capped = submission.details->time_min > Duration::zero() && !qos.lifts_max_time;
+  const Duration limit =
+      is_capped ? std::min(submission.time_limit, partition.max_time) : submission.time_limit;
+  if (limit == kUnlimitedTime) return std::chrono::days{365};
+  return std::max<Duration>(limit, std::chrono::minutes{1});
+}
+
+}  // namespace fairwarp::slurm

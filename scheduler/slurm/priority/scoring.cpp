@@ -1,0 +1,143 @@
+#include "scheduler/slurm/priority/scoring.hpp"
+
+#include <algorithm>
+
+#include "kernels/arithmetic/multifactor.hpp"
+
+#include "scheduler/slurm/controller/preemption.hpp"
+
+namespace fairwarp::slurm {
+namespace {
+
+// An entry's precedence, from its lowest bits: the tier, the place in preemption, a reservation.
+constexpr int kTierBits = 16;
+constexpr std::uint32_t kDeepestPreemption = 255;
+constexpr std::uint32_t kWithReservation = (kDeepestPreemption + 1) << kTierBits;
+
+std::uint32_t minutes_or_none(Duration limit) {
+  return static_cast<std::uint32_t>(std::min(limit, kUnlimitedTime) / std::chrono::minutes{1});
+}
+
+void count_machine(const Layout& layout, Multifactor& rules) {
+  const Nodes& nodes = layout.site().nodes;
+  std::uint64_t cpus = 0;
+  std::uint32_t counted = 0;
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    const bool exists = nodes.state[NodeId{i}] != NodeState::kFuture;
+    cpus += nodes.kind_of(NodeId{i}).cpus;
+    counted += exists || !layout.config().release.size_counts_existing_nodes ? 1 : 0;
+  }
+  rules.cluster_nodes = std::max(counted, 1U);
+  rules.cluster_cpus =
+      static_cast<std::uint32_t>(std::clamp<std::uint64_t>(cpus, 1, kUnlimitedCount));
+}
+
+}  // namespace
+
+Scoring::Scoring(const Layout& layout)
+    : layout_(layout), preemption_ranks_(preemption_depths(layout.site(), layout.config())) {
+  const std::uint32_t deepest = std::min(std::ranges::max(preemption_ranks_), kDeepestPreemption);
+  for (std::uint32_t& rank : preemption_ranks_) rank = deepest - std::min(rank, deepest);
+
+  const Site& site = layout.site();
+  const Config& config = layout.config();
+  rules_.partitions.resize(std::max<std::size_t>(site.partitions.size(), 1));
+  if (!config.multifactor_priority) return;
+
+  Multifactor& rules = rules_.multifactor = config.multifactor;
+  count_machine(layout, rules);
+  for (const Qos& qos : site.qos) {
+    rules.largest_qos_priority = std::max(rules.largest_qos_priority, qos.priority);
+  }
+  for (const auto& [tres, weight] : config.priority_weight_tres)
+    rules_.tres_weights.push_back(weight);
+  for (std::uint32_t i = 0; i < site.partitions.size(); ++i) {
+    const Partition& partition = site.partitions[PartitionId{i}];
+    rules_.partitions[i] = {partition.job_factor, minutes_or_none(partition.max_time)};
+    rules.largest_job_factor = std::max(rules.largest_job_factor, partition.job_factor);
+    const TresAmounts totals = layout.totals(PartitionId{i});
+    for (const auto& [tres, weight] : config.priority_weight_tres) {
+      rules_.partition_tres.push_back(totals[tres]);
+    }
+  }
+
+  const AssociationTree& tree = site.associations;
+  for (const auto& [assoc, own] : tree.all_rules()) {
+    rules.largest_assoc_priority = std::max(rules.largest_assoc_priority, own.priority.value_or(0));
+  }
+  if (rules.largest_assoc_priority == 0) return;
+  assoc_priorities_.resize(tree.size());
+  for (std::uint32_t i = 0; i < tree.size(); ++i) {
+    const AssocId assoc{i};
+    assoc_priorities_[assoc] =
+        tree.rules(assoc).priority.value_or(assoc_priorities_[tree.parent(assoc)]);
+  }
+}
+
+std::uint32_t Scoring::precedence(PartitionId partition, QosId qos) const {
+  return layout_.site().partitions[partition].tier + (preemption_ranks_[qos] << kTierBits);
+}
+
+QueueEntry Scoring::queue_entry(const Entry& entry) const {
+  const Submission& submission = entry.job->submission;
+  const Needs& needs = *entry.needs;
+  const bool is_held = submission.details->hold != Hold::kNone;
+  return {.submit = submission.submit,
+          .accrue = entry.job->accrue,
+          .assoc = submission.assoc,
+          .partition = needs.partition,
+          .precedence = precedence(needs.partition, entry.qos) +
+                        (needs.request->reservation ? kWithReservation : 0),
+          .assoc_priority = assoc_priorities_.empty() ? 0 : assoc_priorities_[submission.assoc],
+          .qos_priority = layout_.site().qos[entry.qos].priority,
+          .nodes = needs.request->min_nodes,
+          .cpus = needs.sized_cpus,
+          .time_limit_minutes = minutes_or_none(submission.time_limit),
+          .site = submission.details->site_factor,
+          .nice = submission.details->nice,
+          .fixed_priority = is_held ? 0 : submission.details->fixed_priority.value_or(0),
+          .is_fixed = is_held || submission.details->fixed_priority,
+          .in_several_partitions = needs.request->partitions.size() > 1};
+}
+
+void Scoring::add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const {
+  if (rules_.tres_weights.empty()) return;
+  for (const auto& [tres, weight] : layout_.config().priority_weight_tres) {
+    rows.push_back(entry.needs->tres[tres]);
+  }
+}
+
+PriorityFactors Scoring::factors(const Entry& entry, double fairshare, Instant now) const {
+  const QueueEntry scored = queue_entry(entry);
+  if (scored.is_fixed) {
+    return {.sum = static_cast<double>(scored.fixed_priority),
+            .priority = scored.fixed_priority,
+            .is_fixed = true};
+  }
+  const Multifactor& rules = rules_.multifactor;
+  const PartitionRule& partition = rules_.partitions[index(scored.partition)];
+  PriorityFactors factors{
+      .age = age_factor(age_origin(rules, scored), now, rules.max_age),
+      .assoc =
+          ratio_factor(scored.assoc_priority, rules.largest_assoc_priority, rules.normalize_assoc),
+      .fairshare = fairshare,
+      .size = size_factor(rules, scored, partition),
+      .partition =
+          ratio_factor(partition.job_factor, rules.largest_job_factor, rules.normalize_partition),
+      .qos = ratio_factor(scored.qos_priority, rules.largest_qos_priority, rules.normalize_qos),
+      .site = scored.site,
+      .nice = scored.nice};
+  std::vector<std::uint64_t> amounts;
+  add_tres(entry, amounts);
+  auto weighted = layout_.config().priority_weight_tres.begin();
+  for (std::size_t i = 0; i < amounts.size(); ++i, ++weighted) {
+    const std::uint64_t total = rules_.partition_tres[index(scored.partition) * amounts.size() + i];
+    factors.tres.at(weighted->tres) = ratio_factor(amounts[i], total, rules.normalize_tres);
+  }
+  factors.sum =
+      priority_sum(rules, factors.age, fairshare, standing_terms(rules_.view(), scored, amounts));
+  factors.priority = truncated_priority(factors.sum);
+  return factors;
+}
+
+}  // namespace fairwarp::slurm

@@ -1,0 +1,54 @@
+#pragma once
+
+// Turns a site and its jobs into what the priority passes take.
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/queue_entry.hpp"
+#include "scheduler/slurm/jobs/entry.hpp"
+
+namespace fairwarp::slurm {
+
+/// A priority taken apart. Factors are not weighted.
+struct PriorityFactors {
+  double age = 0;
+  double assoc = 0;
+  double fairshare = 0;
+  double size = 0;
+  double partition = 0;
+  double qos = 0;
+  TresWeights tres;
+  std::int32_t site = 0;
+  std::int32_t nice = 0;
+  /// Before it is clamped and truncated.
+  double sum = 0;
+  std::uint32_t priority = 0;
+  /// It is held or was set by hand, and all the factors are 0.
+  bool is_fixed = false;
+};
+
+class Scoring {
+ public:
+  explicit Scoring(const Layout& layout);
+
+  const ScoreRules& rules() const { return rules_; }
+  /// Of an entry without a reservation.
+  std::uint32_t precedence(PartitionId partition, QosId qos) const;
+  /// Its state is kQueued.
+  QueueEntry queue_entry(const Entry& entry) const;
+  /// Appends the entry's row of the TRES that have a weight.
+  void add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const;
+  /// By the same arithmetic as the passes.
+  PriorityFactors factors(const Entry& entry, double fairshare, Instant now) const;
+
+ private:
+  const Layout& layout_;
+  /// Higher than that of any QOS which it may preempt.
+  Column<QosId, std::uint32_t> preemption_ranks_;
+  ScoreRules rules_;
+  /// Each association's own or inherited Priority. Empty if none has any.
+  Column<AssocId, std::uint32_t> assoc_priorities_;
+};
+
+}  // namespace fairwarp::slurm
