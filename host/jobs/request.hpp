@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "host/site/tres.hpp"
@@ -70,9 +71,6 @@ struct Request {
   /// What a controller showed as requested, which priorities and limits go by. If it is empty, it
   /// is worked out from the rest.
   TresAmounts shown_tres;
-  /// The CPUs that a controller counts for the size factor. With them, `shown_tres` is taken as it
-  /// is, even if empty, so that the job's priority does not depend on the kinds of node.
-  std::optional<std::uint32_t> shown_cpus;
   /// It wants a number of whole nodes, and selection takes a large one to be as good as a small
   /// one.
   bool takes_any_size = false;
@@ -84,12 +82,18 @@ struct Request {
 /// moves no other.
 class RequestTable {
  public:
-  RequestId add(const Request& request) {
-    const auto [place, is_new] = ids_.try_emplace(request, id_at<RequestId>(requests_.size()));
-    if (is_new) requests_.push_back(request);
-    return place->second;
-  }
+  std::optional<RequestId> find(const Request& request) const;
+  RequestId add(const Request& request);
+  /// Frees a request that nothing refers to. A later one may get its id.
+  void remove(RequestId id);
+  /// Calls change(request) for each, and keeps their ids.
+  void change_each(const std::function<void(Request&)>& change);
 
+  /// False once it is removed.
+  bool contains(RequestId id) const { return !requests_[index(id)].partitions.empty(); }
+  /// Of those that are not removed.
+  std::size_t count() const { return ids_by_hash_.size(); }
+  /// Every id is below it.
   std::size_t size() const { return requests_.size(); }
   const Request& operator[](RequestId id) const { return requests_[index(id)]; }
   auto begin() const { return requests_.begin(); }
@@ -97,7 +101,8 @@ class RequestTable {
 
  private:
   std::deque<Request> requests_;
-  std::map<Request, RequestId> ids_;
+  std::unordered_multimap<std::size_t, RequestId> ids_by_hash_;
+  std::vector<RequestId> free_ids_;
 };
 
 }  // namespace fairwarp

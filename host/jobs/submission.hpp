@@ -93,11 +93,14 @@ class SharedDetails {
   std::shared_ptr<JobDetails> details_;
 };
 
-/// Who decides whether a job may be scheduled, and from when it ages.
-enum class Admission : std::uint8_t {
-  kByRules,  ///< the scheduler, by the job's hold, dependencies and begin time
-  kQueued,   ///< the caller, who lets it in and gives Submission::accrue
-  kBlocked,  ///< the caller, who keeps it out and gives Submission::accrue
+/// What a controller outside fairwarp says of a job. That controller judges the job's hold,
+/// dependencies and begin time itself, and Submission::accrue is final.
+struct OutsideFacts {
+  /// It waits outside the order.
+  bool is_blocked = false;
+  /// What the size and TRES factors count, whatever the kinds of node.
+  std::uint32_t cpus = 0;
+  TresAmounts tres;
 };
 
 /// A job, or the waiting tasks of an array: the one record that goes from a reader to a scheduler.
@@ -116,8 +119,8 @@ struct Submission {
   Instant begin{};
   /// When it began to age, if that is known. kNever says that it has not.
   std::optional<Instant> accrue;
-  Admission admission = Admission::kByRules;
   SharedDetails details;
+  std::optional<OutsideFacts> outside;
 };
 
 }  // namespace fairwarp

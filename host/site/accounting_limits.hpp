@@ -68,6 +68,7 @@ class Limits {
   bool empty() const { return limits_.empty(); }
   auto begin() const { return limits_.begin(); }
   auto end() const { return limits_.end(); }
+  bool operator==(const Limits&) const = default;
 
  private:
   std::vector<Limit> limits_;

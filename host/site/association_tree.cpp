@@ -27,6 +27,29 @@ AssocId AssociationTree::add_user(std::string user, AssocId account, std::uint32
   return shape_.add_user(account, shares);
 }
 
+void AssociationTree::put(AssocId assoc, Association association) {
+  if (index(assoc) == size()) add_account({}, kRootAssoc);
+  if (shape_.is_removed(assoc)) serials_[assoc] = ++last_serial_;
+  names_[assoc] = std::move(association.name);
+  shape_.parent[assoc] = association.parent;
+  shape_.is_user[assoc] = association.is_user ? 1 : 0;
+  shape_.shares[assoc] = association.shares;
+  shape_.stored_order[assoc] = association.stored_order;
+  shape_.serial[assoc] = association.serial;
+  const AssociationRules& given = association.rules;
+  const bool has_place = index(assoc) < rule_places_.size() && rule_places_[assoc] != 0;
+  if (has_place || !given.limits.empty() || given.priority || given.qos || given.default_qos ||
+      given.is_default) {
+    edit_rules(assoc) = std::move(association.rules);
+  }
+}
+
+void AssociationTree::remove(AssocId assoc) {
+  put(assoc, {});
+  partitions_.erase(assoc);
+  shape_.remove(assoc);
+}
+
 std::string_view AssociationTree::partition(AssocId assoc) const {
   const auto found = partitions_.find(assoc);
   return found == partitions_.end() ? std::string_view() : found->second;

@@ -27,7 +27,19 @@ struct AssociationRules {
   bool is_default = false;
 };
 
-/// Accounts and their users, with names. A parent comes before its children.
+/// All that a tree holds of one association.
+struct Association {
+  std::string name;
+  AssocId parent = kRootAssoc;
+  bool is_user = false;
+  std::uint32_t shares = 1;
+  /// As in ShareTree. They count only in a tree that `is_resolved`.
+  std::uint32_t stored_order = 0;
+  std::uint64_t serial = 0;
+  AssociationRules rules;
+};
+
+/// Accounts and their users, with names. A parent comes before its children, until put() moves one.
 class AssociationTree {
  public:
   /// Like a new Slurm cluster: the account `root` and the user `root`.
@@ -39,6 +51,11 @@ class AssociationTree {
   /// With a `partition`, the association holds for that one only.
   AssocId add_user(std::string user, AssocId account, std::uint32_t shares = 1,
                    std::string partition = {});
+
+  /// Replaces an association, or adds one under the next id or a removed one.
+  void put(AssocId assoc, Association association);
+  /// It has no children. Its id stays, and counts for nothing.
+  void remove(AssocId assoc);
 
   std::size_t size() const { return names_.size(); }
   const ShareTree& shape() const { return shape_; }
@@ -68,6 +85,10 @@ class AssociationTree {
     while (assoc != kRootAssoc && !(rules(assoc).*rule)) assoc = parent(assoc);
     return rules(assoc).*rule;
   }
+
+  /// A controller has worked out each association's Priority and its order among siblings. So no
+  /// Priority is inherited, and shape() has the stored order.
+  bool is_resolved = false;
 
  private:
   struct RootOnly {};

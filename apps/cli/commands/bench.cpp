@@ -72,7 +72,7 @@ void run_site_bench(const SiteOptions& options, unsigned runs) {
   Table table{{"pass", "backend", "device", "threads", "jobs", "associations", "nodes", "seconds",
                "seconds_min", "seconds_max", "digest"}};
   const auto add_row = [&](const char* pass, auto make_case) {
-    slurm::Snapshot snapshot(open.site, open.config, options.execution, open.now);
+    slurm::Snapshot snapshot = open.snapshot(options.execution, open.now);
     const Table::Row sizes{std::int64_t{std::ssize(snapshot.order())},
                            static_cast<std::int64_t>(open.site.associations.size()),
                            static_cast<std::int64_t>(open.site.nodes.size())};

@@ -16,6 +16,7 @@
 #include "host/text/input_error.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/config/site_overrides.hpp"
+#include "scheduler/slurm/views/snapshot.hpp"
 
 namespace fairwarp {
 namespace {
@@ -45,17 +46,19 @@ Capture capture_live_cluster(SiteParts parts, const Notify& notify) {
 OpenSite open_replayed_site(const SiteOptions& options) {
   ReplayedSite replay(options, "slurm");
   replay.run_to_moment();
-  Site site = replay.capture();
-  // The replay has given every notice.
-  slurm::Config config =
-      slurm::configure(site, slurm::release_of(replay.policy<Policy>().version()), options.settings,
-                       [](std::string_view) {});
+  auto [site, live] = replay.listing();
   SiteFiles files{.named = replay.files().named, .allocations = replay.files().allocations};
   if (files.named.empty()) files.named = options.workload.files.front();
-  return {std::move(files), std::move(site), std::move(config), replay.clock(), replay.now()};
+  return {std::move(files), std::move(site), live->controller.config(), replay.clock(), replay.now(), live};
 }
 
 }  // namespace
+
+slurm::Snapshot OpenSite::snapshot(const Execution& execution, Instant at,
+                                   const Submission* new_job) const {
+  if (live) return {site, *live, execution, at};
+  return {site, config, execution, at, new_job};
+}
 
 Instant read_moment(std::string_view flag, const std::string& text, const LocalTime& clock) {
   if (const std::optional<Instant> given = clock.parse(text)) return *given;

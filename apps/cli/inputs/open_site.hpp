@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,11 @@
 #include "host/text/values/local_time.hpp"
 #include "kernels/backend.hpp"
 #include "scheduler/slurm/config/config.hpp"
+
+namespace fairwarp::slurm {
+struct ListedController;
+class Snapshot;
+}  // namespace fairwarp::slurm
 
 namespace fairwarp {
 
@@ -39,6 +45,12 @@ struct OpenSite {
   /// `--now`, else the capture's time, else that of the latest event in the queue, else the
   /// clock's.
   Instant now;
+  /// Of a replay. For a capture it is null.
+  std::shared_ptr<const slurm::ListedController> live;
+
+  /// Its controller at `at`: the replay's, or one that is given the captured jobs.
+  slurm::Snapshot snapshot(const Execution& execution, Instant at,
+                           const Submission* new_job = nullptr) const;
 };
 
 /// Who `--me` is: whoever captured the site, else whoever runs the command.

@@ -8,7 +8,7 @@
 
 #include "apps/cli/inputs/open_site.hpp"
 #include "scheduler/simulation/simulation.hpp"
-#include "scheduler/slurm/simulated/capture.hpp"
+#include "scheduler/slurm/simulated/listing.hpp"
 
 namespace fairwarp {
 
@@ -30,8 +30,8 @@ class ReplayedSite {
   /// The runs that the job of run_to_start_of() has had so far, and how it left the queue.
   const std::vector<Run>& ended_runs() const { return ended_runs_; }
 
-  /// Under the slurm policy, the site as a capture at this moment would give it.
-  Site capture() const { return policy<slurm::Capturable>().capture(now_, past_); }
+  /// Under the slurm policy, the controller at this moment.
+  slurm::Listing listing() const { return policy<slurm::Listable>().listing(now_, past_); }
 
   /// The moment shown. The policy's last step may be earlier, but none is due until after it.
   Instant now() const { return now_; }

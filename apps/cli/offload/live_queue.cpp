@@ -64,7 +64,7 @@ bool shows_only_priority_one(const CapturedPriority& row) {
 void mark_lowest_fixed_priorities(OpenSite& open, const Execution& execution) {
   if (std::ranges::none_of(open.site.captured_priorities, shows_only_priority_one)) return;
   std::vector<std::size_t> fixed;
-  slurm::Snapshot snapshot(open.site, open.config, execution, open.now);
+  slurm::Snapshot snapshot = open.snapshot(execution, open.now);
   const ShownPriorities all_shown(open.site);
   for (const slurm::Entry& entry : snapshot.order()) {
     const std::size_t position = snapshot.job_of(entry.job->id);
@@ -79,7 +79,7 @@ void mark_lowest_fixed_priorities(OpenSite& open, const Execution& execution) {
 }
 
 LiveQueue live_queue_of(const OpenSite& open, const Execution& execution) {
-  slurm::Snapshot snapshot(open.site, open.config, execution, open.now);
+  slurm::Snapshot snapshot = open.snapshot(execution, open.now);
   const ShownPriorities all_shown(open.site);
   LiveQueue queue;
   std::vector<bool> is_listed(open.site.jobs.size());

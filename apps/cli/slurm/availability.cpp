@@ -1,4 +1,4 @@
-#include "scheduler/slurm/views/availability.hpp"
+#include "scheduler/slurm/views/snapshot.hpp"
 
 #include <fmt/format.h>
 
@@ -98,9 +98,9 @@ void run_availability(const AvailabilityOptions& options) {
         shapes.push_back({PartitionId{i}, size, limit});
     }
   }
-  slurm::Snapshot snapshot(open.site, open.config, options.site.execution, open.now);
+  slurm::Snapshot snapshot = open.snapshot(options.site.execution, open.now);
   if (options.plans_every_job) snapshot.plan_every_job();
-  const std::vector<Instant> starts = earliest_starts(snapshot, shapes, options.site.execution);
+  const std::vector<Instant> starts = snapshot.earliest_starts(shapes);
 
   if (options.site.format == TableFormat::kText) {
     std::cout << fmt::format("The wait from {} of a new job of whole nodes, by its time limit\n",

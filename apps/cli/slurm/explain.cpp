@@ -69,7 +69,7 @@ class Explainer {
         options_(options),
         position_(find_job(open, options.job)),
         job_(site_.jobs[position_]),
-        snapshot_(site_, open.config, options.site.execution, open.now),
+        snapshot_(open.snapshot(options.site.execution, open.now)),
         entries_(snapshot_.entries(position_)) {}
 
   Topics explain() {
@@ -289,7 +289,7 @@ class Explainer {
   void add_alternatives() {
     if (prospect_.started > 0 || entries_.front().job->gate != Cause::kNone) return;
     for (const auto& [options, outcome, helps] :
-         alternatives_for(site_, snapshot_, position_, prospect_)) {
+         alternatives_for(snapshot_, position_, prospect_)) {
       const Instant start = outcome.prospect.start;
       if (!helps) {
         useless_.push_back(options);

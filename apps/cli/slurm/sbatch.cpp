@@ -51,7 +51,7 @@ void note_unknown_dependencies(const Submission& job, const Site& site, const No
 slurm::JobTrial try_new_job(const OpenSite& open, const SbatchOptions& options,
                             const Submission& job) {
   note_unknown_dependencies(job, open.site, options.site.execution.notify);
-  slurm::Snapshot snapshot(open.site, open.config, options.site.execution, open.now, &job);
+  slurm::Snapshot snapshot = open.snapshot(options.site.execution, open.now, &job);
   if (options.plans_every_job) snapshot.plan_every_job();
   slurm::JobTrial trying = snapshot.try_job(job);
   // Like sbatch, it gives a start even to a job that backfill would not plan.

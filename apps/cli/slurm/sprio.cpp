@@ -70,7 +70,7 @@ void run_sprio(const SprioOptions& options) {
   options.filter.note_unknown_names(open.site, options.site.execution.notify);
 
   const PassTime pass = options.compares ? pass_time_of(open, options) : PassTime{open.now};
-  slurm::Snapshot snapshot(open.site, open.config, options.site.execution, pass.at);
+  slurm::Snapshot snapshot = open.snapshot(options.site.execution, pass.at);
   std::vector<SprioRow> rows = sprio_rows(snapshot, options.filter.resolved(open.site));
   sort_sprio_rows(rows, options.sort, open.site);
   if (options.compares) return compare_priorities(open, rows, pass, options);

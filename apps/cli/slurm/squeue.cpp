@@ -17,7 +17,7 @@ class QueueListing {
       : site_(open.site),
         options_(options),
         filter_(options.filter.resolved(open.site)),
-        snapshot_(open.site, open.config, options.site.execution, open.now) {
+        snapshot_(open.snapshot(options.site.execution, open.now)) {
     const std::set<JobState> states = read_listed_states(options.states);
     options.filter.note_unknown_names(site_, options.site.execution.notify);
     if (options.plans_every_job) snapshot_.plan_every_job();
@@ -69,7 +69,7 @@ class QueueListing {
       row.start = job.start;
       row.nodes = job.nodes;
       if (forecast_ &&
-          std::ranges::binary_search(forecast_->preempted, snapshot_.id_of(position))) {
+          std::ranges::binary_search(forecast_->preempted, std::pair(snapshot_.key_of(position), snapshot_.now()))) {
         row.state = JobState::kFailed;
       }
     } else if (job.state != JobState::kPending) {
@@ -99,17 +99,17 @@ class QueueListing {
   std::pair<Instant, NodeList> next_task_plan(const slurm::Forecast& forecast,
                                               std::size_t position) const {
     const auto estimate =
-        std::ranges::find(forecast.estimates, snapshot_.id_of(position), &slurm::Estimate::job);
+        std::ranges::find(forecast.estimates, snapshot_.key_of(position), &slurm::Estimate::job);
     return estimate == forecast.estimates.end() ? std::pair(kNever, NodeList())
                                                 : std::pair(estimate->start, estimate->nodes);
   }
 
-  void add_started(JobId id, const slurm::RunningJob& started) {
+  void add_started(slurm::JobKey id, const slurm::RunningJob& started) {
     const std::size_t position = snapshot_.job_of(id);
     const CapturedJob& job = site_.jobs[position];
     if (!filter_.passes(job)) return;
     rows_.push_back({&job,
-                     job_label(job.submission, index(id) - index(snapshot_.id_of(position)), 1),
+                     job_label(started.submission),
                      {started.partition},
                      JobState::kRunning,
                      "None",

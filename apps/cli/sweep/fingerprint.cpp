@@ -89,11 +89,11 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(Request, partitions, qos, reservation, min_nodes, max_nodes, prefers_max,
                       cpus, cpus_per_task, tasks_per_node, min_cpus, memory, gres_per_node,
                       gres_per_job, gres_per_task, licenses, is_exclusive, is_contiguous, is_spread,
-                      features, required, excluded, lacks_required_node, shown_tres, shown_cpus,
-                      takes_any_size)
+                      features, required, excluded, lacks_required_node, shown_tres, takes_any_size)
   FAIRWARP_ADD_FIELDS(Dependency, kind, number, task, delay, has_failed)
   FAIRWARP_ADD_FIELDS(Submission, number, tasks, assoc, request, time_limit, submit, begin, accrue,
-                      admission, details)
+                      details, outside)
+  FAIRWARP_ADD_FIELDS(OutsideFacts, is_blocked, cpus, tres)
   void add(const SharedDetails& details) { add(*details); }
   FAIRWARP_ADD_FIELDS(CapturedJob::Answers, priority, reason, planned_start)
   FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, user, account, is_orphan, state, start,

@@ -33,7 +33,7 @@ Backfill::Backfill(Dispatch& dispatch, const Execution& execution)
       placer_(make_placer(dispatch, execution, horizon_)),
       trials_(dispatch, *placer_) {}
 
-void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<Start>& starts,
+void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<JobStart>& starts,
                      std::vector<Estimate>* estimates) {
   // The reasons that a cycle gives on an idle machine tell whether jobs can ever start.
   const bool wants_all =

@@ -19,7 +19,7 @@ namespace fairwarp::slurm {
 /// What a backfill cycle made of one test of a waiting job that it did not start.
 struct Estimate {
   /// WaitingJob::id.
-  JobId job;
+  JobKey job;
   /// kNever if it gave the job up.
   Instant start;
   /// Empty if it reserved nothing.
@@ -38,7 +38,7 @@ class Backfill {
 
   /// Starts the jobs that can start now, and appends them to `starts`. Without `estimates` to fill,
   /// it may stop once no more can. `has_arrays` says whether an entry may stand for several tasks.
-  void cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<Start>& starts,
+  void cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<JobStart>& starts,
              std::vector<Estimate>* estimates);
   /// Call it when usage or the nodes in service have changed.
   void forget_last_cycle() { last_cycle_.forget(); }
@@ -54,7 +54,7 @@ class Backfill {
   /// A cycle under way, and what it has used of its bf_* caps.
   struct Cycle {
     Instant now;
-    std::vector<Start>& starts;
+    std::vector<JobStart>& starts;
     std::vector<Estimate>* estimates;
     bool stops_early = false;
     bool is_over = false;
@@ -64,11 +64,11 @@ class Backfill {
     std::size_t started = 0;
     Column<PartitionId, std::size_t> examined;
     Column<PartitionId, std::size_t> reserved;
-    absl::flat_hash_map<AssocId, std::size_t> examined_by_user;
+    absl::flat_hash_map<UserId, std::size_t> examined_by_user;
     absl::flat_hash_map<AssocId, std::size_t> examined_by_assoc;
-    absl::flat_hash_map<std::pair<AssocId, PartitionId>, std::size_t> examined_by_user_in;
+    absl::flat_hash_map<std::pair<UserId, PartitionId>, std::size_t> examined_by_user_in;
     /// With bf_one_resv_per_job: those that may still start elsewhere, but not reserve.
-    absl::flat_hash_set<JobId> planned;
+    absl::flat_hash_set<JobKey> planned;
   };
 
   enum class Outcome { kStarted, kReserved, kNothing };

@@ -61,7 +61,7 @@ class CandidatesByJob {
   Selector& selector_;
   const NodeSet& candidates_;
   const Trial& trial_;
-  std::vector<JobId> set_aside_;
+  std::vector<JobKey> set_aside_;
   std::size_t next_ = 0;
   std::size_t released_ = 0;
   bool is_first_ = true;

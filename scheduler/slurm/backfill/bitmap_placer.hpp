@@ -19,7 +19,7 @@ class BitmapPlacer : public Placer {
         scratch_(NodeSet::none(layout_.nodes())) {}
 
   void reset(Interval window) override;
-  void job_started(JobId /*job*/) override {}
+  void job_started(JobKey /*job*/) override {}
   bool has_return(const Entry& job, Instant time) override;
   Instant bound(const Entry& /*job*/, Instant /*time*/) override { return Instant::min(); }
   bool has_candidates(const Trial& trial) override;

@@ -43,7 +43,7 @@ class LastCycle {
  private:
   struct Test {
     const Needs* needs;
-    JobId job;
+    JobKey job;
     QosId qos;
     bool may_hold_nodes;
 
@@ -51,7 +51,7 @@ class LastCycle {
   };
 
   Test test_of(const Entry& entry, Instant now) const {
-    return {entry.needs, entry.job->key(), entry.qos, dispatch_.may_hold_nodes(entry, now)};
+    return {entry.needs, entry.job->id, entry.qos, dispatch_.may_hold_nodes(entry, now)};
   }
 
   const Dispatch& dispatch_;

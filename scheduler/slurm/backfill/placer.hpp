@@ -55,7 +55,7 @@ class Placer {
   /// Starts a cycle, with no promise.
   virtual void reset(Interval window) = 0;
   /// The machine has just started this job.
-  virtual void job_started(JobId job) = 0;
+  virtual void job_started(JobKey job) = 0;
 
   /// Whether one of the nodes that come back from promises at `time` could matter to the job.
   virtual bool has_return(const Entry& job, Instant time) = 0;

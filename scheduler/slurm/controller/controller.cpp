@@ -1,311 +1,323 @@
+// A controller's events and passes.
+
 #include "scheduler/slurm/controller/controller.hpp"
 
 #include <algorithm>
+#include <ranges>
 
-#include "scheduler/slurm/jobs/admission.hpp"
+#include "scheduler/slurm/controller/node_map.hpp"
 
 namespace fairwarp::slurm {
-namespace {
 
-Column<AssocId, AssocId> first_association_of_each_user(const AssociationTree& associations) {
-  Column<AssocId, AssocId> first(associations.size());
-  absl::flat_hash_map<absl::string_view, AssocId> by_name;
-  by_name.reserve(associations.size());
-  for (std::uint32_t i = 0; i < associations.size(); ++i) {
-    const AssocId assoc{i};
-    if (associations.is_user(assoc)) {
-      first[assoc] = by_name.try_emplace(associations.name(assoc), assoc).first->second;
-    }
-  }
-  return first;
-}
-
-TaskName name_of(const Submission& submission) {
-  return {submission.number,
-          submission.tasks.empty() ? Dependency::kEveryTask : submission.tasks.front()};
-}
-
-/// Whether backfill may test its entry more than once, or skip it.
-bool is_array(const WaitingJob& job) {
-  return job.submission.tasks.size() > 1 || job.submission.details->throttle > 0 || job.entries > 1;
-}
-
-}  // namespace
-
-Controller::Controller(const Site& site, const Config& config, const Execution& execution,
-                       std::size_t queue_length, bool has_outages)
-    : layout_(site, config, has_outages),
-      backend_(priority_backend(execution, queue_length, site.associations.size())),
-      passes_(make_priority_passes(execution, queue_length, site.associations.size())),
-      user_of_(first_association_of_each_user(site.associations)),
-      ledger_(site, config, user_of_),
+Controller::Controller(Site site, Config config, Execution execution)
+    : execution_(std::move(execution)),
+      site_(std::move(site), std::move(config)),
+      dependents_(site_.site().associations.size(), 0),
+      ledger_(site_),
       accrual_(ledger_),
-      accounting_(layout_, ledger_, *passes_),
-      queue_(layout_, *passes_, execution.backend != Backend::kReference),
-      dispatch_(layout_, ledger_, dependencies_, execution.backend != Backend::kReference),
-      main_(dispatch_),
-      backfill_(dispatch_, execution) {}
-
-const WaitingJob* Controller::waiting(JobId id) const {
-  const auto found = waiting_.find(id);
-  return found == waiting_.end() ? nullptr : &found->second;
-}
-
-std::vector<const WaitingJob*> Controller::all_waiting() const {
-  std::vector<const WaitingJob*> jobs;
-  for (const auto& [key, job] : waiting_) jobs.push_back(&job);
-  std::ranges::sort(jobs, {}, &WaitingJob::key);
-  return jobs;
-}
-
-std::span<const double> Controller::fairshares() {
-  accounting_.freshen_fairshare();
-  return passes_->fairshare();
-}
-
-const Needs& Controller::needs(RequestId request, PartitionId partition, std::uint32_t node_limit) {
-  return needs_
-      .try_emplace({request, partition, node_limit}, layout_, request, partition, node_limit)
-      .first->second;
-}
-
-void Controller::expect(const Submission& submission) {
-  dependencies_.watch(submission, user_of_[submission.assoc]);
-}
-
-void Controller::adopt(JobId id, const Submission& submission, RunningJob running) {
-  running.name = name_of(submission);
-  running.submit_rules = running.rules =
-      ledger_.rules_for(running.assoc, running.qos, running.partition);
-  ledger_.count(running.rules, Measure::kSubmittedJobs, 1);
-  dependencies_.submitted(submission, user_of_[submission.assoc]);
-  dispatch_.adopt(id, std::move(running));
-}
-
-void Controller::adopt_ended(const Submission& submission, Interval ran, bool has_succeeded) {
-  dependencies_.submitted(submission, user_of_[submission.assoc]);
-  const auto end_task = [&](std::uint32_t task) {
-    dependencies_.ended({submission.number, task}, has_succeeded, std::min(ran.begin, ran.end));
-  };
-  if (submission.tasks.empty()) end_task(Dependency::kEveryTask);
-  std::ranges::for_each(submission.tasks, end_task);
-}
-
-WaitingJob Controller::draft(JobId id, Submission submission) {
-  const Request& request = layout_.site().requests[submission.request];
-  const AssocId assoc = submission.assoc;
-  return {id, std::move(submission), user_of_[assoc],
-          ledger_.rules_for(assoc, request.qos.front(), request.partitions.front())};
-}
-
-template <class Take>
-void Controller::for_each_entry(WaitingJob& job, Take take) {
-  const Site& site = layout_.site();
-  const Submission& submission = job.submission;
-  const Request& request = site.requests[submission.request];
-  for (const PartitionId partition : request.partitions) {
-    for (const QosId qos : request.qos) {
-      const RulesId rules = ledger_.rules_for(submission.assoc, qos, partition);
-      const Needs& there = needs(submission.request, partition, ledger_.node_limit(rules));
-      take(Entry{.job = &job,
-                 .needs = &there,
-                 .time_limit = time_limit_of(submission, site.partitions[partition], site.qos[qos]),
-                 .nodes = there.min_nodes,
-                 .rules = rules,
-                 .qos = qos,
-                 .time_min_s = static_cast<std::uint32_t>(
-                     std::min(submission.details->time_min, Duration{kUnlimitedCount}).count())},
-           bar_of(submission, there, qos, layout_));
-    }
+      accounting_(site_.layout(), ledger_, execution_),
+      resolver_(site_.layout(), ledger_),
+      queue_(site_.layout(), accounting_, resolver_, execution_.backend != Backend::kReference),
+      dispatch_(site_.layout(), ledger_, dependencies_, execution_.backend != Backend::kReference) {
+  for (const AssocId parent : site_.site().associations.shape().parent | std::views::drop(1)) {
+    ++dependents_[parent];
   }
+  if (accounting_.wants_gpu(0)) accounting_.move_to_gpu(0);
 }
 
-std::vector<std::pair<Entry, Cause>> Controller::draft_entries(WaitingJob& job) {
-  std::vector<std::pair<Entry, Cause>> entries;
-  for_each_entry(job, [&](const Entry& entry, Cause bar) { entries.emplace_back(entry, bar); });
-  return entries;
+Controller::Controller(const Controller& other)
+    : execution_(other.execution_),
+      site_(other.site_),
+      dependents_(other.dependents_),
+      free_associations_(other.free_associations_),
+      requests_searched_(other.requests_searched_),
+      stale_(other.stale_),
+      ledger_(other.ledger_, site_),
+      dependencies_(other.dependencies_),
+      accrual_(other.accrual_, ledger_),
+      accounting_(other.accounting_, site_.layout(), ledger_),
+      resolver_(site_.layout(), ledger_),
+      waiting_(other.waiting_),
+      queue_(other.queue_, site_.layout(), accounting_, resolver_, waiting_),
+      dispatch_(other.dispatch_, site_.layout(), ledger_, dependencies_),
+      lists_(other.lists_),
+      stops_(other.stops_) {}
+
+void Controller::leave_gpu() {
+  execution_ = on_host(execution_);
+  accounting_.leave_gpu();
+  queue_.forget_sent();
 }
 
 Cause Controller::gate_now(const WaitingJob& job, Instant now) {
   expect(job.submission);
-  return gate_of(job, layout_.site(), dependencies_, now).cause;
+  return gate_of(job, site(), dependencies_, now).cause;
 }
 
-void Controller::submit(JobId id, Submission submission, bool is_requeued) {
-  expect(submission);
-  WaitingJob& job =
-      waiting_.emplace(WaitingJob::key_of(id, is_requeued), draft(id, std::move(submission)))
-          .first->second;
-  job.is_requeued = is_requeued;
-  ledger_.count(job.rules, Measure::kSubmittedJobs, job.tasks_left());
-  if (!is_requeued) dependencies_.submitted(job.submission, job.user);
-  arrivals_.push_back(&job);
-  for_each_entry(job, [&](const Entry& entry, Cause bar) { queue_.add(entry, bar); });
-  arrays_ += is_array(job) ? 1 : 0;
+Reason Controller::reason_of(const WaitingJob& job) {
+  if (job.gate != Cause::kNone) return {job.gate};
+  for (std::uint32_t i = 0; i < job.entries; ++i) {
+    if (queue().resolved(EntryId{index(job.first_entry) + i}).bar == Cause::kNone) return job.reason;
+  }
+  return {queue_.peek(job.first_entry).bar};
 }
 
 bool Controller::admit(Instant now) {
-  has_admitted_ = false;
-  if (!arrivals_.empty()) accounting_.freshen_fairshare();
-  // Those that are known to age keep their places.
-  const auto is_ageing = [](const WaitingJob* job) { return job->submission.accrue != kNever; };
-  for (const bool first : {true, false}) {
-    for (WaitingJob* const job : arrivals_) {
-      if (is_ageing(job) == first) consider(*job, now, true);
-    }
-  }
-  arrivals_.clear();
-
-  while (next_admission() <= now) {
-    const auto job = waiting_.find(wakeups_.extract(wakeups_.begin()).value().second);
-    if (job != waiting_.end()) consider(job->second, now, false);
-  }
-  for (const JobId key : dependencies_.take_news()) {
-    const auto job = waiting_.find(key);
-    if (job != waiting_.end() && job->second.gate == Cause::kDependency) {
-      consider(job->second, now, false);
-    }
-  }
-  accrual_.offer_freed_places([&](JobId id) {
-    const auto found = waiting_.find(id);
-    if (found == waiting_.end()) return;
-    // A job that was requeued may still stand in line from before.
-    WaitingJob& job = found->second;
-    if (job.eligible == kNever || job.accrue != kNever) return;
-    accrual_.request(job, now);
-    queue_.update(job);
-  });
+  open_gates(now);
   queue_.commit(now);
   return has_admitted_;
 }
 
-void Controller::consider(WaitingJob& job, Instant now, bool is_new) {
-  const auto [gate, until] = gate_of(job, layout_.site(), dependencies_, now);
-  if (until != kNever) wakeups_.emplace(until, job.key());
+void Controller::open_gates(Instant now) {
+  apply_changes();
+  has_admitted_ = false;
+  // Those that are known to age keep their places.
+  for (const bool is_ageing : {true, false}) {
+    for (const WaitingKey key : lists_.arrivals) {
+      WaitingJob* const job = waiting_.find(key);
+      if (job != nullptr && job->is_new && (job->submission.accrue != kNever) == is_ageing) {
+        consider(*job, now);
+      }
+    }
+  }
+  lists_.arrivals.clear();
+
+  // No wakeup tells of a time that has gone back.
+  stale_.gates |= now < std::exchange(lists_.last_admission, now);
+  if (std::exchange(stale_.gates, false)) {
+    for (const JobKey key : lists_.with_reservations) consider(*waiting_.find(key), now);
+  }
+  while (next_admission() <= now) {
+    const WaitingKey key = lists_.wakeups.extract(lists_.wakeups.begin()).value().second;
+    if (WaitingJob* const job = waiting_.find(key)) consider(*job, now);
+  }
+  for (const WaitingKey key : dependencies_.take_news()) {
+    WaitingJob* const job = waiting_.find(key);
+    if (job != nullptr && job->gate == Cause::kDependency) consider(*job, now);
+  }
+  accrual_.offer_freed_places([&](WaitingKey key) {
+    // A job that was requeued may still stand in line from before.
+    WaitingJob* const job = waiting_.find(key);
+    if (job == nullptr || job->eligible == kNever || job->accrue != kNever) return;
+    accrual_.request(*job, now);
+    queue_.update(*job);
+  });
+}
+
+void Controller::consider(WaitingJob& job, Instant now) {
+  const bool is_new = std::exchange(job.is_new, false);
+  const auto [gate, until] = gate_of(job, site(), dependencies_, now);
+  if (until != kNever) lists_.wakeups.emplace(until, job.key());
   if (gate == Cause::kDependency) dependencies_.await(job);
   if (gate == job.gate && !is_new) return;
   job.gate = gate;
+  job.reason = {};
   has_admitted_ |= gate == Cause::kNone;
   queue_.update(job);
-
-  bool is_queued = false;
-  for (std::uint32_t i = 0; i < job.entries; ++i) {
-    is_queued |= queue_.bar(EntryId{index(job.first_entry) + i}) == Cause::kNone;
-  }
-  job.reason = {gate != Cause::kNone || is_queued ? gate : queue_.bar(job.first_entry)};
 
   if (!is_eligible(gate) || job.eligible != kNever) return;
   const Submission& submission = job.submission;
   job.eligible = is_new ? std::max(submission.submit, submission.begin) : now;
   const Instant known = submission.accrue.value_or(job.eligible);
   // A captured job that did not age was kept back until its begin time, or else until now.
-  const bool has_begun_since = job.eligible > layout_.site().captured_at.value_or(now);
+  const bool has_begun_since = job.eligible > site().captured_at.value_or(now);
   accrual_.request(job, known != kNever ? known : has_begun_since ? job.eligible : now);
 }
 
-void Controller::finish(JobId id, bool has_succeeded, Instant now) {
-  RunningJob job = dispatch_.vacate(id);
-  account_for_end(job, has_succeeded ? Ending::kCompleted : Ending::kFailed, now);
+void Controller::finish(JobKey key, bool has_succeeded, Instant now) {
+  apply_changes();
+  if (stale_.allocations) find_allocations();
+  RunningJob job = dispatch_.vacate(key);
+  account_for_end(key, job, has_succeeded ? Ending::kCompleted : Ending::kFailed, now);
 }
 
-void Controller::account_for_end(RunningJob& job, Ending ending, Instant now) {
+void Controller::account_for_end(JobKey key, RunningJob& job, Ending ending, Instant now) {
   accounting_.job_ended(job, now);
-  ledger_.count(job.submit_rules, Measure::kSubmittedJobs, -1);
-  if (ending == Ending::kRequeued) return dependencies_.unstarted(job.name);
-  dependencies_.ended(job.name, ending == Ending::kCompleted, now);
+  unenroll(key, job);
+  if (job.is_anonymous) return;
+  if (ending == Ending::kRequeued) return dependencies_.unstarted(job.submission, job.task());
+  dependencies_.ended(job.submission, job.task(), ending == Ending::kCompleted, now);
 }
 
-void Controller::stop(JobId id, RunningJob job, Ending ending, bool may_requeue, Instant now) {
-  if (may_requeue && layout_.config().job_requeue && !job.refuses_requeue)
+void Controller::stop(JobKey key, RunningJob job, Ending ending, bool may_requeue, Instant now) {
+  if (may_requeue && config().job_requeue && !job.submission.details->refuses_requeue) {
     ending = Ending::kRequeued;
-  account_for_end(job, ending, now);
-  stops_.push_back({id, ending});
+  }
+  account_for_end(key, job, ending, now);
+  stops_.push_back({key, ending});
 }
 
 void Controller::withdraw(const WaitingJob& job, Ending ending, const std::string& reason,
                           Instant now) {
-  WaitingJob* const held = &waiting_.at(job.key());
+  WaitingJob* const held = waiting_.find(job.id);
   ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * job.tasks_left());
   for (; job.tasks_left() > 0; ++held->tasks_started) {
-    dependencies_.ended({job.submission.number, job.next_task()}, false, now);
-    stops_.push_back({JobId{index(job.id) + job.tasks_started}, ending, reason});
+    dependencies_.ended(job.submission, job.next_task(), false, now);
+    stops_.push_back({job.next_task_key(), ending, reason});
   }
   retire({&held, 1});
 }
 
 void Controller::change_nodes(const NodeSet& out_of_service, const NodeSet& failed, Instant now) {
-  layout_.set_out_of_service(out_of_service);
-  backfill_.forget_last_cycle();
-  std::vector<JobId> lost;
-  for (const auto& [id, job] : dispatch_.running()) {
-    if (failed.count_in(job.allocation.nodes) > 0) lost.push_back(id);
+  schedulers().backfill.forget_last_cycle();
+  site_.edit_layout().set_out_of_service(out_of_service);
+  std::vector<JobKey> lost;
+  for (const auto& [key, job] : running()) {
+    if (failed.count_in(job.allocation.nodes) > 0) lost.push_back(key);
   }
-  for (const JobId id : lost) stop(id, dispatch_.vacate(id), Ending::kNodeFail, true, now);
+  for (const JobKey key : lost) stop(key, dispatch_.vacate(key), Ending::kNodeFail, true, now);
 }
 
 void Controller::end_grace_times(Instant now) {
-  dispatch_.end_grace_times(now);
+  if (next_grace_end() > now) return;
+  dispatch().end_grace_times(now);
   settle(now);
 }
 
 void Controller::close_period(Instant now) {
+  apply_changes();
+  if (stale_.allocations) find_allocations();
+  if (!lists_.arrivals.empty()) open_gates(now);
   accounting_.close_period(now, dispatch_.running());
-  if (dispatch_.has_limits()) backfill_.forget_last_cycle();
-  if (dispatch_.takes_shortcuts() && queue_.empty()) return;
-  accounting_.freshen_fairshare();
-  queue_.refresh(now);
+  if (schedulers_ && dispatch_.has_limits()) schedulers_->backfill.forget_last_cycle();
+  if (!dispatch_.takes_shortcuts() || !queue_.empty()) queue_.refresh(now);
+}
+
+std::span<const RankedEntry> Controller::rank(Instant now, std::size_t limit) {
+  open_gates(now);
+  queue_.refresh_if_stale(now);
+  return queue_.rank(limit);
 }
 
 bool Controller::may_start_a_job() const {
   if (!dispatch_.takes_shortcuts()) return true;
   if (queue_.empty()) return false;
-  if (dispatch_.running().empty() || dispatch_.preemption().is_on()) return true;
+  if (running().empty() || !dispatch_.has_machine() || site_.has_changes() ||
+      dispatch_.preemption().is_on()) {
+    return true;
+  }
   const Machine& machine = dispatch_.machine();
-  const std::uint32_t shared = dispatch_.counts_nodes() ? 0 : machine.partly_free().count();
+  const std::uint32_t shared = dispatch_.has_shared_nodes() ? machine.partly_free().count() : 0;
   return queue_.fewest_nodes() <= machine.idle_count() + shared;
 }
 
-void Controller::run_main_scheduler(Instant now, std::size_t depth, std::vector<Start>& starts) {
+void Controller::prepare_pass(Instant now) {
+  if (!lists_.arrivals.empty()) open_gates(now);
+  queue().commit(now);
+  queue_.resolve_all();
+  follow_outside_jobs(now);
+}
+
+void Controller::run_main_scheduler(Instant now, std::size_t depth, std::vector<JobStart>& starts) {
+  prepare_pass(now);
   // On an idle machine the reasons tell whether the jobs can ever start.
-  main_.pass(now, QueueCursor(queue_, depth), dispatch_.running().empty(), starts);
+  schedulers().main.pass(now, QueueCursor(queue_, depth), running().empty(), starts);
   settle(now);
 }
 
-void Controller::run_backfill(Instant now, std::vector<Start>& starts) {
-  backfill_.cycle(now, QueueCursor(queue_, kWholeQueue), arrays_ > 0, starts, nullptr);
+void Controller::run_backfill(Instant now, std::vector<JobStart>& starts) {
+  prepare_pass(now);
+  schedulers().backfill.cycle(now, QueueCursor(queue_, kWholeQueue), lists_.arrays > 0, starts,
+                              nullptr);
   settle(now);
-}
-
-void Controller::rehearse(Instant now, std::span<const Entry> order, std::size_t backfill_depth,
-                          std::vector<Start>& starts, std::vector<Estimate>& estimates) {
-  for (const Entry& entry : order) entry.job->reason = {};
-  main_.pass(now, QueueCursor(order), true, starts);
-  if (layout_.config().backfills()) {
-    backfill_.cycle(now, QueueCursor(order.first(std::min(backfill_depth, order.size()))), true,
-                    starts, &estimates);
-  }
 }
 
 /// Follows up on what a pass has started and preempted.
 void Controller::settle(Instant now) {
-  for (auto& [id, job] : std::exchange(dispatch_.preempted(), {})) {
+  for (auto& [key, job] : std::exchange(dispatch_.preempted(), {})) {
     const bool requeues = dispatch_.preemption().requeues(job);
-    stop(id, std::move(job), Ending::kPreempted, requeues, now);
+    stop(key, std::move(job), Ending::kPreempted, requeues, now);
   }
   std::vector<WaitingJob*>& jobs = dispatch_.touched();
-  for (WaitingJob* const job : jobs) job->is_touched = false;
+  for (WaitingJob* const job : jobs) {
+    dependents_[job->submission.assoc] += std::exchange(job->tasks_just_started, 0);
+  }
   std::erase_if(jobs, [](const WaitingJob* job) { return job->tasks_left() > 0; });
   retire(jobs);
   jobs.clear();
 }
 
-void Controller::retire(std::span<WaitingJob* const> jobs) {
-  queue_.remove(jobs);
-  for (const WaitingJob* const job : jobs) {
-    accrual_.release(*job);
-    arrays_ -= is_array(*job) ? 1 : 0;
-    waiting_.erase(job->key());
+/// Brings up to `now` what depends on the time for running jobs that were put: how far off they may
+/// be expected to end and, where an outside controller closes the periods, the time that limits
+/// count as still ahead of them.
+void Controller::follow_outside_jobs(Instant now) {
+  if (!lists_.has_keyed_jobs) return;
+  const Instant horizon = now + kLongestExpectedRun;
+  std::set<JobKey>& cut_short = lists_.cut_short;
+  for (const Machine::Held& held : std::views::reverse(dispatch().machine().held())) {
+    if (held.expected_end <= horizon) break;
+    cut_short.insert(held.job);
   }
+  const auto follow = [&](RunningJob& job) {
+    job.expected_end = std::min(job.limit_ends, horizon);
+    if (job.submission.outside) job.charged_until = now;
+  };
+  for (const JobKey key : cut_short) {
+    const RunningJob& job = running().at(key);
+    if (job.expected_end != std::min(job.limit_ends, horizon)) dispatch_.change(key, follow);
+  }
+  if (!ledger_.counts_time_ahead()) return;
+  for (auto& [key, job] : dispatch_.running()) {
+    if (!job.submission.outside) continue;
+    ledger_.count_running(job.rules, job.claim(kNever), -1);
+    job.charged_until = now;
+    ledger_.count_running(job.rules, job.claim(kNever), 1);
+  }
+}
+
+CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth depth) {
+  follow_outside_jobs(now);
+  Schedulers& passes = schedulers();
+  CyclePlan plan;
+  absl::flat_hash_map<JobKey, std::size_t> places;
+  std::vector<std::pair<WaitingJob*, Reason>> reasons_before;
+  for (const Entry& entry : order) {
+    if (!places.try_emplace(entry.job->id, plan.jobs.size()).second) continue;
+    plan.jobs.emplace_back(entry.job->id, Prospect{});
+    reasons_before.emplace_back(entry.job, std::exchange(entry.job->reason, {}));
+  }
+  if (order.empty()) return plan;
+  const std::set<std::pair<Instant, JobKey>> noticed_before = dispatch_.on_notice();
+
+  std::vector<JobStart> starts;
+  dispatch_.begin_rehearsal();
+  passes.main.pass(now, QueueCursor(order), true, starts);
+  const std::span<const Entry> planned = order.first(std::min(depth.entries, order.size()));
+  const std::span<const Entry> tried = planned.first(std::min(depth.trials, planned.size()));
+  if (config().backfills()) {
+    passes.backfill.cycle(now, QueueCursor(tried), true, starts, &plan.estimates);
+  }
+  if (tried.size() < planned.size()) {
+    plan_on_map(*Occupancy(plan, dispatch_, now).map(execution_, 1), planned.subspan(tried.size()),
+                dispatch_, now, plan.estimates);
+  }
+
+  // A job in several partitions has the soonest of its starts.
+  for (const Estimate& estimate : plan.estimates) {
+    Prospect& prospect = plan.jobs[places[estimate.job]].second;
+    if (estimate.start < prospect.start) {
+      prospect = {{}, estimate.start, estimate.nodes, estimate.partition};
+    }
+  }
+  for (const JobStart& start : starts) {
+    const RunningJob& job = plan.started.emplace_back(start.waited_as, running().at(start.job)).second;
+    Prospect& prospect = plan.jobs[places[start.waited_as]].second;
+    if (prospect.started++ == 0) {
+      prospect = {{}, now, job.allocation.nodes, job.partition, 1, job.tres[kCpuTres]};
+    }
+  }
+  for (const auto& [key, job] : dispatch_.preempted()) plan.preempted.emplace_back(key, now);
+  for (const auto& [time, key] : dispatch_.on_notice()) {
+    if (!noticed_before.contains({time, key})) plan.preempted.emplace_back(key, time);
+  }
+  std::ranges::sort(plan.preempted);
+
+  dispatch_.end_rehearsal(starts);
+  for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
+    const auto& [job, before] = reasons_before[i];
+    plan.jobs[i].second.reason = std::exchange(job->reason, before);
+  }
+  return plan;
 }
 
 }  // namespace fairwarp::slurm

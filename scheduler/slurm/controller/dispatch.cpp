@@ -4,20 +4,38 @@
 #include <utility>
 
 namespace fairwarp::slurm {
+namespace {
 
-Dispatch::Dispatch(const Layout& layout, Ledger& ledger, Dependencies& dependencies,
-                   bool takes_shortcuts)
+/// An array's list of tasks may be long, so it is set aside while the rest is copied.
+Submission next_task_of(WaitingJob& job) {
+  if (job.submission.tasks.size() <= 1) return job.submission;
+  const std::uint32_t next = job.next_task();
+  std::vector<std::uint32_t> tasks = std::exchange(job.submission.tasks, {next});
+  Submission task = job.submission;
+  job.submission.tasks = std::move(tasks);
+  return task;
+}
+
+}  // namespace
+
+Dispatch::Dispatch(const Dispatch& other, const Layout& layout, Ledger& ledger,
+                   Dependencies& dependencies)
     : layout_(layout),
       ledger_(ledger),
       dependencies_(dependencies),
-      takes_shortcuts_(takes_shortcuts),
-      machine_(layout),
-      selector_(layout, machine_),
-      eligibility_(layout),
-      preemption_(layout, machine_, running_) {
-  if (takes_shortcuts && !counts_nodes()) {
-    ready_selector_ = std::make_unique<ReadySelector>(layout, machine_, selector_);
+      takes_shortcuts_(other.takes_shortcuts_),
+      running_(other.running_),
+      on_notice_(other.on_notice_),
+      licenses_in_use_(other.licenses_in_use_),
+      sharing_jobs_(other.sharing_jobs_) {}
+
+void Dispatch::build_machine(bool counts_nodes) {
+  counts_nodes_ = counts_nodes;
+  nodes_ = std::make_unique<MachineState>(layout_, running_);
+  if (takes_shortcuts_ && !counts_nodes) {
+    nodes_->ready_selector = std::make_unique<ReadySelector>(layout_, machine(), selector());
   }
+  for (const auto& [id, job] : running_) hold_nodes(id, job, 1);
 }
 
 Reason Dispatch::test_before_selection(const Entry& entry, Instant now) const {
@@ -72,11 +90,11 @@ Reason Dispatch::test_alone(const Entry& entry) const {
 
 bool Dispatch::could_ever_fit(const Needs& needs) {
   if (counts_nodes()) return needs.min_nodes <= layout_.nodes();
-  const auto [place, is_new] = could_ever_fit_.try_emplace(&needs);
+  const auto [place, is_new] = nodes_->could_ever_fit.try_emplace(&needs);
   if (is_new) {
-    NodeSet nodes = eligibility_.suitable(needs);
+    NodeSet nodes = eligibility().suitable(needs);
     nodes.erase(needs.request->excluded_nodes);
-    place->second = selector_.fits_when_idle(needs, nodes) &&
+    place->second = selector().fits_when_idle(needs, nodes) &&
                     std::ranges::none_of(layout_.site().licenses, [&](const auto& all) {
                       return needs.request->licenses[all.tres] > all.value;
                     });
@@ -98,108 +116,129 @@ bool Dispatch::may_hold_nodes(const Entry& entry, Instant now) const {
 
 std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& candidates,
                                          Instant now) {
-  const bool fits = ready_selector_ ? ready_selector_->choose(*entry.needs, candidates, kNoRelease,
+  const bool fits = nodes_->ready_selector ? ready_selector().choose(*entry.needs, candidates, kNoRelease,
                                                               false, Purpose::kStart)
-                                    : selector_.fits_now(*entry.needs, candidates);
-  if (fits) return Placement{selector_.allocation()};
-  return preemption_.make_room(entry, candidates, now, selector_);
+                                    : selector().fits_now(*entry.needs, candidates);
+  if (fits) return Placement{selector().allocation()};
+  return preemption().make_room(entry, candidates, now, selector());
 }
 
 bool Dispatch::start(const Entry& entry, Placement placement, Interval during, bool backfilled,
-                     std::vector<Start>& starts) {
+                     std::vector<JobStart>& starts) {
   if (!preempt(placement.victims, during.begin)) return false;
   WaitingJob& job = *entry.job;
-  const JobId id{index(job.id) + job.tasks_started};
-  Allocation& allocation = placement.allocation;
-  TresAmounts tres = entry.needs->tres_of(layout_, allocation);
-  starts.push_back({id, allocation.nodes, entry.priority, backfilled,
-                    Start::Grant{entry.partition(), entry.qos, tres[kCpuTres],
-                                 during.end - during.begin, job.eligible}});
-  adopt(id, {.name = {job.submission.number, job.next_task()},
-             .assoc = job.submission.assoc,
+  JobKey id = job.next_task_key();
+  // Nothing keeps a caller from giving other jobs the keys that lead up to an array's.
+  while (running_.contains(id)) ++id.value;
+  starts.push_back({id, job.id, backfilled});
+  TresAmounts tres = entry.needs->tres_of(layout_, placement.allocation);
+  adopt(id, {.submission = next_task_of(job),
              .partition = entry.partition(),
              .qos = entry.qos,
-             .rules = entry.rules,
-             .submit_rules = job.rules,
              .priority = entry.priority,
-             .allocation = std::move(allocation),
+             .allocation = std::move(placement.allocation),
              .tres = std::move(tres),
+             .eligible = job.eligible,
              .start = during.begin,
+             .limit_ends = during.end,
+             .charged_until = during.begin,
              .expected_end = during.end,
-             .refuses_requeue = job.submission.details->refuses_requeue,
-             .charged_until = during.begin});
+             .rules = entry.rules,
+             .submit_rules = job.rules});
   ++job.tasks_started;
   job.reason = {};
-  if (!std::exchange(job.is_touched, true)) touched_.push_back(&job);
+  if (job.tasks_just_started++ == 0) touched_.push_back(&job);
   return true;
 }
 
-bool Dispatch::preempt(std::span<const JobId> victims, Instant now) {
+bool Dispatch::preempt(std::span<const JobKey> victims, Instant now) {
   if (victims.empty()) return true;
-  for (const JobId id : victims) {
+  for (const JobKey id : victims) {
     RunningJob& job = running_.at(id);
-    job.grace_ends = std::min(job.grace_ends, now + preemption_.grace_time(job));
+    if (is_rehearsing_) graces_before_.emplace_back(id, job.grace_ends);
+    job.grace_ends = std::min(job.grace_ends, now + preemption().grace_time(job));
     on_notice_.emplace(job.grace_ends, id);
   }
   end_grace_times(now);
-  return std::ranges::none_of(victims, [&](JobId id) { return running_.contains(id); });
+  return std::ranges::none_of(victims, [&](JobKey id) { return running_.contains(id); });
 }
 
 void Dispatch::end_grace_times(Instant now) {
   while (next_grace_end() <= now) {
-    const JobId id = on_notice_.begin()->second;
+    const JobKey id = on_notice_.begin()->second;
     preempted_.emplace_back(id, vacate(id));
   }
 }
 
-void Dispatch::adopt(JobId id, RunningJob job) {
-  job.billing = layout_.billing(job.partition, job.tres);
-  job.usage_factor = layout_.site().qos[job.qos].usage_factor;
-  dependencies_.started(job.name, job.start);
+void Dispatch::adopt(JobKey id, RunningJob job) {
+  if (!job.is_anonymous) dependencies_.started(job.submission, job.task(), job.start);
   occupy(id, std::move(job));
 }
 
-void Dispatch::take_back_starts() {
+void Dispatch::begin_rehearsal() {
+  is_rehearsing_ = true;
+  ledger_.begin_rehearsal();
+  dependencies_.set_rehearsing(true);
+}
+
+void Dispatch::end_rehearsal(std::span<const JobStart> starts) {
+  for (const JobStart& start : starts) {
+    const RunningJob job = vacate(start.job);
+    dependencies_.unstarted(job.submission, job.task());
+  }
   for (WaitingJob* const job : std::exchange(touched_, {})) {
-    job->is_touched = false;
-    while (job->tasks_started > 0) {
-      dependencies_.unstarted(vacate(JobId{index(job->id) + --job->tasks_started}).name);
-    }
+    job->tasks_started -= std::exchange(job->tasks_just_started, 0);
   }
-  for (auto& [id, job] : std::exchange(preempted_, {})) {
-    job.grace_ends = kNever;
-    occupy(id, std::move(job));
+  for (auto& [id, job] : std::exchange(preempted_, {})) occupy(id, std::move(job));
+  for (; !graces_before_.empty(); graces_before_.pop_back()) {
+    const auto [id, before] = graces_before_.back();
+    on_notice_.erase({std::exchange(running_.at(id).grace_ends, before), id});
+    if (before != kNever) on_notice_.emplace(before, id);
   }
-  for (const auto& [time, id] : std::exchange(on_notice_, {})) running_.at(id).grace_ends = kNever;
+  is_rehearsing_ = false;
+  ledger_.end_rehearsal();
+  dependencies_.set_rehearsing(false);
 }
 
-void Dispatch::occupy(JobId id, RunningJob job) {
-  const RunningJob& kept = running_.emplace(id, std::move(job)).first->second;
-  machine_.occupy(id, kept.allocation, kept.expected_end);
-  if (ready_selector_) ready_selector_->times().occupy({kept.expected_end, id}, kept.allocation);
-  ledger_.count_running(kept.rules, kept.claim(kNever), 1);
-  count_licenses(kept.tres, 1);
+void Dispatch::occupy(JobKey id, RunningJob job) {
+  if (job.grace_ends != kNever) on_notice_.emplace(job.grace_ends, id);
+  hold(id, running_.emplace(id, std::move(job)).first->second, 1);
 }
 
-RunningJob Dispatch::vacate(JobId id) {
+RunningJob Dispatch::vacate(JobKey id) {
   RunningJob job = std::move(running_.extract(id).mapped());
   if (job.grace_ends != kNever) on_notice_.erase({job.grace_ends, id});
-  machine_.vacate(id, job.allocation, job.expected_end);
-  if (ready_selector_) ready_selector_->times().vacate({job.expected_end, id}, job.allocation);
-  ledger_.count_running(job.rules, job.claim(kNever), -1);
-  count_licenses(job.tres, -1);
+  hold(id, job, -1);
   return job;
+}
+
+void Dispatch::hold(JobKey id, RunningJob& job, int sign) {
+  if (sign > 0 && !job.is_anonymous) {
+    job.billing = layout_.billing(job.partition, job.tres);
+    job.usage_factor = layout_.site().qos[job.qos].usage_factor;
+  }
+  if (has_machine()) hold_nodes(id, job, sign);
+  sharing_jobs_ += job.allocation.rows.empty() ? 0 : sign;
+  ledger_.count_running(job.rules, job.claim(kNever), sign);
+  for (const auto& [license, all] : layout_.site().licenses) {
+    licenses_in_use_.at(license) += sign * static_cast<std::int64_t>(job.tres[license]);
+  }
+}
+
+void Dispatch::hold_nodes(JobKey id, const RunningJob& job, int sign) {
+  const ReleaseKey key{job.expected_end, id};
+  if (sign > 0) {
+    nodes_->machine.occupy(id, job.allocation, job.expected_end);
+    if (nodes_->ready_selector) ready_selector().times().occupy(key, job.allocation);
+  } else {
+    nodes_->machine.vacate(id, job.allocation, job.expected_end);
+    if (nodes_->ready_selector) ready_selector().times().vacate(key, job.allocation);
+  }
 }
 
 Claim Dispatch::claim_of(const Entry& entry) const {
   return {entry.needs->tres, entry.needs->request->required_nodes, entry.duration(),
           layout_.site().qos[entry.qos].usage_factor};
-}
-
-void Dispatch::count_licenses(const TresAmounts& tres, int sign) {
-  for (const auto& [license, all] : layout_.site().licenses) {
-    licenses_in_use_.at(license) += sign * static_cast<std::int64_t>(tres[license]);
-  }
 }
 
 }  // namespace fairwarp::slurm

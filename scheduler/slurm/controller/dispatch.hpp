@@ -7,35 +7,57 @@
 #include <set>
 #include <vector>
 
-#include "scheduler/simulation/policy.hpp"
 #include "scheduler/slurm/controller/preemption.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 #include "scheduler/slurm/selection/ready_selector.hpp"
 
 namespace fairwarp::slurm {
 
+/// A scheduler's decision to start a job, or an array's task, now.
+struct JobStart {
+  /// The key under which it runs, and the one under which it waited.
+  JobKey job;
+  JobKey waited_as;
+  bool backfilled = false;
+};
+
 /// The running jobs and all that they hold: nodes, licences and places under limits. Both
 /// schedulers ask it whether a job may start, and start jobs through it.
 class Dispatch {
  public:
   /// Without `takes_shortcuts`, equal nodes are treated like any others.
-  Dispatch(const Layout& layout, Ledger& ledger, Dependencies& dependencies, bool takes_shortcuts);
+  Dispatch(const Layout& layout, Ledger& ledger, Dependencies& dependencies, bool takes_shortcuts)
+      : layout_(layout),
+        ledger_(ledger),
+        dependencies_(dependencies),
+        takes_shortcuts_(takes_shortcuts) {}
+  /// A copy, for copies of those. It has no machine.
+  Dispatch(const Dispatch& other, const Layout& layout, Ledger& ledger, Dependencies& dependencies);
+
+  /// The machine is what the running jobs hold node by node, with all that selection derives from
+  /// it. It is dropped when the site changes, and built again when a scheduler next needs it.
+  bool has_machine() const { return nodes_ != nullptr; }
+  void build_machine(bool counts_nodes);
+  void drop_machine() { nodes_.reset(); }
 
   const Layout& layout() const { return layout_; }
-  const Machine& machine() const { return machine_; }
-  Selector& selector() { return selector_; }
+  // These five need a machine, and so do the tests of a job that concern nodes.
+  const Machine& machine() const { return nodes_->machine; }
+  Selector& selector() { return nodes_->selector; }
   /// With shortcuts, where nodes are not just counted.
-  ReadySelector& ready_selector() { return *ready_selector_; }
-  Eligibility& eligibility() { return eligibility_; }
-  const Preemption& preemption() const { return preemption_; }
+  ReadySelector& ready_selector() { return *nodes_->ready_selector; }
+  Eligibility& eligibility() { return nodes_->eligibility; }
+  const Preemption& preemption() const { return nodes_->preemption; }
   RunningJobs& running() { return running_; }
   const RunningJobs& running() const { return running_; }
 
   bool takes_shortcuts() const { return takes_shortcuts_; }
   /// Whether counts of nodes may stand in for node selection.
-  bool counts_nodes() const { return takes_shortcuts_ && layout_.has_equal_nodes(); }
+  bool counts_nodes() const { return counts_nodes_; }
+  /// Whether any running job has only a part of a node.
+  bool has_shared_nodes() const { return sharing_jobs_ > 0; }
   /// Whether backfill may skip trials by a bound. A job that may preempt has none.
-  bool skips_trials() const { return takes_shortcuts_ && !preemption_.is_on(); }
+  bool skips_trials() const { return takes_shortcuts_ && !preemption().is_on(); }
   /// Whether a limit can keep a job from starting.
   bool has_limits() const { return ledger_.has_rules(); }
 
@@ -62,49 +84,87 @@ class Dispatch {
   /// Starts the entry's next task, and appends it to `starts`. If a victim has a grace time left,
   /// it only gives the victims notice, and returns false.
   bool start(const Entry& entry, Placement placement, Interval during, bool backfilled,
-             std::vector<Start>& starts);
+             std::vector<JobStart>& starts);
   /// Takes in a job that was already running. It has been counted as submitted.
-  void adopt(JobId id, RunningJob job);
+  void adopt(JobKey id, RunningJob job);
   /// Frees what a job holds, and returns it.
-  RunningJob vacate(JobId id);
+  RunningJob vacate(JobKey id);
+  /// Calls change(job), which may alter its allocation, its times and its rules.
+  template <class Change>
+  void change(JobKey id, Change change) {
+    RunningJob& job = running_.at(id);
+    hold(id, job, -1);
+    change(job);
+    hold(id, job, 1);
+  }
+  /// Without a machine: calls change(running()), which may alter that of every job.
+  template <class Change>
+  void change_all(Change change) {
+    for (auto& [id, job] : running_) hold(id, job, -1);
+    change(running_);
+    for (auto& [id, job] : running_) hold(id, job, 1);
+  }
 
   /// Preempts the jobs whose grace time is over.
   void end_grace_times(Instant now);
   /// Or kNever.
   Instant next_grace_end() const { return on_notice_.empty() ? kNever : on_notice_.begin()->first; }
   /// The jobs that preemption has vacated, until the caller clears it.
-  std::vector<std::pair<JobId, RunningJob>>& preempted() { return preempted_; }
+  std::vector<std::pair<JobKey, RunningJob>>& preempted() { return preempted_; }
 
-  /// Takes back all preemption, and the starts of all the touched() jobs, none of whose tasks had
-  /// started before.
-  void take_back_starts();
+  /// The running jobs that have been given notice, by the end of their grace time.
+  const std::set<std::pair<Instant, JobKey>>& on_notice() const { return on_notice_; }
+
+  /// end_rehearsal() takes back `starts`, which are all since begin_rehearsal(), and all preemption.
+  void begin_rehearsal();
+  void end_rehearsal(std::span<const JobStart> starts);
 
   /// The jobs that have started a task, each once, until the caller clears it.
   std::vector<WaitingJob*>& touched() { return touched_; }
 
  private:
-  void occupy(JobId id, RunningJob job);
-  bool preempt(std::span<const JobId> victims, Instant now);
+  struct MachineState {
+    MachineState(const Layout& layout, const RunningJobs& running)
+        : machine(layout),
+          selector(layout, machine),
+          eligibility(layout),
+          preemption(layout, machine, running) {}
+
+    Machine machine;
+    Selector selector;
+    std::unique_ptr<ReadySelector> ready_selector;
+    Eligibility eligibility;
+    Preemption preemption;
+    absl::flat_hash_map<const Needs*, bool> could_ever_fit;
+  };
+
+  void occupy(JobKey id, RunningJob job);
+  /// With `sign` 1 the job takes what it holds, and with -1 it gives that up.
+  void hold(JobKey id, RunningJob& job, int sign);
+  void hold_nodes(JobKey id, const RunningJob& job, int sign);
+  bool preempt(std::span<const JobKey> victims, Instant now);
   Reason test_tres(const Entry& entry, const TresAmounts& tres,
                    std::span<const NodeRun> nodes) const;
   Claim claim_of(const Entry& entry) const;
-  void count_licenses(const TresAmounts& tres, int sign);
 
   const Layout& layout_;
   Ledger& ledger_;
   Dependencies& dependencies_;
   bool takes_shortcuts_;
-  Machine machine_;
-  Selector selector_;
-  std::unique_ptr<ReadySelector> ready_selector_;
-  Eligibility eligibility_;
+  bool counts_nodes_ = false;
+
   RunningJobs running_;
-  Preemption preemption_;
-  std::set<std::pair<Instant, JobId>> on_notice_;
-  std::vector<std::pair<JobId, RunningJob>> preempted_;
+  std::set<std::pair<Instant, JobKey>> on_notice_;
   TresAmounts licenses_in_use_;
-  absl::flat_hash_map<const Needs*, bool> could_ever_fit_;
+  std::size_t sharing_jobs_ = 0;
+  std::unique_ptr<MachineState> nodes_;
+
+  // What the pass under way has done.
+  std::vector<std::pair<JobKey, RunningJob>> preempted_;
   std::vector<WaitingJob*> touched_;
+  /// In a rehearsal, each victim's RunningJob::grace_ends before it was given notice.
+  std::vector<std::pair<JobKey, Instant>> graces_before_;
+  bool is_rehearsing_ = false;
 };
 
 }  // namespace fairwarp::slurm

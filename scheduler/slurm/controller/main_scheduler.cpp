@@ -6,7 +6,7 @@
 namespace fairwarp::slurm {
 
 void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
-                         std::vector<Start>& starts) {
+                         std::vector<JobStart>& starts) {
   now_ = now;
   tested_.assign(layout_.site().partitions.size(), 0);
   closed_.clear();
@@ -57,7 +57,7 @@ bool MainScheduler::is_closed(const Entry& entry) const {
   return std::ranges::count(closed_, entry.partition()) > 0;
 }
 
-Reason MainScheduler::try_to_start(const Entry& entry, std::vector<Start>& starts) {
+Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& starts) {
   if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
   const Request& request = *entry.needs->request;
   const NodeSet& usable = layout_.usable(entry.partition());

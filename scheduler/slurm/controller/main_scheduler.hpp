@@ -19,12 +19,12 @@ class MainScheduler {
 
   /// `queue` is as deep as the pass may go. Appends to `starts`. Without `wants_reasons`, it may
   /// stop once nothing more can start.
-  void pass(Instant now, QueueCursor queue, bool wants_reasons, std::vector<Start>& starts);
+  void pass(Instant now, QueueCursor queue, bool wants_reasons, std::vector<JobStart>& starts);
 
  private:
   Reason reason_to_pass_over(const Entry& entry) const;
   bool is_closed(const Entry& entry) const;
-  Reason try_to_start(const Entry& entry, std::vector<Start>& starts);
+  Reason try_to_start(const Entry& entry, std::vector<JobStart>& starts);
   std::optional<Placement> place(const Entry& entry);
   Cause why_no_room(const Entry& entry);
   void list_candidates(const Entry& entry);

@@ -57,7 +57,7 @@ bool Preemption::may_preempt(const Entry& entry, const RunningJob& job, Instant 
   const Terms& terms = terms_of(job);
   const Duration own = site_.qos[job.qos].preempt_exempt_time;
   const Duration exempt = own > Duration::zero() ? own : config_.preempt_exempt_time;
-  if (!terms.is_preemptable || now - job.start < std::max(exempt, Duration{1})) return false;
+  if (job.is_anonymous || !terms.is_preemptable || now - job.start < std::max(exempt, Duration{1})) return false;
   if (config_.preempt_type == PreemptType::kPartition) {
     return site_.partitions[job.partition].tier < site_.partitions[entry.partition()].tier;
   }
@@ -65,10 +65,10 @@ bool Preemption::may_preempt(const Entry& entry, const RunningJob& job, Instant 
   return std::ranges::count(prey_[entry.qos], job.qos) > 0;
 }
 
-std::vector<JobId> Preemption::exposed_to(const Entry& entry, const NodeSet& candidates,
+std::vector<JobKey> Preemption::exposed_to(const Entry& entry, const NodeSet& candidates,
                                           Instant now) const {
   if (!is_on()) return {};
-  std::vector<std::tuple<bool, std::int64_t, std::uint32_t, JobId>> ranked;
+  std::vector<std::tuple<bool, std::int64_t, std::uint32_t, JobKey>> ranked;
   for (const auto& [id, job] : running_) {
     if (!may_preempt(entry, job, now) || candidates.count_in(job.allocation.nodes) == 0) continue;
     const std::uint32_t rank = config_.preempt_type == PreemptType::kQos
@@ -83,17 +83,17 @@ std::vector<JobId> Preemption::exposed_to(const Entry& entry, const NodeSet& can
     }
   }
   std::ranges::sort(ranked);
-  std::vector<JobId> jobs;
+  std::vector<JobKey> jobs;
   jobs.reserve(ranked.size());
-  for (const auto& each : ranked) jobs.push_back(std::get<JobId>(each));
+  for (const auto& each : ranked) jobs.push_back(std::get<JobKey>(each));
   return jobs;
 }
 
 std::optional<Placement> Preemption::make_room(const Entry& entry, const NodeSet& candidates,
                                                Instant now, Selector& selector) const {
-  std::vector<JobId> victims = exposed_to(entry, candidates, now);
+  std::vector<JobKey> victims = exposed_to(entry, candidates, now);
   if (victims.empty()) return std::nullopt;
-  const auto chosen_nodes_held = [&](JobId id) {
+  const auto chosen_nodes_held = [&](JobKey id) {
     std::uint32_t count = 0;
     for (const NodeRun run : running_.at(id).allocation.nodes) {
       count += overlap(run, selector.chosen());
@@ -105,7 +105,7 @@ std::optional<Placement> Preemption::make_room(const Entry& entry, const NodeSet
     std::size_t needed = 0;
     for (; !selector.choose(); ++needed) {
       if (needed == victims.size()) return std::nullopt;
-      const JobId id = victims[needed];
+      const JobKey id = victims[needed];
       for (const Machine::Held& held : machine_.held_by(id, running_.at(id).expected_end)) {
         selector.offers().release(held, candidates);
       }
@@ -115,7 +115,7 @@ std::optional<Placement> Preemption::make_room(const Entry& entry, const NodeSet
     std::ranges::rotate(victims, victims.end() - 1);
     std::ranges::stable_sort(victims.begin() + 1, victims.end(), std::greater{}, chosen_nodes_held);
   }
-  std::erase_if(victims, [&](JobId id) { return chosen_nodes_held(id) == 0; });
+  std::erase_if(victims, [&](JobKey id) { return chosen_nodes_held(id) == 0; });
   return Placement{selector.allocation(), std::move(victims)};
 }
 

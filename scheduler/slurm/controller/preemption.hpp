@@ -11,7 +11,7 @@ namespace fairwarp::slurm {
 /// Where a job would start, and the jobs that must make way for it.
 struct Placement {
   Allocation allocation;
-  std::vector<JobId> victims;
+  std::vector<JobKey> victims;
 };
 
 /// Who may preempt whom, and which jobs make way.
@@ -24,7 +24,7 @@ class Preemption {
 
   /// The jobs on any of `candidates` that the entry may preempt, in the order in which they are
   /// considered. One that has started in this very second is left alone.
-  std::vector<JobId> exposed_to(const Entry& entry, const NodeSet& candidates, Instant now) const;
+  std::vector<JobKey> exposed_to(const Entry& entry, const NodeSet& candidates, Instant now) const;
 
   /// For a job that does not fit as things stand. Sets those jobs aside until it does, and then
   /// tries again in an order that may need fewer.

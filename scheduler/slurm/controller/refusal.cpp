@@ -33,7 +33,8 @@ Reason lone_breach(Dispatch& dispatch, const Entry& entry) {
              : Reason{};
 }
 
-Reason refusal_in_partition(Controller& controller, const Entry& entry, Cause bar) {
+Reason refusal_in_partition(Controller& controller, const Entry& entry) {
+  const Cause bar = entry.bar;
   const Site& site = controller.layout().site();
   const Partition& partition = site.partitions[entry.partition()];
   if (partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive) {
@@ -74,9 +75,9 @@ bool may_use(const Reservation& reservation, AssocId assoc, const AssociationTre
          list_admits(reservation.accounts, is_above);
 }
 
-Reason refusal_of(Controller& controller, std::span<const std::pair<Entry, Cause>> entries) {
+Reason refusal_of(Controller& controller, std::span<const Entry> entries) {
   const Site& site = controller.layout().site();
-  const Entry& any = entries.front().first;
+  const Entry& any = entries.front();
   if (const std::optional<ReservationId> id = any.needs->request->reservation;
       id && !may_use(site.reservations[*id], any.job->submission.assoc, site.associations)) {
     return {Cause::kReservation};
@@ -84,8 +85,8 @@ Reason refusal_of(Controller& controller, std::span<const std::pair<Entry, Cause
   const bool needs_all = controller.layout().config().partition_check == PartitionCheck::kAll;
   Reason first;
   bool is_taken = false;
-  for (const auto& [entry, bar] : entries) {
-    const Reason reason = refusal_in_partition(controller, entry, bar);
+  for (const Entry& entry : entries) {
+    const Reason reason = refusal_in_partition(controller, entry);
     if (needs_all && is_partition_limit(reason.cause)) return reason;
     is_taken |= !reason;
     if (!first) first = reason;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <utility>
 
 #include "scheduler/slurm/controller/controller.hpp"
 
@@ -13,6 +12,6 @@ bool may_use(const Reservation& reservation, AssocId assoc, const AssociationTre
 /// Why slurmctld would turn a submission away, if it would: no partition takes it or could ever
 /// hold it, its reservation is for others, or it breaks a submit count, or with DenyOnLimit a limit
 /// by itself. `entries` are those of Controller::draft_entries().
-Reason refusal_of(Controller& controller, std::span<const std::pair<Entry, Cause>> entries);
+Reason refusal_of(Controller& controller, std::span<const Entry> entries);
 
 }  // namespace fairwarp::slurm

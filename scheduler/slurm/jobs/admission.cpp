@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/text/words.hpp"
+#include "scheduler/slurm/jobs/running_job.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 
 namespace fairwarp::slurm {
@@ -35,27 +36,7 @@ Cause access_bar(AssocId assoc, QosId qos, const Partition& partition, const Lay
   return !own || std::ranges::count(*own, qos) > 0 ? Cause::kNone : Cause::kInvalidQos;
 }
 
-}  // namespace
-
-Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
-                              const Dependencies& dependencies, Instant now) {
-  const Submission& submission = job.submission;
-  if (submission.details->hold != Hold::kNone) {
-    return {submission.details->hold == Hold::kByUser ? Cause::kJobHeldUser : Cause::kJobHeldAdmin};
-  }
-  if (const auto outcome = dependencies.test(job, now); outcome.cause != Cause::kNone)
-    return outcome;
-  if (submission.begin > std::max(now, submission.submit)) {
-    return {Cause::kBeginTime, submission.begin};
-  }
-  const std::optional<ReservationId> id = site.requests[submission.request].reservation;
-  if (!id || site.reservations[*id].is_flexible) return {};
-  const Interval held = occurrence(site.reservations[*id], now);
-  if (held.end <= now) return {Cause::kReservation};
-  return held.begin > now ? Dependencies::Outcome{Cause::kReservation, held.begin}
-                          : Dependencies::Outcome{Cause::kNone, held.end};
-}
-
+/// The partition's state, its limits, or who may use it.
 Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, const Layout& layout) {
   const Partition& partition = layout.site().partitions[needs.partition];
   const Qos& qos = layout.site().qos[qos_id];
@@ -72,6 +53,7 @@ Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, con
       !qos.lifts_max_time) {
     return Cause::kPartitionTimeLimit;
   }
+  if (request.lacks_required_node) return Cause::kReqNodeNotAvail;
   if (needs.breaks_memory_limit) return Cause::kMaxMemPerLimit;
   if ((partition.requires_reservation || qos.requires_reservation) && !request.reservation) {
     return Cause::kReservation;
@@ -83,8 +65,58 @@ Duration time_limit_of(const Submission& submission, const Partition& partition,
   const bool is_capped = submission.details->time_min > Duration::zero() && !qos.lifts_max_time;
   const Duration limit =
       is_capped ? std::min(submission.time_limit, partition.max_time) : submission.time_limit;
-  if (limit == kUnlimitedTime) return std::chrono::days{365};
+  if (limit == kUnlimitedTime) return kLongestExpectedRun;
   return std::max<Duration>(limit, std::chrono::minutes{1});
+}
+
+Dependencies::Outcome own_gate_of(const WaitingJob& job, const Dependencies& dependencies,
+                                  Instant now) {
+  const Submission& submission = job.submission;
+  if (submission.outside) return {submission.outside->is_blocked ? Cause::kBlocked : Cause::kNone};
+  if (submission.details->hold != Hold::kNone) {
+    return {submission.details->hold == Hold::kByUser ? Cause::kJobHeldUser : Cause::kJobHeldAdmin};
+  }
+  if (const auto outcome = dependencies.test(job, now); outcome.cause != Cause::kNone)
+    return outcome;
+  if (submission.begin > std::max(now, submission.submit)) {
+    return {Cause::kBeginTime, submission.begin};
+  }
+  return {};
+}
+
+}  // namespace
+
+Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
+                              const Dependencies& dependencies, Instant now) {
+  const Submission& submission = job.submission;
+  if (const auto own = own_gate_of(job, dependencies, now); own.cause != Cause::kNone) return own;
+  const std::optional<ReservationId> id = site.requests[submission.request].reservation;
+  if (!id || site.reservations[*id].is_flexible) return {};
+  const Interval held = occurrence(site.reservations[*id], now);
+  if (held.end <= now) return {Cause::kReservation};
+  return held.begin > now ? Dependencies::Outcome{Cause::kReservation, held.begin}
+                          : Dependencies::Outcome{Cause::kNone, held.end};
+}
+
+void EntryResolver::resolve(Entry& entry) {
+  const Site& site = layout_.site();
+  const Submission& submission = entry.job->submission;
+  entry.rules = ledger_.rules_for(submission.assoc, entry.qos, entry.partition());
+  entry.needs = &needs(submission.request, entry.partition(), ledger_.node_limit(entry.rules));
+  entry.nodes = entry.needs->min_nodes;
+  entry.time_limit =
+      time_limit_of(submission, site.partitions[entry.partition()], site.qos[entry.qos]);
+  entry.time_min_s = static_cast<std::uint32_t>(
+      std::min(submission.details->time_min, Duration{kUnlimitedCount}).count());
+  entry.bar = bar_of(submission, *entry.needs, entry.qos, layout_);
+}
+
+const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
+                                  std::uint32_t node_limit) {
+  const auto [place, is_new] =
+      needs_.try_emplace({request, partition, node_limit}, layout_, request, partition, node_limit);
+  if (is_new) all_want_counts_ = all_want_counts_ && place->second.wants_only_a_count(layout_);
+  return place->second;
 }
 
 }  // namespace fairwarp::slurm

@@ -2,6 +2,10 @@
 
 // What keeps a job out of the queue.
 
+#include <absl/container/node_hash_map.h>
+
+#include <tuple>
+
 #include "scheduler/slurm/jobs/dependencies.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 
@@ -11,11 +15,31 @@ namespace fairwarp::slurm {
 Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
                               const Dependencies& dependencies, Instant now);
 
-/// What bars a job from one partition under one QOS: the partition's state, its limits, or who may
-/// use it.
-Cause bar_of(const Submission& submission, const Needs& needs, QosId qos, const Layout& layout);
+/// Works out what an entry needs, its limits and its bar. Jobs with the same request share Needs.
+class EntryResolver {
+ public:
+  /// Both outlive it.
+  EntryResolver(const Layout& layout, Ledger& ledger) : layout_(layout), ledger_(ledger) {}
 
-/// The time limit that the job has there. Without any it is a year.
-Duration time_limit_of(const Submission& submission, const Partition& partition, const Qos& qos);
+  void resolve(Entry& entry);
+  /// It stays where it is until forget().
+  const Needs& needs(RequestId request, PartitionId partition,
+                     std::uint32_t node_limit = kUnlimitedCount);
+  /// Whether all the Needs so far want only a count of nodes.
+  bool all_want_counts() const { return all_want_counts_; }
+
+  bool empty() const { return needs_.empty(); }
+  /// Call it when nodes, partitions or requests have changed.
+  void forget() {
+    needs_.clear();
+    all_want_counts_ = true;
+  }
+
+ private:
+  const Layout& layout_;
+  Ledger& ledger_;
+  absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t>, Needs> needs_;
+  bool all_want_counts_ = true;
+};
 
 }  // namespace fairwarp::slurm

@@ -2,7 +2,7 @@
 
 namespace fairwarp::slurm {
 
-void Dependencies::watch(const Submission& submission, AssocId user) {
+void Dependencies::watch(const Submission& submission, UserId user) {
   if (submission.details->throttle > 0) watched_.try_emplace(submission.number);
   for (const Dependency& dependency : submission.details->dependencies) {
     if (dependency.kind == Dependency::Kind::kSingleton) {
@@ -13,61 +13,107 @@ void Dependencies::watch(const Submission& submission, AssocId user) {
   }
 }
 
-void Dependencies::submitted(const Submission& submission, AssocId user) {
-  if (!by_name_.empty()) {
-    if (const auto found = by_name_.find({user, submission.details->name});
-        found != by_name_.end()) {
-      found->second.insert(submission.number);
-      namesakes_of_[submission.number] = &found->second;
-      watched_.try_emplace(submission.number);
-    }
-  }
+bool Dependencies::would_miss_jobs(const Submission& submission, UserId user) const {
+  // Each task of an outside array carries the throttle, so the first to come began the watch.
+  if (watches_all_ || submission.outside) return false;
+  const auto is_unwatched = [&](const Dependency& dependency) {
+    return dependency.kind == Dependency::Kind::kSingleton
+               ? !by_name_.contains({user, submission.details->name})
+               : !watched_.contains(dependency.number);
+  };
+  return (submission.details->throttle > 0 && !watched_.contains(submission.number)) ||
+         std::ranges::any_of(submission.details->dependencies, is_unwatched);
+}
+
+void Dependencies::catch_up(const Submission& submission, UserId user, std::uint32_t tasks_started,
+                            std::optional<Instant> start) {
+  if (submission.outside) return;
+  const auto [place, is_new] = watched_.try_emplace(submission.number);
+  if (!(place->second.is_caught_up |= is_new)) return note_name(submission, user);
+  Submission rest = submission;
+  rest.tasks.erase(rest.tasks.begin(), rest.tasks.begin() + tasks_started);
+  submitted(rest, user);
+  if (start) started(rest, rest.tasks.empty() ? Dependency::kEveryTask : rest.tasks[0], *start);
+}
+
+/// An outside controller judges dependencies itself, so only its throttled arrays are followed.
+Dependencies::Watched* Dependencies::find(const Submission& submission) {
+  if (watched_.empty() || (submission.outside && submission.details->throttle == 0)) return nullptr;
   const auto found = watched_.find(submission.number);
-  if (found == watched_.end()) return;
+  return found == watched_.end() ? nullptr : &found->second;
+}
+
+void Dependencies::note_name(const Submission& submission, UserId user) {
+  if (submission.outside || (by_name_.empty() && !watches_all_)) return;
+  UserAndName name{user, submission.details->name};
+  if (!watches_all_ && !by_name_.contains(name)) return;
+  by_name_[name].insert(submission.number);
+  watched_[submission.number].name = std::move(name);
+}
+
+void Dependencies::note_progress(Watched& watched, std::int64_t number) {
+  if (is_rehearsing_) return;
+  if (watched.name && watched.all.waiting + watched.all.running == 0) {
+    by_name_[*watched.name].erase(number);
+  }
+  news_.merge(watched.awaited_by);
+}
+
+void Dependencies::submitted(const Submission& submission, UserId user) {
+  note_name(submission, user);
+  Watched* const watched = find(submission);
+  if (watched == nullptr) return;
   const auto add = [&](std::uint32_t task) {
-    ++found->second.all.waiting;
-    ++found->second.tasks[task].waiting;
+    ++watched->all.waiting;
+    ++watched->tasks[task].waiting;
   };
   if (submission.tasks.empty()) add(Dependency::kEveryTask);
   std::ranges::for_each(submission.tasks, add);
 }
 
-void Dependencies::started(TaskName name, Instant now) {
-  const auto found = watched_.find(name.number);
-  if (found == watched_.end() || found->second.tasks[name.task].waiting == 0) return;
-  for (Progress* const progress : {&found->second.all, &found->second.tasks[name.task]}) {
+void Dependencies::started(const Submission& submission, std::uint32_t task, Instant now) {
+  Watched* const watched = find(submission);
+  if (watched == nullptr || watched->tasks[task].waiting == 0) return;
+  for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     --progress->waiting;
     ++progress->running;
-    progress->last_start = std::max(progress->last_start, now);
+    if (!is_rehearsing_) progress->last_start = std::max(progress->last_start, now);
   }
-  news_.merge(found->second.awaited_by);
+  note_progress(*watched, submission.number);
 }
 
-void Dependencies::unstarted(TaskName name) {
-  const auto found = watched_.find(name.number);
-  if (found == watched_.end() || found->second.tasks[name.task].running == 0) return;
-  for (Progress* const progress : {&found->second.all, &found->second.tasks[name.task]}) {
+void Dependencies::unstarted(const Submission& submission, std::uint32_t task) {
+  Watched* const watched = find(submission);
+  if (watched == nullptr || watched->tasks[task].running == 0) return;
+  for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     ++progress->waiting;
     --progress->running;
   }
-  news_.merge(found->second.awaited_by);
+  note_progress(*watched, submission.number);
 }
 
-void Dependencies::ended(TaskName name, bool has_succeeded, Instant now) {
-  const auto found = watched_.find(name.number);
-  if (found == watched_.end()) return;
-  Progress& all = found->second.all;
-  Progress& task = found->second.tasks[name.task];
-  if (task.running == 0) started(name, now);
-  if (task.running == 0) return;
-  for (Progress* const progress : {&all, &task}) {
+void Dependencies::ended(const Submission& submission, std::uint32_t task, bool has_succeeded,
+                         Instant now) {
+  Watched* const watched = find(submission);
+  if (watched == nullptr) return;
+  Progress& own = watched->tasks[task];
+  if (own.running == 0) started(submission, task, now);
+  if (own.running == 0) return;
+  for (Progress* const progress : {&watched->all, &own}) {
     --progress->running;
     progress->failed += has_succeeded ? 0 : 1;
   }
-  if (all.waiting + all.running == 0) {
-    if (auto namesakes = namesakes_of_.extract(name.number)) namesakes.mapped()->erase(name.number);
-  }
-  news_.merge(found->second.awaited_by);
+  note_progress(*watched, submission.number);
+}
+
+void Dependencies::forget(const Submission& submission, std::uint32_t task) {
+  Watched* const watched = find(submission);
+  if (watched == nullptr || watched->tasks[task].waiting == 0) return;
+  Progress& own = watched->tasks[task];
+  --watched->all.waiting;
+  if (--own.waiting + own.running == 0) watched->tasks.erase(task);
+  note_progress(*watched, submission.number);
+  if (submission.outside && watched->tasks.empty()) watched_.erase(submission.number);
 }
 
 Dependencies::Outcome Dependencies::test(const WaitingJob& job, Instant now) const {

@@ -2,39 +2,50 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 
 #include "host/jobs/submission.hpp"
+#include "scheduler/slurm/jobs/job_key.hpp"
 #include "scheduler/slurm/jobs/reason.hpp"
 #include "scheduler/slurm/selection/needs.hpp"
 
 namespace fairwarp::slurm {
 
-/// A job, or the tasks of an array, that has not started. An array's tasks have consecutive ids.
+/// A job, or the tasks of an array, that has not started.
 struct WaitingJob {
-  JobId id{};
-  Submission submission;
-  /// The first association of the same user, which stands for the person.
-  AssocId user{};
-  /// Those of its first entry, under which it counts as submitted and as accruing.
-  RulesId rules = kNoRules;
-  std::uint32_t tasks_started = 0;
-  bool is_requeued = false;
-  /// Whether it is among Dispatch::touched().
-  bool is_touched = false;
-
-  /// What keeps it out of the queue altogether.
-  Cause gate = Cause::kNone;
-  Reason reason;
-  Instant eligible = kNever;
-  Instant accrue = kNever;
+  /// An array has the key of its last task. The other tasks run under the keys that lead up to it.
+  JobKey id;
   /// Its entries are consecutive.
   EntryId first_entry{};
   std::uint32_t entries = 0;
+  /// Those of its first entry, under which it counts as submitted and as accruing.
+  RulesId rules = kNoRules;
+  std::uint32_t tasks_started = 0;
+  /// Those of them that the pass under way has started. With any, it is among Dispatch::touched().
+  std::uint32_t tasks_just_started = 0;
+  /// 0, or how many jobs had been requeued once this one was.
+  std::uint32_t requeue_order = 0;
+  /// What keeps it out of the queue altogether.
+  Cause gate = Cause::kNone;
+  /// Whether admission has yet to look at it.
+  bool is_new = false;
+  /// Whether the queue is taking it out.
+  bool is_leaving = false;
 
-  /// Tells it from all others: an array's first task may be back in the queue beside the rest.
-  JobId key() const { return key_of(id, is_requeued); }
-  static JobId key_of(JobId id, bool is_requeued) {
-    return JobId{index(id) | (is_requeued ? 1U << 31 : 0)};
+  Submission submission;
+  UserId user{};
+  Instant eligible = kNever;
+  Instant accrue = kNever;
+  /// What a scheduler last found. Controller::reason_of() adds its gate and its bars.
+  Reason reason;
+
+  WaitingKey key() const { return {requeue_order > 0, id}; }
+
+  /// Of jobs with equal priority, the one with the lesser arrival goes first.
+  using Arrival = std::tuple<Instant, std::uint32_t, std::int64_t, std::uint32_t, JobKey>;
+  Arrival arrival() const {
+    return {submission.submit, requeue_order, submission.number,
+            submission.tasks.empty() ? 0 : submission.tasks.front(), id};
   }
 
   std::uint32_t tasks_left() const {
@@ -44,31 +55,55 @@ struct WaitingJob {
   std::uint32_t next_task() const {
     return submission.tasks.empty() ? Dependency::kEveryTask : submission.tasks[tasks_started];
   }
+  JobKey next_task_key() const { return {id.value - (tasks_left() - 1)}; }
 };
 
 /// A waiting job in one partition under one QOS, as the two schedulers see it.
 struct Entry {
   /// Null once it is removed.
   WaitingJob* job = nullptr;
+  PartitionId partition_id{};
+  QosId qos{};
+  std::uint32_t priority = 0;
+  /// It goes before priority in the order. The queue sets it.
+  std::uint32_t precedence = 0;
+
+  // EntryResolver fills in these once the entry is needed. Most entries of a deep queue never are.
   const Needs* needs = nullptr;
   /// Whole minutes. Without any limit it is a year.
   Duration time_limit{60};
   /// Needs::min_nodes.
   std::uint32_t nodes = 1;
-  std::uint32_t priority = 1;
   RulesId rules = kNoRules;
-  QosId qos{};
-  /// Submission::time_min, in seconds.
+  /// JobDetails::time_min, in seconds.
   std::uint32_t time_min_s = 0;
-  /// It goes before priority in the order. The queue sets it.
-  std::uint32_t precedence = 0;
+  /// What keeps the job out of this partition. The schedulers see no entry that has one.
+  Cause bar = Cause::kNone;
 
-  PartitionId partition() const { return needs->partition; }
+  // The queue's own marks.
+  /// The priority passes have it in their order.
+  bool is_ordered = false;
+  /// They have yet to hear of its change or its removal.
+  bool is_logged = false;
+  /// It came after an entry that it precedes in a tie, so its EntryId says nothing of its place.
+  bool is_late = false;
+
+  PartitionId partition() const { return partition_id; }
   /// What backfill tests it with.
   Duration duration() const {
     const Duration least{time_min_s};
     return least > Duration::zero() ? std::min(least, time_limit) : time_limit;
   }
 };
+
+/// Calls visit(entry) for each of a job's entries, which are not resolved.
+template <class Visit>
+void for_each_entry(WaitingJob& job, const Request& request, Visit visit) {
+  for (const PartitionId partition : request.partitions) {
+    for (const QosId qos : request.qos) {
+      visit(Entry{.job = &job, .partition_id = partition, .qos = qos});
+    }
+  }
+}
 
 }  // namespace fairwarp::slurm

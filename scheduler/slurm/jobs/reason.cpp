@@ -27,8 +27,8 @@ constexpr std::array kCauseNames{"None",
                                  "Dependency",
                                  "DependencyNeverSatisfied",
                                  "JobHeldUser",
-                                 "JobHeldAdmin"};
-static_assert(kCauseNames.size() == static_cast<std::size_t>(Cause::kJobHeldAdmin) + 1);
+                                 "JobHeldAdmin", "Blocked"};
+static_assert(kCauseNames.size() == static_cast<std::size_t>(Cause::kBlocked) + 1);
 
 }  // namespace
 

@@ -36,6 +36,8 @@ enum class Cause : std::uint8_t {
   kDependencyNeverSatisfied,
   kJobHeldUser,
   kJobHeldAdmin,
+  /// No Reason of Slurm's: see OutsideFacts::is_blocked.
+  kBlocked,
 };
 
 constexpr bool is_eligible(Cause cause) {

@@ -14,7 +14,9 @@ namespace fairwarp::slurm {
 /// stand in line for one.
 class Accrual {
  public:
-  explicit Accrual(Ledger& ledger) : ledger_(ledger) {}
+  explicit Accrual(Ledger& ledger) : ledger_(&ledger) {}
+  /// A copy, for a copy of the ledger.
+  Accrual(Accrual other, Ledger& ledger) : Accrual(std::move(other)) { ledger_ = &ledger; }
 
   /// Lets the job age from `since`, or else puts it in line.
   void request(WaitingJob& job, Instant since);
@@ -27,12 +29,12 @@ class Accrual {
   void offer_freed_places(Offer offer) {
     for (const CounterId counter : std::exchange(freed_, {})) {
       for (turned_away_ = CounterId{0}; !lines_[counter].empty() && turned_away_ != counter;) {
-        const JobId next = lines_[counter].front();
+        const WaitingKey next = lines_[counter].front();
         lines_[counter].pop_front();
         offer(next);
       }
       // The job that found no place keeps its turn.
-      if (std::deque<JobId>& line = lines_[counter]; turned_away_ == counter) {
+      if (std::deque<WaitingKey>& line = lines_[counter]; turned_away_ == counter) {
         line.push_front(line.back());
         line.pop_back();
       }
@@ -40,24 +42,24 @@ class Accrual {
   }
 
  private:
-  Ledger& ledger_;
-  absl::flat_hash_map<CounterId, std::deque<JobId>> lines_;
+  Ledger* ledger_;
+  absl::flat_hash_map<CounterId, std::deque<WaitingKey>> lines_;
   std::vector<CounterId> freed_;
   /// The last counter to have had no place.
   CounterId turned_away_{};
 };
 
 inline void Accrual::request(WaitingJob& job, Instant since) {
-  if (const auto breach = ledger_.test(job.rules, Stage::kAccrual, {TresAmounts()})) {
+  if (const auto breach = ledger_->test(job.rules, Stage::kAccrual, {TresAmounts()})) {
     turned_away_ = breach->counter;
     return lines_[turned_away_].push_back(job.key());
   }
-  ledger_.count(job.rules, Measure::kAccruingJobs, 1);
+  ledger_->count(job.rules, Measure::kAccruingJobs, 1);
   job.accrue = since;
 }
 
 inline void Accrual::release(const WaitingJob& job) {
-  if (job.accrue != kNever) ledger_.count(job.rules, Measure::kAccruingJobs, -1, &freed_);
+  if (job.accrue != kNever && !job.submission.outside) ledger_->count(job.rules, Measure::kAccruingJobs, -1, &freed_);
 }
 
 }  // namespace fairwarp::slurm

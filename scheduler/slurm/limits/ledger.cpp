@@ -32,15 +32,23 @@ double seconds_of(const Limit& limit, const Claim& claim) {
 
 }  // namespace
 
-Ledger::Ledger(const Site& site, const Config& config, const Column<AssocId, AssocId>& user_of)
-    : site_(site), config_(config), user_of_(user_of) {
-  for (const Partition& partition : site.partitions) {
-    partition_qos_.push_back(find_named(site.qos, partition.qos));
+Ledger::Ledger(const LiveSite& site) : site_(&site) {
+  const auto& all_qos = site.site().qos;
+  for (const Partition& partition : site.site().partitions) {
+    partition_qos_.push_back(find_named(all_qos, partition.qos));
   }
-  is_in_force_ =
-      config.enforce_limits &&
-      (!site.associations.all_rules().empty() ||
-       std::ranges::any_of(site.qos, [](const Qos& qos) { return !qos.limits.empty(); }));
+  is_in_force_ = site.config().enforce_limits &&
+                 (std::ranges::any_of(site.site().associations.all_rules(),
+                                      [](const auto& own) { return !own.second.limits.empty(); }) ||
+                  std::ranges::any_of(all_qos, [](const Qos& qos) { return !qos.limits.empty(); }));
+}
+
+void Ledger::forget(AssocId assoc) {
+  absl::erase_if(rules_ids_, [&](const auto& each) { return std::get<0>(each.first) == assoc; });
+  absl::erase_if(counter_ids_, [&](const auto& each) {
+    const auto& [qos, subject, kind, tres] = each.first;
+    return !qos && subject == index(assoc) && group_of(kind) != Group::kUser;
+  });
 }
 
 RulesId Ledger::rules_for(AssocId assoc, QosId qos, PartitionId partition) {
@@ -49,7 +57,7 @@ RulesId Ledger::rules_for(AssocId assoc, QosId qos, PartitionId partition) {
   if (!is_new) return place->second;
   std::vector<Rule> rules;
   for (const OwnedLimit& limit :
-       limits_over(site_, config_.release, assoc, qos, partition_qos_[partition])) {
+       limits_over(site_->site(), site_->config().release, assoc, qos, partition_qos_[partition])) {
     // An association's count is kept once, though several ancestors may set a limit on it.
     const CounterId counter = counter_for(limit, assoc);
     if (!limit.is_hidden || std::ranges::count(rules, counter, &Rule::counter) == 0) {
@@ -65,29 +73,45 @@ RulesId Ledger::rules_for(AssocId assoc, QosId qos, PartitionId partition) {
 CounterId Ledger::counter_for(const OwnedLimit& limit, AssocId assoc) {
   const Measure measure = measure_of(limit.kind);
   if (is_per_job(measure)) return CounterId{0};
-  const std::array subjects{limit.assoc, site_.associations.parent(assoc), user_of_[assoc], assoc};
+  const Site& site = site_->site();
+  const std::array<std::uint64_t, 4> subjects{
+      index(limit.assoc), index(site.associations.parent(assoc)),
+      static_cast<std::uint64_t>(site_->user_of(assoc)), index(assoc)};
   const auto [place, is_new] = counter_ids_.try_emplace(
       {limit.qos, subjects[static_cast<std::size_t>(group_of(limit.kind))], limit.kind, limit.tres},
       counters_.next_id());
   if (!is_new) return place->second;
 
+  counts_time_ahead_ |= counts_time(measure);
   Counter& counter = counters_.emplace_back();
   counter.can_be_reset = measure == Measure::kWallUsed || measure == Measure::kTresMinutesUsed;
-  counter.decays = counter.can_be_reset && !(limit.qos && site_.qos[*limit.qos].no_decay);
-  if (counter.can_be_reset && (limit.qos || index(limit.assoc) < site_.usage.size())) {
-    const Usage& usage = limit.qos ? site_.qos[*limit.qos].usage : site_.usage[limit.assoc];
-    counter.used = kSecondsPerMinute * (measure == Measure::kWallUsed
-                                            ? usage.wall_minutes
-                                            : static_cast<double>(usage.tres_minutes[limit.tres]));
-  }
+  counter.decays = counter.can_be_reset && !(limit.qos && site.qos[*limit.qos].no_decay);
+  if (counter.can_be_reset) counter.used = used_in_site(place->first);
   return place->second;
+}
+
+double Ledger::used_in_site(const CounterKey& key) const {
+  const Site& site = site_->site();
+  const auto& [qos, subject, kind, tres] = key;
+  if (!qos && subject >= site.usage.size()) return 0;
+  const Usage& usage = qos ? site.qos[*qos].usage : site.usage[id_at<AssocId>(subject)];
+  return kSecondsPerMinute * (measure_of(kind) == Measure::kWallUsed
+                                  ? usage.wall_minutes
+                                  : static_cast<double>(usage.tres_minutes[tres]));
+}
+
+void Ledger::load_usage() {
+  for (const auto& [key, id] : counter_ids_) {
+    if (counters_[id].can_be_reset) counters_[id].used = used_in_site(key);
+  }
 }
 
 void Ledger::save_usage(Site& site) const {
   for (const auto& [key, id] : counter_ids_) {
-    if (!counters_[id].can_be_reset) continue;
-    const auto& [qos, assoc, kind, tres] = key;
-    Usage& usage = qos ? site.qos[*qos].usage : site.usage[assoc];
+    if (!counters_[id].can_be_reset || counters_[id].used == used_in_site(key)) continue;
+    const auto& [qos, subject, kind, tres] = key;
+    if (!qos && subject >= site.usage.size()) site.usage.resize(subject + 1);
+    Usage& usage = qos ? site.qos[*qos].usage : site.usage[id_at<AssocId>(subject)];
     const double minutes = counters_[id].used / kSecondsPerMinute;
     if (measure_of(kind) == Measure::kWallUsed) {
       usage.wall_minutes = minutes;
@@ -95,6 +119,13 @@ void Ledger::save_usage(Site& site) const {
       usage.tres_minutes.at(tres) = static_cast<std::uint64_t>(minutes);
     }
   }
+}
+
+void Ledger::end_rehearsal() {
+  for (; !ahead_before_.empty(); ahead_before_.pop_back()) {
+    counters_[ahead_before_.back().first].ahead = ahead_before_.back().second;
+  }
+  is_rehearsing_ = false;
 }
 
 std::optional<Breach> Ledger::test_alone(RulesId rules, const Claim& claim) const {
@@ -110,8 +141,8 @@ bool Ledger::lacks_room(RulesId rules, const TresAmounts& least) const {
 
 bool Ledger::fades(const Breach& breach) const {
   const Counter& counter = counters_[breach.counter];
-  const bool shrinks = (counter.decays && config_.decay_half_life > Duration::zero()) ||
-                       (counter.can_be_reset && config_.usage_reset > ResetPeriod::kNow);
+  const bool shrinks = (counter.decays && site_->config().decay_half_life > Duration::zero()) ||
+                       (counter.can_be_reset && site_->config().usage_reset > ResetPeriod::kNow);
   return shrinks && std::max(breach.wanted, 1.0) <= static_cast<double>(breach.limit.value);
 }
 
@@ -153,7 +184,7 @@ std::optional<Breach> Ledger::breach_of(const Rule& rule, const Claim& claim) co
     case kTresMinutesUsed:
       breach.used = whole_minutes_in(counter.used);
       breach.wanted = 0;
-      if (breach.used >= most || !config_.enforce_safe) return broken_if(breach.used >= most);
+      if (breach.used >= most || !site_->config().enforce_safe) return broken_if(breach.used >= most);
       [[fallthrough]];
     case kTresMinutesAhead:
       breach.used += whole_minutes_in(counter.ahead);
@@ -192,7 +223,10 @@ void Ledger::count_running(RulesId rules, const Claim& claim, int sign) {
   for (const auto& [limit, id] : rules_[rules]) {
     Counter& counter = counters_[id];
     const Measure measure = measure_of(limit.kind);
-    if (counts_time(measure)) counter.ahead += sign * seconds_of(limit, claim);
+    if (counts_time(measure)) {
+      if (is_rehearsing_) ahead_before_.emplace_back(id, counter.ahead);
+      counter.ahead += sign * seconds_of(limit, claim);
+    }
     if (measure != Measure::kTresInUse) continue;
     if (limit.tres != kNodeTres) {
       counter.used += sign * static_cast<double>(claim.tres[limit.tres]);

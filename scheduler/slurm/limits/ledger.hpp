@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "scheduler/slurm/config/config.hpp"
 #include "scheduler/slurm/limits/limit_table.hpp"
 #include "scheduler/slurm/limits/precedence.hpp"
+#include "scheduler/slurm/site/live_site.hpp"
 
 namespace fairwarp::slurm {
 
@@ -44,8 +44,16 @@ struct Breach {
 /// AccountingStorageEnforce=limits no job has any.
 class Ledger {
  public:
-  /// `user_of` gives for each association the one that stands for the person. All outlive it.
-  Ledger(const Site& site, const Config& config, const Column<AssocId, AssocId>& user_of);
+  /// The site outlives it. After a change to limits that some job is under, make a new one.
+  explicit Ledger(const LiveSite& site);
+  /// A copy, for a copy of the site.
+  Ledger(Ledger other, const LiveSite& site) : Ledger(std::move(other)) { site_ = &site; }
+
+  bool is_in_force() const { return is_in_force_; }
+  /// Whether any limit counts the time that running jobs have left.
+  bool counts_time_ahead() const { return counts_time_ahead_; }
+  /// Drops what it knows of an association that has no jobs, so that the id can be used again.
+  void forget(AssocId assoc);
 
   RulesId rules_for(AssocId assoc, QosId qos, PartitionId partition);
   bool has_rules() const { return rules_.size() > 1; }
@@ -75,8 +83,15 @@ class Ledger {
   void charge(RulesId rules, const Claim& claim, double charged_seconds);
   /// Scales what GrpWall and GrpTRESMins have counted. 0 is a reset, which NoDecay does not escape.
   void decay(double factor);
-  /// Writes those two counts where a capture has them. Site::usage has a row for each association.
+  /// Writes those two counts where a capture has them.
   void save_usage(Site& site) const;
+  /// Reads them from there again.
+  void load_usage();
+
+  /// Once each start since begin_rehearsal() has been taken back, end_rehearsal() restores the sums
+  /// that rounding may have moved.
+  void begin_rehearsal() { is_rehearsing_ = true; }
+  void end_rehearsal();
 
  private:
   struct Rule {
@@ -105,19 +120,24 @@ class Ledger {
   }
 
   std::optional<Breach> breach_of(const Rule& rule, const Claim& claim) const;
+  /// A QOS or none, an association or a UserId, and the limit.
+  using CounterKey = std::tuple<std::optional<QosId>, std::uint64_t, LimitKind, TresId>;
   CounterId counter_for(const OwnedLimit& limit, AssocId assoc);
+  double used_in_site(const CounterKey& key) const;
 
-  const Site& site_;
-  const Config& config_;
-  const Column<AssocId, AssocId>& user_of_;
+  const LiveSite* site_;
   Column<PartitionId, std::optional<QosId>> partition_qos_;
   bool is_in_force_;
+  bool counts_time_ahead_ = false;
 
   Column<RulesId, std::vector<Rule>> rules_{std::vector<Rule>()};
   absl::flat_hash_map<std::tuple<AssocId, QosId, std::optional<QosId>>, RulesId> rules_ids_;
   Column<CounterId, Counter> counters_{Counter{}};
-  absl::flat_hash_map<std::tuple<std::optional<QosId>, AssocId, LimitKind, TresId>, CounterId>
-      counter_ids_;
+  absl::flat_hash_map<CounterKey, CounterId> counter_ids_;
+
+  bool is_rehearsing_ = false;
+  /// Counter::ahead before each change in the rehearsal.
+  std::vector<std::pair<CounterId, double>> ahead_before_;
 };
 
 }  // namespace fairwarp::slurm

@@ -1,19 +1,43 @@
 #pragma once
 
-#include <map>
+#include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "host/text/values/local_time.hpp"
-#include "kernels/priority_passes.hpp"
+#include "kernels/backend.hpp"
 #include "scheduler/slurm/jobs/running_job.hpp"
 
 namespace fairwarp::slurm {
 
 /// Charges running jobs to their associations, decays usage, and turns it into fairshare factors.
+///
+/// It owns the priority passes. The host's always hold the tree, and decay and charge it. A GPU's
+/// do the same beside them and take the queue, so the host can take over at any time.
 class Accounting {
  public:
-  /// Loads the site's tree and usage into `passes`. Throws InputError if charges could overflow.
-  Accounting(const Layout& layout, Ledger& ledger, PriorityPasses& passes);
+  /// Starts from the site's tree and usage. Throws InputError if charges could overflow.
+  Accounting(const Layout& layout, Ledger& ledger, Execution execution);
+  /// A copy, for a copy of the controller. Its passes have no queue yet.
+  Accounting(const Accounting& other, const Layout& layout, Ledger& ledger);
+
+  /// Those that are to rank the queue.
+  PriorityPasses& passes() { return gpu_ ? *gpu_ : *host_; }
+  /// It is never kAuto.
+  Backend backend() const;
+  /// Whether passes over so many entries should now move to a GPU.
+  bool wants_gpu(std::size_t entries);
+  // After these, passes() has no queue.
+  void move_to_gpu(std::size_t entries);
+  void leave_gpu();
+
+  /// Call it after an association was put or removed. A removal takes its usage away.
+  void note_change(AssocId assoc);
+  /// Sets the usage of exactly these associations.
+  void set_usage(std::span<const AssocId> ids, std::span<const double> usage);
+  /// Likewise, as the last period found it. Only the algorithms from before Fair Tree read that.
+  void set_usage_before(AssocId assoc, double usage) { usage_before_[index(assoc)] = usage; }
 
   /// Of a job that has been vacated.
   void job_ended(RunningJob& job, Instant now);
@@ -24,22 +48,40 @@ class Accounting {
 
   /// Ends a PriorityCalcPeriod: decays all usage, and charges the running jobs.
   void close_period(Instant now, RunningJobs& running);
-  /// Brings the fairshare factors up to usage as the last period left it. Where PrivateData hid
-  /// that usage, they are the captured ones.
-  void freshen_fairshare();
+  /// The same, for a caller that works out the charges. If a GPU fails, the host has them already.
+  void decay_and_charge(Duration elapsed, std::span<const Charge> charges);
+  /// Brings the fairshare factors up to usage as the last period left it, and returns whether they
+  /// were stale. Where PrivateData hid that usage, they are the captured ones.
+  bool freshen_fairshare();
   /// Of each association, as the last period left it.
-  std::span<const double> usage() { return passes_.usage(); }
+  std::span<const double> usage() { return host().usage(); }
+  std::span<const double> usage_before() const { return usage_before_; }
 
  private:
+  const ShareTree& tree() const;
+  /// With the changes to the tree taken in.
+  PriorityPasses& host();
   void charge(RunningJob& job, Instant now, bool holds_claim);
   void reset_if_due(Instant now);
+  void apply(double decay, std::span<const Charge> charges);
   void send_charges();
 
-  const Site& site_;
+  const Layout& layout_;
   const Config& config_;
   Ledger& ledger_;
-  PriorityPasses& passes_;
-  ShareTree tree_;
+  Execution execution_;
+  std::unique_ptr<PriorityPasses> host_;
+  std::unique_ptr<PriorityPasses> gpu_;
+  bool gpu_has_tree_ = false;
+  /// The most entries and associations that were found too few for a GPU.
+  std::optional<std::size_t> too_few_for_gpu_;
+
+  /// The site's tree with its stored order, unless the site has that itself.
+  ShareTree configured_;
+  /// The associations that the host's passes have yet to hear of, and those that were removed.
+  std::vector<AssocId> changed_;
+  std::vector<AssocId> removed_;
+
   double period_decay_;
   LocalTime clock_;
   /// Unknown until the first period.
@@ -51,5 +93,8 @@ class Accounting {
   /// Kept up only without Fair Tree.
   std::vector<double> usage_before_;
 };
+
+/// The same execution without a GPU.
+Execution on_host(Execution execution);
 
 }  // namespace fairwarp::slurm

@@ -14,15 +14,15 @@ namespace {
 
 /// The database's order of `Lineage`, which compares upper case and so puts '_' after letters.
 void store_by_name(ShareTree& tree, const AssociationTree& names) {
-  std::vector<std::pair<std::string, AssocId>> lineages{{"/", kRootAssoc}};
-  for (std::uint32_t i = 1; i < tree.size(); ++i) {
-    const AssocId assoc{i};
+  std::vector<std::pair<std::string, AssocId>> lineages(tree.size(), {"/", kRootAssoc});
+  for (const AssocId assoc : top_down(tree)) {
+    if (assoc == kRootAssoc) continue;
     const std::string_view partition = names.partition(assoc);
-    lineages.emplace_back(
+    lineages[index(assoc)] = {
         upper_case(fmt::format("{}{}{}/{}{}", lineages[index(tree.parent[assoc])].first,
                                names.is_user(assoc) ? "0-" : "", names.name(assoc), partition,
                                partition.empty() ? "" : "/")),
-        assoc);
+        assoc};
   }
   std::ranges::sort(lineages);
   for (std::uint32_t i = 0; i < tree.size(); ++i) tree.stored_order[lineages[i].second] = i;
@@ -38,6 +38,9 @@ ShareTree configured_tree(const Config& config, const AssociationTree& associati
     for (std::uint32_t i = 0; i < tree.size(); ++i) {
       tree.stored_order[AssocId{i}] = ~associations.serial(AssocId{i});
     }
+  }
+  for (std::uint32_t i = 0; i < tree.size(); ++i) {
+    if (associations.shape().is_removed(AssocId{i})) tree.remove(AssocId{i});
   }
   return tree;
 }

@@ -1,176 +1,327 @@
+// The entries of a PendingQueue, and what it sends to the priority passes.
+
 #include "scheduler/slurm/priority/queue.hpp"
 
 #include <algorithm>
-
-#include "kernels/arithmetic/multifactor.hpp"
+#include <utility>
 
 namespace fairwarp::slurm {
 namespace {
 
-/// Removed entries cost a little in every pass, and compacting costs one pass.
+// Removed entries cost a little in every pass and late ones a lot, and renumbering costs several
+// passes. It is done when one entry in so many is of either kind.
 constexpr std::size_t kEntriesPerRemoved = 4;
+constexpr std::size_t kEntriesPerLate = 32;
 
-// The order is fetched at least this deep, and is fetched again if more entries than this join it.
-constexpr std::size_t kLeastOrdered = 2048;
-constexpr std::size_t kMostInserted = 32;
+/// Entries are appended in pieces, so that what is staged for the passes stays in the cache.
+constexpr std::size_t kEntriesPerAppend = 65'536;
+/// How far ahead of its use an entry's job is fetched.
+constexpr std::size_t kJobsAhead = 8;
 
 }  // namespace
 
-PendingQueue::PendingQueue(const Layout& layout, PriorityPasses& passes, bool keeps_order)
-    : scoring_(layout), passes_(passes), keeps_order_(keeps_order) {
-  passes_.reset_queue(scoring_.rules());
-  entries_by_partition_.assign(layout.site().partitions.size(), 0);
+PendingQueue::PendingQueue(const Layout& layout, Accounting& accounting, EntryResolver& resolver,
+                           bool keeps_order)
+    : layout_(layout),
+      accounting_(accounting),
+      resolver_(resolver),
+      scoring_(layout),
+      keeps_order_(keeps_order) {}
+
+PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Accounting& accounting,
+                           EntryResolver& resolver, const WaitingJobs& jobs)
+    : layout_(layout),
+      accounting_(accounting),
+      resolver_(resolver),
+      scoring_(other.scoring_, layout),
+      entries_(other.entries_),
+      removed_(other.removed_),
+      entries_by_size_(other.entries_by_size_),
+      entries_by_partition_(other.entries_by_partition_),
+      has_sized_jobs_(other.has_sized_jobs_),
+      latest_(other.latest_),
+      late_(other.late_),
+      keeps_order_(other.keeps_order_) {
+  other.fetch_priorities(entries_);
+  for (Entry& entry : entries_) {
+    if (entry.job != nullptr) entry.job = jobs.find(entry.job->id);
+    entry.needs = nullptr;
+  }
 }
 
-void PendingQueue::add(const Entry& entry, Cause bar) {
-  if (entry.job->entries++ == 0) entry.job->first_entry = entries_.next_id();
-  entries_.push_back(entry);
-  bars_.push_back(bar);
-  is_queued_.push_back(0);
-  ++entries_by_size_[entry.nodes];
-  ++entries_by_partition_[entry.partition()];
+void PendingQueue::count(const Request& request, int sign) {
+  const auto change = static_cast<std::size_t>(sign);
+  if ((entries_by_size_[request.min_nodes] += change) == 0) entries_by_size_.erase(request.min_nodes);
+  entries_by_partition_.resize(layout_.site().partitions.size());
+  for (const PartitionId partition : request.partitions) entries_by_partition_[partition] += change;
+}
+
+void PendingQueue::add(WaitingJob& job) {
+  const Request& request = layout_.site().requests[job.submission.request];
+  count(request, 1);
+  has_sized_jobs_ |= !job.submission.outside;
+  const WaitingJob::Arrival arrival = job.arrival();
+  const bool is_late = arrival < latest_;
+  if (!is_late) latest_ = arrival;
+  job.first_entry = entries_.next_id();
+  for_each_entry(job, request, [&](Entry entry) {
+    entry.is_late = is_late;
+    if (is_late) late_.push_back(entries_.next_id());
+    entries_.push_back(entry);
+  });
+  job.entries = index(entries_.next_id()) - index(job.first_entry);
 }
 
 void PendingQueue::update(const WaitingJob& job) {
-  if (index(job.first_entry) >= committed_) return;
-  for (std::uint32_t i = 0; i < job.entries; ++i) {
-    updated_.push_back(EntryId{index(job.first_entry) + i});
-  }
+  if (index(job.first_entry) >= sent_) return;
+  for (std::uint32_t i = 0; i < job.entries; ++i) log(EntryId{index(job.first_entry) + i});
 }
 
-void PendingQueue::commit(Instant now) {
-  if (!updated_.empty()) {
-    std::ranges::sort(updated_);
-    updated_.erase(std::ranges::unique(updated_).begin(), updated_.end());
-    for (const EntryId id : updated_) batch(id);
-    passes_.update(updated_, {batch_, batch_tres_});
-    updated_.clear();
-    batch_.clear();
-    batch_tres_.clear();
-  }
-  if (committed_ < entries_.size()) {
-    const auto first = id_at<EntryId>(committed_);
-    while (committed_ < entries_.size()) batch(id_at<EntryId>(committed_++));
-    passes_.append({batch_, batch_tres_});
-    passes_.score(now, first);
-    batch_.clear();
-    batch_tres_.clear();
-  }
-  if (!newly_queued_.empty()) insert_in_order(newly_queued_);
-  newly_queued_.clear();
-}
-
-void PendingQueue::batch(EntryId id) {
-  Entry& entry = entries_[id];
-  batch_.push_back(scoring_.queue_entry(entry));
-  scoring_.add_tres(entry, batch_tres_);
-  entry.precedence = batch_.back().precedence;
-
-  const bool is_queued = bars_[id] == Cause::kNone && entry.job->gate == Cause::kNone;
-  if (!is_queued) batch_.back().state = EntryState::kBlocked;
-  if (is_queued == (is_queued_[id] != 0)) return;
-  is_queued_[id] = is_queued ? 1 : 0;
-  is_queued ? newly_queued_.push_back(id) : forget_order();
+void PendingQueue::replace(WaitingJob& job, RequestId old_request) {
+  const Request& request = layout_.site().requests[job.submission.request];
+  count(layout_.site().requests[old_request], -1);
+  count(request, 1);
+  has_sized_jobs_ |= !job.submission.outside;
+  Entry* entry = &entries_[job.first_entry];
+  for_each_entry(job, request, [&](const Entry& fresh) {
+    entry->partition_id = fresh.partition_id;
+    entry->qos = fresh.qos;
+    entry++->needs = nullptr;
+  });
+  resolved_ = std::min<std::size_t>(resolved_, index(job.first_entry));
+  forget_order();
+  update(job);
 }
 
 void PendingQueue::remove(std::span<WaitingJob* const> jobs) {
-  if (jobs.empty()) return;
-  batch_ids_.clear();
-  std::size_t queued = 0;
-  for (const WaitingJob* const job : jobs) {
+  std::size_t in_head = 0;
+  for (WaitingJob* const job : jobs) {
+    job->is_leaving = true;
+    count(layout_.site().requests[job->submission.request], -1);
     for (std::uint32_t i = 0; i < job->entries; ++i) {
-      const EntryId id = batch_ids_.emplace_back(EntryId{index(job->first_entry) + i});
+      const EntryId id{index(job->first_entry) + i};
       Entry& entry = entries_[id];
-      if (--entries_by_size_[entry.nodes] == 0) entries_by_size_.erase(entry.nodes);
-      --entries_by_partition_[entry.partition()];
       entry.job = nullptr;
-      queued += is_queued_[id];
+      in_head += entry.is_ordered && entry.needs != nullptr && entry.bar == Cause::kNone ? 1 : 0;
+      log(id);
     }
+    removed_ += job->entries;
   }
-  passes_.erase(batch_ids_);
-  erase_from_order(queued);
-  removed_ += batch_ids_.size();
-  if (removed_ * kEntriesPerRemoved >= entries_.size()) compact();
+  erase_from_order(in_head);
+  // Memory follows the live queue even if no pass is ever run.
+  if (removed_ > size() + kEntriesPerAppend && sent_ < entries_.size()) {
+    resend_all();
+    renumber(true);
+  }
 }
 
-void PendingQueue::compact() {
-  passes_.compact();
-  committed_ = removed_ = 0;
-  for (std::uint32_t i = 0; i < entries_.size(); ++i) {
-    const Entry entry = entries_[EntryId{i}];
-    if (entry.job == nullptr) continue;
-    const auto id = id_at<EntryId>(committed_++);
-    if (entry.job->first_entry == EntryId{i}) entry.job->first_entry = id;
-    entries_[id] = entry;
-    bars_[id] = bars_[EntryId{i}];
-    is_queued_[id] = is_queued_[EntryId{i}];
-  }
-  entries_.resize(committed_);
-  bars_.resize(committed_);
-  is_queued_.resize(committed_);
+void PendingQueue::log(EntryId id) {
+  if (!std::exchange(entries_[id].is_logged, true)) logged_.push_back(id);
 }
 
-void PendingQueue::refresh(Instant now) {
-  passes_.score(now, EntryId{0});
+void PendingQueue::read_machine(bool is_only_nodes) {
+  const ScoreRules before = scoring_.rules();
+  scoring_.read_machine();
+  has_new_rules_ |= scoring_.rules() != before;
+  if (!is_only_nodes || has_sized_jobs_) resend_all();
+}
+
+void PendingQueue::read_association(AssocId assoc, bool may_have_jobs) {
+  const std::uint32_t largest = scoring_.rules().multifactor.largest_assoc_priority;
+  if (scoring_.read_association(assoc) && may_have_jobs) resend_all();
+  has_new_rules_ |= scoring_.rules().multifactor.largest_assoc_priority != largest;
+}
+
+void PendingQueue::unresolve_all() {
+  forget_order();
+  if (resolver_.empty()) return;
+  for (Entry& entry : entries_) entry.needs = nullptr;
+  resolved_ = 0;
+  resolver_.forget();
+}
+
+const Entry& PendingQueue::resolved(EntryId id) {
+  Entry& entry = entries_[id];
+  if (entry.needs == nullptr) resolver_.resolve(entry);
+  return entry;
+}
+
+void PendingQueue::resolve_all() {
+  for (; resolved_ < entries_.size(); ++resolved_) {
+    if (peek(id_at<EntryId>(resolved_)).job != nullptr) resolved(id_at<EntryId>(resolved_));
+  }
+}
+
+std::uint32_t PendingQueue::floor(EntryId id) const {
+  return scoring_.rules().multifactor.increase_only ? entries_[id].priority : 0;
+}
+
+void PendingQueue::set_floor(EntryId id, std::uint32_t floor) {
+  entries_[id].priority = floor;
+}
+
+void PendingQueue::fetch_priorities(Entries& entries) const {
+  if (must_send_all_) return;
+  const std::span<const std::uint32_t> stored = passes().priorities();
+  for (std::uint32_t i = 0; i < sent_; ++i) entries[EntryId{i}].priority = stored[i];
+}
+
+void PendingQueue::resend_all() {
+  // A GPU may fail, which only a pass survives. Its outside jobs keep just their floors, which the
+  // entries have already, and are scored again.
+  if (accounting_.backend() == Backend::kCuda && !has_sized_jobs_) {
+    if (!scoring_.rules().multifactor.increase_only) {
+      for (Entry& entry : entries_) entry.priority = 0;
+    }
+  } else {
+    fetch_priorities(entries_);
+  }
+  forget_sent();
+}
+
+void PendingQueue::forget_sent() {
+  must_send_all_ = true;
+  newly_ordered_.clear();
   forget_order();
 }
 
-std::span<const Entry> PendingQueue::head(std::size_t depth) {
-  if (depth > ordered_.size() - ordered_begin_ && !is_all_ordered_) {
-    const std::size_t live = entries_.size() - removed_;
-    const std::size_t wanted = std::min(std::max(2 * std::min(depth, live), kLeastOrdered), live);
-    const std::span<const EntryId> order = passes_.order(wanted);
-    batch_ids_.assign(order.begin(), order.end());
-    const std::span<const std::uint32_t> priorities = passes_.priorities();
-    forget_order();
-    for (const EntryId id : batch_ids_) {
-      ordered_.push_back(entries_[id]);
-      ordered_.back().priority = priorities[index(id)];
+/// Drops the removed entries, and empties the log.
+void PendingQueue::renumber(bool by_arrival) {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.job == nullptr; });
+  if (by_arrival && !late_.empty()) {
+    std::vector<std::pair<WaitingJob::Arrival, EntryId>> order;
+    order.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+      order.emplace_back(entry.job->arrival(), id_at<EntryId>(order.size()));
     }
-    is_all_ordered_ = wanted == live || ordered_.size() < wanted;
+    std::ranges::sort(order);
+    const Entries old = entries_;
+    for (std::uint32_t i = 0; i < order.size(); ++i) {
+      entries_[EntryId{i}] = old[order[i].second];
+      entries_[EntryId{i}].is_late = false;
+    }
   }
-  const std::span<const Entry> known = std::span(ordered_).subspan(ordered_begin_);
-  return known.first(std::min(depth, known.size()));
+
+  late_.clear();
+  const WaitingJob* last = nullptr;
+  const WaitingJob* latest = nullptr;
+  for (std::uint32_t i = 0; i < entries_.size(); ++i) {
+    if (i + kJobsAhead < entries_.size()) __builtin_prefetch(peek(id_at<EntryId>(i + kJobsAhead)).job);
+    Entry& entry = entries_[EntryId{i}];
+    if (std::exchange(last, entry.job) != entry.job) entry.job->first_entry = EntryId{i};
+    entry.is_logged = false;
+    entry.is_late ? late_.push_back(EntryId{i}) : void(latest = entry.job);
+  }
+  // Only a late entry can come after the last of the others.
+  if (late_.empty()) latest_ = latest != nullptr ? std::optional(latest->arrival()) : std::nullopt;
+  logged_.clear();
+  removed_ = resolved_ = 0;
+  sent_ = entries_.size();
 }
 
-void PendingQueue::forget_order() {
-  ordered_.clear();
-  ordered_begin_ = 0;
-  is_all_ordered_ = false;
+void PendingQueue::prepare_passes(bool needs_fairshare) {
+  if (accounting_.wants_gpu(size())) {
+    resend_all();
+    accounting_.move_to_gpu(size());
+  }
+  if ((needs_fairshare || must_send_all_) && accounting_.freshen_fairshare()) refreshed_at_.reset();
 }
 
-/// Between refreshes no stored priority changes, so the others keep their order.
-void PendingQueue::insert_in_order(std::span<const EntryId> ids) {
-  if (!keeps_order_ || ids.size() > kMostInserted) return forget_order();
-  const auto precedes = [](const Entry& a, const Entry& b) {
-    const std::uint64_t ours = order_key(a.precedence, a.priority);
-    const std::uint64_t theirs = order_key(b.precedence, b.priority);
-    return ours != theirs ? ours > theirs : a.job->first_entry < b.job->first_entry;
-  };
-  for (const EntryId id : ids) {
-    const Entry added = entry(id);
-    const auto first = ordered_.begin() + static_cast<std::ptrdiff_t>(ordered_begin_);
-    const auto place = std::upper_bound(first, ordered_.end(), added, precedes);
-    if (place != ordered_.end() || is_all_ordered_) ordered_.insert(place, added);
+std::span<const double> PendingQueue::fairshares() {
+  prepare_passes(true);
+  return passes().fairshare();
+}
+
+void PendingQueue::send(Instant now, bool scores_all) {
+  if (late_.size() * kEntriesPerLate > entries_.size()) resend_all();
+  prepare_passes(scores_all || sent_ < entries_.size());
+  const bool is_unchanged =
+      !must_send_all_ && !has_new_rules_ && logged_.empty() && sent_ == entries_.size();
+  if (is_unchanged && (!scores_all || refreshed_at_ == now)) return;
+
+  if (std::exchange(must_send_all_, false)) {
+    renumber(true);
+    passes().reset_queue(scoring_.rules());
+    sent_ = 0;
+    has_new_rules_ = false;
+  }
+  if (std::exchange(has_new_rules_, false)) passes().set_rules(scoring_.rules());
+  const bool increases_only = scoring_.rules().multifactor.increase_only;
+  const auto first_new = id_at<EntryId>(sent_);
+  send_new(!scores_all || increases_only);
+  if (!scores_all && index(first_new) < sent_) passes().score(now, first_new);
+  send_logged();
+
+  refreshed_at_.reset();
+  if (scores_all) {
+    passes().score(now, EntryId{0});
+    refreshed_at_ = now;
+    forget_order();
+  }
+  // The floors must outlive a GPU.
+  if (increases_only && (scores_all || !has_sized_jobs_)) fetch_priorities(entries_);
+}
+
+void PendingQueue::send_new(bool keeps_priorities) {
+  while (sent_ < entries_.size()) {
+    batch_ids_.resize(std::min(kEntriesPerAppend, entries_.size() - sent_));
+    for (EntryId& id : batch_ids_) id = id_at<EntryId>(sent_++);
+    const EntryBatch entries = batch(batch_ids_);
+    // An entry keeps a fixed priority as its stored one, which is how a priority is put back.
+    for (std::size_t i = 0; keeps_priorities && i < batch_ids_.size(); ++i) {
+      if (const std::uint32_t stored = entries_[batch_ids_[i]].priority; stored > 0) {
+        batch_[i].fixed_priority = stored;
+        batch_[i].is_fixed = true;
+        log(batch_ids_[i]);
+      }
+    }
+    passes().append(entries);
   }
 }
 
-/// Jobs mostly leave from near the head, so those before them move up.
-void PendingQueue::erase_from_order(std::size_t entries) {
-  if (!keeps_order_) return forget_order();
-  const auto has_left = [](const Entry& entry) { return entry.job->tasks_left() == 0; };
-  const auto first = ordered_.begin() + static_cast<std::ptrdiff_t>(ordered_begin_);
-  auto last = first;
-  for (; entries > 0 && last != ordered_.end(); ++last) entries -= has_left(*last) ? 1 : 0;
-  const auto kept =
-      std::remove_if(std::reverse_iterator(last), std::reverse_iterator(first), has_left);
-  ordered_begin_ = kept.base() - ordered_.begin();
+void PendingQueue::send_logged() {
+  batch_ids_.clear();
+  std::erase_if(logged_, [&](EntryId id) {
+    entries_[id].is_logged = false;
+    if (entries_[id].job != nullptr) batch_ids_.push_back(id);
+    return entries_[id].job != nullptr;
+  });
+  if (!batch_ids_.empty()) passes().update(batch_ids_, batch(batch_ids_));
+  if (!logged_.empty()) passes().erase(logged_);
+  logged_.clear();
+  if (!newly_ordered_.empty()) insert_in_order(newly_ordered_);
+  newly_ordered_.clear();
+  if (removed_ * kEntriesPerRemoved > entries_.size()) {
+    passes().compact();
+    renumber(false);
+  }
 }
 
-Entry PendingQueue::entry(EntryId id) const {
-  Entry entry = entries_[id];
-  entry.priority = passes_.priorities()[index(id)];
-  return entry;
+/// A removed entry's association may be gone, so it is sent as a blank that is then erased.
+EntryBatch PendingQueue::batch(std::span<const EntryId> ids) {
+  batch_.clear();
+  batch_tres_.clear();
+  const auto job_at = [&](std::size_t i) { return i < ids.size() ? entries_[ids[i]].job : nullptr; };
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (const WaitingJob* const job = job_at(i + 2 * kJobsAhead)) WaitingJobs::prefetch_record(*job);
+    if (const WaitingJob* const job = job_at(i + kJobsAhead)) scoring_.prefetch(job->submission.assoc);
+    Entry& entry = entries_[ids[i]];
+    if (entry.job == nullptr) {
+      batch_.push_back({.is_fixed = true});
+      batch_tres_.resize(batch_tres_.size() + scoring_.rules().tres_weights.size());
+      continue;
+    }
+    if (!entry.job->submission.outside) resolved(ids[i]);
+    QueueEntry& scored = batch_.emplace_back(scoring_.queue_entry(entry));
+    scoring_.add_tres(entry, batch_tres_);
+    entry.precedence = scored.precedence;
+
+    const bool is_ordered = entry.job->gate == Cause::kNone;
+    if (!is_ordered) scored.state = EntryState::kBlocked;
+    if (std::exchange(entry.is_ordered, is_ordered) == is_ordered) continue;
+    is_ordered ? newly_ordered_.push_back(ids[i]) : forget_order();
+  }
+  return {batch_, batch_tres_};
 }
 
 }  // namespace fairwarp::slurm

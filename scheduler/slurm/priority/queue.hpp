@@ -1,75 +1,157 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
+
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "kernels/priority_passes.hpp"
-#include "scheduler/slurm/jobs/entry.hpp"
+#include "scheduler/slurm/jobs/admission.hpp"
+#include "scheduler/slurm/jobs/waiting_jobs.hpp"
+#include "scheduler/slurm/priority/accounting.hpp"
 #include "scheduler/slurm/priority/scoring.hpp"
 
 namespace fairwarp::slurm {
 
-/// The waiting jobs' entries. It sends its changes to the priority passes, and reads their order
-/// back. An entry is in that order unless its job has a gate or it has a bar of its own.
+/// An entry of the order, with its priority.
+struct RankedEntry {
+  EntryId id;
+  std::uint32_t priority;
+};
+
+/// The waiting jobs' entries, under the EntryIds of the priority passes. It logs its changes, sends
+/// them at the next commit() or refresh(), and reads the order back. Jobs may come in any order.
 class PendingQueue {
  public:
-  /// With `keeps_order`, it follows a few changes to the order by itself.
-  PendingQueue(const Layout& layout, PriorityPasses& passes, bool keeps_order);
+  /// All outlive it. With `keeps_order`, it follows a few changes to the order by itself.
+  PendingQueue(const Layout& layout, Accounting& accounting, EntryResolver& resolver,
+               bool keeps_order);
+  /// A copy, for copies of those and of the jobs.
+  PendingQueue(const PendingQueue& other, const Layout& layout, Accounting& accounting,
+               EntryResolver& resolver, const WaitingJobs& jobs);
 
   const Scoring& scoring() const { return scoring_; }
-  bool empty() const { return entries_by_size_.empty(); }
-  /// Of any entry. The queue is not empty.
+  std::size_t size() const { return entries_.size() - removed_; }
+  bool empty() const { return size() == 0; }
+  /// No entry needs fewer. The queue is not empty.
   std::uint32_t fewest_nodes() const { return entries_by_size_.begin()->first; }
-  bool has_entries_in(PartitionId partition) const { return entries_by_partition_[partition] > 0; }
+  bool has_entries_in(PartitionId partition) const {
+    return index(partition) < entries_by_partition_.size() && entries_by_partition_[partition] > 0;
+  }
 
-  /// Adds an entry after its job's others. Jobs come by submit time and number, which break ties.
-  void add(const Entry& entry, Cause bar);
+  /// Gives the job its entries.
+  void add(WaitingJob& job);
   /// Notes that a job's gate or accrue time has changed. Its stored priorities stay.
   void update(const WaitingJob& job);
-  /// Sends the passes what was added and updated, and gives the new entries their priority.
-  void commit(Instant now);
-  /// After commit(). They have no tasks left.
+  /// Notes that its record has changed, but not its arrival or its number of entries.
+  void replace(WaitingJob& job, RequestId old_request);
   void remove(std::span<WaitingJob* const> jobs);
-  /// Recomputes every priority. Between refreshes the stored ones go stale, as in Slurm.
-  void refresh(Instant now);
+  /// A hint that the job is about to be replaced or removed.
+  void prefetch(const WaitingJob& job) const { __builtin_prefetch(&entries_[job.first_entry]); }
 
-  /// The first `depth` entries in order, valid until the queue changes.
+  // Call these after a change to the site. Stored priorities stay.
+  /// To nodes, partitions or QOS. `is_only_nodes`: an outside job's entries are as they were.
+  void read_machine(bool is_only_nodes);
+  void read_association(AssocId assoc, bool may_have_jobs);
+  /// To limits, or to anything else that Needs depend on or point into.
+  void unresolve_all();
+
+  /// Sends the passes what has changed, and gives the new entries their priority.
+  void commit(Instant now) { send(now, false); }
+  /// Likewise, and recomputes every priority. Between refreshes they go stale, as in Slurm.
+  void refresh(Instant now) {
+    refreshed_at_.reset();
+    send(now, true);
+  }
+  /// The same, unless nothing has changed since a refresh at that very time.
+  void refresh_if_stale(Instant now) { send(now, true); }
+  /// By AssocId. It has them computed if they are stale.
+  std::span<const double> fairshares();
+  /// Call it after Accounting::leave_gpu(). A refresh() must follow.
+  void forget_sent();
+
+  // The rest are for after commit() or refresh(). Only remove() may have been called since.
+  /// The first `limit` entries of jobs without a gate, barred or not. Valid until the next call.
+  std::span<const RankedEntry> rank(std::size_t limit);
+  /// The first `depth` of those that have no bar, resolved. Valid until the queue changes.
   std::span<const Entry> head(std::size_t depth);
-  /// With its stored priority.
-  Entry entry(EntryId id) const;
-  Cause bar(EntryId id) const { return bars_[id]; }
+  /// Resolves every entry, so that head() finds no new Needs.
+  void resolve_all();
+  /// Resolved, and with its stored priority.
+  Entry entry(EntryId id);
+  Entry entry(RankedEntry ranked);
+  /// It may not be resolved, and its priority means nothing.
+  const Entry& peek(EntryId id) const { return entries_[id]; }
+  const Entry& resolved(EntryId id);
+
+  /// Under INCR_ONLY, the priority that the entry keeps at least. Otherwise 0.
+  std::uint32_t floor(EntryId id) const;
+  /// For an entry that has just been added.
+  void set_floor(EntryId id, std::uint32_t floor);
+  /// Calls visit(job) for each, in the order of their entries.
+  template <class Visit>
+  void for_each_job(Visit visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.job != nullptr && &entries_[entry.job->first_entry] == &entry) visit(*entry.job);
+    }
+  }
 
  private:
-  void batch(EntryId id);
+  using Entries = Column<EntryId, Entry, HugePageAllocator<Entry>>;
+
+  PriorityPasses& passes() const { return accounting_.passes(); }
+  void prepare_passes(bool needs_fairshare);
+  void count(const Request& request, int sign);
+  void log(EntryId id);
+  void send(Instant now, bool scores_all);
+  void send_new(bool keeps_priorities);
+  void send_logged();
+  EntryBatch batch(std::span<const EntryId> ids);
+  void fetch_priorities(Entries& entries) const;
+  void resend_all();
+  void renumber(bool by_arrival);
   void forget_order();
   void insert_in_order(std::span<const EntryId> ids);
   void erase_from_order(std::size_t entries);
-  void compact();
 
+  const Layout& layout_;
+  Accounting& accounting_;
+  EntryResolver& resolver_;
   Scoring scoring_;
-  PriorityPasses& passes_;
 
-  /// A removed entry keeps its place until the passes compact.
-  Column<EntryId, Entry> entries_;
-  Column<EntryId, Cause> bars_;
-  std::size_t committed_ = 0;
+  /// A removed entry keeps its place until the next renumber().
+  Entries entries_;
   std::size_t removed_ = 0;
-  std::vector<EntryId> updated_;
-  std::map<std::uint32_t, std::size_t> entries_by_size_;
+  /// The entries before this are resolved.
+  std::size_t resolved_ = 0;
+  absl::btree_map<std::uint32_t, std::size_t> entries_by_size_;
   Column<PartitionId, std::size_t> entries_by_partition_;
+  /// Whether any job's priority has depended on its Needs.
+  bool has_sized_jobs_ = false;
 
-  /// Whether the passes have each entry as queued.
-  Column<EntryId, std::uint8_t> is_queued_;
-  std::vector<EntryId> newly_queued_;
+  /// The greatest WaitingJob::arrival() so far, and the entries that came after a greater one.
+  std::optional<WaitingJob::Arrival> latest_;
+  std::vector<EntryId> late_;
+
+  /// The passes hold the entries before this. With `must_send_all_` they are to start from nothing,
+  /// and Entry::priority has the stored priorities meanwhile.
+  std::size_t sent_ = 0;
+  bool must_send_all_ = true;
+  bool has_new_rules_ = false;
+  /// Changed or removed since they were sent, or removed before that.
+  std::vector<EntryId> logged_;
+  /// The time of the last refresh, until anything that a priority depends on changes.
+  std::optional<Instant> refreshed_at_;
 
   bool keeps_order_;
-  /// From `ordered_begin_` on, the head of the order.
+  /// From `ordered_begin_` on, what head() gives.
   std::vector<Entry> ordered_;
   std::size_t ordered_begin_ = 0;
   bool is_all_ordered_ = false;
+  std::vector<EntryId> newly_ordered_;
 
+  std::vector<RankedEntry> ranked_;
   std::vector<QueueEntry> batch_;
   std::vector<std::uint64_t> batch_tres_;
   std::vector<EntryId> batch_ids_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/arithmetic/multifactor.hpp"
-
 #include "scheduler/slurm/controller/preemption.hpp"
 
 namespace fairwarp::slurm {
@@ -34,17 +32,26 @@ void count_machine(const Layout& layout, Multifactor& rules) {
 
 }  // namespace
 
-Scoring::Scoring(const Layout& layout)
-    : layout_(layout), preemption_ranks_(preemption_depths(layout.site(), layout.config())) {
+Scoring::Scoring(const Layout& layout) : layout_(&layout) {
+  read_machine();
+  read_all_associations();
+}
+
+void Scoring::read_machine() {
+  const Layout& layout = *layout_;
+  preemption_ranks_ = preemption_depths(layout.site(), layout.config());
   const std::uint32_t deepest = std::min(std::ranges::max(preemption_ranks_), kDeepestPreemption);
   for (std::uint32_t& rank : preemption_ranks_) rank = deepest - std::min(rank, deepest);
 
   const Site& site = layout.site();
   const Config& config = layout.config();
+  const std::uint32_t largest_assoc_priority = rules_.multifactor.largest_assoc_priority;
+  rules_ = {};
   rules_.partitions.resize(std::max<std::size_t>(site.partitions.size(), 1));
   if (!config.multifactor_priority) return;
 
   Multifactor& rules = rules_.multifactor = config.multifactor;
+  rules.largest_assoc_priority = largest_assoc_priority;
   count_machine(layout, rules);
   for (const Qos& qos : site.qos) {
     rules.largest_qos_priority = std::max(rules.largest_qos_priority, qos.priority);
@@ -60,51 +67,83 @@ Scoring::Scoring(const Layout& layout)
       rules_.partition_tres.push_back(totals[tres]);
     }
   }
+}
 
-  const AssociationTree& tree = site.associations;
+void Scoring::read_all_associations() {
+  const AssociationTree& tree = layout_->site().associations;
+  std::uint32_t& largest = rules_.multifactor.largest_assoc_priority = 0;
+  assoc_priorities_.clear();
+  if (!layout_->config().multifactor_priority) return;
   for (const auto& [assoc, own] : tree.all_rules()) {
-    rules.largest_assoc_priority = std::max(rules.largest_assoc_priority, own.priority.value_or(0));
+    largest = std::max(largest, own.priority.value_or(0));
   }
-  if (rules.largest_assoc_priority == 0) return;
+  if (largest == 0) return;
   assoc_priorities_.resize(tree.size());
-  for (std::uint32_t i = 0; i < tree.size(); ++i) {
-    const AssocId assoc{i};
-    assoc_priorities_[assoc] =
-        tree.rules(assoc).priority.value_or(assoc_priorities_[tree.parent(assoc)]);
+  for (const AssocId assoc : top_down(tree.shape())) {
+    const std::uint32_t inherited = tree.is_resolved ? 0 : assoc_priorities_[tree.parent(assoc)];
+    assoc_priorities_[assoc] = tree.rules(assoc).priority.value_or(inherited);
   }
 }
 
+bool Scoring::read_association(AssocId assoc) {
+  const AssociationTree& tree = layout_->site().associations;
+  const std::optional<std::uint32_t> own = tree.rules(assoc).priority;
+  if (!layout_->config().multifactor_priority || (assoc_priorities_.empty() && !own)) return false;
+  assoc_priorities_.resize(tree.size());
+  if (!tree.is_resolved) {
+    const Column<AssocId, std::uint32_t> before = assoc_priorities_;
+    read_all_associations();
+    return before != assoc_priorities_;
+  }
+  std::uint32_t& largest = rules_.multifactor.largest_assoc_priority;
+  const std::uint32_t before = std::exchange(assoc_priorities_[assoc], own.value_or(0));
+  const bool may_have_fallen = before == largest && assoc_priorities_[assoc] < before;
+  if (may_have_fallen && std::ranges::find(assoc_priorities_, before) == assoc_priorities_.end()) {
+    largest = std::ranges::max(assoc_priorities_);
+  }
+  largest = std::max(largest, assoc_priorities_[assoc]);
+  return before != assoc_priorities_[assoc];
+}
+
 std::uint32_t Scoring::precedence(PartitionId partition, QosId qos) const {
-  return layout_.site().partitions[partition].tier + (preemption_ranks_[qos] << kTierBits);
+  return layout_->site().partitions[partition].tier + (preemption_ranks_[qos] << kTierBits);
 }
 
 QueueEntry Scoring::queue_entry(const Entry& entry) const {
   const Submission& submission = entry.job->submission;
-  const Needs& needs = *entry.needs;
+  const Request& request = layout_->site().requests[submission.request];
   const bool is_held = submission.details->hold != Hold::kNone;
   return {.submit = submission.submit,
           .accrue = entry.job->accrue,
           .assoc = submission.assoc,
-          .partition = needs.partition,
-          .precedence = precedence(needs.partition, entry.qos) +
-                        (needs.request->reservation ? kWithReservation : 0),
+          .partition = entry.partition(),
+          .precedence = precedence(entry.partition(), entry.qos) +
+                        (request.reservation ? kWithReservation : 0),
           .assoc_priority = assoc_priorities_.empty() ? 0 : assoc_priorities_[submission.assoc],
-          .qos_priority = layout_.site().qos[entry.qos].priority,
-          .nodes = needs.request->min_nodes,
-          .cpus = needs.sized_cpus,
+          .qos_priority = layout_->site().qos[entry.qos].priority,
+          .nodes = request.min_nodes,
+          .cpus = submission.outside ? submission.outside->cpus : entry.needs->sized_cpus,
           .time_limit_minutes = minutes_or_none(submission.time_limit),
           .site = submission.details->site_factor,
           .nice = submission.details->nice,
           .fixed_priority = is_held ? 0 : submission.details->fixed_priority.value_or(0),
           .is_fixed = is_held || submission.details->fixed_priority,
-          .in_several_partitions = needs.request->partitions.size() > 1};
+          .in_several_partitions = request.partitions.size() > 1};
 }
 
 void Scoring::add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const {
   if (rules_.tres_weights.empty()) return;
-  for (const auto& [tres, weight] : layout_.config().priority_weight_tres) {
-    rows.push_back(entry.needs->tres[tres]);
+  const std::optional<OutsideFacts>& outside = entry.job->submission.outside;
+  const TresAmounts& amounts = outside ? outside->tres : entry.needs->tres;
+  for (const auto& [tres, weight] : layout_->config().priority_weight_tres) {
+    rows.push_back(amounts[tres]);
   }
+}
+
+StandingTerms Scoring::standing_terms_of(const Entry& entry) const {
+  std::vector<std::uint64_t> amounts;
+  add_tres(entry, amounts);
+  return standing_terms(rules_.view(), queue_entry(entry), amounts);
 }
 
 PriorityFactors Scoring::factors(const Entry& entry, double fairshare, Instant now) const {
@@ -129,7 +168,7 @@ PriorityFactors Scoring::factors(const Entry& entry, double fairshare, Instant n
       .nice = scored.nice};
   std::vector<std::uint64_t> amounts;
   add_tres(entry, amounts);
-  auto weighted = layout_.config().priority_weight_tres.begin();
+  auto weighted = layout_->config().priority_weight_tres.begin();
   for (std::size_t i = 0; i < amounts.size(); ++i, ++weighted) {
     const std::uint64_t total = rules_.partition_tres[index(scored.partition) * amounts.size() + i];
     factors.tres.at(weighted->tres) = ratio_factor(amounts[i], total, rules.normalize_tres);

@@ -3,9 +3,10 @@
 // Turns a site and its jobs into what the priority passes take.
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "kernels/queue_entry.hpp"
+#include "kernels/arithmetic/multifactor.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 
 namespace fairwarp::slurm {
@@ -31,19 +32,34 @@ struct PriorityFactors {
 class Scoring {
  public:
   explicit Scoring(const Layout& layout);
+  /// A copy, for a copy of the layout.
+  Scoring(Scoring other, const Layout& layout) : Scoring(std::move(other)) { layout_ = &layout; }
+
+  /// Call it after the nodes, the partitions or the QOS have changed.
+  void read_machine();
+  /// Call it after an association was put or removed. Returns whether that has changed the Priority
+  /// of one that was there.
+  bool read_association(AssocId assoc);
 
   const ScoreRules& rules() const { return rules_; }
   /// Of an entry without a reservation.
   std::uint32_t precedence(PartitionId partition, QosId qos) const;
-  /// Its state is kQueued.
+  /// Its state is kQueued. Here and below, only an outside job's entry may be unresolved.
   QueueEntry queue_entry(const Entry& entry) const;
   /// Appends the entry's row of the TRES that have a weight.
   void add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const;
   /// By the same arithmetic as the passes.
   PriorityFactors factors(const Entry& entry, double fairshare, Instant now) const;
+  /// The weighted terms that do not change with time.
+  StandingTerms standing_terms_of(const Entry& entry) const;
+  void prefetch(AssocId assoc) const {
+    if (!assoc_priorities_.empty()) __builtin_prefetch(&assoc_priorities_[assoc]);
+  }
 
  private:
-  const Layout& layout_;
+  void read_all_associations();
+
+  const Layout* layout_;
   /// Higher than that of any QOS which it may preempt.
   Column<QosId, std::uint32_t> preemption_ranks_;
   ScoreRules rules_;

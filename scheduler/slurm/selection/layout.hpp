@@ -17,7 +17,7 @@ inline constexpr std::size_t kCpuSlot = 0;
 inline constexpr std::size_t kMemorySlot = 1;
 inline constexpr std::size_t kFirstDeviceSlot = 2;
 
-/// A site's nodes and partitions in the forms that node selection reads. Only outages change it.
+/// A site's nodes and partitions in the forms that node selection reads, and its settings.
 class Layout {
  public:
   struct KindCount {
@@ -25,21 +25,27 @@ class Layout {
     std::uint32_t nodes;
   };
 
-  /// Both outlive it.
-  Layout(const Site& site, const Config& config, bool has_outages = false);
+  /// The site outlives it.
+  Layout(const Site& site, Config config);
 
+  /// Goes over to a copy of the site.
+  void rebind(const Site& site) { site_ = &site; }
+  /// Call it after the site's nodes or partitions have changed. It ends all outages.
+  void rebuild();
   /// Of the nodes that the site has up, these are not usable from now on, and the others are.
   void set_out_of_service(const NodeSet& out);
+  const NodeSet& out_of_service() const { return out_of_service_; }
 
-  const Site& site() const { return site_; }
+  const Site& site() const { return *site_; }
   const Config& config() const { return config_; }
-  std::uint32_t nodes() const { return site_.nodes.size(); }
+  Config& edit_config() { return config_; }
+  std::uint32_t nodes() const { return site_->nodes.size(); }
 
   /// The GRES that nodes have.
   std::span<const TresId> devices() const { return devices_; }
   std::size_t row_size() const { return kFirstDeviceSlot + devices_.size(); }
   Row capacity(KindId kind) const { return {&capacities_[index(kind) * row_size()], row_size()}; }
-  Row capacity(NodeId node) const { return capacity(site_.nodes.kind[node]); }
+  Row capacity(NodeId node) const { return capacity(site_->nodes.kind[node]); }
   /// Adds a row to a job's or a partition's totals, with a typed GRES under both its names.
   void add_row(Row row, std::uint64_t times, TresAmounts& totals) const;
 
@@ -49,14 +55,15 @@ class Layout {
   /// Outages aside.
   const NodeSet& ever_usable(PartitionId id) const { return partitions_[id].ever_usable; }
   std::span<const KindCount> kinds(PartitionId id) const { return partitions_[id].kinds; }
+  /// What the TRES factor divides by.
   TresAmounts totals(PartitionId id) const;
 
   /// The rate at which a job with these resources is charged in a partition, not truncated.
   double billing(PartitionId id, const TresAmounts& tres) const;
 
-  /// Whether a job can only ever want a number of whole, equal nodes out of all, so that counts
-  /// decide where it fits.
-  bool has_equal_nodes() const { return has_equal_nodes_; }
+  /// Whether every partition has every node, all are up, and nothing but best fit chooses among
+  /// them. Counts of nodes then decide where a job fits, if it Needs::wants_only_a_count().
+  bool is_one_pool() const { return is_one_pool_; }
 
  private:
   struct Members {
@@ -67,14 +74,15 @@ class Layout {
   };
 
   Members members_of(const Partition& partition) const;
-  bool finds_equal_nodes() const;
+  bool finds_one_pool() const;
 
-  const Site& site_;
-  const Config& config_;
+  const Site* site_;
+  Config config_;
   std::vector<TresId> devices_;
   std::vector<Amount> capacities_;
   Column<PartitionId, Members> partitions_;
-  bool has_equal_nodes_;
+  NodeSet out_of_service_;
+  bool is_one_pool_ = false;
 };
 
 }  // namespace fairwarp::slurm

@@ -14,7 +14,7 @@ Machine::Machine(const Layout& layout)
       partly_free_(NodeSet::none(layout.nodes())),
       nothing_(layout.row_size(), 0) {}
 
-void Machine::occupy(JobId job, const Allocation& allocation, Instant expected_end) {
+void Machine::occupy(JobKey job, const Allocation& allocation, Instant expected_end) {
   note({expected_end, job}, &allocation);
   if (!allocation.rows.empty()) return add_use(allocation, 1);
   assert(idle_.count_in(allocation.nodes) == node_count(allocation.nodes));
@@ -22,14 +22,14 @@ void Machine::occupy(JobId job, const Allocation& allocation, Instant expected_e
   idle_count_ -= node_count(allocation.nodes);
 }
 
-void Machine::vacate(JobId job, const Allocation& allocation, Instant expected_end) {
+void Machine::vacate(JobKey job, const Allocation& allocation, Instant expected_end) {
   note({expected_end, job}, nullptr);
   if (!allocation.rows.empty()) return add_use(allocation, -1);
   idle_.insert(allocation.nodes);
   idle_count_ += node_count(allocation.nodes);
 }
 
-std::span<const Machine::Held> Machine::held_by(JobId job, Instant expected_end) const {
+std::span<const Machine::Held> Machine::held_by(JobKey job, Instant expected_end) const {
   return std::ranges::equal_range(held(), ReleaseKey{expected_end, job}, {}, &Held::key);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/core/node_set.hpp"
+#include "scheduler/slurm/jobs/job_key.hpp"
 #include "scheduler/slurm/selection/layout.hpp"
 
 namespace fairwarp::slurm {
@@ -18,7 +19,7 @@ struct Allocation {
 };
 
 /// Slurm imagines running jobs released in this order: by expected end, and then job.
-using ReleaseKey = std::pair<Instant, JobId>;
+using ReleaseKey = std::pair<Instant, JobKey>;
 
 /// What the running jobs hold, and until when they may keep it.
 class Machine {
@@ -26,7 +27,7 @@ class Machine {
   /// One run of a running job's nodes.
   struct Held {
     Instant expected_end;
-    JobId job;
+    JobKey job;
     NodeRun nodes;
     /// Its rows in the job's Allocation, or null for whole nodes.
     const Amount* rows = nullptr;
@@ -54,11 +55,11 @@ class Machine {
 
   /// Counts the starts and ends.
   std::uint64_t changes() const { return change_count_; }
-  std::span<const Held> held_by(JobId job, Instant expected_end) const;
+  std::span<const Held> held_by(JobKey job, Instant expected_end) const;
 
   /// The allocation stays where it is until the job is vacated.
-  void occupy(JobId job, const Allocation& allocation, Instant expected_end);
-  void vacate(JobId job, const Allocation& allocation, Instant expected_end);
+  void occupy(JobKey job, const Allocation& allocation, Instant expected_end);
+  void vacate(JobKey job, const Allocation& allocation, Instant expected_end);
 
  private:
   /// A start, or without an allocation an end.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "host/site/features.hpp"
 
@@ -46,7 +47,7 @@ Needs::Needs(const Layout& layout, RequestId id, PartitionId partition_id, std::
   offers_fit_tasks = config.release.offers_fit_tasks && request->tasks_per_node > 0;
   takes_first_fit =
       config.cons_tres && config.release.single_node_takes_first_fit && request->max_nodes == 1;
-  max_cpus_per_node = limits.max_cpus_per_node;
+  max_cpus_per_node = request->takes_any_size ? 1 : limits.max_cpus_per_node;
 
   const std::uint32_t tasks = std::max(cpus / cpus_per_task, 1U);
   min_nodes = std::max({request->min_nodes, std::min(limits.min_nodes, request->max_nodes),
@@ -225,6 +226,29 @@ bool Needs::suits(const Layout& layout, KindId kind) const {
   const std::vector<Amount> unused(layout.row_size(), 0);
   return offer(layout.capacity(kind), unused, true) > 0 &&
          meets_constraint(request->features, layout.site().nodes.kinds[kind].features);
+}
+
+bool Needs::wants_only_a_count(const Layout& layout) const {
+  if (!is_whole || request->is_contiguous || request->is_spread || request->reservation ||
+      !request->licenses.empty() || !request->required_nodes.empty() ||
+      !request->excluded_nodes.empty() || wanted_nodes != request->min_nodes ||
+      (takes_first_fit && request->min_nodes > 1)) {
+    return false;
+  }
+  const std::vector<Amount> unused(layout.row_size(), 0);
+  const auto appeal = [&](KindId kind) {
+    return std::pair(offer(layout.capacity(kind), unused, true),
+                     layout.site().nodes.kinds[kind].weight);
+  };
+  const std::span<const Layout::KindCount> kinds = layout.kinds(partition);
+  return std::ranges::all_of(kinds, [&](Layout::KindCount each) {
+    const auto has_enough = [&](const GresNeed& need) {
+      return need.free(layout.capacity(each.kind), unused) * min_nodes >= need.per_job;
+    };
+    return suits(layout, each.kind) && appeal(each.kind) == appeal(kinds.front().kind) &&
+           Amount{appeal(each.kind).first} * min_nodes >= cpus &&
+           std::ranges::all_of(gres, has_enough);
+  });
 }
 
 TresAmounts Needs::tres_of(const Layout& layout, const Allocation& allocation) const {

@@ -36,6 +36,8 @@ struct Needs {
   Amount memory_on(Row capacity, Amount cpus_there) const;
   /// Whether an idle node of this kind has the size and the features.
   bool suits(const Layout& layout, KindId kind) const;
+  /// Whether any `min_nodes` idle nodes of its partition will do, each as well as another.
+  bool wants_only_a_count(const Layout& layout) const;
   /// What the job holds with this allocation, billing included.
   TresAmounts tres_of(const Layout& layout, const Allocation& allocation) const;
   /// What backfill takes it to hold on the nodes of a plan.

@@ -12,7 +12,7 @@
 namespace fairwarp::slurm {
 
 /// Before every running job.
-inline constexpr ReleaseKey kNoRelease{Instant::min(), JobId{0}};
+inline constexpr ReleaseKey kNoRelease{Instant::min(), JobKey{0}};
 
 /// Gives the Selector's answers, but shows it only the nodes that can matter. A node that is not
 /// ready for a job offers it nothing, or too little to be chosen.

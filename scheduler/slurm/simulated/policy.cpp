@@ -8,16 +8,13 @@
 #include "scheduler/simulation/outage_calendar.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/controller/refusal.hpp"
-#include "scheduler/slurm/simulated/capture.hpp"
+#include "scheduler/slurm/simulated/listing.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
 #include "scheduler/slurm/simulated/timers.hpp"
 #include "scheduler/slurm/simulated/warm_start.hpp"
 
 namespace fairwarp::slurm {
 namespace {
-
-/// A queue is far shorter than its workload. This guess only picks the back end.
-constexpr std::size_t kJobsPerQueued = 100;
 
 /// A requeued job waits for the credential of its last run to expire.
 constexpr Duration kRequeueDelay{121};
@@ -46,20 +43,25 @@ WaitingBounds waiting_bounds_of(const Workload& workload, const OutageCalendar& 
   return bounds;
 }
 
+/// The settings may add to the site: resources, partitions, QOS and accounts.
+Controller controller_for(const PolicyInputs& inputs, std::string_view version) {
+  Site site = inputs.workload.site;
+  Config config = configure(site, release_of(version), inputs.settings, inputs.execution.notify);
+  return {std::move(site), std::move(config), inputs.execution};
+}
+
 /// Within a second come the ends, changes to nodes, cancellations, the priority pass, submissions,
 /// the main scheduler and backfill.
-class SlurmPolicy final : public Policy, public Capturable {
+class SlurmPolicy final : public Policy, public Listable {
  public:
   explicit SlurmPolicy(const PolicyInputs& inputs)
       : workload_(inputs.workload),
         jobs_(workload_.jobs),
-        site_(workload_.site),
-        version_(version_to_follow(inputs.version, site_, inputs.execution.notify)),
-        config_(configure(site_, release_of(version_), inputs.settings, inputs.execution.notify)),
-        controller_(site_, config_, inputs.execution, jobs_.size() / kJobsPerQueued,
-                    !workload_.outages.empty()),
+        version_(version_to_follow(inputs.version, workload_.site, inputs.execution.notify)),
+        controller_(controller_for(inputs, version_)),
+        config_(controller_.config()),
         timers_(config_),
-        outages_(workload_.outages, site_.nodes.size()),
+        outages_(workload_.outages, site().nodes.size()),
         waiting_bounds_(waiting_bounds_of(workload_, outages_)) {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(submission_of(jobs_, JobId{i}));
@@ -87,31 +89,37 @@ class SlurmPolicy final : public Policy, public Capturable {
     if (controller_.admit(now_) || !events.submitted.empty()) timers_.request_pass(now_);
 
     const std::size_t depth = timers_.main_pass_depth(now_, has_freed_nodes);
+    started_.clear();
     if (depth > 0 && controller_.may_start_a_job()) {
-      controller_.run_main_scheduler(now_, depth, starts);
+      controller_.run_main_scheduler(now_, depth, started_);
     }
     if (timers_.starts_backfill(now_) && controller_.may_start_a_job()) {
-      controller_.run_backfill(now_, starts);
+      controller_.run_backfill(now_, started_);
     }
     // What the passes have started, preempted or made way for comes up in the next second.
     requeue();
     if (controller_.admit(now_)) timers_.request_pass(now_ + Duration{1});
 
-    if (!events.ended.empty() || !stops().empty()) last_end_ = now_;
-    if (controller_.dispatch().running().empty()) rest(depth);
+    if (!events.ended.empty() || !controller_.stops().empty()) last_end_ = now_;
+    if (controller_.running().empty()) rest(depth);
+    for (const JobStart& start : started_) starts.push_back(start_of(start));
     for (Start& start : starts) report(start);
+    stops_.clear();
+    for (JobStop& stop : controller_.stops()) {
+      stops_.push_back({row_of(stop.job), stop.ending, std::move(stop.reason)});
+    }
   }
 
-  std::span<const Stop> stops() const override { return controller_.stops(); }
+  std::span<const Stop> stops() const override { return stops_; }
   bool holds_ineligible_jobs() const override { return true; }
 
   Instant next_timer() const override {
     if (now_ == kNever) return kNever;
     // The timers of an idle machine run under every back end, so that it comes to rest alike.
     const bool wants_passes =
-        controller_.may_start_a_job() || controller_.dispatch().running().empty();
+        controller_.may_start_a_job() || controller_.running().empty();
     return std::min({timers_.next(now_, wants_passes), controller_.next_admission(),
-                     controller_.dispatch().next_grace_end(), outages_.next_change(),
+                     controller_.next_grace_end(), outages_.next_change(),
                      cancellations_.empty() ? kNever : cancellations_.begin()->first,
                      next_reservation_end_});
   }
@@ -121,15 +129,17 @@ class SlurmPolicy final : public Policy, public Capturable {
   std::string version() const override { return version_; }
   std::vector<Setting> settings() const override { return settings_of(config_); }
 
-  Site capture(Instant now, std::span<const PastJob> past) override {
-    return capture_controller(controller_, workload_, now, past);
+  Listing listing(Instant now, std::span<const PastJob> past) override {
+    return listing_of(controller_, workload_, now, past);
   }
 
  private:
+  const Site& site() const { return controller_.site(); }
+
   /// Returns whether any nodes have come free.
   bool take_ends(std::span<const Run> ended) {
     for (const Run& run : ended)
-      controller_.finish(run.job, run.ending == Ending::kCompleted, now_);
+      controller_.finish(key_of(run.job), run.ending == Ending::kCompleted, now_);
     controller_.end_grace_times(now_);
     if (outages_.next_change() <= now_) {
       const NodeSet failed = outages_.advance(now_);
@@ -138,19 +148,19 @@ class SlurmPolicy final : public Policy, public Capturable {
     }
     if (next_reservation_end_ <= now_) {
       next_reservation_end_ = kNever;
-      for (const Reservation& reservation : site_.reservations) {
+      for (const Reservation& reservation : site().reservations) {
         const Instant end = occurrence(reservation, now_).end;
         if (end > now_) next_reservation_end_ = std::min(next_reservation_end_, end);
       }
       timers_.wake();
     }
-    return !ended.empty() || !stops().empty();
+    return !ended.empty() || !controller_.stops().empty();
   }
 
   /// The event loop ends the jobs that have started.
   void take_cancellations() {
     while (!cancellations_.empty() && cancellations_.begin()->first <= now_) {
-      const JobId key = cancellations_.extract(cancellations_.begin()).value().second;
+      const WaitingKey key = cancellations_.extract(cancellations_.begin()).value().second;
       if (const WaitingJob* const job = controller_.waiting(key)) {
         controller_.withdraw(*job, Ending::kCancelled, {}, now_);
         timers_.wake();
@@ -169,40 +179,41 @@ class SlurmPolicy final : public Policy, public Capturable {
       if (const CapturedJob* const captured = warm_start_->captured(first)) {
         submission.accrue = captured->submission.accrue;
       } else if (const Reason refusal = refusal_to(first, submission)) {
-        controller_.adopt_ended(submission, {now_, now_}, false);
+        controller_.put_ended(submission, {now_, now_}, false);
         for (const JobId task : rows.first(tasks)) {
           controller_.stops().push_back(
-              {task, Ending::kRejected, reason_name(refusal, site_.tres)});
+              {key_of(task), Ending::kRejected, reason_name(refusal, site().tres)});
         }
         continue;
       }
-      hand_over(first, std::move(submission), false);
+      hand_over(rows[tasks - 1], std::move(submission), false);
     }
   }
 
   Reason refusal_to(JobId id, const Submission& submission) {
-    WaitingJob job = controller_.draft(id, submission);
+    WaitingJob job = controller_.draft(key_of(id), submission);
     return refusal_of(controller_, controller_.draft_entries(job));
   }
 
   /// A requeued job is submitted anew, with no age and no dependencies.
   void requeue() {
-    for (; requeued_ < stops().size(); ++requeued_) {
-      const Stop& stop = stops()[requeued_];
+    for (; requeued_ < controller_.stops().size(); ++requeued_) {
+      const JobStop& stop = controller_.stops()[requeued_];
       if (stop.ending != Ending::kRequeued) continue;
-      Submission submission = submission_of(jobs_, stop.job);
+      Submission submission = submission_of(jobs_, row_of(stop.job));
       submission.submit = now_;
       submission.begin = now_ + kRequeueDelay;
       submission.details.edit().dependencies.clear();
-      hand_over(stop.job, std::move(submission), true);
+      hand_over(row_of(stop.job), std::move(submission), true);
     }
   }
 
   void hand_over(JobId id, Submission submission, bool is_requeued) {
-    controller_.submit(id, std::move(submission), is_requeued);
+    is_requeued ? controller_.requeue(key_of(id), std::move(submission))
+                : controller_.put_job(key_of(id), std::move(submission));
     if (const Instant cancel = jobs_.details_of(id).cancel; cancel != kNever) {
       cancellations_.emplace(std::max(cancel, now_ + Duration{1}),
-                             WaitingJob::key_of(id, is_requeued));
+                             WaitingKey{is_requeued, key_of(id)});
     }
   }
 
@@ -221,8 +232,17 @@ class SlurmPolicy final : public Policy, public Capturable {
       return;
     }
     for (const WaitingJob* const job : controller_.all_waiting()) {
-      controller_.withdraw(*job, Ending::kPending, reason_name(job->reason, site_.tres), now_);
+      const std::string reason = reason_name(controller_.reason_of(*job), site().tres);
+      controller_.withdraw(*job, Ending::kPending, reason, now_);
     }
+  }
+
+  /// No job stops in the second in which it starts, so it still runs.
+  Start start_of(const JobStart& start) const {
+    const RunningJob& job = controller_.running().at(start.job);
+    return {row_of(start.job), job.allocation.nodes, job.priority, start.backfilled,
+            Start::Grant{job.partition, job.qos, job.tres[kCpuTres], job.limit_ends - job.start,
+                         job.eligible}};
   }
 
   /// The controller's limits are whole minutes, and a year where there is none. The job is killed
@@ -237,11 +257,9 @@ class SlurmPolicy final : public Policy, public Capturable {
 
   const Workload& workload_;
   const JobTable& jobs_;
-  /// With the resources that the settings name.
-  Site site_;
   std::string version_;
-  Config config_;
   Controller controller_;
+  const Config& config_;
   Timers timers_;
   OutageCalendar outages_;
   WaitingBounds waiting_bounds_;
@@ -252,7 +270,10 @@ class SlurmPolicy final : public Policy, public Capturable {
   Instant last_end_{};
   Instant next_reservation_end_{};
   /// By time, the keys of waiting jobs.
-  std::set<std::pair<Instant, JobId>> cancellations_;
+  std::set<std::pair<Instant, WaitingKey>> cancellations_;
+  // Of the step under way.
+  std::vector<JobStart> started_;
+  std::vector<Stop> stops_;
   /// How many of this second's stops requeue() has seen.
   std::size_t requeued_ = 0;
   bool awaits_decay_ = false;

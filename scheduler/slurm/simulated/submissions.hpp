@@ -5,8 +5,17 @@
 #include <span>
 
 #include "host/jobs/job_table.hpp"
+#include "scheduler/slurm/jobs/job_key.hpp"
 
 namespace fairwarp::slurm {
+
+/// A job's key is its row.
+inline JobKey key_of(JobId job) {
+  return {index(job)};
+}
+inline JobId row_of(JobKey key) {
+  return id_at<JobId>(key.value);
+}
 
 /// Of one row, which may be one task of an array.
 Submission submission_of(const JobTable& jobs, JobId job);

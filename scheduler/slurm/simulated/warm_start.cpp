@@ -6,7 +6,7 @@
 
 #include "scheduler/slurm/priority/usage_reset.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
-#include "scheduler/slurm/views/captured_allocations.hpp"
+#include "scheduler/slurm/jobs/captured_allocations.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -33,7 +33,7 @@ WarmStart::WarmStart(const Workload& workload, Controller& controller, const Not
     if (submission.tasks.empty()) captured_[{submission.number, kNoTask}] = i;
     for (const std::uint32_t task : submission.tasks) captured_[{submission.number, task}] = i;
     if (jobs[i].state == JobState::kCompleted || jobs[i].state == JobState::kFailed) {
-      controller.adopt_ended(submission, {jobs[i].start, jobs[i].end},
+      controller.put_ended(submission, {jobs[i].start, jobs[i].end},
                              jobs[i].state == JobState::kCompleted);
     }
   }
@@ -65,8 +65,8 @@ void WarmStart::charge_past(Instant now) {
       job.billing = layout.billing(job.partition, job.tres);
       job.usage_factor = layout.site().qos[job.qos].usage_factor;
     }
-    job.assoc = past.assoc[id];
-    job.rules = controller_.ledger().rules_for(job.assoc, job.qos, job.partition);
+    job.submission.assoc = past.assoc[id];
+    job.rules = controller_.ledger().rules_for(past.assoc[id], job.qos, job.partition);
     const Instant start = past.recorded_start[id];
     controller_.accounting().charge_past(job, {start, start + past.run_time[id]}, now);
   }
@@ -83,7 +83,7 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
     (workload_.is_running_at_start(job) ? running : others).push_back(job);
   std::ranges::stable_sort(running, {}, [&](JobId job) { return table.recorded_start[job]; });
 
-  const std::vector<Allocation> known = captured_allocations(layout);
+  const std::vector<Allocation> known = captured_allocations(workload_.site.jobs, layout);
   const std::size_t waiting = others.size();
   for (const JobId job : running) {
     const Request& request = layout.site().requests[table.request[job]];
@@ -101,16 +101,16 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
                       .nodes = allocation->nodes,
                       .grant = Start::Grant{needs.partition, request.qos.front(), tres[kCpuTres],
                                             left, table.eligible[job]}});
-    controller_.adopt(job, submission_of(table, job),
-                      {.assoc = table.assoc[job],
-                       .partition = needs.partition,
-                       .qos = request.qos.front(),
-                       .allocation = std::move(*allocation),
-                       .tres = std::move(tres),
-                       .start = table.recorded_start[job],
-                       .expected_end = now + std::min<Duration>(left, std::chrono::days{365}),
-                       .refuses_requeue = table.details_of(job).refuses_requeue,
-                       .charged_until = now});
+    controller_.put_running(key_of(job),
+                            {.submission = submission_of(table, job),
+                             .partition = needs.partition,
+                             .qos = request.qos.front(),
+                             .allocation = std::move(*allocation),
+                             .tres = std::move(tres),
+                             .start = table.recorded_start[job],
+                             .limit_ends = now + left,
+                             .charged_until = now},
+                            now);
   }
   if (others.size() > waiting) {
     notify_(

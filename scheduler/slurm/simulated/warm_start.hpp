@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "scheduler/simulation/policy.hpp"
 #include "scheduler/slurm/controller/controller.hpp"
 
 namespace fairwarp::slurm {

@@ -34,13 +34,13 @@ auto standing_of(const JobTrial& trying) {
 
 class AlternativeSearch {
  public:
-  AlternativeSearch(Site& site, Snapshot& snapshot, std::size_t job, const Prospect& as_it_is)
-      : site_(site),
+  AlternativeSearch(Snapshot& snapshot, std::size_t job, const Prospect& as_it_is)
+      : site_(snapshot.site()),
         snapshot_(snapshot),
         job_(job),
         as_it_is_{{}, as_it_is},
-        submission_(site.jobs[job].submission),
-        request_(site.requests[submission_.request]) {}
+        submission_(site_.jobs[job].submission),
+        request_(site_.requests[submission_.request]) {}
 
   std::vector<Alternative> run() {
     try_in_turn(shorter(), true);
@@ -170,11 +170,11 @@ class AlternativeSearch {
   Variant with(std::string options, Request request) {
     request.shown_tres.clear();
     Variant variant{std::move(options), submission_};
-    variant.submission.request = site_.requests.add(request);
+    variant.submission.request = snapshot_.controller().add_request(request);
     return variant;
   }
 
-  Site& site_;
+  const Site& site_;
   Snapshot& snapshot_;
   std::size_t job_;
   JobTrial as_it_is_;
@@ -185,9 +185,9 @@ class AlternativeSearch {
 
 }  // namespace
 
-std::vector<Alternative> alternatives_for(Site& site, Snapshot& snapshot, std::size_t job,
+std::vector<Alternative> alternatives_for(Snapshot& snapshot, std::size_t job,
                                           const Prospect& as_it_is) {
-  return AlternativeSearch(site, snapshot, job, as_it_is).run();
+  return AlternativeSearch(snapshot, job, as_it_is).run();
 }
 
 }  // namespace fairwarp::slurm

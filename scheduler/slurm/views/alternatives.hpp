@@ -17,9 +17,8 @@ struct Alternative {
 };
 
 /// At most one of each kind: a shorter time limit, a smaller size, another partition and another
-/// account. Each is the least change that helps, or else the greatest tried. Adds their requests to
-/// the site, which is the snapshot's.
-std::vector<Alternative> alternatives_for(Site& site, Snapshot& snapshot, std::size_t job,
+/// account. Each is the least change that helps, or else the greatest tried.
+std::vector<Alternative> alternatives_for(Snapshot& snapshot, std::size_t job,
                                           const Prospect& as_it_is);
 
 }  // namespace fairwarp::slurm

@@ -18,7 +18,7 @@ bool is_under_owner(const RunningJob& job, const OwnedLimit& limit, const Site& 
     return job.qos == limit.qos ||
            find_named(site.qos, site.partitions[job.partition].qos) == limit.qos;
   }
-  AssocId above = job.assoc;
+  AssocId above = job.submission.assoc;
   while (above != limit.assoc && above != kRootAssoc) above = site.associations.parent(above);
   return above == limit.assoc;
 }
@@ -33,9 +33,9 @@ bool counts_against(const RunningJob& job, const Breach& breach, AssocId assoc, 
   if (!is_under_owner(job, limit, site)) return false;
   const AssociationTree& tree = site.associations;
   switch (group_of(limit.kind)) {
-    case Group::kAccount: return tree.parent(job.assoc) == tree.parent(assoc);
-    case Group::kUser: return tree.name(job.assoc) == tree.name(assoc);
-    case Group::kAssociation: return job.assoc == assoc;
+    case Group::kAccount: return tree.parent(job.submission.assoc) == tree.parent(assoc);
+    case Group::kUser: return tree.name(job.submission.assoc) == tree.name(assoc);
+    case Group::kAssociation: return job.submission.assoc == assoc;
     default: return true;
   }
 }
@@ -44,7 +44,7 @@ bool keeps_waiting(const RunningJob& other, const Reason& reason, const Submissi
                    const Site& site) {
   switch (reason.cause) {
     case Cause::kLimit: return counts_against(other, reason.breach, job.assoc, site);
-    case Cause::kJobArrayTaskLimit: return other.name.number == job.number;
+    case Cause::kJobArrayTaskLimit: return other.submission.number == job.number;
     case Cause::kLicenses:
       return std::ranges::any_of(site.requests[job.request].licenses,
                                  [&](const auto& wanted) { return other.tres[wanted.tres] > 0; });
@@ -85,12 +85,12 @@ std::vector<JobInTheWay> jobs_behind_the_reason(Snapshot& snapshot, const Foreca
   const Reason& reason = forecast.prospects[job].reason;
   std::vector<JobInTheWay> found;
   if (reason.cause == Cause::kDependency) found = jobs_depended_on(site, site.jobs[job]);
-  const auto note = [&](JobId id, const RunningJob& other) {
+  const auto note = [&](JobKey id, const RunningJob& other) {
     if (keeps_waiting(other, reason, site.jobs[job].submission, site)) {
       found.push_back({snapshot.job_of(id), other.expected_end, true});
     }
   };
-  for (const auto& [id, other] : snapshot.controller().dispatch().running()) note(id, other);
+  for (const auto& [id, other] : snapshot.controller().running()) note(id, other);
   for (const auto& [id, other] : forecast.started) note(id, other);
 
   std::ranges::stable_sort(found, {}, &JobInTheWay::end);
@@ -102,7 +102,7 @@ std::vector<JobInTheWay> jobs_in_the_way(Snapshot& snapshot, const Forecast& for
                                          std::size_t job) {
   const Prospect& prospect = forecast.prospects[job];
   std::vector<JobInTheWay> found;
-  const auto note = [&](JobId id, std::span<const NodeRun> nodes, Instant end, bool is_running) {
+  const auto note = [&](JobKey id, std::span<const NodeRun> nodes, Instant end, bool is_running) {
     const auto is_wanted = [&](NodeRun run) { return overlap(run, prospect.nodes) > 0; };
     if (end <= prospect.start && std::ranges::any_of(nodes, is_wanted)) {
       found.push_back({snapshot.job_of(id), end, is_running});

@@ -10,11 +10,27 @@
 #include "host/text/input_error.hpp"
 #include "kernels/arithmetic/multifactor.hpp"
 #include "scheduler/slurm/controller/refusal.hpp"
-#include "scheduler/slurm/views/captured_allocations.hpp"
-#include "scheduler/slurm/views/node_map.hpp"
+#include "scheduler/slurm/jobs/captured_allocations.hpp"
 
 namespace fairwarp::slurm {
 namespace {
+
+bool is_waiting(const CapturedJob& job) {
+  return job.state == JobState::kPending && !job.is_orphan;
+}
+
+bool has_ended(const CapturedJob& job) {
+  return job.state == JobState::kCompleted || job.state == JobState::kFailed;
+}
+
+/// Whether the job has a gate, or a bar in each of its partitions.
+bool is_out_of_order(Controller& controller, const WaitingJob& job) {
+  bool is_barred = true;
+  for (std::uint32_t i = 0; i < job.entries; ++i) {
+    is_barred &= controller.queue().resolved(EntryId{index(job.first_entry) + i}).bar != Cause::kNone;
+  }
+  return is_barred || job.gate != Cause::kNone;
+}
 
 void note_what_plans_lack(const Site& site, Instant now, const Notify& notify) {
   if (may_hide(site, "reservations")) {
@@ -39,69 +55,78 @@ void note_what_plans_lack(const Site& site, Instant now, const Notify& notify) {
 Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, Instant now,
                    const Submission* new_job)
     : site_(site),
-      config_(std::move(config)),
       execution_(execution),
       now_(now),
-      controller_(site, config_, execution, site.jobs.size()),
-      ids_{JobId{0}} {
-  std::vector<std::size_t> pending;
+      controller_(site, std::move(config), execution) {
+  std::uint64_t tasks = 0;
   for (const CapturedJob& job : site.jobs) {
-    if (job.state == JobState::kPending && !job.is_orphan) {
-      pending.push_back(ids_.size() - 1);
-      controller_.expect(job.submission);
-    }
-    ids_.push_back(
-        id_at<JobId>(index(ids_.back()) + std::max<std::size_t>(job.submission.tasks.size(), 1)));
+    if (is_waiting(job)) controller_.expect(job.submission);
+    tasks += std::max<std::size_t>(job.submission.tasks.size(), 1);
+    keys_.push_back({tasks});
   }
   if (new_job != nullptr) controller_.expect(*new_job);
-  adopt_jobs();
+  index_jobs();
+  put_started_jobs();
+
+  // Where a limit lets only some jobs age, the first to be submitted get the places.
+  std::vector<std::size_t> pending;
+  for (std::size_t i = 0; i < site.jobs.size(); ++i) {
+    if (is_waiting(site.jobs[i])) pending.push_back(i);
+  }
   std::ranges::stable_sort(pending, {}, [&](std::size_t each) {
     const Submission& job = site.jobs[each].submission;
     return std::tuple(job.submit, job.number, job.tasks.empty() ? 0 : job.tasks.front());
   });
-  for (const std::size_t job : pending) controller_.submit(ids_[job], site.jobs[job].submission);
+  for (const std::size_t job : pending) controller_.put_job(keys_[job], site.jobs[job].submission);
   controller_.admit(now);
 }
 
-void Snapshot::adopt_jobs() {
-  std::vector<Allocation> allocations = captured_allocations(controller_.layout());
-  std::vector<std::size_t> running;
-  for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
-    const CapturedJob& job = site_.jobs[i];
-    if (job.state == JobState::kRunning || job.state == JobState::kSuspended) {
-      running.push_back(i);
-    } else if (job.state != JobState::kPending) {
-      controller_.adopt_ended(job.submission, {job.start, job.end},
-                              job.state == JobState::kCompleted);
-    }
-  }
+Snapshot::Snapshot(const Site& site, const ListedController& live, const Execution& execution,
+                   Instant now)
+    : site_(site), execution_(execution), now_(now), controller_(live.controller), keys_(live.keys) {
+  controller_.take_additions(site);
+  index_jobs();
+  controller_.rank(now, 0);
+}
 
-  const auto end_of = [&](std::size_t job) {
-    return std::min(site_.jobs[job].end, now_ + std::chrono::days{365});
-  };
-  // In the machine's own order, so that each goes to its end.
-  std::ranges::stable_sort(running, {}, end_of);
-  for (const std::size_t i : running) {
-    const CapturedJob& job = site_.jobs[i];
-    const Request& request = site_.requests[job.submission.request];
-    const Instant start = std::min(job.start, now_);
-    // An allocation lists only the licences that accounting tracks.
-    TresAmounts held = job.allocated;
-    for (const auto& [license, count] : request.licenses) held.at(license) = count;
-    controller_.adopt(ids_[i], job.submission,
-                      {.assoc = job.is_orphan ? kRootAssoc : job.submission.assoc,
-                       .partition = request.partitions.front(),
-                       .qos = request.qos.front(),
-                       .allocation = std::move(allocations[i]),
-                       .tres = std::move(held),
-                       .start = start,
-                       .expected_end = end_of(i),
-                       .charged_until = std::max(start, site_.last_priority_pass.value_or(now_))});
+void Snapshot::index_jobs() {
+  // The tasks of a new array run under the keys that lead up to its own.
+  keys_.push_back({std::uint64_t{1} << 62});
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    if (i == site_.jobs.size() || !has_ended(site_.jobs[i])) positions_.emplace(keys_[i], i);
   }
 }
 
-std::size_t Snapshot::job_of(JobId id) const {
-  return std::ranges::upper_bound(ids_, id) - ids_.begin() - 1;
+void Snapshot::put_started_jobs() {
+  std::vector<Allocation> allocations = captured_allocations(site_.jobs, controller_.layout());
+  for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
+    const CapturedJob& job = site_.jobs[i];
+    if (has_ended(job)) {
+      controller_.put_ended(job.submission, {job.start, job.end}, job.state == JobState::kCompleted);
+    }
+  }
+  for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
+    const CapturedJob& job = site_.jobs[i];
+    if (has_ended(job) || job.state == JobState::kPending) continue;
+    const Request& request = site_.requests[job.submission.request];
+    const Instant start = std::min(job.start, now_);
+    RunningJob running{.submission = job.submission,
+                       .partition = request.partitions.front(),
+                       .qos = request.qos.front(),
+                       .allocation = std::move(allocations[i]),
+                       .tres = job.allocated,
+                       .start = start,
+                       .limit_ends = job.end,
+                       .charged_until = std::max(start, site_.last_priority_pass.value_or(now_))};
+    if (job.is_orphan) running.submission.assoc = kRootAssoc;
+    // An allocation lists only the licences that accounting tracks.
+    for (const auto& [license, count] : request.licenses) running.tres.at(license) = count;
+    controller_.put_running(keys_[i], std::move(running), now_);
+  }
+}
+
+const WaitingJob* Snapshot::waiting(std::size_t job) const {
+  return is_waiting(site_.jobs[job]) ? controller_.waiting(keys_[job]) : nullptr;
 }
 
 std::vector<Entry> Snapshot::entries(std::size_t job) {
@@ -122,23 +147,25 @@ std::uint32_t Snapshot::priority(std::size_t job) {
   const CapturedJob& captured = site_.jobs[job];
   if (captured.is_orphan) return 0;
   if (waiting(job) != nullptr) return std::ranges::max(entries(job), {}, &Entry::priority).priority;
-  WaitingJob started = controller_.draft(ids_[job], captured.submission);
+  WaitingJob started = controller_.draft(keys_[job], captured.submission);
   started.accrue = captured.submission.accrue.value_or(kNever);
-  return factors(controller_.draft_entries(started).front().first, std::min(captured.start, now_))
+  return factors(controller_.draft_entries(started).front(), std::min(captured.start, now_))
       .priority;
 }
 
 void Snapshot::plan_every_job() {
-  if (config_.never_gives_up) return;
-  trial_depth_ = std::max<std::size_t>(config_.bf_max_job_test, kDeepQueue);
-  config_.sched_backfill = config_.never_gives_up = true;
-  config_.bf_interval = std::max(config_.bf_interval, Duration{1});
-  config_.bf_window = kLongestPlan;
-  config_.bf_max_job_test = config_.bf_node_space_size = kUnlimitedCount;
-  config_.bf_max_job_user = config_.bf_max_job_part = config_.bf_max_job_assoc = 0;
-  config_.bf_max_job_user_part = config_.bf_max_job_start = config_.bf_job_part_count_reserve = 0;
-  config_.bf_min_prio_reserve = 0;
-  config_.bf_min_age_reserve = Duration::zero();
+  if (config().never_gives_up) return;
+  Config rules = config();
+  trial_depth_ = std::max<std::size_t>(rules.bf_max_job_test, kDeepQueue);
+  rules.sched_backfill = rules.never_gives_up = true;
+  rules.bf_interval = std::max(rules.bf_interval, Duration{1});
+  rules.bf_window = kLongestPlan;
+  rules.bf_max_job_test = rules.bf_node_space_size = kUnlimitedCount;
+  rules.bf_max_job_user = rules.bf_max_job_part = rules.bf_max_job_assoc = 0;
+  rules.bf_max_job_user_part = rules.bf_max_job_start = rules.bf_job_part_count_reserve = 0;
+  rules.bf_min_prio_reserve = 0;
+  rules.bf_min_age_reserve = Duration::zero();
+  controller_.set_backfill_rules(rules);
 }
 
 Forecast Snapshot::forecast(std::size_t depth) {
@@ -146,27 +173,36 @@ Forecast Snapshot::forecast(std::size_t depth) {
   forecast.prospects.pop_back();
   for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
     const WaitingJob* const held = waiting(job);
-    if (held != nullptr) forecast.prospects[job].reason = held->reason;
+    if (held != nullptr && is_out_of_order(controller_, *held)) {
+      forecast.prospects[job].reason = controller_.reason_of(*held);
+    }
     if (site_.jobs[job].is_orphan) forecast.prospects[job].reason = {Cause::kInvalidAccount};
   }
   return forecast;
 }
 
 Forecast Snapshot::forecast_for(std::size_t job) {
-  return rehearse_for(order(), *waiting(job));
+  Forecast forecast = rehearse_for(order(), *waiting(job));
+  if (is_out_of_order(controller_, *waiting(job))) {
+    forecast.prospects[job].reason = controller_.reason_of(*waiting(job));
+  }
+  return forecast;
+}
+
+std::vector<Instant> Snapshot::earliest_starts(std::span<const JobShape> shapes) {
+  const Forecast plan = forecast();
+  return Occupancy(plan, controller_.dispatch(), now_).earliest_starts(shapes, execution_);
 }
 
 JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size_t> replaced) {
   const WaitingJob* const old = replaced ? waiting(*replaced) : nullptr;
   const std::size_t position = replaced.value_or(site_.jobs.size());
-  WaitingJob job = controller_.draft(ids_[position], submission);
+  WaitingJob job = controller_.draft(keys_[position], submission);
   job.gate = controller_.gate_now(job, now_);
   job.eligible = old != nullptr ? old->eligible : now_;
   job.accrue = old != nullptr ? old->accrue : now_;
-  // Equal priorities go by this.
-  job.first_entry = old != nullptr ? old->first_entry : EntryId{kUnlimitedCount};
 
-  std::vector<std::pair<Entry, Cause>> entries = controller_.draft_entries(job);
+  std::vector<Entry> entries = controller_.draft_entries(job);
   const auto count_old = [&](double sign) {
     if (old != nullptr)
       controller_.ledger().count(old->rules, Measure::kSubmittedJobs, sign * old->tasks_left());
@@ -181,14 +217,17 @@ JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size
                        [&](const Entry& entry) { return entry.job != old; });
   const auto rank = [&](const Entry& entry) {
     const std::uint32_t precedence = controller_.queue().scoring().queue_entry(entry).precedence;
-    return std::pair(~order_key(precedence, entry.priority), entry.job->first_entry);
+    // A changed job keeps its place among equal priorities, and a new one comes last.
+    const WaitingJob* const placed = entry.job == &job ? old : entry.job;
+    return std::tuple(~order_key(precedence, entry.priority), placed == nullptr,
+                      placed == nullptr ? WaitingJob::Arrival{} : placed->arrival());
   };
-  job.reason = {job.gate != Cause::kNone ? job.gate : entries.front().second};
+  job.reason = {job.gate != Cause::kNone ? job.gate : entries.front().bar};
   bool is_queued = false;
-  for (auto& [entry, bar] : entries) {
+  for (Entry& entry : entries) {
     entry.priority = factors(entry, now_).priority;
     trial.priority = std::max(trial.priority, entry.priority);
-    if (bar != Cause::kNone || job.gate != Cause::kNone) continue;
+    if (entry.bar != Cause::kNone || job.gate != Cause::kNone) continue;
     changed.insert(std::ranges::upper_bound(changed, rank(entry), {}, rank), entry);
     is_queued = true;
   }
@@ -202,11 +241,11 @@ Forecast Snapshot::rehearse_for(std::span<const Entry> order, const WaitingJob& 
   std::size_t depth = order.size();
   while (depth > 0 && order[depth - 1].job != &job) --depth;
 
-  const std::size_t reach = std::max<std::size_t>(config_.bf_max_job_test, kDeepQueue);
-  const bool may_be_out_of_reach = depth > 0 && ahead > reach && !config_.caps_examined_jobs();
+  const std::size_t reach = std::max<std::size_t>(config().bf_max_job_test, kDeepQueue);
+  const bool may_be_out_of_reach = depth > 0 && ahead > reach && !config().caps_examined_jobs();
   Forecast forecast = rehearse(order, may_be_out_of_reach ? 0 : depth);
-  const auto is_for_backfill = [](const Entry& entry) {
-    const Cause cause = entry.job->reason.cause;
+  const auto is_for_backfill = [&](const Entry& entry) {
+    const Cause cause = forecast.prospects[job_of(entry.job->id)].reason.cause;
     return cause == Cause::kPriority || cause == Cause::kResources;
   };
   if (may_be_out_of_reach &&
@@ -214,7 +253,6 @@ Forecast Snapshot::rehearse_for(std::span<const Entry> order, const WaitingJob& 
     forecast = rehearse(order, depth);
   }
   Prospect& prospect = forecast.prospects[job_of(job.id)];
-  prospect.reason = job.reason;
   prospect.is_deep = depth > 0 && ahead > kDeepQueue;
   return forecast;
 }
@@ -228,43 +266,18 @@ Forecast Snapshot::rehearse(std::span<const Entry> order, std::size_t depth) {
         hidden.jobs.empty() ? "usage" : "jobs", hidden.jobs.empty() ? hidden.usage : hidden.jobs));
   }
   if (!std::exchange(has_rehearsed_, true)) note_what_plans_lack(site_, now_, execution_.notify);
-  Forecast forecast{std::vector<Prospect>(ids_.size())};
-  std::vector<Start> starts;
-  depth = std::min(depth, order.size());
-  controller_.rehearse(now_, order, std::min(depth, trial_depth_), starts, forecast.estimates);
-  Dispatch& dispatch = controller_.dispatch();
-  if (depth > trial_depth_) {
-    if (!std::exchange(has_passed_trial_depth_, true)) {
-      execution_.notify(fmt::format(
-          "past the first {} in the queue, each job is planned on the first whole nodes to come "
-          "free, without backfill's trials",
-          trial_depth_));
-    }
-    plan_on_map(*map_after(forecast, dispatch, now_, execution_, 1),
-                order.first(depth).subspan(trial_depth_), dispatch, now_, forecast.estimates);
+  if (std::min(depth, order.size()) > trial_depth_ && !std::exchange(has_passed_trial_depth_, true)) {
+    execution_.notify(fmt::format(
+        "past the first {} in the queue, each job is planned on the first whole nodes to come "
+        "free, without backfill's trials",
+        trial_depth_));
   }
-  for (const Estimate& estimate : forecast.estimates) {
-    Prospect& prospect = forecast.prospects[job_of(estimate.job)];
-    if (estimate.start < prospect.start) {
-      prospect = {{}, estimate.start, estimate.nodes, estimate.partition};
-    }
+  Forecast forecast{controller_.plan(now_, order, {depth, trial_depth_}),
+                    std::vector<Prospect>(keys_.size())};
+  for (auto& [key, prospect] : std::exchange(forecast.jobs, {})) {
+    forecast.prospects[job_of(key)] = std::move(prospect);
   }
-  add_starts(starts, forecast);
-  dispatch.take_back_starts();
   return forecast;
-}
-
-void Snapshot::add_starts(std::span<const Start> starts, Forecast& forecast) {
-  for (const auto& [id, job] : controller_.dispatch().preempted()) forecast.preempted.push_back(id);
-  std::ranges::sort(forecast.preempted);
-  for (const Start& start : starts) {
-    const RunningJob& job = controller_.dispatch().running().at(start.job);
-    forecast.started.emplace_back(start.job, job);
-    Prospect& prospect = forecast.prospects[job_of(start.job)];
-    if (prospect.started++ == 0) {
-      prospect = {{}, now_, start.nodes, job.partition, 1, job.tres[kCpuTres]};
-    }
-  }
 }
 
 }  // namespace fairwarp::slurm

@@ -5,47 +5,14 @@
 #include <vector>
 
 #include "scheduler/slurm/controller/controller.hpp"
+#include "scheduler/slurm/controller/node_map.hpp"
 
 namespace fairwarp::slurm {
 
-/// Backfill's trials take seconds for more entries than this. See Snapshot::plan_every_job().
-inline constexpr std::size_t kDeepQueue = 1'000;
-/// Nothing is planned further ahead.
-inline constexpr Duration kLongestPlan = std::chrono::days{3'650};
-
-/// What one main pass and one backfill cycle make of a pending job, or of an array's first task.
-struct Prospect {
-  /// Of the tasks that still wait.
-  Reason reason;
-  /// kNever if there is no estimate.
-  Instant start = kNever;
-  /// Empty if none are reserved.
-  NodeList nodes;
-  std::optional<PartitionId> partition;
-  /// The tasks that start at once, and the CPUs of the first.
-  std::uint32_t started = 0;
-  std::uint64_t cpus = 0;
-  /// Set where one job was asked about: more than kDeepQueue entries come before it.
-  bool is_deep = false;
-
-  /// Whether only other jobs keep it waiting.
-  bool waits_its_turn() const { return reason.cause <= Cause::kResources; }
-  /// Whether backfill keeps no nodes for it, but might if it looked further.
-  bool lacks_a_plan() const {
-    return nodes.empty() && (waits_its_turn() || reason.cause == Cause::kReqNodeNotAvail);
-  }
-};
-
-/// The decisions of those two passes.
-struct Forecast {
-  /// By position in Site::jobs.
+/// A CyclePlan, as the views index it.
+struct Forecast : CyclePlan {
+  /// By position in Site::jobs. `jobs` is empty.
   std::vector<Prospect> prospects;
-  /// Those that start at once, in that order.
-  std::vector<std::pair<JobId, RunningJob>> started;
-  /// Those that they preempt, ascending.
-  std::vector<JobId> preempted;
-  /// In the order made.
-  std::vector<Estimate> estimates;
 };
 
 /// What would become of a job that is not in the queue.
@@ -57,25 +24,33 @@ struct JobTrial {
   std::uint32_t priority = 0;
 };
 
-/// A controller in the state in which a site was captured, with its priorities computed afresh.
-/// Jobs are known by their position in Site::jobs. No question changes it.
+/// A controller at one moment, and the key that it has for each row of its site's list of jobs.
+struct ListedController {
+  Controller controller;
+  /// By position in Site::jobs. Those of jobs that have ended mean nothing.
+  std::vector<JobKey> keys;
+};
+
+/// The views' questions to a controller, whose priorities are computed afresh. Jobs are known by
+/// their position in Site::jobs. No question changes it.
 class Snapshot {
  public:
-  /// The site outlives it. Requests may be added to that. A new job that is to be tried is named
-  /// here, so that the jobs on which it depends are watched.
+  /// Puts a capture's jobs into a new controller. The site outlives it. A new job that is to be
+  /// tried is named here, so that the jobs on which it depends are watched.
   Snapshot(const Site& site, Config config, const Execution& execution, Instant now,
            const Submission* new_job = nullptr);
+  /// Asks a copy of a live controller, whose jobs the site lists.
+  Snapshot(const Site& site, const ListedController& live, const Execution& execution, Instant now);
 
   const Site& site() const { return site_; }
-  const Config& config() const { return config_; }
+  const Config& config() const { return controller_.config(); }
   Controller& controller() { return controller_; }
   Instant now() const { return now_; }
-  /// Of a job, or of an array's first waiting task. The other tasks follow it.
-  JobId id_of(std::size_t job) const { return ids_[job]; }
-  std::size_t job_of(JobId id) const;
+  JobKey key_of(std::size_t job) const { return keys_[job]; }
+  std::size_t job_of(JobKey key) const { return positions_.at(key); }
 
   /// Null unless the job is pending and has an association.
-  const WaitingJob* waiting(std::size_t job) const { return controller_.waiting(ids_[job]); }
+  const WaitingJob* waiting(std::size_t job) const;
   /// A pending job's entries, with their priorities, in the order of Request::partitions.
   std::vector<Entry> entries(std::size_t job);
   PriorityFactors factors(const Entry& entry, Instant at);
@@ -93,23 +68,25 @@ class Snapshot {
   /// Likewise, as far as one pending job. Backfill is left out if the job is deep, and behind more
   /// waiting jobs than bf_max_job_test.
   Forecast forecast_for(std::size_t job);
+  /// When each would start on its own behind forecast(), or kNever.
+  std::vector<Instant> earliest_starts(std::span<const JobShape> shapes);
   /// Plans again, with a new job or with a changed one in place of a pending one.
   JobTrial try_job(const Submission& submission,
                    std::optional<std::size_t> replaced = std::nullopt);
 
  private:
-  void adopt_jobs();
+  void put_started_jobs();
+  void index_jobs();
   Forecast rehearse(std::span<const Entry> order, std::size_t depth);
   Forecast rehearse_for(std::span<const Entry> order, const WaitingJob& job);
-  void add_starts(std::span<const Start> starts, Forecast& forecast);
 
   const Site& site_;
-  Config config_;
   Execution execution_;
   Instant now_;
   Controller controller_;
   /// One more than there are jobs: the last is for a new one.
-  std::vector<JobId> ids_;
+  std::vector<JobKey> keys_;
+  absl::flat_hash_map<JobKey, std::size_t> positions_;
   /// The entries that get backfill's trials.
   std::size_t trial_depth_ = kWholeQueue;
   bool has_rehearsed_ = false;

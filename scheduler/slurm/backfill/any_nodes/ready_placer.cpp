@@ -83,7 +83,7 @@ void ReadyPlacer::reset(Interval window) {
   known_bounds_.clear();
 }
 
-void ReadyPlacer::job_started(JobId job) {
+void ReadyPlacer::job_started(JobKey job) {
   if (!in_slot_bounds_) return;
   const RunningJob& running = dispatch().running().at(job);
   slot_bounds_.take(running.allocation.nodes, {running.start, running.expected_end});

@@ -18,7 +18,7 @@ class ReadyPlacer final : public BitmapPlacer {
   ReadyPlacer(Dispatch& dispatch, const Execution& execution);
 
   void reset(Interval window) override;
-  void job_started(JobId job) override;
+  void job_started(JobKey job) override;
   Instant bound(const Entry& job, Instant time) override;
   Promise promise_chosen(Interval during) override;
   void erase_promised(Interval during, NodeSet& nodes) const override;

@@ -52,7 +52,7 @@ void PromiseMap::reset(Interval window) {
   }
 }
 
-void PromiseMap::job_started(JobId job, const Choice& choice) {
+void PromiseMap::job_started(JobKey job, const Choice& choice) {
   ++idle_changes_;
   struct Moved {
     NodeRun run;

@@ -43,7 +43,7 @@ class PromiseMap {
 
   void reset(Interval window);
   /// Moves the chosen nodes to their rank, once the machine has started the job on them.
-  void job_started(JobId job, const Choice& choice);
+  void job_started(JobKey job, const Choice& choice);
   /// The chosen nodes are not promised in `during`, which is inside the window.
   Handovers promise(const Choice& choice, Interval during);
 

@@ -11,7 +11,7 @@ void RunPlacer::reset(Interval window) {
   last_ = {};
 }
 
-void RunPlacer::job_started(JobId job) {
+void RunPlacer::job_started(JobKey job) {
   map_.job_started(job, choice());
   profile_.recount_releases();
 }

@@ -15,7 +15,7 @@ class RunPlacer final : public Placer {
   const PromiseMap& map() const { return map_; }
 
   void reset(Interval window) override;
-  void job_started(JobId job) override;
+  void job_started(JobKey job) override;
   bool has_return(const Entry& /*job*/, Instant /*time*/) override { return true; }
   Instant bound(const Entry& job, Instant time) override;
   bool has_candidates(const Trial& trial) override;

@@ -1,4 +1,4 @@
-#include "scheduler/slurm/views/captured_allocations.hpp"
+#include "scheduler/slurm/jobs/captured_allocations.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -24,7 +24,7 @@ std::vector<Amount> spread(Amount total, std::span<const Amount> caps) {
 
 class AllocationGuesser {
  public:
-  explicit AllocationGuesser(const Layout& layout)
+  AllocationGuesser(std::span<const CapturedJob> jobs, const Layout& layout)
       : layout_(layout),
         site_(layout.site()),
         size_(layout.row_size()),
@@ -35,7 +35,7 @@ class AllocationGuesser {
       if (!site_.allocated.empty())
         unexplained(NodeId{i})[kCpuSlot] = site_.allocated[NodeId{i}].cpus;
     }
-    for (const CapturedJob& job : site_.jobs) {
+    for (const CapturedJob& job : jobs) {
       if (job.state == JobState::kRunning)
         for_each_node(job.nodes, [&](NodeId n) { ++jobs_on_[n]; });
     }
@@ -145,10 +145,9 @@ class AllocationGuesser {
 
 }  // namespace
 
-std::vector<Allocation> captured_allocations(const Layout& layout) {
-  const std::vector<CapturedJob>& jobs = layout.site().jobs;
+std::vector<Allocation> captured_allocations(std::span<const CapturedJob> jobs, const Layout& layout) {
   std::vector<Allocation> allocations(jobs.size());
-  AllocationGuesser guesser(layout);
+  AllocationGuesser guesser(jobs, layout);
   for (const bool certain : {true, false}) {
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       if (jobs[i].state == JobState::kRunning && guesser.is_certain(jobs[i]) == certain) {

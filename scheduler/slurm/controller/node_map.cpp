@@ -1,4 +1,4 @@
-#include "scheduler/slurm/views/node_map.hpp"
+#include "scheduler/slurm/controller/node_map.hpp"
 
 #include <algorithm>
 #include <map>
@@ -11,13 +11,19 @@ constexpr int kMostOccurrences = 1'000;
 
 /// A shared node is busy until its last job ends.
 std::vector<BusyRun> busy_runs(const Dispatch& dispatch, Instant now) {
+  std::vector<BusyRun> busy;
+  if (!dispatch.has_shared_nodes()) {
+    for (const Machine::Held& held : dispatch.machine().held()) {
+      busy.push_back({held.nodes, std::max(held.expected_end, now + Duration{1})});
+    }
+    return busy;
+  }
   Column<NodeId, Instant> until(dispatch.layout().nodes(), now);
   for (const Machine::Held& held : dispatch.machine().held()) {
     for_each_node({&held.nodes, 1}, [&](NodeId node) {
       until[node] = std::max({until[node], held.expected_end, now + Duration{1}});
     });
   }
-  std::vector<BusyRun> busy;
   for (std::uint32_t i = 0; i < until.size(); ++i) {
     if (until[NodeId{i}] > now) busy.push_back({{NodeId{i}, 1}, until[NodeId{i}]});
   }
@@ -97,23 +103,46 @@ std::uint32_t tasks_to_plan(const Entry& entry, Dispatch& dispatch, Instant now)
 
 }  // namespace
 
-std::unique_ptr<SlotSearch> map_after(const Forecast& forecast, const Dispatch& dispatch,
-                                      Instant now, const Execution& execution,
-                                      std::size_t probe_batch) {
-  auto map = make_slot_search(execution, dispatch.layout().nodes(), probe_batch);
-  map->reset({now, now + kLongestPlan}, busy_runs(dispatch, now));
-  for (const auto& [id, job] : forecast.started) {
-    map->reserve(job.allocation.nodes, {now, job.expected_end});
+Occupancy::Occupancy(const CyclePlan& plan, const Dispatch& dispatch, Instant now)
+    : now_(now), nodes_(dispatch.layout().nodes()), busy_(busy_runs(dispatch, now)) {
+  for (const auto& [key, job] : plan.started) {
+    promised_.emplace_back(job.allocation.nodes, Interval{now, job.expected_end});
   }
   // Backfill does not let a job end just as a promise begins.
-  for (const Estimate& estimate : forecast.estimates) {
+  for (const Estimate& estimate : plan.estimates) {
     const auto [begin, end] = estimate.promised;
-    if (begin < end) map->reserve(estimate.nodes, {begin - Duration{1}, end});
+    if (begin < end) promised_.emplace_back(estimate.nodes, Interval{begin - Duration{1}, end});
   }
-  for (const Reservation& reservation : dispatch.layout().site().reservations) {
-    reserve_occurrences(reservation, now, *map);
+  const Site& site = dispatch.layout().site();
+  reservations_ = site.reservations;
+  for (const Partition& partition : site.partitions) {
+    const bool is_up = partition.state == PartitionState::kUp;
+    usable_.push_back(is_up ? dispatch.layout().usable(usable_.next_id()) : NodeSet::none(nodes_));
   }
+}
+
+std::unique_ptr<SlotSearch> Occupancy::map(const Execution& execution,
+                                           std::size_t probe_batch) const {
+  auto map = make_slot_search(execution, nodes_, probe_batch);
+  map->reset({now_, now_ + kLongestPlan}, busy_);
+  for (const auto& [nodes, during] : promised_) map->reserve(nodes, during);
+  for (const Reservation& reservation : reservations_) reserve_occurrences(reservation, now_, *map);
   return map;
+}
+
+std::vector<Instant> Occupancy::earliest_starts(std::span<const JobShape> shapes,
+                                                const Execution& execution) const {
+  std::vector<Instant> starts(shapes.size(), kNever);
+  if (nodes_ == 0) return starts;
+  const auto search = map(execution, shapes.size());
+  Column<PartitionId, MaskId> masks;
+  for (const NodeSet& nodes : usable_) masks.push_back(search->add_mask(nodes));
+  std::vector<SlotRequest> requests;
+  for (const auto& [partition, nodes, time_limit] : shapes) {
+    requests.push_back({nodes, masks[partition], time_limit, now_});
+  }
+  search->probe(requests, starts);
+  return starts;
 }
 
 void plan_on_map(SlotSearch& map, std::span<const Entry> entries, Dispatch& dispatch, Instant now,

@@ -8,7 +8,7 @@
 
 #include "kernels/core/huge_pages.hpp"
 
-namespace fairwarp::library {
+namespace fairwarp::slurm {
 
 /// By the caller's ids. Lookups land anywhere in millions of rows, so it is kept in huge pages.
 template <class T>
@@ -17,10 +17,10 @@ using IdTable = absl::flat_hash_map<std::uint64_t, T, absl::Hash<std::uint64_t>,
 
 /// A hint that the id is about to be looked up.
 template <class T>
-[[gnu::flatten]] void prefetch_key(const IdTable<T>& table, std::uint64_t id) {
+[[gnu::flatten]] void prefetch_id(const IdTable<T>& table, std::uint64_t id) {
   table.prefetch(id);
   // g++ takes a function that only prefetches for one without effects, and drops the call.
   asm volatile("");
 }
 
-}  // namespace fairwarp::library
+}  // namespace fairwarp::slurm

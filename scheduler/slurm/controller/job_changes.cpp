@@ -1,0 +1,237 @@
+// How jobs enter and leave a controller. To *enroll* one is to count it wherever jobs are counted.
+
+#include <algorithm>
+
+#include "scheduler/slurm/controller/controller.hpp"
+#include "scheduler/slurm/jobs/keyed_allocation.hpp"
+
+namespace fairwarp::slurm {
+namespace {
+
+/// Whether backfill may test its entry more than once, or skip it.
+bool is_array(const WaitingJob& job) {
+  return job.submission.tasks.size() > 1 || job.submission.details->throttle > 0 || job.entries > 1;
+}
+
+void round_up_to_minutes(Submission& submission) {
+  submission.time_limit = std::chrono::ceil<std::chrono::minutes>(submission.time_limit);
+}
+
+}  // namespace
+
+std::vector<const WaitingJob*> Controller::all_waiting() const {
+  std::vector<const WaitingJob*> jobs;
+  waiting_.for_each([&](const WaitingJob& job) { jobs.push_back(&job); });
+  std::ranges::sort(jobs, {}, &WaitingJob::key);
+  return jobs;
+}
+
+void Controller::prefetch(AssocId assoc) const {
+  __builtin_prefetch(&dependents_[assoc]);
+  site_.prefetch_user_of(assoc);
+}
+
+void Controller::expect(const Submission& submission) {
+  const UserId user = site_.user_of(submission.assoc);
+  if (dependencies_.would_miss_jobs(submission, user) && waiting_.size() + running().size() > 0) {
+    dependencies_.watch_all();
+    queue_.for_each_job([&](const WaitingJob& job) {
+      dependencies_.catch_up(job.submission, job.user, job.tasks_started, std::nullopt);
+    });
+    for (const auto& [key, job] : running()) {
+      if (job.is_anonymous) continue;
+      dependencies_.catch_up(job.submission, site_.user_of(job.submission.assoc), 0, job.start);
+    }
+  }
+  dependencies_.watch(submission, user);
+}
+
+WaitingJob Controller::draft(JobKey key, Submission submission) {
+  const Request& request = layout().site().requests[submission.request];
+  round_up_to_minutes(submission);
+  const AssocId assoc = submission.assoc;
+  return {.id = key,
+          .rules = ledger_.rules_for(assoc, request.qos.front(), request.partitions.front()),
+          .submission = std::move(submission),
+          .user = site_.user_of(assoc)};
+}
+
+std::vector<Entry> Controller::draft_entries(WaitingJob& job) {
+  std::vector<Entry> entries;
+  for_each_entry(job, layout().site().requests[job.submission.request],
+                 [&](const Entry& entry) { resolver_.resolve(entries.emplace_back(entry)); });
+  return entries;
+}
+
+void Controller::put_job(JobKey key, Submission submission) {
+  if (running().contains(key)) remove_jobs({&key, 1});
+  enqueue(key, std::move(submission), 0);
+}
+
+void Controller::requeue(JobKey key, Submission submission) {
+  enqueue(key, std::move(submission), ++lists_.requeues);
+}
+
+void Controller::enqueue(JobKey key, Submission submission, std::uint32_t requeue_order) {
+  round_up_to_minutes(submission);
+  WaitingJob fresh{.id = key, .requeue_order = requeue_order, .submission = std::move(submission)};
+  fresh.user = site_.user_of(fresh.submission.assoc);
+
+  WaitingJob* job = waiting_.find(key);
+  if (job != nullptr) {
+    const Request& request = site().requests[fresh.submission.request];
+    if (job->arrival() != fresh.arrival() ||
+        job->entries != request.partitions.size() * request.qos.size()) {
+      remove_jobs({&key, 1});
+      job = nullptr;
+    }
+  }
+  expect(fresh.submission);
+  if (job == nullptr) {
+    job = &(waiting_.insert(key) = std::move(fresh));
+    queue_.add(*job);
+  } else {
+    forget_tasks(*job);
+    unenroll(*job);
+    dependencies_.watch(fresh.submission, fresh.user);
+    fresh.first_entry = job->first_entry;
+    fresh.entries = job->entries;
+    const RequestId old_request = job->submission.request;
+    *job = std::move(fresh);
+    queue_.replace(*job, old_request);
+    if (schedulers_) schedulers_->backfill.forget_last_cycle();
+  }
+  enroll(*job);
+}
+
+void Controller::enroll(WaitingJob& job) {
+  const Submission& submission = job.submission;
+  ++dependents_[submission.assoc];
+  lists_.arrays += is_array(job) ? 1 : 0;
+  count_submitted(job);
+  // A requeued job has not ended, so its dependents still count it.
+  if (job.requeue_order == 0) dependencies_.submitted(submission, job.user);
+
+  const bool has_reservation = site().requests[submission.request].reservation.has_value();
+  if (has_reservation) lists_.with_reservations.insert(job.id);
+  if (submission.outside) {
+    job.gate = submission.outside->is_blocked ? Cause::kBlocked : Cause::kNone;
+    job.accrue = submission.accrue.value_or(kNever);
+    job.eligible = job.accrue == kNever ? submission.submit : job.accrue;
+  }
+  job.is_new = !submission.outside || has_reservation;
+  if (job.is_new) lists_.arrivals.push_back(job.key());
+}
+
+/// It leaves the count of submitted jobs alone, since a job that starts stays in that.
+void Controller::unenroll(const WaitingJob& job) {
+  --dependents_[job.submission.assoc];
+  lists_.arrays -= is_array(job) ? 1 : 0;
+  lists_.with_reservations.erase(job.id);
+  accrual_.release(job);
+}
+
+void Controller::forget_tasks(const WaitingJob& job) {
+  const Submission& submission = job.submission;
+  ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * job.tasks_left());
+  if (submission.tasks.empty()) return dependencies_.forget(submission, Dependency::kEveryTask);
+  for (const std::uint32_t task : std::span(submission.tasks).subspan(job.tasks_started)) {
+    dependencies_.forget(submission, task);
+  }
+}
+
+void Controller::count_submitted(WaitingJob& job) {
+  if (!ledger_.is_in_force() || stale_.limits) return;
+  const Request& request = site().requests[job.submission.request];
+  job.rules =
+      ledger_.rules_for(job.submission.assoc, request.qos.front(), request.partitions.front());
+  ledger_.count(job.rules, Measure::kSubmittedJobs, job.tasks_left());
+}
+
+void Controller::count_submitted(RunningJob& job) {
+  const bool counts = !job.is_anonymous && !stale_.limits;
+  job.submit_rules = job.rules =
+      counts ? ledger_.rules_for(job.submission.assoc, job.qos, job.partition) : kNoRules;
+  ledger_.count(job.rules, Measure::kSubmittedJobs, 1);
+}
+
+void Controller::put_running(JobKey key, RunningJob job, Instant now) {
+  remove_jobs({&key, 1});
+  job.expected_end = std::min(job.limit_ends, now + kLongestExpectedRun);
+  if (job.expected_end != job.limit_ends) lists_.cut_short.insert(key);
+  if (job.keyed) {
+    lists_.has_keyed_jobs = true;
+    stale_.allocations |= site_.has_changes() || !dispatch_.has_machine() || lists_.has_overlaps;
+    if (!stale_.allocations) find_allocation(job);
+    stale_.allocations = stale_.allocations || !fits_beside(job.allocation, dispatch_.machine());
+    if (stale_.allocations) drop_machine();
+  }
+  if (!job.is_anonymous) {
+    ++dependents_[job.submission.assoc];
+    const UserId user = site_.user_of(job.submission.assoc);
+    if (job.submission.outside) dependencies_.watch(job.submission, user);
+    dependencies_.submitted(job.submission, user);
+  }
+  count_submitted(job);
+  dispatch_.adopt(key, std::move(job));
+}
+
+/// The job has been vacated.
+void Controller::unenroll(JobKey key, const RunningJob& job) {
+  if (!job.is_anonymous) --dependents_[job.submission.assoc];
+  ledger_.count(job.submit_rules, Measure::kSubmittedJobs, -1);
+  lists_.cut_short.erase(key);
+  // Another job may now get nodes that this one had.
+  stale_.allocations |= lists_.has_overlaps;
+}
+
+void Controller::put_ended(const Submission& submission, Interval ran, bool has_succeeded) {
+  dependencies_.submitted(submission, site_.user_of(submission.assoc));
+  const auto end_task = [&](std::uint32_t task) {
+    dependencies_.ended(submission, task, has_succeeded, std::min(ran.begin, ran.end));
+  };
+  if (submission.tasks.empty()) end_task(Dependency::kEveryTask);
+  std::ranges::for_each(submission.tasks, end_task);
+}
+
+/// Each step is taken for a few dozen jobs before the next, so that their cache misses overlap.
+void Controller::remove_jobs(std::span<const JobKey> keys) {
+  constexpr std::size_t kJobsAtOnce = 32;
+  if (schedulers_) schedulers_->backfill.forget_last_cycle();
+  std::vector<WaitingJob*> jobs;
+  while (!keys.empty()) {
+    const std::span<const JobKey> some = keys.first(std::min(kJobsAtOnce, keys.size()));
+    keys = keys.subspan(some.size());
+    for (const JobKey key : some) prefetch(key);
+    for (const JobKey key : some) {
+      if (WaitingJob* const job = waiting_.find(key)) {
+        WaitingJobs::prefetch_record(*jobs.emplace_back(job));
+      } else if (running().contains(key)) {
+        const RunningJob left = dispatch_.vacate(key);
+        unenroll(key, left);
+        if (left.is_anonymous) continue;
+        dependencies_.unstarted(left.submission, left.task());
+        dependencies_.forget(left.submission, left.task());
+      }
+    }
+    // A key may be given twice.
+    std::erase_if(jobs, [](WaitingJob* job) { return std::exchange(job->is_leaving, true); });
+    for (const WaitingJob* const job : jobs) {
+      queue_.prefetch(*job);
+      __builtin_prefetch(&dependents_[job->submission.assoc]);
+    }
+    for (const WaitingJob* const job : jobs) forget_tasks(*job);
+    retire(jobs);
+    jobs.clear();
+  }
+}
+
+void Controller::retire(std::span<WaitingJob* const> jobs) {
+  queue_.remove(jobs);
+  for (WaitingJob* const job : jobs) {
+    unenroll(*job);
+    waiting_.erase(*job);
+  }
+}
+
+}  // namespace fairwarp::slurm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/core/huge_pages.hpp"
+#include "scheduler/slurm/jobs/entry.hpp"
+#include "scheduler/slurm/jobs/id_table.hpp"
+
+namespace fairwarp::slurm {
+
+/// The records of the waiting jobs, by key. A record stays where it is until it is erased.
+class WaitingJobs {
+ public:
+  WaitingJobs() = default;
+  WaitingJobs(const WaitingJobs& other) {
+    by_key_.reserve(other.size());
+    other.for_each([&](const WaitingJob& job) { insert(job.id) = job; });
+  }
+  WaitingJobs& operator=(const WaitingJobs&) = delete;
+  ~WaitingJobs() = default;
+
+  std::size_t size() const { return by_key_.size(); }
+  WaitingJob* find(JobKey key) const {
+    const auto found = by_key_.find(key.value);
+    return found == by_key_.end() ? nullptr : found->second;
+  }
+  /// Null too if that stay is over and another has begun.
+  WaitingJob* find(WaitingKey key) const {
+    WaitingJob* const job = find(key.job);
+    return job != nullptr && job->key() == key ? job : nullptr;
+  }
+  /// A hint that it is about to be looked up.
+  void prefetch(JobKey key) const { prefetch_id(by_key_, key.value); }
+  /// In no order.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [key, job] : by_key_) visit(*job);
+  }
+
+  /// The key is not in use. The caller writes the whole record.
+  WaitingJob& insert(JobKey key) {
+    if (free_.empty()) {
+      if (blocks_.empty() || blocks_.back().size() == blocks_.back().capacity()) {
+        blocks_.emplace_back().reserve(std::max(size(), kFirstBlock));
+      }
+      free_.push_back(&blocks_.back().emplace_back());
+    }
+    WaitingJob* const job = by_key_[key.value] = free_.back();
+    free_.pop_back();
+    if (free_.size() >= kRecordsAhead) prefetch_record(*free_[free_.size() - kRecordsAhead]);
+    return *job;
+  }
+
+  void erase(WaitingJob& job) {
+    by_key_.erase(job.id.value);
+    // The vectors' memory goes back now, and not when the record is next used.
+    job.submission = {};
+    free_.push_back(&job);
+  }
+
+  static void prefetch_record(const WaitingJob& job) {
+    for (std::size_t line = 0; line < sizeof job; line += kCacheLineBytes) {
+      __builtin_prefetch(reinterpret_cast<const char*>(&job) + line);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kFirstBlock = 256;
+  static constexpr std::size_t kRecordsAhead = 8;
+
+  IdTable<WaitingJob*> by_key_;
+  /// No block grows past the room that it was given, so no record moves.
+  std::vector<HugePageVector<WaitingJob>> blocks_;
+  std::vector<WaitingJob*> free_;
+};
+
+}  // namespace fairwarp::slurm
