@@ -12,14 +12,25 @@ double normalized(std::span<const double> usage, AssocId assoc) {
   return total == 0 ? 0 : std::min(usage[index(assoc)] / total, 1.0);
 }
 
-/// For each account, the sum of U over the siblings under it that are not `parent`.
-Column<AssocId, double> usage_under(const ShareTree& tree, const Column<AssocId, AssocId>& parents,
-                                    std::span<const double> usage) {
-  Column<AssocId, double> sums(tree.size(), 0);
+/// The order in which siblings' usage is added up, which decides how the sum rounds. Distinct
+/// serials make it independent of the ids.
+std::vector<AssocId> by_serial(const ShareTree& tree) {
+  std::vector<AssocId> ids;
   for (std::uint32_t i = 1; i < tree.size(); ++i) {
     const AssocId assoc{i};
-    if (tree.shares[assoc] != kParentShares) sums[parents[assoc]] += normalized(usage, assoc);
+    if (tree.shares[assoc] != kParentShares && !tree.is_removed(assoc)) ids.push_back(assoc);
   }
+  const auto serial = [&](AssocId id) { return tree.serial[id]; };
+  if (!std::ranges::is_sorted(ids, {}, serial)) std::ranges::stable_sort(ids, {}, serial);
+  return ids;
+}
+
+/// For each account, the sum of U over those of `counted` that are siblings under it.
+Column<AssocId, double> usage_under(std::span<const AssocId> counted,
+                                    const Column<AssocId, AssocId>& parents,
+                                    std::span<const double> usage) {
+  Column<AssocId, double> sums(parents.size(), 0);
+  for (const AssocId assoc : counted) sums[parents[assoc]] += normalized(usage, assoc);
   return sums;
 }
 
@@ -46,12 +57,14 @@ Column<AssocId, ClassicStanding> classic_standings(const ShareTree& tree,
                                                    ClassicRule rule) {
   const auto parents = fairshare_parents(tree);
   const auto sibling_shares = shares_under(tree, parents);
-  const auto siblings_used_before = usage_under(tree, parents, usage_before);
-  const auto siblings_used = usage_under(tree, parents, usage);
+  // Only the depth-oblivious algorithm reads the siblings' usage.
+  const auto counted = rule.depth_oblivious ? by_serial(tree) : std::vector<AssocId>{};
+  const auto siblings_used_before = usage_under(counted, parents, usage_before);
+  const auto siblings_used = usage_under(counted, parents, usage);
 
   Column<AssocId, ClassicStanding> standings(tree.size());
-  for (std::uint32_t i = 1; i < tree.size(); ++i) {
-    const AssocId assoc{i};
+  for (const AssocId assoc : top_down(tree)) {
+    if (assoc == kRootAssoc) continue;
     const AssocId above = parents[assoc];
     const ClassicStanding parent = standings[above];
     if (tree.shares[assoc] == kParentShares) {

@@ -35,9 +35,20 @@ class PriorityPasses {
   /// is 0 or in [kUsageFloor, 2^100]; an account keeps its own total. The queue stays, so its
   /// entries' associations must be in the new tree by the time they are scored.
   virtual void load_tree(const ShareTree& tree, std::span<const double> usage) = 0;
+  /// Takes changes to the tree. `tree` is the whole new tree, under the same ids, and may have
+  /// grown. `changed` lists, without repeats and in any order, every id that is new, removed,
+  /// reused or differs in any column. Usage stays, but is 0 for a new id and for a removed one.
+  /// Fairshare factors are unspecified until the next rank_fair_tree() or set_fairshare(). The
+  /// queue stays.
+  virtual void update_tree(const ShareTree& tree, std::span<const AssocId> changed) = 0;
+  /// Sets the usage of exactly these associations, in turn, and not that of their ancestors.
+  virtual void set_usage(std::span<const AssocId> ids, std::span<const double> usage) = 0;
 
   /// Replaces the rules and empties the queue.
   virtual void reset_queue(const ScoreRules& rules) = 0;
+  /// Replaces the rules, and keeps the queue and its stored priorities. The number of TRES weights
+  /// is the same, and partitions may only be added.
+  virtual void set_rules(const ScoreRules& rules) = 0;
   /// Adds entries under the next ids. Ties go to the lower id, so add them by submit time and job
   /// id. Until it is scored, an entry's priority is its fixed one, or else 0.
   virtual void append(EntryBatch batch) = 0;

@@ -72,6 +72,8 @@ struct Multifactor {
   bool normalize_partition = true;
   bool normalize_qos = true;
   bool normalize_tres = true;
+
+  bool operator==(const Multifactor&) const = default;
 };
 
 struct PartitionRule {
@@ -79,6 +81,8 @@ struct PartitionRule {
   std::uint32_t job_factor = 1;
   /// Slurm divides by this value when a partition has no MaxTime.
   std::uint32_t max_time_minutes = 0xffffffff;
+
+  bool operator==(const PartitionRule&) const = default;
 };
 
 /// ScoreRules without ownership, for host and device.
@@ -97,6 +101,7 @@ struct ScoreRules {
   /// Each partition's totals: one row of tres_weights.size() values.
   std::vector<std::uint64_t> partition_tres;
 
+  bool operator==(const ScoreRules&) const = default;
   ScoreRulesView view() const { return {multifactor, partitions, tres_weights, partition_tres}; }
 };
 

@@ -1,8 +1,16 @@
 #include "kernels/share_tree.hpp"
 
+#include <algorithm>
 #include <cassert>
+#include <limits>
 
 namespace fairwarp {
+namespace {
+
+constexpr auto kLastStoredOrder = std::numeric_limits<std::uint32_t>::max();
+constexpr auto kLastSerial = std::numeric_limits<std::uint64_t>::max();
+
+}  // namespace
 
 AssocId ShareTree::add(AssocId under, std::uint32_t share_count, bool user) {
   assert(index(under) < size() && !is_user[under]);
@@ -15,11 +23,50 @@ AssocId ShareTree::add(AssocId under, std::uint32_t share_count, bool user) {
   return id;
 }
 
+void ShareTree::remove(AssocId id) {
+  assert(id != kRootAssoc);
+  parent[id] = kRootAssoc;
+  shares[id] = 0;
+  is_user[id] = 0;
+  stored_order[id] = kLastStoredOrder;
+  serial[id] = kLastSerial;
+}
+
+bool ShareTree::is_removed(AssocId id) const {
+  return !is_user[id] && shares[id] == 0 && parent[id] == kRootAssoc &&
+         stored_order[id] == kLastStoredOrder && serial[id] == kLastSerial;
+}
+
+std::vector<AssocId> top_down(const ShareTree& tree) {
+  std::vector<AssocId> order;
+  order.reserve(tree.size());
+  Column<AssocId, std::uint8_t> is_listed(tree.size(), 0);
+  for (std::uint32_t i = 0; i < tree.size(); ++i) {
+    const auto first = std::ssize(order);
+    for (AssocId id{i}; !is_listed[id]; id = tree.parent[id]) {
+      is_listed[id] = 1;
+      order.push_back(id);
+    }
+    std::reverse(order.begin() + first, order.end());
+  }
+  return order;
+}
+
+std::vector<double> usage_after_update(std::span<const double> usage, const ShareTree& tree,
+                                       std::span<const AssocId> changed) {
+  std::vector<double> kept(tree.size(), 0);
+  std::ranges::copy(usage, kept.begin());
+  for (const AssocId id : changed) {
+    if (tree.is_removed(id)) kept[index(id)] = 0;
+  }
+  return kept;
+}
+
 Column<AssocId, AssocId> fairshare_parents(const ShareTree& tree) {
   Column<AssocId, AssocId> result(tree.size(), kRootAssoc);
-  for (std::uint32_t i = 1; i < tree.size(); ++i) {
-    const AssocId parent = tree.parent[AssocId{i}];
-    result[AssocId{i}] = tree.shares[parent] == kParentShares ? result[parent] : parent;
+  for (const AssocId id : top_down(tree)) {
+    const AssocId parent = tree.parent[id];
+    result[id] = tree.shares[parent] == kParentShares ? result[parent] : parent;
   }
   return result;
 }

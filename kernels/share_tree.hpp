@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
 
 #include "kernels/arithmetic/level_fairshare.hpp"
 #include "kernels/core/column.hpp"
@@ -10,7 +13,7 @@ namespace fairwarp {
 inline constexpr AssocId kRootAssoc{0};
 
 /// The shape of an association tree. The root account comes first and is its own parent. Every
-/// other association comes after its parent, which is an account.
+/// other parent is an account, whose id may be higher than its child's; see top_down().
 struct ShareTree {
   Column<AssocId, AssocId> parent{kRootAssoc};
   /// A count below 2^31 - 1, or kParentShares. The root's is a count, and is never read.
@@ -30,9 +33,27 @@ struct ShareTree {
     return add(under, share_count, true);
   }
 
+  /// Removes a childless association. Its row stays, as an account under the root that has no
+  /// shares and sorts last, so that it changes no other association's result. It has no usage, and
+  /// is never charged. Overwriting the row makes the id a new association.
+  void remove(AssocId id);
+  bool is_removed(AssocId id) const;
+
+  /// Among siblings of equal level fairshare, the lesser goes first.
+  auto tie_break(AssocId id) const {
+    return std::tuple(!is_user[id], stored_order[id], serial[id], id);
+  }
+
  private:
   AssocId add(AssocId under, std::uint32_t share_count, bool user);
 };
+
+/// Every association, each after its parent: by id, but with ancestors brought forward as needed.
+std::vector<AssocId> top_down(const ShareTree& tree);
+
+/// `usage`, by AssocId, as PriorityPasses::update_tree() leaves it.
+std::vector<double> usage_after_update(std::span<const double> usage, const ShareTree& tree,
+                                       std::span<const AssocId> changed);
 
 /// For each association, its nearest ancestor whose shares are not `parent`. Associations with the
 /// same one are siblings. The root is its own.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
-#include <tuple>
 
 namespace fairwarp {
 namespace {
@@ -19,9 +18,7 @@ class SiblingLists {
       members_[--begin_[index(fairshare_parent[AssocId{i}])]] = AssocId{i};
     }
     for (std::uint32_t i = 0; i < tree.size(); ++i) {
-      std::ranges::sort(under(AssocId{i}), {}, [&](AssocId id) {
-        return std::tuple(!tree.is_user[id], tree.stored_order[id], id);
-      });
+      std::ranges::sort(under(AssocId{i}), {}, [&](AssocId id) { return tree.tie_break(id); });
     }
   }
 

@@ -33,11 +33,18 @@ class Passes final : public PriorityPasses {
   void load_tree(const ShareTree& tree, std::span<const double> initial_usage) override {
     tree_ = std::make_unique<ResidentTree>(tree, initial_usage);
   }
+  void update_tree(const ShareTree& tree, std::span<const AssocId> changed) override {
+    if (!changed.empty()) load_tree(tree, usage_after_update(usage(), tree, changed));
+  }
+  void set_usage(std::span<const AssocId> ids, std::span<const double> values) override {
+    for (std::size_t i = 0; i < ids.size(); ++i) tree_->usage.set(ids[i], values[i]);
+  }
 
   void reset_queue(const ScoreRules& rules) override {
     order_.forget();
     queue_.reset(rules);
   }
+  void set_rules(const ScoreRules& rules) override { queue_.set_rules(rules, workers_); }
   void append(EntryBatch batch) override { queue_.append(batch, workers_); }
   void update(std::span<const EntryId> ids, EntryBatch batch) override {
     order_.withdraw(ids);

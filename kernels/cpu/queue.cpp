@@ -18,13 +18,14 @@ void for_each_column(ResidentQueue& queue, const Visit& visit) {
   visit(queue.assoc);
   visit(queue.age_origin_s);
   visit(queue.standing_sum);
-  visit(queue.exact);
+  visit(queue.entries);
 }
 
 }  // namespace
 
 void ResidentQueue::resize(std::size_t count) {
   for_each_column(*this, [&](auto& column) { column.resize(count); });
+  tres.resize(count * rules.tres_weights.size());
 }
 
 void ResidentQueue::reset(const ScoreRules& new_rules) {
@@ -32,11 +33,26 @@ void ResidentQueue::reset(const ScoreRules& new_rules) {
   resize(0);
 }
 
-void ResidentQueue::write(std::size_t id, const ScoreRulesView& view, EntryBatch batch,
-                          std::size_t row) {
-  const QueueEntry& entry = batch.entries[row];
-  const std::size_t width = view.tres_weights.size();
-  const StandingTerms terms = standing_terms(view, entry, batch.tres.subspan(row * width, width));
+void ResidentQueue::set_rules(const ScoreRules& new_rules, Workers& workers) {
+  rules = new_rules;
+  for_each_block(workers, size(), [&](Block block) {
+    for (std::size_t id = block.begin; id < block.end; ++id) {
+      if ((flags[id] & kLive) != 0) derive(id);
+    }
+  });
+}
+
+void ResidentQueue::write(std::size_t id, EntryBatch batch, std::size_t row) {
+  const std::size_t width = rules.tres_weights.size();
+  entries[id] = batch.entries[row];
+  std::ranges::copy(batch.tres.subspan(row * width, width), tres.data() + id * width);
+  derive(id);
+}
+
+void ResidentQueue::derive(std::size_t id) {
+  const QueueEntry& entry = entries[id];
+  const ScoreRulesView view = rules.view();
+  const StandingTerms terms = this->terms(id);
   double sum = 0;
   double magnitude = 0;
   for (const double term : {terms.assoc, terms.size, terms.partition, terms.qos, terms.tres,
@@ -52,29 +68,26 @@ void ResidentQueue::write(std::size_t id, const ScoreRulesView& view, EntryBatch
   precedence[id] = entry.precedence;
   if (entry.is_fixed) priority[id] = entry.fixed_priority;
   assoc[id] = index(refreshed ? entry.assoc : kRootAssoc);
-  exact[id] = {age_origin(view.multifactor, entry), terms};
-  age_origin_s[id] = static_cast<double>(epoch_seconds(exact[id].age_origin));
+  age_origin_s[id] = static_cast<double>(epoch_seconds(age_origin(view.multifactor, entry)));
   standing_sum[id] = sum;
 }
 
 void ResidentQueue::append(EntryBatch batch, Workers& workers) {
   const std::size_t first = size();
-  const ScoreRulesView view = rules.view();
   resize(first + batch.entries.size());
   for_each_block(workers, batch.entries.size(), [&](Block block) {
     for (std::size_t row = block.begin; row < block.end; ++row) {
       priority[first + row] = 0;
-      write(first + row, view, batch, row);
+      write(first + row, batch, row);
     }
   });
 }
 
 void ResidentQueue::update(std::span<const EntryId> ids, EntryBatch batch, Workers& workers) {
-  const ScoreRulesView view = rules.view();
   for_each_block(workers, ids.size(), [&](Block block) {
     for (std::size_t row = block.begin; row < block.end; ++row) {
       assert((flags[index(ids[row])] & kLive) != 0);
-      write(index(ids[row]), view, batch, row);
+      write(index(ids[row]), batch, row);
     }
   });
 }
@@ -93,6 +106,8 @@ void ResidentQueue::compact() {
   for (std::size_t id = 0; id < size(); ++id) {
     if ((flags[id] & kLive) == 0) continue;
     for_each_column(*this, [&](auto& column) { column[kept] = column[id]; });
+    const std::size_t width = rules.tres_weights.size();
+    for (std::size_t i = 0; i < width; ++i) tres[kept * width + i] = tres[id * width + i];
     ++kept;
   }
   resize(kept);

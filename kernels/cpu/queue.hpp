@@ -24,8 +24,7 @@ struct Place {
 /// After every entry.
 inline constexpr Place kLastPlace{0, EntryId{0xffffffff}};
 
-/// The resident queue, as columns by EntryId. It keeps what scoring derives from an entry, and not
-/// the entry itself.
+/// The resident queue, as columns by EntryId.
 struct ResidentQueue {
   // The bits of `flags`. An erased entry has none.
   static constexpr std::uint8_t kLive = 1;
@@ -35,12 +34,6 @@ struct ResidentQueue {
   /// void.
   static constexpr std::uint8_t kOversized = 8;
   static constexpr double kLargestStanding = 0x1p34;
-
-  /// The inputs of priority_sum(), in one cache line.
-  struct Exact {
-    Instant age_origin;
-    StandingTerms terms;
-  };
 
   ScoreRules rules;
 
@@ -52,7 +45,8 @@ struct ResidentQueue {
   /// For the estimate of a priority: in epoch seconds, and the standing terms added up.
   HugePageVector<double> age_origin_s;
   HugePageVector<double> standing_sum;
-  HugePageVector<Exact> exact;
+  HugePageVector<QueueEntry> entries;
+  HugePageVector<std::uint64_t> tres;
 
   std::size_t size() const { return flags.size(); }
   bool is_queued(EntryId id) const { return (flags[index(id)] & kQueued) != 0; }
@@ -60,8 +54,14 @@ struct ResidentQueue {
     return {order_key(precedence[index(id)], priority[index(id)]), id};
   }
 
+  StandingTerms terms(std::size_t id) const {
+    const std::size_t width = rules.tres_weights.size();
+    return standing_terms(rules.view(), entries[id], std::span(tres).subspan(id * width, width));
+  }
+
   // As in PriorityPasses.
   void reset(const ScoreRules& new_rules);
+  void set_rules(const ScoreRules& new_rules, Workers& workers);
   void append(EntryBatch batch, Workers& workers);
   void update(std::span<const EntryId> ids, EntryBatch batch, Workers& workers);
   void erase(std::span<const EntryId> ids);
@@ -69,7 +69,8 @@ struct ResidentQueue {
 
  private:
   void resize(std::size_t count);
-  void write(std::size_t id, const ScoreRulesView& view, EntryBatch batch, std::size_t row);
+  void write(std::size_t id, EntryBatch batch, std::size_t row);
+  void derive(std::size_t id);
 };
 
 }  // namespace fairwarp::cpu

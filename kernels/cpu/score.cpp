@@ -35,9 +35,8 @@ HWY_NOINLINE void score_exactly(ResidentQueue& queue, FairshareView fairshare, I
   const Multifactor& rules = queue.rules.multifactor;
   for (std::size_t id = begin; id < end; ++id) {
     if ((queue.flags[id] & ResidentQueue::kRefreshed) == 0) continue;
-    const ResidentQueue::Exact& exact = queue.exact[id];
-    const double age = age_factor(exact.age_origin, now, rules.max_age);
-    const double sum = priority_sum(rules, age, fairshare[queue.assoc[id]], exact.terms);
+    const double age = age_factor(age_origin(rules, queue.entries[id]), now, rules.max_age);
+    const double sum = priority_sum(rules, age, fairshare[queue.assoc[id]], queue.terms(id));
     queue.priority[id] = refreshed_priority(rules, queue.priority[id], truncated_priority(sum));
   }
 }

@@ -16,6 +16,7 @@ class TreeUsage {
  public:
   TreeUsage(const TreeLayout& layout, std::span<const double> usage);
 
+  void set(AssocId id, double usage) { usage_[layout_.slot_of[id]] = usage; }
   void decay(double factor, Workers& workers);
   /// Costs a step for each charge and for each association reached, whatever the tree's depth.
   void charge(std::span<const Charge> charges);

@@ -62,9 +62,22 @@ class Passes final : public PriorityPasses {
     fairshare_.resize(tree.size());
     stream_.zero_async(fairshare_.view());
   }
+  void update_tree(const ShareTree& tree, std::span<const AssocId> changed) override {
+    if (!changed.empty()) load_tree(tree, usage_after_update(usage(), tree, changed));
+  }
+  void set_usage(std::span<const AssocId> ids, std::span<const double> values) override {
+    if (ids.empty()) return;
+    catch_up_async(kDecay);
+    host_usage_.is_current = false;
+    usage_.set_async(stream_, ids, values);
+  }
 
   void reset_queue(const ScoreRules& rules) override {
     edit_queue().reset_async(stream_, rules);
+    replays_.clear();
+  }
+  void set_rules(const ScoreRules& rules) override {
+    edit_queue().set_rules_async(stream_, rules);
     replays_.clear();
   }
   void append(EntryBatch batch) override { edit_queue().append_async(stream_, batch); }

@@ -9,12 +9,35 @@
 namespace fairwarp::cuda {
 namespace {
 
+/// Calls visit(column, elements for each entry).
 template <class Visit>
-void for_each_column(QueueColumns<ColumnBuffer>& columns, Visit visit) {
-  [&](auto&... column) { (visit(column), ...); }(
+void for_each_column(QueueColumns<ColumnBuffer>& columns, std::size_t tres_width, Visit visit) {
+  [&](auto&... column) { (visit(column, std::size_t{1}), ...); }(
       columns.flags, columns.precedence, columns.priority, columns.assoc, columns.age_origin,
       columns.assoc_term, columns.size_term, columns.partition_term, columns.qos_term,
-      columns.tres_term, columns.site, columns.nice);
+      columns.tres_term, columns.site, columns.nice, columns.entry);
+  if (tres_width > 0) visit(columns.tres, tres_width);
+}
+
+/// Fills the columns that follow from a live entry and the rules.
+__device__ void derive_columns(const ScoreRulesView& rules, const QueueEntry& entry, std::size_t id,
+                               const QueueView& queue) {
+  const std::size_t width = rules.tres_weights.size();
+  const StandingTerms terms = standing_terms(rules, entry, queue.tres.subspan(id * width, width));
+  queue.flags[id] = {.is_live = true,
+                     .is_queued = entry.state == EntryState::kQueued,
+                     .is_refreshed = is_refreshed(rules.multifactor, entry),
+                     .partition_last = terms.partition_last};
+  queue.precedence[id] = entry.precedence;
+  queue.assoc[id] = entry.assoc;
+  queue.age_origin[id] = age_origin(rules.multifactor, entry);
+  queue.assoc_term[id] = terms.assoc;
+  queue.size_term[id] = terms.size;
+  queue.partition_term[id] = terms.partition;
+  queue.qos_term[id] = terms.qos;
+  queue.tres_term[id] = terms.tres;
+  queue.site[id] = terms.site;
+  queue.nice[id] = terms.nice;
 }
 
 /// A thread owns a row of the batch, and the entry that it goes to: ids[row], or without ids the
@@ -24,26 +47,21 @@ __global__ void write_entries(ScoreRulesView rules, EntryBatch batch, std::span<
   const std::size_t width = rules.tres_weights.size();
   for (const std::size_t row : items_of_thread(batch.entries.size())) {
     const QueueEntry entry = batch.entries[row];
-    const StandingTerms terms =
-        standing_terms(rules, entry, batch.tres.subspan(row * width, width));
     const std::size_t id = ids.empty() ? first_new + row : index(ids[row]);
-    queue.flags[id] = {.is_live = true,
-                       .is_queued = entry.state == EntryState::kQueued,
-                       .is_refreshed = is_refreshed(rules.multifactor, entry),
-                       .partition_last = terms.partition_last};
-    queue.precedence[id] = entry.precedence;
+    queue.entry[id] = entry;
+    for (std::size_t i = 0; i < width; ++i)
+      queue.tres[id * width + i] = batch.tres[row * width + i];
     if (entry.is_fixed || ids.empty()) {
       queue.priority[id] = entry.is_fixed ? entry.fixed_priority : 0;
     }
-    queue.assoc[id] = entry.assoc;
-    queue.age_origin[id] = age_origin(rules.multifactor, entry);
-    queue.assoc_term[id] = terms.assoc;
-    queue.size_term[id] = terms.size;
-    queue.partition_term[id] = terms.partition;
-    queue.qos_term[id] = terms.qos;
-    queue.tres_term[id] = terms.tres;
-    queue.site[id] = terms.site;
-    queue.nice[id] = terms.nice;
+    derive_columns(rules, entry, id, queue);
+  }
+}
+
+/// A thread owns an entry.
+__global__ void apply_rules(ScoreRulesView rules, QueueView queue) {
+  for (const std::size_t id : items_of_thread(queue.flags.size())) {
+    if (queue.flags[id].is_live) derive_columns(rules, queue.entry[id], id, queue);
   }
 }
 
@@ -62,41 +80,54 @@ __global__ void mark_live(std::span<const EntryFlags> flags, std::span<std::uint
   }
 }
 
-/// A thread owns an entry. `live_before` steps up after each live one.
+/// A thread owns an element of a column that has `width` for each entry. `live_before` steps up
+/// after each live entry.
 template <class T>
-__global__ void move_live(std::span<const std::uint32_t> live_before, std::span<const T> from,
-                          std::span<T> to) {
-  for (const std::size_t id : items_of_thread(from.size())) {
-    if (live_before[id + 1] != live_before[id]) to[live_before[id]] = from[id];
+__global__ void move_live(std::span<const std::uint32_t> live_before, std::size_t width,
+                          std::span<const T> from, std::span<T> to) {
+  for (const std::size_t i : items_of_thread(from.size())) {
+    const std::size_t id = i / width;
+    if (live_before[id + 1] != live_before[id]) to[live_before[id] * width + i % width] = from[i];
   }
 }
 
 /// Goes through scratch memory: in place, one block would overwrite what another has yet to read.
 template <class T>
 void compact_column(Stream& stream, std::span<const std::uint32_t> live_before, std::size_t live,
-                    Buffer<T>& column) {
-  const std::span<T> moved(static_cast<T*>(stream.scratch(live * sizeof(T))), live);
-  launch_async(stream, thread_per_item(column.size()), move_live<T>, live_before, column.view(),
-               moved);
-  column.resize(padded(live));
+                    Buffer<T>& column, std::size_t width) {
+  const std::span<T> moved(static_cast<T*>(stream.scratch(live * width * sizeof(T))), live * width);
+  launch_async(stream, thread_per_item(column.size()), move_live<T>, live_before, width,
+               column.view(), moved);
+  column.resize(padded(live) * width);
   stream.copy_async(column.view(), moved);
 }
 
 }  // namespace
 
+ScoreRulesView DeviceQueue::rules_view() const {
+  return {multifactor_, partitions_.view(), tres_weights_.view(), partition_tres_.view()};
+}
+
 void DeviceQueue::reset_async(Stream& stream, const ScoreRules& rules) {
+  for_each_column(columns_, tres_weights_.size(),
+                  [](auto& column, std::size_t /*width*/) { column.resize(0); });
+  size_ = erased_ = 0;
+  set_rules_async(stream, rules);
+}
+
+void DeviceQueue::set_rules_async(Stream& stream, const ScoreRules& rules) {
   multifactor_ = rules.multifactor;
   stream.upload_async(partitions_, rules.partitions);
   stream.upload_async(tres_weights_, rules.tres_weights);
   stream.upload_async(partition_tres_, rules.partition_tres);
-  for_each_column(columns_, [](auto& column) { column.resize(0); });
-  size_ = erased_ = 0;
+  if (size_ == 0) return;
+  launch_async(stream, thread_per_item(columns_.flags.size()), apply_rules, rules_view(), view());
 }
 
 void DeviceQueue::append_async(Stream& stream, EntryBatch batch) {
   size_ += batch.entries.size();
-  for_each_column(columns_, [&](auto& column) {
-    stream.zero_async(stream.extend_async(column, padded(size_) - column.size()));
+  for_each_column(columns_, tres_weights_.size(), [&](auto& column, std::size_t width) {
+    stream.zero_async(stream.extend_async(column, padded(size_) * width - column.size()));
   });
   write_async(stream, {}, batch);
 }
@@ -106,15 +137,13 @@ void DeviceQueue::update_async(Stream& stream, std::span<const EntryId> ids, Ent
 }
 
 void DeviceQueue::write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch) {
-  const ScoreRulesView rules{multifactor_, partitions_.view(), tres_weights_.view(),
-                             partition_tres_.view()};
   const std::size_t first_new = size_ - batch.entries.size();
   stream.in_pieces(batch.entries.size(), kRowsPerPiece, [&](Piece piece) {
     Inbox& inbox = inboxes_[piece.lane];
     stream.upload_async(inbox.ids, ids.empty() ? ids : piece.of(ids));
     stream.upload_async(inbox.entries, piece.of(batch.entries));
     stream.upload_async(inbox.tres, piece.of(batch.tres, tres_weights_.size()));
-    launch_async(stream, thread_per_item(piece.count), write_entries, rules,
+    launch_async(stream, thread_per_item(piece.count), write_entries, rules_view(),
                  EntryBatch{inbox.entries.view(), inbox.tres.view()}, inbox.ids.view(),
                  first_new + piece.first, view());
   });
@@ -134,8 +163,8 @@ void DeviceQueue::compact_async(Stream& stream) {
                compacted_ids_.view());
   device::exclusive_sum_async(stream, compacted_ids_.view());
   size_ -= std::exchange(erased_, 0);
-  for_each_column(columns_, [&](auto& column) {
-    compact_column(stream, compacted_ids_.view(), size_, column);
+  for_each_column(columns_, tres_weights_.size(), [&](auto& column, std::size_t width) {
+    compact_column(stream, compacted_ids_.view(), size_, column, width);
   });
   stream.zero_async(columns_.flags.view().subspan(size_));
 }
@@ -152,7 +181,9 @@ QueueView DeviceQueue::view() const {
           .qos_term = columns_.qos_term.view(),
           .tres_term = columns_.tres_term.view(),
           .site = columns_.site.view(),
-          .nice = columns_.nice.view()};
+          .nice = columns_.nice.view(),
+          .entry = columns_.entry.view(),
+          .tres = columns_.tres.view()};
 }
 
 }  // namespace fairwarp::cuda

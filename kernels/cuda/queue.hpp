@@ -18,8 +18,8 @@ struct EntryFlags {
   std::uint8_t partition_last : 1;
 };
 
-/// The queue by EntryId, a column for each field. Rules change only while it is empty, so an entry
-/// is kept as its StandingTerms.
+/// The queue by EntryId, a column for each field. Scoring reads an entry as its StandingTerms, and
+/// the entry itself is kept to derive them again when the rules change.
 template <template <class> class Array>
 struct QueueColumns {
   Array<EntryFlags> flags;
@@ -28,6 +28,9 @@ struct QueueColumns {
   Array<Instant> age_origin;
   Array<double> assoc_term, size_term, partition_term, qos_term, tres_term;
   Array<std::int32_t> site, nice;
+  Array<QueueEntry> entry;
+  /// A row of TRES amounts for each entry.
+  Array<std::uint64_t> tres;
 };
 
 template <class T>
@@ -40,6 +43,7 @@ using QueueView = QueueColumns<ColumnView>;
 class DeviceQueue {
  public:
   void reset_async(Stream& stream, const ScoreRules& rules);
+  void set_rules_async(Stream& stream, const ScoreRules& rules);
   void append_async(Stream& stream, EntryBatch batch);
   void update_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch);
   void erase_async(Stream& stream, std::span<const EntryId> ids);
@@ -59,6 +63,7 @@ class DeviceQueue {
     Buffer<std::uint64_t> tres;
   };
 
+  ScoreRulesView rules_view() const;
   /// Writes the batch to the entries `ids`, or to the last entries if `ids` is empty.
   void write_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch);
 

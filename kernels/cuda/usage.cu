@@ -14,18 +14,24 @@ namespace {
 using Subtree = DeviceUsage::Subtree;
 
 std::vector<Subtree> subtrees_in_preorder(const ShareTree& tree) {
-  std::vector<std::uint32_t> sizes(tree.size(), 1);
-  for (std::size_t i = tree.size() - 1; i > 0; --i) {
-    sizes[index(tree.parent[id_at<AssocId>(i)])] += sizes[i];
-  }
+  const std::vector<AssocId> order = top_down(tree);
+  Column<AssocId, std::uint32_t> sizes(tree.size(), 1);
+  for (std::size_t i = order.size() - 1; i > 0; --i)
+    sizes[tree.parent[order[i]]] += sizes[order[i]];
   // A range starts with the association alone, and grows as its children take their places.
   std::vector<Subtree> subtrees(tree.size(), {0, 1});
-  for (std::size_t i = 1; i < tree.size(); ++i) {
-    Subtree& parent = subtrees[index(tree.parent[id_at<AssocId>(i)])];
-    subtrees[i] = {parent.end, parent.end + 1};
-    parent.end += sizes[i];
+  for (const AssocId id : std::span(order).subspan(1)) {
+    Subtree& parent = subtrees[index(tree.parent[id])];
+    subtrees[index(id)] = {parent.end, parent.end + 1};
+    parent.end += sizes[id];
   }
   return subtrees;
+}
+
+/// A thread owns one of the ids, which are distinct.
+__global__ void set_usage(std::span<const AssocId> ids, std::span<const double> values,
+                          std::span<double> usage) {
+  for (const std::size_t i : items_of_thread(ids.size())) usage[index(ids[i])] = values[i];
 }
 
 /// A thread owns an association.
@@ -62,6 +68,24 @@ void DeviceUsage::load_async(Stream& stream, const ShareTree& tree, std::span<co
   stream.upload_async(usage_, usage);
   stream.upload_async(subtrees_, subtrees_in_preorder(tree));
   sums_.resize(2 * tree.size() + 1);
+}
+
+void DeviceUsage::set_async(Stream& stream, std::span<const AssocId> ids,
+                            std::span<const double> usage) {
+  // Threads run in no order, so only the last value of a repeated id is sent.
+  std::vector<bool> is_taken(usage_.size());
+  std::vector<AssocId> distinct;
+  std::vector<double> values;
+  for (std::size_t i = ids.size(); i-- > 0;) {
+    if (is_taken[index(ids[i])]) continue;
+    is_taken[index(ids[i])] = true;
+    distinct.push_back(ids[i]);
+    values.push_back(usage[i]);
+  }
+  stream.upload_async(set_ids_, distinct);
+  stream.upload_async(set_values_, values);
+  launch_async(stream, thread_per_item(distinct.size()), set_usage, set_ids_.view(),
+               set_values_.view(), usage_.view());
 }
 
 void DeviceUsage::send_async(Stream& stream, std::span<const Charge> charges) {

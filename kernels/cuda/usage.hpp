@@ -18,6 +18,7 @@ class DeviceUsage {
   };
 
   void load_async(Stream& stream, const ShareTree& tree, std::span<const double> usage);
+  void set_async(Stream& stream, std::span<const AssocId> ids, std::span<const double> usage);
   /// Sends the charges of the next charge_async().
   void send_async(Stream& stream, std::span<const Charge> charges);
 
@@ -32,6 +33,9 @@ class DeviceUsage {
   Buffer<double> usage_;
   Buffer<Subtree> subtrees_;
   Buffer<Charge> charges_;
+  /// The arguments of set_async(), each id once.
+  Buffer<AssocId> set_ids_;
+  Buffer<double> set_values_;
   /// ChargeSum::whole in preorder, then ChargeSum::fraction, then a last word for the total.
   Buffer<std::uint64_t> sums_;
 };

@@ -29,7 +29,7 @@ Column<AssocId, std::vector<Ranked>> sorted_siblings(const ShareTree& tree,
                                                       .parent_usage = usage[index(parent)]})});
   }
   const auto tie_break = [&](AssocId assoc) {
-    return std::tuple(!tree.is_user[assoc], tree.stored_order[assoc], assoc);
+    return std::tuple(!tree.is_user[assoc], tree.stored_order[assoc], tree.serial[assoc], assoc);
   };
   for (std::vector<Ranked>& group : groups) {
     std::ranges::sort(group, [&](const Ranked& a, const Ranked& b) {

@@ -11,11 +11,23 @@ class Passes final : public PriorityPasses {
     usage_.assign(initial_usage.begin(), initial_usage.end());
     fairshare_.assign(tree.size(), 0);
   }
+  void update_tree(const ShareTree& tree, std::span<const AssocId> changed) override {
+    tree_ = tree;
+    usage_.resize(tree.size(), 0);
+    fairshare_.resize(tree.size(), 0);
+    for (const AssocId id : changed) {
+      if (tree.is_removed(id)) usage_[index(id)] = 0;
+    }
+  }
+  void set_usage(std::span<const AssocId> ids, std::span<const double> values) override {
+    for (std::size_t i = 0; i < ids.size(); ++i) usage_[index(ids[i])] = values[i];
+  }
 
   void reset_queue(const ScoreRules& rules) override {
     rules_ = rules;
     queue_.clear();
   }
+  void set_rules(const ScoreRules& rules) override { rules_ = rules; }
   void append(EntryBatch batch) override {
     for (std::size_t row = 0; row < batch.entries.size(); ++row) {
       write(queue_.emplace_back(), batch, row);

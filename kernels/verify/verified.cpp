@@ -17,6 +17,17 @@ class VerifiedPriorityPasses final : public PriorityPasses {
   void load_tree(const ShareTree& tree, std::span<const double> initial_usage) override {
     on_both(&PriorityPasses::load_tree, tree, initial_usage);
   }
+  void update_tree(const ShareTree& tree, std::span<const AssocId> changed) override {
+    on_both(&PriorityPasses::update_tree, tree, changed);
+    // The factors are now unspecified, so the reference takes those of the tested back end.
+    reference_->set_fairshare(tested_->fairshare());
+    usage();
+  }
+  void set_usage(std::span<const AssocId> ids, std::span<const double> values) override {
+    on_both(&PriorityPasses::set_usage, ids, values);
+    usage();
+  }
+  void set_rules(const ScoreRules& rules) override { on_both(&PriorityPasses::set_rules, rules); }
   void reset_queue(const ScoreRules& rules) override {
     on_both(&PriorityPasses::reset_queue, rules);
   }
