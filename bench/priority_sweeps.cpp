@@ -9,7 +9,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "apps/cli/bench_cases/priority_case.hpp"
 #include "kernels/core/workers.hpp"
@@ -61,14 +64,28 @@ std::uint64_t expected_digest(const Input& input) {
   return known[input];
 }
 
+Execution execution_of(const benchmark::State& state) {
+  return {static_cast<Backend>(state.range(0)), static_cast<unsigned>(state.range(1))};
+}
+
+Input input_of(const benchmark::State& state) {
+  return {state.range(2), state.range(3), static_cast<TreeShape>(state.range(4)), state.range(5)};
+}
+
+template <class Work>
+void time_iteration(benchmark::State& state, const Work& work) {
+  const auto begin = std::chrono::steady_clock::now();
+  work();
+  state.SetIterationTime(
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count());
+}
+
 /// Times timed(subject, limit). `before` is not timed. It rewrites what the pass reads, so that no
 /// back end can reuse its last result.
 template <class Before, class Timed>
 void time_pass(benchmark::State& state, Traffic traffic, Before before, Timed timed) {
-  const Execution execution{static_cast<Backend>(state.range(0)),
-                            static_cast<unsigned>(state.range(1))};
-  const Input input{state.range(2), state.range(3), static_cast<TreeShape>(state.range(4)),
-                    state.range(5)};
+  const Execution execution = execution_of(state);
+  const Input input = input_of(state);
   const std::uint64_t expected = expected_digest(input);
   PriorityCase subject(execution, input.jobs, input.associations, input.shape);
   if (first_digest(subject, input) != expected) return state.SkipWithError("the answer is wrong");
@@ -76,10 +93,7 @@ void time_pass(benchmark::State& state, Traffic traffic, Before before, Timed ti
   while (state.KeepRunning()) {
     before(subject);
     subject.wait();
-    const auto begin = std::chrono::steady_clock::now();
-    timed(subject, input.limit());
-    state.SetIterationTime(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count());
+    time_iteration(state, [&] { timed(subject, input.limit()); });
   }
   const std::int64_t bytes =
       traffic.bytes_per_job * input.jobs + traffic.bytes_per_association * input.associations;
@@ -142,6 +156,104 @@ void whole_pass(benchmark::State& state) {
             [](PriorityCase& subject, std::size_t) { subject.run(); });
 }
 
+enum class Change { kNone, kNewUser, kChangedShare, kRemovedUser, kNewNode };
+
+/// A site that takes one change before each period, as a program that embeds the passes does.
+class ChangingSite {
+ public:
+  ChangingSite(const Execution& execution, const Input& input)
+      : made_(input.associations, input.shape, random_),
+        passes_(make_priority_passes(execution, input.jobs, input.associations)),
+        limit_(input.limit()) {
+    std::vector<QueueEntry> entries(input.jobs);
+    for (QueueEntry& entry : entries) {
+      entry.submit = entry.accrue = now_ - Duration{random_.below(600'000)};
+      entry.assoc = any_user();
+      entry.nodes = 1 + skewed_below(random_, 256);
+      entry.cpus = entry.nodes * kCpusPerNode;
+    }
+    passes_->load_tree(made_.tree, made_.usage);
+    passes_->reset_queue(rules_);
+    passes_->append({entries, {}});
+    add_user();
+  }
+
+  /// Draws the period's charges, and sees that there is a user to remove.
+  void prepare() {
+    now_ += std::chrono::minutes{5};
+    charges_.resize(1 + made_.users.size() / 100);
+    for (Charge& charge : charges_) charge = {any_user(), 300.0 * random_.between(1, 100'000)};
+    if (made_.tree.is_removed(newest_)) add_user();
+  }
+
+  std::span<const EntryId> run(Change change) {
+    if (change == Change::kNewUser) {
+      add_user();
+    } else if (change == Change::kChangedShare) {
+      made_.tree.shares[newest_] = random_.between(1, 10);
+      passes_->update_tree(made_.tree, {&newest_, 1});
+    } else if (change == Change::kRemovedUser) {
+      made_.tree.remove(newest_);
+      passes_->update_tree(made_.tree, {&newest_, 1});
+    } else if (change == Change::kNewNode) {
+      rules_.multifactor.cluster_nodes += 1;
+      rules_.multifactor.cluster_cpus += kCpusPerNode;
+      passes_->set_rules(rules_);
+    }
+    passes_->decay(0.9997);
+    passes_->charge(charges_);
+    passes_->rank_fair_tree();
+    passes_->score(now_, EntryId{0});
+    return passes_->order(limit_);
+  }
+
+ private:
+  static constexpr std::uint32_t kCpusPerNode = 64;
+
+  AssocId any_user() {
+    return made_.users[random_.below(static_cast<std::uint32_t>(made_.users.size()))];
+  }
+
+  /// Under the first top account, or under the root if there is none.
+  void add_user() {
+    const AssocId first{1};
+    newest_ = made_.tree.add_user(made_.tree.is_user[first] ? kRootAssoc : first, 1);
+    passes_->update_tree(made_.tree, {&newest_, 1});
+  }
+
+  Random random_{1};
+  BenchTree made_;
+  ScoreRules rules_{.multifactor = {.weight_age = 10'000,
+                                    .weight_fairshare = 100'000,
+                                    .weight_size = 5000,
+                                    .cluster_nodes = 10'000,
+                                    .cluster_cpus = 10'000 * kCpusPerNode}};
+  std::unique_ptr<PriorityPasses> passes_;
+  std::size_t limit_;
+  Instant now_ = at_second(1'700'000'000);
+  std::vector<Charge> charges_;
+  AssocId newest_{};
+};
+
+void period(benchmark::State& state, Change change) {
+  const Execution execution = execution_of(state);
+  const Input input = input_of(state);
+  ChangingSite site(execution, input);
+  {
+    ChangingSite judge({Backend::kReference, 1}, input);
+    site.prepare();
+    judge.prepare();
+    if (!std::ranges::equal(site.run(change), judge.run(change))) {
+      return state.SkipWithError("the answer is wrong");
+    }
+  }
+  while (state.KeepRunning()) {
+    site.prepare();
+    time_iteration(state, [&] { site.run(change); });
+  }
+  state.SetLabel(std::string(backend_name(execution.backend)));
+}
+
 using Sweep = benchmark::internal::Benchmark;
 
 /// Adds the rows of every back end that can run here.
@@ -192,12 +304,24 @@ void site_axes(Sweep* sweep) {
   add_rows(sweep, {10 * kMillion, 10 * kMillion});
 }
 
+void change_axes(Sweep* sweep) {
+  name_axes(sweep);
+  for (const auto shape : {TreeShape::kFourLevels, TreeShape::kOneAccount}) {
+    add_rows(sweep, {kMillion, kMillion, shape, 10'000});
+  }
+}
+
 BENCHMARK(usage)->Apply(tree_axes);
 BENCHMARK(fair_tree)->Apply(tree_axes);
 BENCHMARK(score)->Apply(queue_axes);
 BENCHMARK(order)->Apply(head_axes);
 BENCHMARK(queue_event)->Apply(head_axes);
 BENCHMARK(whole_pass)->Apply(site_axes);
+BENCHMARK_CAPTURE(period, steady, Change::kNone)->Apply(change_axes);
+BENCHMARK_CAPTURE(period, new_user, Change::kNewUser)->Apply(change_axes);
+BENCHMARK_CAPTURE(period, changed_share, Change::kChangedShare)->Apply(change_axes);
+BENCHMARK_CAPTURE(period, removed_user, Change::kRemovedUser)->Apply(change_axes);
+BENCHMARK_CAPTURE(period, new_node, Change::kNewNode)->Apply(change_axes);
 
 }  // namespace
 }  // namespace fairwarp

@@ -22,6 +22,7 @@ set(sources
     reference/usage.cpp
     core/huge_pages.cpp
     cpu/dynamic_priority.cpp
+    cpu/editable_layout.cpp
     cpu/fair_tree.cpp
     cpu/free_map.cpp
     cpu/gap_list.cpp

@@ -58,7 +58,6 @@ TreeLayout::TreeLayout(const ShareTree& tree) : slot_of(tree.size()), assoc{kRoo
 
   for (std::uint32_t slot = 0; slot < size(); ++slot) slot_of[assoc[slot]] = slot;
   for (const AssocId id : assoc) {
-    parent_slot.push_back(slot_of[tree.parent[id]]);
     shares.push_back(tree.shares[id]);
     users.push_back(tree.is_user[id]);
   }

@@ -11,7 +11,7 @@ namespace fairwarp {
 ///
 /// An association's new number is its *slot*. Slots go breadth first over fairshare parents, from
 /// the root in slot 0, so each level and each group of siblings is a range. Within a group come
-/// users, then accounts, each in stored order: a stable sort by level fairshare alone is then
+/// users, then accounts, by ShareTree::tie_break(): a stable sort by level fairshare alone is then
 /// Slurm's order.
 struct TreeLayout {
   explicit TreeLayout(const ShareTree& tree);
@@ -23,6 +23,8 @@ struct TreeLayout {
     std::uint32_t first_account_slot;
     std::uint32_t end_slot;
     std::uint64_t shares;
+
+    std::uint32_t size() const { return end_slot - begin_slot; }
   };
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(assoc.size()); }
@@ -32,8 +34,6 @@ struct TreeLayout {
 
   // By slot.
   std::vector<AssocId> assoc;
-  /// The real parent, which a charge climbs to. It can be a `parent` account in the same group.
-  std::vector<std::uint32_t> parent_slot;
   std::vector<std::uint32_t> shares;
   /// 1 for a user. For an account, the users ranked under it, which is 0 for a `parent` account.
   std::vector<std::uint32_t> users;

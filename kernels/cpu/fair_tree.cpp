@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <iterator>
 
 #include "kernels/cpu/blocks.hpp"
 #include "kernels/cpu/load_ahead.hpp"
@@ -11,39 +10,64 @@ namespace fairwarp::cpu {
 namespace {
 
 bool is_large(const TreeLayout::Group& group) {
-  return group.end_slot - group.begin_slot >= 2 * tuning::kItemsPerTask;
+  return group.size() >= 2 * tuning::kItemsPerTask;
 }
 
 }  // namespace
 
-FairTree::FairTree(const TreeLayout& layout)
-    : layout_(layout),
-      members_(layout.size()),
-      spare_(layout.size()),
-      first_position_(layout.size()),
-      user_at_(layout.user_count()),
-      ranks_(layout.size(), 0) {
+FairTree::FairTree(const EditableLayout& layout) : layout_(layout) {
   assert(layout.size() < Marked::kTied);
+  [&](auto&... column) { (column.reserve(tuning::with_room(layout.size())), ...); }(
+      members_, spare_, first_position_, user_at_, ranks_);
+  members_.resize(layout.size());
   for (std::uint32_t slot = 0; slot < layout.size(); ++slot) {
     members_[slot] = {0, slot, layout.assoc[slot]};
   }
-  first_position_.front() = {0, false};
-  std::ranges::copy_if(layout.groups, std::back_inserter(large_groups_), is_large);
+  first_position_.emplace_back(0, false);
+  ranks_.assign(layout.size(), 0);
+  for (std::uint32_t i = 0; i < layout.groups.size(); ++i) {
+    if (is_large(layout.groups[i])) large_groups_.push_back(i);
+  }
+}
+
+void FairTree::follow(const Regrouping& change) {
+  const TreeLayout::Group& group = layout_.groups[change.group];
+  members_.resize(layout_.size());
+  spare_.resize(layout_.size());
+  ranks_.resize(layout_.parent.size(), 0);
+  const auto old_members = std::span(spare_).first(change.new_slots.size());
+  std::copy_n(members_.begin() + change.old_begin_slot, old_members.size(), old_members.begin());
+
+  // Arrivals go first, since SiblingOrder::repair() is quick to move members back.
+  auto member = members_.begin() + group.begin_slot;
+  for (const std::uint32_t slot : change.arrival_slots) {
+    *member++ = {0, slot, layout_.assoc[slot]};
+    ranks_[index(layout_.assoc[slot])] = 0;
+  }
+  for (const Member& old : old_members) {
+    const std::uint32_t slot = change.new_slots[old.slot - change.old_begin_slot];
+    if (slot != Regrouping::kLeft) *member++ = {0, slot, old.assoc};
+  }
+  std::erase(large_groups_, change.group);
+  if (is_large(group)) large_groups_.push_back(change.group);
 }
 
 void FairTree::rank(std::span<const double> usage, Workers& workers) {
-  for (const TreeLayout::Group& group : large_groups_)
-    key_large_group(group, usage.data(), workers);
-  for (std::size_t level = 0; level + 1 < layout_.level_begin.size(); ++level) {
-    const std::span groups(layout_.groups.begin() + layout_.level_begin[level],
-                           layout_.groups.begin() + layout_.level_begin[level + 1]);
-    const std::uint32_t first_slot = groups.front().begin_slot;
-    // A task owns the groups that begin in its block of the level's slots.
-    for_each_block(workers, groups.back().end_slot - first_slot, [&](Block block) {
-      auto group = std::ranges::lower_bound(groups, first_slot + block.begin, {},
-                                            &TreeLayout::Group::begin_slot);
-      for (; group != groups.end() && group->begin_slot < first_slot + block.end; ++group) {
-        rank_group(*group, usage.data());
+  spare_.resize(layout_.size());
+  first_position_.resize(layout_.size());
+  user_at_.resize(layout_.user_count());
+  ranked_users_ = std::max(layout_.user_count(), 1U);
+  for (const std::uint32_t group : large_groups_) {
+    key_large_group(layout_.groups[group], usage.data(), workers);
+  }
+  for (const EditableLayout::Level& level : layout_.levels) {
+    // A task owns the groups that begin in its block of the level's members.
+    for_each_block(workers, level.members, [&](Block block) {
+      auto part = std::ranges::lower_bound(level.parts, block.begin, {},
+                                           &EditableLayout::Level::Part::members_before);
+      for (; part != level.parts.end() && part->members_before < block.end; ++part) {
+        const TreeLayout::Group& group = layout_.groups[part->group];
+        if (group.size() > 0) rank_group(group, usage.data());
       }
     });
   }
@@ -55,7 +79,7 @@ void FairTree::key_large_group(const TreeLayout::Group& group, const double* usa
                                Workers& workers) {
   const SiblingOrder order(layout_, group, usage);
   Member* const members = members_.data() + group.begin_slot;
-  for_each_block(workers, group.end_slot - group.begin_slot, [&](Block block) {
+  for_each_block(workers, group.size(), [&](Block block) {
     for (std::size_t i = block.begin; i < block.end; ++i) {
       const std::uint32_t soon = members[std::min(i + tuning::kLookupsAhead, block.end - 1)].slot;
       __builtin_prefetch(usage + soon);
@@ -67,7 +91,7 @@ void FairTree::key_large_group(const TreeLayout::Group& group, const double* usa
 
 void FairTree::rank_group(const TreeLayout::Group& group, const double* usage) {
   const SiblingOrder order(layout_, group, usage);
-  const std::size_t size = group.end_slot - group.begin_slot;
+  const std::size_t size = group.size();
   const std::span members = std::span(members_).subspan(group.begin_slot, size);
   if (!is_large(group)) {
     for (Member& member : members) member.key = order.key(member.slot);

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "kernels/core/huge_pages.hpp"
 #include "kernels/core/workers.hpp"
+#include "kernels/cpu/editable_layout.hpp"
 #include "kernels/cpu/fairshare.hpp"
 #include "kernels/cpu/sibling_order.hpp"
-#include "kernels/tree_layout.hpp"
 
 namespace fairwarp::cpu {
 
@@ -17,12 +16,15 @@ namespace fairwarp::cpu {
 /// periods. Threads share the groups of a level. `layout` must outlive it.
 class FairTree {
  public:
-  explicit FairTree(const TreeLayout& layout);
+  explicit FairTree(const EditableLayout& layout);
+
+  /// Keeps the order of the members that stay, and their ranks until the next rank().
+  void follow(const Regrouping& change);
 
   /// `usage` is by slot.
   void rank(std::span<const double> usage, Workers& workers);
   /// An account's rank is 0, and so is every rank before the first rank().
-  FairshareView fairshare() const { return {ranks_.data(), std::max(layout_.user_count(), 1U)}; }
+  FairshareView fairshare() const { return {ranks_.data(), ranked_users_}; }
 
  private:
   /// A number below 2^31, with the flag of a tie.
@@ -45,8 +47,8 @@ class FairTree {
   bool place_if_sorted(const TreeLayout::Group& group, const SiblingOrder& order);
   void write_ranks(Workers& workers);
 
-  const TreeLayout& layout_;
-  std::vector<TreeLayout::Group> large_groups_;
+  const EditableLayout& layout_;
+  std::vector<std::uint32_t> large_groups_;
   /// Each group's members, in its range of slots, from first to last.
   HugePageVector<Member> members_;
   HugePageVector<Member> spare_;
@@ -58,6 +60,8 @@ class FairTree {
   std::vector<std::uint32_t> last_untied_;
   /// By AssocId.
   HugePageVector<std::uint32_t> ranks_;
+  /// The users at the last rank(), and at least 1.
+  std::uint32_t ranked_users_ = 1;
 };
 
 }  // namespace fairwarp::cpu

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/fair_tree.hpp"
@@ -15,9 +16,28 @@ namespace {
 /// All that load_tree() replaces.
 struct ResidentTree {
   ResidentTree(const ShareTree& tree, std::span<const double> initial_usage)
-      : layout(tree), usage(layout, initial_usage), fair_tree(layout), factors(tree.size()) {}
+      : layout(tree), usage(layout, initial_usage), fair_tree(layout) {}
 
-  TreeLayout layout;
+  /// PriorityPasses::update_tree(), if the layout can_update().
+  void update(const ShareTree& tree, std::span<const AssocId> changed) {
+    std::vector<double> kept;
+    for (const AssocId id : changed) {
+      kept.push_back(index(id) >= layout.parent.size() || tree.is_removed(id) ? 0 : usage.of(id));
+    }
+    layout.update(tree, changed, [&](const Regrouping& change) {
+      usage.follow(change);
+      fair_tree.follow(change);
+    });
+    for (std::size_t i = 0; i < changed.size(); ++i) usage.set(changed[i], kept[i]);
+    use_ranks();
+  }
+
+  void use_ranks() {
+    fairshare = fair_tree.fairshare();
+    factors_are_current = false;
+  }
+
+  EditableLayout layout;
   TreeUsage usage;
   FairTree fair_tree;
   FairshareView fairshare = fair_tree.fairshare();
@@ -34,7 +54,9 @@ class Passes final : public PriorityPasses {
     tree_ = std::make_unique<ResidentTree>(tree, initial_usage);
   }
   void update_tree(const ShareTree& tree, std::span<const AssocId> changed) override {
-    if (!changed.empty()) load_tree(tree, usage_after_update(usage(), tree, changed));
+    if (changed.empty()) return;
+    if (tree_->layout.can_update(tree, changed)) return tree_->update(tree, changed);
+    load_tree(tree, usage_after_update(usage(), tree, changed));
   }
   void set_usage(std::span<const AssocId> ids, std::span<const double> values) override {
     for (std::size_t i = 0; i < ids.size(); ++i) tree_->usage.set(ids[i], values[i]);
@@ -63,11 +85,10 @@ class Passes final : public PriorityPasses {
   void charge(std::span<const Charge> charges) override { tree_->usage.charge(charges); }
   void rank_fair_tree() override {
     tree_->fair_tree.rank(tree_->usage.by_slot(), workers_);
-    tree_->fairshare = tree_->fair_tree.fairshare();
-    tree_->factors_are_current = false;
+    tree_->use_ranks();
   }
   void set_fairshare(std::span<const double> factors) override {
-    std::ranges::copy(factors, tree_->factors.begin());
+    tree_->factors.assign(factors.begin(), factors.end());
     tree_->fairshare = {.factors = tree_->factors.data()};
     tree_->factors_are_current = true;
   }
@@ -82,7 +103,8 @@ class Passes final : public PriorityPasses {
   std::span<const double> usage() override { return tree_->usage.by_assoc(workers_); }
   std::span<const double> fairshare() override {
     if (!std::exchange(tree_->factors_are_current, true)) {
-      for (std::uint32_t i = 0; i < tree_->layout.size(); ++i)
+      tree_->factors.resize(tree_->layout.parent.size());
+      for (std::uint32_t i = 0; i < tree_->factors.size(); ++i)
         tree_->factors[i] = tree_->fairshare[i];
     }
     return tree_->factors;

@@ -51,4 +51,21 @@ constexpr std::size_t most_repairs(std::size_t entries) {
   return 16 + entries / 128;
 }
 
+/// The room that a tree's columns and a group that has grown get for more. Not measured.
+constexpr std::size_t with_room(std::size_t items) {
+  return items + items / 8 + 2;
+}
+
+/// The most changed associations that are edited into a layout, rather than making a new one. Each
+/// climbs the levels. Not measured.
+constexpr std::size_t most_tree_edits(std::size_t associations, std::size_t levels) {
+  return 16 + associations / (16 + levels);
+}
+
+/// The most slots, vacant ones included, before a new layout is made. It leaves room for every
+/// group to move once.
+constexpr std::size_t most_slots(std::size_t associations) {
+  return 64 + 3 * associations;
+}
+
 }  // namespace fairwarp::cpu::tuning

@@ -24,16 +24,37 @@ struct Place {
 /// After every entry.
 inline constexpr Place kLastPlace{0, EntryId{0xffffffff}};
 
-/// The resident queue, as columns by EntryId.
+/// The resident queue, as columns by EntryId. Scoring streams through a few that are derived from
+/// the entries and the rules. The others hold the rest of each entry, to derive those again.
 struct ResidentQueue {
   // The bits of `flags`. An erased entry has none.
   static constexpr std::uint8_t kLive = 1;
   static constexpr std::uint8_t kQueued = 2;
   static constexpr std::uint8_t kRefreshed = 4;
-  /// The standing terms' magnitudes add up to more than kLargestStanding, so `standing_sum` is
-  /// void.
-  static constexpr std::uint8_t kOversized = 8;
+  static constexpr std::uint8_t kFixed = 8;
+  static constexpr std::uint8_t kRunning = 16;
+  static constexpr std::uint8_t kInSeveralPartitions = 32;
+
   static constexpr double kLargestStanding = 0x1p34;
+  /// The `standing_sum` of terms whose magnitudes add up to more than kLargestStanding.
+  static constexpr double kOversized = 2 * kLargestStanding;
+
+  /// The fields of a QueueEntry that its standing terms depend on.
+  struct Request {
+    PartitionId partition;
+    std::uint32_t assoc_priority;
+    std::uint32_t qos_priority;
+    std::uint32_t nodes;
+    std::uint32_t cpus;
+    std::uint32_t time_limit_minutes;
+    std::int32_t site;
+    std::int32_t nice;
+  };
+
+  struct Times {
+    Instant submit;
+    Instant accrue;
+  };
 
   ScoreRules rules;
 
@@ -45,7 +66,12 @@ struct ResidentQueue {
   /// For the estimate of a priority: in epoch seconds, and the standing terms added up.
   HugePageVector<double> age_origin_s;
   HugePageVector<double> standing_sum;
-  HugePageVector<QueueEntry> entries;
+
+  HugePageVector<Request> request;
+  HugePageVector<Times> times;
+  /// The association, whether or not the entry is refreshed.
+  HugePageVector<AssocId> owner;
+  /// A row of TRES amounts for each entry.
   HugePageVector<std::uint64_t> tres;
 
   std::size_t size() const { return flags.size(); }
@@ -54,9 +80,31 @@ struct ResidentQueue {
     return {order_key(precedence[index(id)], priority[index(id)]), id};
   }
 
-  StandingTerms terms(std::size_t id) const {
-    const std::size_t width = rules.tres_weights.size();
-    return standing_terms(rules.view(), entries[id], std::span(tres).subspan(id * width, width));
+  /// Rules that give the same terms as `rules`, with fewer divisions.
+  ScoreRulesView lean_rules() const;
+  /// An entry as it was written, but for its fixed priority and, once it is erased, its flags.
+  [[gnu::always_inline]] QueueEntry entry(std::size_t id) const {
+    const Request& asked = request[id];
+    const EntryState unqueued =
+        (flags[id] & kRunning) != 0 ? EntryState::kRunning : EntryState::kBlocked;
+    return {.submit = times[id].submit,
+            .accrue = times[id].accrue,
+            .assoc = owner[id],
+            .partition = asked.partition,
+            .precedence = precedence[id],
+            .assoc_priority = asked.assoc_priority,
+            .qos_priority = asked.qos_priority,
+            .nodes = asked.nodes,
+            .cpus = asked.cpus,
+            .time_limit_minutes = asked.time_limit_minutes,
+            .site = asked.site,
+            .nice = asked.nice,
+            .is_fixed = (flags[id] & kFixed) != 0,
+            .in_several_partitions = (flags[id] & kInSeveralPartitions) != 0,
+            .state = (flags[id] & kQueued) != 0 ? EntryState::kQueued : unqueued};
+  }
+  std::span<const std::uint64_t> tres_row(std::size_t id) const {
+    return std::span(tres).subspan(id * rules.tres_weights.size(), rules.tres_weights.size());
   }
 
   // As in PriorityPasses.
@@ -69,8 +117,8 @@ struct ResidentQueue {
 
  private:
   void resize(std::size_t count);
-  void write(std::size_t id, EntryBatch batch, std::size_t row);
-  void derive(std::size_t id);
+  void write(std::size_t id, const ScoreRulesView& view, EntryBatch batch, std::size_t row);
+  void derive_refresh(std::size_t id, const QueueEntry& entry);
 };
 
 }  // namespace fairwarp::cpu

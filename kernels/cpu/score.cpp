@@ -30,13 +30,17 @@ constexpr int kFractionBits = 16;
 /// 2^-14, in that fixed point.
 constexpr std::uint32_t kMargin = 4;
 
-HWY_NOINLINE void score_exactly(ResidentQueue& queue, FairshareView fairshare, Instant now,
-                                std::size_t begin, std::size_t end) {
-  const Multifactor& rules = queue.rules.multifactor;
+/// Scores the entries in [begin, end) that are refreshed.
+HWY_NOINLINE HWY_FLATTEN void score_exactly(ResidentQueue& queue, const ScoreRulesView& view,
+                                            FairshareView fairshare, Instant now, std::size_t begin,
+                                            std::size_t end) {
+  const Multifactor& rules = view.multifactor;
   for (std::size_t id = begin; id < end; ++id) {
     if ((queue.flags[id] & ResidentQueue::kRefreshed) == 0) continue;
-    const double age = age_factor(age_origin(rules, queue.entries[id]), now, rules.max_age);
-    const double sum = priority_sum(rules, age, fairshare[queue.assoc[id]], queue.terms(id));
+    const QueueEntry entry = queue.entry(id);
+    const double age = age_factor(age_origin(rules, entry), now, rules.max_age);
+    const double sum = priority_sum(rules, age, fairshare[queue.assoc[id]],
+                                    standing_terms(view, entry, queue.tres_row(id)));
     queue.priority[id] = refreshed_priority(rules, queue.priority[id], truncated_priority(sum));
   }
 }
@@ -77,9 +81,10 @@ void score_block(ResidentQueue& queue, FairshareView fairshare, Instant now, std
 
   const hn::Rebind<std::uint32_t, decltype(d)> d32;
   const hn::Rebind<std::uint8_t, decltype(d)> d8;
-  const Multifactor& rules = queue.rules.multifactor;
+  const ScoreRulesView view = queue.lean_rules();
+  const Multifactor& rules = view.multifactor;
   if (!can_estimate_age(now, rules.max_age))
-    return score_exactly(queue, fairshare, now, begin, end);
+    return score_exactly(queue, view, fairshare, now, begin, end);
 
   const auto now_s = Set(d, static_cast<double>(epoch_seconds(now)));
   const auto max_age_s = Set(d, static_cast<double>(rules.max_age.count()));
@@ -104,20 +109,22 @@ void score_block(ResidentQueue& queue, FairshareView fairshare, Instant now, std
       __builtin_prefetch(standing_sum + id + tuning::kColumnsAhead, 0, 0);
       __builtin_prefetch(assoc + id + tuning::kColumnsAhead, 0, 0);
     }
-    const auto sum = Add(Add(Mul(waited, weight_per_second), LoadU(d, standing_sum + id)),
+    const auto standing = LoadU(d, standing_sum + id);
+    const auto sum = Add(Add(Mul(waited, weight_per_second), standing),
                          Mul(gather_fairshare(d, fairshare, assoc + id), weight_per_rank));
     // Clamping halfway between integers keeps clamped entries clear of the margin.
     const auto clamped = Min(Max(sum, Set(d, 1.5)), Set(d, kLargestPriority + 0.5));
-    const auto fixed = BitCast(d64, Add(clamped, Set(d, kToFixedPoint)));
+    // An oversized entry gets 0, which as an integer is within the margin.
+    const auto oversized = Eq(standing, Set(d, ResidentQueue::kOversized));
+    const auto fixed = BitCast(d64, IfThenZeroElse(oversized, Add(clamped, Set(d, kToFixedPoint))));
 
     const auto flag = PromoteTo(d32, LoadU(d8, flags + id));
     const auto refreshed = TestBit(flag, Set(d32, ResidentQueue::kRefreshed));
     const auto past_margin = And(Add(TruncateTo(d32, fixed), Set(d32, kMargin)),
                                  Set(d32, (1U << kFractionBits) - 2 * kMargin));
-    const auto unsure =
-        Or(Eq(past_margin, Zero(d32)), TestBit(flag, Set(d32, ResidentQueue::kOversized)));
+    const auto unsure = Eq(past_margin, Zero(d32));
     if (HWY_UNLIKELY(!AllFalse(d32, And(refreshed, unsure)))) {
-      score_exactly(queue, fairshare, now, id, id + Lanes(d));
+      score_exactly(queue, view, fairshare, now, id, id + Lanes(d));
       continue;
     }
     const auto stored = LoadU(d32, priority + id);
@@ -125,7 +132,7 @@ void score_block(ResidentQueue& queue, FairshareView fairshare, Instant now, std
     StoreU(IfThenElse(refreshed, Max(fresh, And(stored, stored_is_a_floor)), stored), d32,
            priority + id);
   }
-  score_exactly(queue, fairshare, now, id, end);
+  score_exactly(queue, view, fairshare, now, id, end);
 }
 
 }  // namespace fairwarp::cpu::HWY_NAMESPACE

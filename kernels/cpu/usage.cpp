@@ -40,16 +40,21 @@ constexpr std::uint32_t kNotReached = 0xffffffff;
 
 }  // namespace
 
-TreeUsage::TreeUsage(const TreeLayout& layout, std::span<const double> usage)
-    : layout_(layout),
-      usage_(layout.size()),
-      by_assoc_(layout.size()),
-      place_(layout.size(), kNotReached) {
+TreeUsage::TreeUsage(const EditableLayout& layout, std::span<const double> usage)
+    : layout_(layout) {
+  [&](auto&... column) { (column.reserve(tuning::with_room(layout.size())), ...); }(
+      usage_, by_assoc_, reached_, place_);
+  usage_.resize(layout.size());
   std::ranges::transform(layout.assoc, usage_.begin(),
                          [&](AssocId id) { return usage[index(id)]; });
-  reached_.reserve(layout.size());
   reached_.push_back({});
-  place_.front() = 0;
+  place_.assign(layout.size(), kNotReached);
+  place_[kRootAssoc] = 0;
+}
+
+void TreeUsage::follow(const Regrouping& change) {
+  change.carry(usage_);
+  place_.resize(layout_.parent.size(), kNotReached);
 }
 
 void TreeUsage::decay(double factor, Workers& workers) {
@@ -60,50 +65,46 @@ void TreeUsage::decay(double factor, Workers& workers) {
   });
 }
 
-/// Lists `slot` and those of its ancestors that are not listed yet, from the top down.
-void TreeUsage::reach(std::uint32_t slot) {
+/// Lists `id` and those of its ancestors that are not listed yet, from the top down.
+void TreeUsage::reach(AssocId id) {
   const auto first = static_cast<std::uint32_t>(reached_.size());
-  for (; place_[slot] == kNotReached; slot = layout_.parent_slot[slot]) {
-    reached_.push_back({slot, layout_.parent_slot[slot], {}});
-    __builtin_prefetch(&usage_[slot]);
+  for (; place_[id] == kNotReached; id = layout_.parent[id]) {
+    reached_.push_back({id, layout_.slot_of[id], {}});
+    __builtin_prefetch(&usage_[layout_.slot_of[id]]);
   }
   std::reverse(reached_.begin() + first, reached_.end());
-  for (std::uint32_t i = first; i < reached_.size(); ++i) place_[reached_[i].slot] = i;
+  for (std::uint32_t i = first; i < reached_.size(); ++i) place_[reached_[i].id] = i;
 }
 
 void TreeUsage::charge(std::span<const Charge> charges) {
   for (std::size_t i = 0; i < charges.size(); ++i) {
-    // Three dependent cache misses lie between a charge and its account's parent.
-    if (i + 3 * tuning::kChargesAhead < charges.size()) {
-      const auto slot_ahead = [&](std::size_t stages) -> const std::uint32_t& {
-        return layout_.slot_of[charges[i + stages * tuning::kChargesAhead].assoc];
-      };
-      __builtin_prefetch(&slot_ahead(3));
-      for (const std::uint32_t soon : {slot_ahead(2), layout_.parent_slot[slot_ahead(1)]}) {
-        __builtin_prefetch(&layout_.parent_slot[soon]);
+    // Two dependent cache misses lie between a charge and its account's parent.
+    if (i + 2 * tuning::kChargesAhead < charges.size()) {
+      for (const AssocId soon : {charges[i + 2 * tuning::kChargesAhead].assoc,
+                                 layout_.parent[charges[i + tuning::kChargesAhead].assoc]}) {
+        __builtin_prefetch(&layout_.parent[soon]);
+        __builtin_prefetch(&layout_.slot_of[soon]);
         __builtin_prefetch(&place_[soon]);
       }
     }
-    const std::uint32_t slot = layout_.slot_of[charges[i].assoc];
-    reach(slot);
-    reached_[place_[slot]].sum += ChargeSum::from(charges[i].billing_seconds);
+    reach(charges[i].assoc);
+    reached_[place_[charges[i].assoc]].sum += ChargeSum::from(charges[i].billing_seconds);
   }
   // Going backwards, an association's sum is complete before it is passed to its parent.
   for (; reached_.size() > 1; reached_.pop_back()) {
     const Reached& last = reached_.back();
     usage_[last.slot] += last.sum.billing_seconds();
-    reached_[place_[last.parent_slot]].sum += last.sum;
-    place_[last.slot] = kNotReached;
+    reached_[place_[layout_.parent[last.id]]].sum += last.sum;
+    place_[last.id] = kNotReached;
   }
   usage_.front() += reached_.front().sum.billing_seconds();
   reached_.front().sum = {};
 }
 
 std::span<const double> TreeUsage::by_assoc(Workers& workers) {
-  for_each_block(workers, usage_.size(), [&](Block block) {
-    for (std::size_t i = block.begin; i < block.end; ++i) {
-      by_assoc_[i] = usage_[layout_.slot_of[id_at<AssocId>(i)]];
-    }
+  by_assoc_.resize(layout_.parent.size());
+  for_each_block(workers, by_assoc_.size(), [&](Block block) {
+    for (std::size_t i = block.begin; i < block.end; ++i) by_assoc_[i] = of(id_at<AssocId>(i));
   });
   return by_assoc_;
 }

@@ -6,16 +6,20 @@
 #include "kernels/arithmetic/usage.hpp"
 #include "kernels/core/huge_pages.hpp"
 #include "kernels/core/workers.hpp"
+#include "kernels/cpu/editable_layout.hpp"
 #include "kernels/priority_passes.hpp"
-#include "kernels/tree_layout.hpp"
 
 namespace fairwarp::cpu {
 
 /// Pass 1: the usage of every association, kept by slot. `layout` must outlive it.
 class TreeUsage {
  public:
-  TreeUsage(const TreeLayout& layout, std::span<const double> usage);
+  TreeUsage(const EditableLayout& layout, std::span<const double> usage);
 
+  /// The usage of the arrivals is left at 0.
+  void follow(const Regrouping& change);
+
+  double of(AssocId id) const { return usage_[layout_.slot_of[id]]; }
   void set(AssocId id, double usage) { usage_[layout_.slot_of[id]] = usage; }
   void decay(double factor, Workers& workers);
   /// Costs a step for each charge and for each association reached, whatever the tree's depth.
@@ -27,20 +31,20 @@ class TreeUsage {
  private:
   /// An association that the present charges reach.
   struct Reached {
+    AssocId id;
     std::uint32_t slot;
-    std::uint32_t parent_slot;
     ChargeSum sum;
   };
 
-  void reach(std::uint32_t slot);
+  void reach(AssocId id);
 
-  const TreeLayout& layout_;
+  const EditableLayout& layout_;
   HugePageVector<double> usage_;
   HugePageVector<double> by_assoc_;
   /// The root, and during charge() the others, each after its parent.
   HugePageVector<Reached> reached_;
-  /// By slot, the place in `reached_`, or kNotReached.
-  HugePageVector<std::uint32_t> place_;
+  /// By AssocId, the place in `reached_`, or kNotReached.
+  Column<AssocId, std::uint32_t, HugePageAllocator<std::uint32_t>> place_;
 };
 
 }  // namespace fairwarp::cpu

@@ -115,6 +115,17 @@ TEST(SteadyPriorityPass, KeepsItsGraphWhileJobsComeChangeAndGo) {
                                         (kChanges + 1) * sizeof(QueueEntry) + 2 * sizeof(EntryId));
 }
 
+TEST(NewRules, AreOneKernelAndDoNotSendTheQueueAgain) {
+  Periods periods(1000);
+  periods.steady(kHead);
+  periods.passes->set_rules({.multifactor = {.weight_size = 1000, .cluster_nodes = 2}});
+  const Counters counts = take_counters();
+  EXPECT_EQ(counts.launches, 1);
+  EXPECT_EQ(counts.waits, 0);
+  EXPECT_EQ(counts.bytes_to_device, sizeof(PartitionRule));
+  EXPECT_EQ(counts.bytes_to_host, 0);
+}
+
 TEST(SteadyPriorityPass, FetchesPrioritiesBesideTheSortOnlyForACallerThatReadsThem) {
   Periods periods(256);
   const Counters reading = periods.steady(kHead, true);

@@ -1,5 +1,6 @@
 # One suite, compiled once and linked with each kind of cuda back end.
 set(sources
+    changes_test.cpp
     dynamic_priority_test.cpp
     every_backend.cpp
     fair_tree_test.cpp

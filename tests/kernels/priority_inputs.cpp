@@ -16,11 +16,6 @@ T one_of(Random& random, std::initializer_list<T> choices) {
   return choices.begin()[random.below(static_cast<std::uint32_t>(choices.size()))];
 }
 
-std::uint32_t random_shares(Random& random) {
-  if (random.chance(0.2)) return one_of(random, {0U, kParentShares, kParentShares - 1});
-  return one_of(random, {1U, 1U, 1U, 2U, 3U, 10U, 30U, 40U, 50U});
-}
-
 double random_usage(Random& random, std::uint32_t shares) {
   switch (random.below(8)) {
     case 0: return 0;
@@ -51,6 +46,11 @@ AssocId UsedTree::user(AssocId under, std::uint32_t shares, double used) {
     if (above == kRootAssoc) break;
   }
   return users.emplace_back(tree.add_user(under, shares));
+}
+
+std::uint32_t random_shares(Random& random) {
+  if (random.chance(0.2)) return one_of(random, {0U, kParentShares, kParentShares - 1});
+  return one_of(random, {1U, 1U, 1U, 2U, 3U, 10U, 30U, 40U, 50U});
 }
 
 UsedTree random_tree(Random& random, std::uint32_t size) {
@@ -138,6 +138,14 @@ ScoreRules random_rules(Random& random) {
   rules.partition_tres.resize(rules.partitions.size() * rules.tres_weights.size());
   for (std::uint64_t& total : rules.partition_tres) total = one_of(random, {0U, 100U, 777U});
   return rules;
+}
+
+ScoreRules random_successor(Random& random, const ScoreRules& rules) {
+  ScoreRules next = random_rules(random);
+  next.partitions.resize(rules.partitions.size() + random.below(2));
+  next.tres_weights.resize(rules.tres_weights.size(), 30);
+  next.partition_tres.resize(next.partitions.size() * next.tres_weights.size(), 200);
+  return next;
 }
 
 Entries random_entries(Random& random, const ScoreRules& rules, std::span<const AssocId> users,

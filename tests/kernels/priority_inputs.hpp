@@ -31,6 +31,9 @@ struct UsedTree {
   void load_into(PriorityPasses& passes) const { passes.load_tree(tree, usage); }
 };
 
+/// Mostly small counts, but also 0, `parent` and the largest count.
+std::uint32_t random_shares(Random& random);
+
 /// A tree of `size` associations under the root, the first of them a user. It has ties, near ties,
 /// zero and `parent` shares, empty accounts, and usage from zero and the floor up to 2^60.
 UsedTree random_tree(Random& random, std::uint32_t size);
@@ -58,6 +61,9 @@ inline constexpr double kSixDecimals = 0.50001e-6;
 
 /// Any mix of flags, up to three TRES, and weights from 0 to those that overflow a priority.
 ScoreRules random_rules(Random& random);
+
+/// Random rules that set_rules() takes after `rules`. Some have one more partition.
+ScoreRules random_successor(Random& random, const ScoreRules& rules);
 
 /// An EntryBatch that owns its rows.
 struct Entries {

@@ -20,7 +20,7 @@ class RandomCaller {
   }
 
   void call() {
-    switch (random_.below(20)) {
+    switch (random_.below(22)) {
       case 0: return random_.chance(0.2) ? reset_queue() : grow_tree();
       case 1: return set_fairshare();
       case 2: return compact();
@@ -36,6 +36,8 @@ class RandomCaller {
       case 12: return account_for_a_period();
       case 13: return score(random_.chance(0.7) ? 0 : random_.below(ids_taken_ + 1));
       case 14: return compare_state();
+      case 15: return change_rules();
+      case 16: return change_shares_and_usage();
       default: return compare_order(random_.chance(0.5) ? kWholeQueue : few_or_many());
     }
   }
@@ -105,6 +107,25 @@ class RandomCaller {
     append(random_entries(random_, rules_, std::span(site_.users).last(2), 1));
     on_both([&](PriorityPasses& passes) { site_.load_into(passes); });
     if (random_.chance(0.7)) on_both([](PriorityPasses& passes) { passes.rank_fair_tree(); });
+  }
+
+  void change_rules() {
+    rules_ = random_successor(random_, rules_);
+    on_both([&](PriorityPasses& passes) { passes.set_rules(rules_); });
+  }
+
+  void change_shares_and_usage() {
+    const auto any_user = [&] {
+      return site_.users[random_.below(static_cast<std::uint32_t>(site_.users.size()))];
+    };
+    const AssocId changed = any_user();
+    const AssocId reset = any_user();
+    site_.tree.shares[changed] = random_.below(5);
+    on_both([&](PriorityPasses& passes) {
+      passes.set_usage({{reset}}, {{5.0}});
+      passes.update_tree(site_.tree, {{changed}});
+      passes.rank_fair_tree();
+    });
   }
 
   void set_fairshare() {
