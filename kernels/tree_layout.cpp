@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
-#include <tuple>
 
 namespace fairwarp {
 namespace {
@@ -19,9 +18,7 @@ class SiblingLists {
       members_[--begin_[index(fairshare_parent[AssocId{i}])]] = AssocId{i};
     }
     for (std::uint32_t i = 0; i < tree.size(); ++i) {
-      std::ranges::sort(under(AssocId{i}), {}, [&](AssocId id) {
-        return std::tuple(!tree.is_user[id], tree.stored_order[id], id);
-      });
+      std::ranges::sort(under(AssocId{i}), {}, [&](AssocId id) { return tree.tie_break(id); });
     }
   }
 
@@ -61,7 +58,6 @@ TreeLayout::TreeLayout(const ShareTree& tree) : slot_of(tree.size()), assoc{kRoo
 
   for (std::uint32_t slot = 0; slot < size(); ++slot) slot_of[assoc[slot]] = slot;
   for (const AssocId id : assoc) {
-    parent_slot.push_back(slot_of[tree.parent[id]]);
     shares.push_back(tree.shares[id]);
     users.push_back(tree.is_user[id]);
   }
