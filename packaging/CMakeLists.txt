@@ -19,7 +19,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fairwarp.bash RENAME fairwarp
 install(DIRECTORY ./ DESTINATION lib/systemd/system FILES_MATCHING PATTERN "*.service")
 install(DIRECTORY ../data/sites DESTINATION ${CMAKE_INSTALL_DATADIR}/fairwarp)
 install(DIRECTORY ../docs ../examples TYPE DOC)
-install(FILES ../CONTRIBUTING.md ../LICENSE ../README.md TYPE DOC)
+install(FILES ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE ../README.md TYPE DOC)
 
 # find_package(fairwarp). The library's own dependencies are private, so its target is all there is.
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fairwarp)
