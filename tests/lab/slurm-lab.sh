@@ -178,9 +178,7 @@ create_lab() {
   write_database_config
   {
     node_lines
-    default_slurm_conf | awk -F= -v overrides="$extra_conf" '
-      BEGIN { while ((getline < overrides) > 0) replaced[tolower($1)] = 1 }
-      !(tolower($1) in replaced)'
+    default_slurm_conf | grep -ivf <(sed -nE 's/^(\w+=).*/^\1/p' "$extra_conf")
     cat "$extra_conf"
   } >"$dir/etc/slurm.conf"
   mariadb-install-db --defaults-file="$dir/etc/my.cnf" --skip-test-db --skip-name-resolve \
@@ -189,7 +187,10 @@ create_lab() {
 }
 
 # A pid file holds the pid and its start time, so a recycled pid is never signalled.
-start_time_of() { awk '$3 != "Z" { print $22 }' "/proc/$1/stat" 2>/dev/null; }
+start_time_of() {
+  local stat
+  read -ra stat 2>/dev/null <"/proc/$1/stat" && [[ ${stat[2]} != Z ]] && echo "${stat[21]}"
+}
 
 is_running() {
   local pid started
