@@ -1,0 +1,342 @@
+/* libfairwarp: Slurm's priority pass and backfill cycle, for a controller to call.
+ *
+ * An engine keeps a copy of the controller's associations, nodes and jobs, and is sent only what
+ * changes. It reads no clock and starts no job. Every back end and thread count gives the same
+ * answers, and the order in which records were put does not matter.
+ *
+ * Calls    One thread at a time calls an engine. Different engines are independent. No pointer that
+ *          is passed in is kept, but for the two in fairwarp_options. A deferred pthread_cancel()
+ *          takes effect only after the call.
+ * Errors   A call that does not return FAIRWARP_OK leaves a message for fairwarp_error(). Unless it
+ *          returns FAIRWARP_FAILED it has changed nothing: a batch is taken whole or not at all.
+ *          Later versions may add codes.
+ * Structs  Zero a struct, and set `size` to its sizeof. In an array only the first `size` is read,
+ *          and that goes for arrays of results too. Later versions add fields only at the end, and
+ *          0 in those keeps today's meaning. A field that this library does not know must be 0.
+ * Arrays   One of no elements may be NULL.
+ * Ids      The caller's own: any 64-bit numbers. Associations, nodes and jobs each have their own.
+ * Times    Seconds on the caller's clock, from 0 to 2^40. Backfill's grid begins at 0. */
+
+#ifndef FAIRWARP_H
+#define FAIRWARP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+#define FAIRWARP_NEVER INT64_MAX
+#define FAIRWARP_UNLIMITED UINT32_MAX
+
+typedef enum fairwarp_status {
+  FAIRWARP_OK = 0,
+  FAIRWARP_BAD_ARGUMENT = 1,
+  /* FAIRWARP_CUDA was asked for, and no GPU can be used. */
+  FAIRWARP_NO_GPU = 2,
+  /* The system could not read or write a file. */
+  FAIRWARP_IO_ERROR = 3,
+  /* The file is no saved state, is cut or altered, or has a later format. */
+  FAIRWARP_BAD_FILE = 4,
+  /* Memory ran out, or the like. Every later call on the engine fails too: destroy it. */
+  FAIRWARP_FAILED = 5
+} fairwarp_status;
+
+/* One line on this thread's last call that failed, valid until its next one does. Never NULL. */
+const char* fairwarp_error(void);
+
+/* Of the library that is loaded, such as "1.2.0". */
+const char* fairwarp_version(void);
+
+/* Engines */
+
+typedef struct fairwarp_engine fairwarp_engine;
+
+enum {
+  /* The CPU, and a GPU for work that is large enough. */
+  FAIRWARP_AUTO = 0,
+  /* The rules written plainly: slow, and there to check the others. */
+  FAIRWARP_REFERENCE = 1,
+  FAIRWARP_CPU = 2,
+  FAIRWARP_CUDA = 3
+};
+
+/* How an engine runs. None of it changes an answer, and none of it is saved. */
+typedef struct fairwarp_options {
+  size_t size;
+  uint32_t backend;
+  /* The most that a call uses, up to 4096. 0 is one for each core. With 1, no pool is started. */
+  uint32_t threads;
+  /* If not NULL, it is given a line for a setting that has no effect and for a GPU that fails. It
+   * runs inside a call, on the caller's thread, and must return without calling the engine. */
+  void (*notice)(void* context, const char* line);
+  void* context;
+} fairwarp_options;
+
+/* The rules, which last as long as the engine. */
+typedef struct fairwarp_config {
+  size_t size;
+  /* The release whose rules to follow, such as "24.11". NULL is the newest that is known. */
+  const char* slurm_version;
+  /* Names with commas between, such as "batch,gpu". Jobs and nodes refer to them by position, from
+   * 0. There is at least one partition. For `qos`, NULL is "normal". */
+  const char* partitions;
+  const char* qos;
+  /* The resources that jobs and nodes count, such as "cpu,mem,gres/gpu". It must name all that
+   * PriorityWeightTRES does. NULL is none. */
+  const char* tres;
+  /* NULL, or a list that ends in NULL. Each is KEY=VALUE as in slurm.conf, such as
+   * "PriorityWeightAge=1000" or "bf_window=2880", or sets one key of a partition or QOS, as
+   * "partition.gpu.PriorityTier=2" and "qos.high.Priority=100" do. What is not set has the
+   * release's default, except that PriorityType is priority/multifactor. */
+  const char* const* settings;
+} fairwarp_config;
+
+/* Makes an engine that holds only the root account. `options` may be NULL, for all zeros. On
+ * failure *engine is NULL. */
+fairwarp_status fairwarp_create(const fairwarp_config* config, const fairwarp_options* options,
+                                fairwarp_engine** engine);
+
+/* Does nothing with NULL. */
+void fairwarp_destroy(fairwarp_engine* engine);
+
+/* Where the priority passes now run; FAIRWARP_AUTO only for NULL. If the GPU fails, the call that
+ * met the failure does its work again on the CPU, gives a notice and succeeds. From then on this is
+ * FAIRWARP_CPU. */
+uint32_t fairwarp_backend(const fairwarp_engine* engine);
+
+/* Writes the config, associations, usage, nodes and jobs to a file that only its owner may read. It
+ * is written beside `path`, flushed to disk and renamed, so `path` always holds a whole state. */
+fairwarp_status fairwarp_save(fairwarp_engine* engine, const char* path);
+
+/* Like fairwarp_create(), for an engine that ranks and plans as the saved one would. It reads the
+ * files of every earlier version. */
+fairwarp_status fairwarp_load(const char* path, const fairwarp_options* options,
+                              fairwarp_engine** engine);
+
+/* Changes
+ *
+ * A put adds each record, or replaces the whole of the one that has its id. Records are taken in
+ * turn. A remove refuses an id that the engine does not hold. */
+
+/* The id of the root account, which cannot be put or removed. */
+#define FAIRWARP_ROOT 0
+/* As `shares`: Fairshare=parent. */
+#define FAIRWARP_PARENT_SHARES 0x7fffffff
+
+/* An account, or one user in one account. */
+typedef struct fairwarp_association {
+  size_t size;
+  uint64_t id;
+  /* An account that the engine holds, or that comes earlier in the batch. */
+  uint64_t parent;
+  /* Who the user is, such as a uid, for bf_max_job_user. An account's is not read. */
+  uint64_t user;
+  /* 1 for a user and 0 for an account. It cannot change. */
+  uint32_t is_user;
+  /* At most FAIRWARP_PARENT_SHARES. */
+  uint32_t shares;
+  /* Of siblings that tie in Fair Tree, the lower goes first, and then the lower id. */
+  uint32_t order;
+  /* For PriorityWeightAssoc. It is not inherited. */
+  uint32_t priority;
+} fairwarp_association;
+
+/* A new association has no usage. To replace, move or remove one changes no association's usage. */
+fairwarp_status fairwarp_put_associations(fairwarp_engine* engine,
+                                          const fairwarp_association* associations, size_t count);
+/* Refuses one that would leave a child or a waiting job behind. */
+fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids,
+                                             size_t count);
+
+/* Node selection takes nodes in the order of their ids, and keeps a job's close together. */
+typedef struct fairwarp_node {
+  size_t size;
+  uint64_t id;
+  /* At least 1. */
+  uint32_t cpus;
+  /* 1 if it takes no new job, and otherwise 0. It still counts towards the size of the machine. */
+  uint32_t is_down;
+  /* Distinct positions in fairwarp_config.partitions. */
+  const uint32_t* partitions;
+  size_t partition_count;
+  /* What it has of each of fairwarp_config.tres, up to 2^40. NULL is none of any. A job's TRES
+   * factor is its part of the sum over the partition. */
+  const uint64_t* tres;
+} fairwarp_node;
+
+fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes,
+                                   size_t count);
+fairwarp_status fairwarp_remove_nodes(fairwarp_engine* engine, const uint64_t* ids, size_t count);
+
+/* The node ids from `first` to `last`, both included. It has no `size`, and will never grow. */
+typedef struct fairwarp_range {
+  uint64_t first;
+  uint64_t last;
+} fairwarp_range;
+
+enum {
+  FAIRWARP_QUEUED = 0,
+  /* It waits outside the order: for a hold, a dependency, a begin time or a limit. */
+  FAIRWARP_BLOCKED = 1,
+  FAIRWARP_RUNNING = 2
+};
+
+/* A job, or one task of an array. */
+typedef struct fairwarp_job {
+  size_t size;
+  uint64_t id;
+  uint32_t state;
+
+  /* These are read only of a job that waits. */
+  /* A position in fairwarp_config.qos. */
+  uint32_t qos;
+  /* A user's. */
+  uint64_t association;
+  int64_t submit;
+  /* When it began to age, or FAIRWARP_NEVER if it does not. */
+  int64_t accrue;
+  /* Distinct positions in fairwarp_config.partitions, and at least one. */
+  const uint32_t* partitions;
+  size_t partition_count;
+  /* At least 1. A plan gives it exactly so many nodes, each of them whole. */
+  uint32_t nodes;
+  /* For the size factor only. Slurm counts all the CPUs of an exclusive job's nodes. */
+  uint32_t cpus;
+  /* What it requests of each of fairwarp_config.tres, for priority only. NULL is none of any. */
+  const uint64_t* tres;
+  /* At least 1, or FAIRWARP_UNLIMITED. */
+  uint32_t time_limit_minutes;
+  /* One that was set by hand, or 0 to have it computed. */
+  uint32_t priority;
+  int32_t nice;
+  int32_t site_factor;
+
+  /* These are read only of a job that runs. It holds its nodes until it is replaced or removed. */
+  /* When its time limit runs out, or FAIRWARP_NEVER. Plans and probes expect it to end within 365
+   * days, and in a moment if this time has passed. */
+  int64_t end;
+  /* Ids that are no node's are passed over. A node that jobs share is busy until the last ends. */
+  const fairwarp_range* ranges;
+  size_t range_count;
+} fairwarp_job;
+
+/* Both cost in proportion to `count`, taken over many calls. */
+fairwarp_status fairwarp_put_jobs(fairwarp_engine* engine, const fairwarp_job* jobs, size_t count);
+fairwarp_status fairwarp_remove_jobs(fairwarp_engine* engine, const uint64_t* ids, size_t count);
+
+/* Usage */
+
+/* What a job has run up since it was last charged. */
+typedef struct fairwarp_charge {
+  size_t size;
+  uint64_t association;
+  int64_t seconds;
+  /* Its billing TRES times its QOS's UsageFactor. Not negative. */
+  double rate;
+} fairwarp_charge;
+
+/* Decays all usage over `elapsed` seconds by PriorityDecayHalfLife. Then it adds each charge to its
+ * association and all above it: seconds times rate, decayed over those seconds as Slurm does. Call
+ * it once in each PriorityCalcPeriod, and with an `elapsed` of 0 for jobs that end in between. The
+ * charges of one call total less than 2^62. */
+fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed,
+                                      const fairwarp_charge* charges, size_t count);
+
+typedef struct fairwarp_usage {
+  size_t size;
+  uint64_t association;
+  /* RawUsage, in billing-seconds. An account keeps its own total, and so does FAIRWARP_ROOT. */
+  double usage;
+  /* The fairshare factor, from 0 to 1. Under Fair Tree an account's is 0. */
+  double fairshare;
+} fairwarp_usage;
+
+/* Sets `usage`, from 0 to 2^80, for exactly these associations and none above them. It does not
+ * read `fairshare`. */
+fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows,
+                                   size_t count);
+/* Fills in `usage` and `fairshare` for each row's association. */
+fairwarp_status fairwarp_get_usage(fairwarp_engine* engine, fairwarp_usage* rows, size_t count);
+
+/* Answers */
+
+/* A queued job in one of its partitions. */
+typedef struct fairwarp_entry {
+  size_t size;
+  uint64_t job;
+  uint32_t partition;
+  uint32_t priority;
+} fairwarp_entry;
+
+/* The weighted factors, as sprio shows them. Their sum, plus the site factor and less the nice
+ * value, is cut to a whole number from 1 to UINT32_MAX. For a priority set by hand all are 0. */
+typedef struct fairwarp_factors {
+  size_t size;
+  double age;
+  double association;
+  double fairshare;
+  double job_size;
+  double partition;
+  double qos;
+  double tres;
+} fairwarp_factors;
+
+/* A priority pass at `now`. It writes the first `limit` entries of the order, or all if there are
+ * fewer, and their number to *count. `factors` is NULL, or has as much room as `entries`.
+ *
+ * Entries go by higher PriorityTier, higher priority, earlier submit time, lower job id, and then
+ * as their job lists its partitions. Under PriorityFlags=INCR_ONLY no priority falls below that of
+ * the last pass, unless its job is put with another submit time or number of partitions. */
+fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
+                              fairwarp_entry* entries, fairwarp_factors* factors, size_t* count);
+
+typedef struct fairwarp_start {
+  size_t size;
+  uint64_t job;
+  uint32_t partition;
+  /* 1 if the job should be started at once, and 0 if `time` is an estimate. */
+  uint32_t is_now;
+  int64_t time;
+  /* Its nodes, ascending; every id in a range is one. None if backfill reserved none, as beyond
+   * bf_window. The engine owns them until its next fairwarp_plan(). */
+  const fairwarp_range* ranges;
+  size_t range_count;
+} fairwarp_start;
+
+/* A priority pass at `now`, and then Slurm's main scheduler and one backfill cycle over the first
+ * `depth` entries. `starts` has room for `depth`. It writes one for each job that has a start time,
+ * in the order of the queue, and their number to *count. No job changes: put those that you start
+ * as FAIRWARP_RUNNING. */
+fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
+                              fairwarp_start* starts, size_t* count);
+
+/* A job that might be submitted. */
+typedef struct fairwarp_shape {
+  size_t size;
+  uint32_t partition;
+  /* At least 1. */
+  uint32_t nodes;
+  /* In seconds, and at least 1. */
+  int64_t duration;
+} fairwarp_shape;
+
+/* Writes to times[i] the first moment from which shapes[i] would fit, on its own, around the jobs
+ * that ran, started or had nodes reserved in the last fairwarp_plan(). There must have been one,
+ * and changes since are not seen. It is FAIRWARP_NEVER if there is none within ten years. A
+ * partition's limits on size and time are not tested. */
+fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,
+                               int64_t* times);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+#endif
