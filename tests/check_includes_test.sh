@@ -35,6 +35,15 @@ test_includes_that_point_up_or_across_fail() {
   refused 'give this folder a layer' apps/cli/new/a.cpp '<vector>'
 }
 
+test_only_the_kernels_and_the_tests_see_inside_a_back_end() {
+  refused 'inside a back end' scheduler/slurm/backfill/a.cpp '"kernels/cpu/a.hpp"'
+  refused 'inside a back end' host/a.cpp '"kernels/reference/a.hpp"'
+  refused 'inside a back end' apps/library/a.cpp '"kernels/cuda/a.hpp"'
+  plant kernels/a.cpp '"kernels/cpu/a.hpp"'
+  plant tests/kernels/a.cpp '"kernels/cpu/a.hpp"'
+  "$root/scripts/check-includes" .
+}
+
 test_cuda_stays_out_of_other_headers() {
   refused toolkit kernels/cuda/device/a.hpp '<cuda_runtime.h>'
   refused 'only CUDA sources' kernels/cuda/a.hpp '"kernels/cuda/grid.cuh"'
