@@ -3,6 +3,7 @@
 #include <fairwarp.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <exception>
@@ -10,9 +11,9 @@
 #include <new>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "apps/library/planned_cycle.hpp"
-#include "apps/library/priorities.hpp"
+#include "apps/library/engine.hpp"
 #include "apps/library/saved_state.hpp"
 #include "apps/library/sealed_file.hpp"
 #include "apps/library/sized_arrays.hpp"
@@ -21,10 +22,7 @@ using namespace fairwarp;
 using namespace fairwarp::library;
 
 struct fairwarp_engine {  // NOLINT(readability-identifier-naming): a C name
-  std::unique_ptr<State> state;
-  Execution execution;
-  Priorities priorities{*state, execution};
-  std::unique_ptr<PlannedCycle> cycle;
+  std::unique_ptr<Engine> engine;
   /// A call stopped halfway.
   bool has_failed = false;
 };
@@ -86,7 +84,7 @@ fairwarp_status on_engine(fairwarp_engine* engine, Call call) noexcept {
   if (engine->has_failed) {
     return fail_with(FAIRWARP_FAILED, "an earlier call failed halfway; destroy the engine");
   }
-  const fairwarp_status status = status_of(call);
+  const fairwarp_status status = status_of([&] { call(*engine->engine); });
   engine->has_failed = status == FAIRWARP_FAILED;
   return status;
 }
@@ -98,7 +96,7 @@ T* required(const char* name, T* pointer) {
 
 Execution execution_of(const fairwarp_options* given) {
   if (given == nullptr) return {};
-  const fairwarp_options options = (*InputArray("options", given, 1)).front();
+  const fairwarp_options options = InputArray("options", given, 1)[0];
   Execution execution{static_cast<Backend>(checked("backend", options.backend, 0, FAIRWARP_CUDA)),
                       checked("threads", options.threads, 0, kMostEngineThreads)};
   if (options.notice != nullptr) {
@@ -114,29 +112,34 @@ Execution execution_of(const fairwarp_options* given) {
   return execution;
 }
 
+/// NULL is none.
+std::vector<std::string> lines_in(const char* const* list) {
+  std::vector<std::string> lines;
+  for (; list != nullptr && *list != nullptr; ++list) lines.emplace_back(*list);
+  return lines;
+}
+
 SetupText text_of(const fairwarp_config* given) {
-  const fairwarp_config config = (*InputArray("config", given, 1)).front();
+  const fairwarp_config config = InputArray("config", given, 1)[0];
   const auto or_else = [](const char* text, std::string_view absent) {
     return std::string(text != nullptr && *text != '\0' ? text : absent);
   };
   SetupText text{or_else(config.slurm_version, slurm::kNewestRelease),
                  required("partitions", config.partitions), or_else(config.qos, "normal"),
                  or_else(config.tres, "")};
-  for (const auto* each = config.settings; each != nullptr && *each != nullptr; ++each) {
-    text.settings.emplace_back(*each);
-  }
+  text.settings = lines_in(config.settings);
   return text;
 }
 
-/// make_state(notify) gives the engine's state.
-template <class MakeState>
+/// make(execution) gives the engine.
+template <class Make>
 fairwarp_status make_engine(const fairwarp_options* options, fairwarp_engine** engine,
-                            MakeState make_state) noexcept {
+                            Make make) noexcept {
   return status_of([&] {
     *required("engine", engine) = nullptr;
     const Execution execution = execution_of(options);
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): status_of() catches it.
-    *engine = new fairwarp_engine{make_state(execution.notify), execution};
+    *engine = new fairwarp_engine{make(execution)};
   });
 }
 
@@ -152,15 +155,15 @@ const char* fairwarp_version() {
 
 fairwarp_status fairwarp_create(const fairwarp_config* config, const fairwarp_options* options,
                                 fairwarp_engine** engine) {
-  return make_engine(options, engine, [&](const Notify& notify) {
-    return std::make_unique<State>(text_of(config), notify);
+  return make_engine(options, engine, [&](const Execution& execution) {
+    return std::make_unique<Engine>(Setup(text_of(config), execution.notify), execution);
   });
 }
 
 fairwarp_status fairwarp_load(const char* path, const fairwarp_options* options,
                               fairwarp_engine** engine) {
-  return make_engine(options, engine, [&](const Notify& notify) {
-    return load_state(required("path", path), notify);
+  return make_engine(options, engine, [&](const Execution& execution) {
+    return load_state(required("path", path), execution);
   });
 }
 
@@ -170,107 +173,113 @@ void fairwarp_destroy(fairwarp_engine* engine) {
 }
 
 uint32_t fairwarp_backend(const fairwarp_engine* engine) {
-  return index(engine == nullptr ? Backend::kAuto : engine->priorities.backend());
+  return index(engine == nullptr ? Backend::kAuto : engine->engine->backend());
 }
 
 fairwarp_status fairwarp_save(fairwarp_engine* engine, const char* path) {
-  return on_engine(engine, [&] {
-    engine->priorities.copy_usage_back();
-    save_state(*engine->state, required("path", path));
-  });
+  return on_engine(engine, [&](Engine& ours) { save_state(ours, required("path", path)); });
 }
 
-fairwarp_status fairwarp_put_associations(fairwarp_engine* engine,
-                                          const fairwarp_association* associations, size_t count) {
-  return on_engine(engine, [&] {
-    if (count > 0) engine->priorities.release_tree();
-    engine->state->associations.put(*InputArray("associations", associations, count));
-  });
+fairwarp_status fairwarp_set(fairwarp_engine* engine, const char* const* settings) {
+  return on_engine(engine, [&](Engine& ours) { ours.set(lines_in(settings)); });
 }
 
-fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids,
-                                             size_t count) {
-  return on_engine(engine, [&] {
-    if (count > 0) engine->priorities.release_tree();
-    engine->state->associations.remove(checked_array("ids", ids, count));
-  });
+fairwarp_status fairwarp_put_associations(fairwarp_engine* engine, const fairwarp_association* associations, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.put_associations({"associations", associations, count}); });
 }
 
-fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes,
-                                   size_t count) {
-  return on_engine(engine, [&] { engine->state->nodes.put(*InputArray("nodes", nodes, count)); });
+fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.remove_associations(checked_array("ids", ids, count)); });
+}
+
+fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.put_nodes({"nodes", nodes, count}); });
 }
 
 fairwarp_status fairwarp_remove_nodes(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&] { engine->state->nodes.remove(checked_array("ids", ids, count)); });
+  return on_engine(engine, [&](Engine& ours) { ours.remove_nodes(checked_array("ids", ids, count)); });
+}
+
+fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.set_switches({"switches", switches, count}); });
+}
+
+fairwarp_status fairwarp_set_licenses(fairwarp_engine* engine, const uint64_t* tres) {
+  return on_engine(engine, [&](Engine& ours) { ours.set_licenses(tres); });
+}
+
+fairwarp_status fairwarp_put_reservations(fairwarp_engine* engine, const fairwarp_reservation* reservations, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.put_reservations({"reservations", reservations, count}); });
+}
+
+fairwarp_status fairwarp_remove_reservations(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.remove_reservations(checked_array("ids", ids, count)); });
 }
 
 fairwarp_status fairwarp_put_jobs(fairwarp_engine* engine, const fairwarp_job* jobs, size_t count) {
-  return on_engine(engine, [&] { engine->state->put_jobs(*InputArray("jobs", jobs, count)); });
+  return on_engine(engine, [&](Engine& ours) { ours.put_jobs({"jobs", jobs, count}); });
 }
 
 fairwarp_status fairwarp_remove_jobs(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&] { engine->state->remove_jobs(checked_array("ids", ids, count)); });
+  return on_engine(engine, [&](Engine& ours) { ours.remove_jobs(checked_array("ids", ids, count)); });
 }
 
-fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed,
-                                      const fairwarp_charge* charges, size_t count) {
-  return on_engine(
-      engine, [&] { engine->priorities.charge(elapsed, *InputArray("charges", charges, count)); });
+fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed, const fairwarp_charge* charges, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.charge_usage(elapsed, {"charges", charges, count}); });
 }
 
-fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows,
-                                   size_t count) {
-  return on_engine(engine, [&] { engine->priorities.set_usage(*InputArray("rows", rows, count)); });
+fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.set_usage({"rows", rows, count}); });
 }
 
 fairwarp_status fairwarp_get_usage(fairwarp_engine* engine, fairwarp_usage* rows, size_t count) {
-  return on_engine(engine, [&] {
-    const auto filled = engine->priorities.get_usage(*InputArray("rows", rows, count));
-    OutputArray("rows", rows, count).write(filled);
-  });
+  return on_engine(engine, [&](Engine& ours) { const auto filled = ours.get_usage({"rows", rows, count});
+OutputArray("rows", rows, count).write(filled); });
 }
 
-fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
-                              fairwarp_entry* entries, fairwarp_factors* factors, size_t* count) {
-  return on_engine(engine, [&] {
+fairwarp_status fairwarp_set_limit_usage(fairwarp_engine* engine, const fairwarp_limit_usage* rows, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { ours.set_limit_usage({"rows", rows, count}); });
+}
+
+fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit, fairwarp_entry* entries, fairwarp_factors* factors, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) { 
     const OutputArray entry_room("entries", entries, limit);
     const OutputArray factor_room("factors", factors, factors == nullptr ? 0 : limit);
     required("count", count);
-    const std::span<const Ranked> head = engine->priorities.rank(checked_time("now", now), limit);
-    for (std::size_t i = 0; i < head.size(); ++i) {
-      const WaitingJobs::Row& row = engine->state->waiting.rows()[head[i].id];
-      entry_room.write(i, {0, row.job, index(row.partition), head[i].priority});
-    }
-    if (factors != nullptr) factor_room.write(engine->priorities.factors(head, at_second(now)));
-    *count = head.size();
-  });
+    std::vector<fairwarp_factors> weighted;
+    const auto head = ours.rank(checked_time("now", now), limit, factors == nullptr ? nullptr : &weighted);
+    entry_room.write(head);
+    factor_room.write(weighted);
+    *count = head.size(); });
 }
 
-fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
-                              fairwarp_start* starts, size_t* count) {
-  return on_engine(engine, [&] {
+fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth, fairwarp_start* starts, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) { 
     const OutputArray room("starts", starts, depth);
     required("count", count);
-    const std::span<const Ranked> head = engine->priorities.rank(checked_time("now", now), depth);
-    // Each job of a plan waits for the one before it, which would leave a GPU idle.
-    engine->cycle = std::make_unique<PlannedCycle>(*engine->state, head, at_second(now),
-                                                   on_host(engine->execution));
-    room.write(engine->cycle->starts());
-    *count = engine->cycle->starts().size();
-  });
+    const std::span<const fairwarp_start> planned = ours.plan(checked_time("now", now), depth);
+    room.write(planned);
+    *count = planned.size(); });
 }
 
-fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,
-                               int64_t* times) {
-  return on_engine(engine, [&] {
+fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count) {
+  return on_engine(engine, [&](Engine& ours) { const auto filled = ours.get_reasons({"rows", rows, count});
+OutputArray("rows", rows, count).write(filled); });
+}
+
+fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit, fairwarp_victim* victims, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) { 
+    const OutputArray room("victims", victims, limit);
+    required("count", count);
+    const std::vector<fairwarp_victim> all = ours.get_victims();
+    room.write(std::span(all).first(std::min(limit, all.size())));
+    *count = all.size(); });
+}
+
+fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count, int64_t* times) {
+  return on_engine(engine, [&](Engine& ours) { 
     const InputArray given("shapes", shapes, count);
     const std::span<int64_t> room = checked_array("times", times, count);
-    if (!engine->cycle) throw InputError("there is no plan to probe; call fairwarp_plan() first");
-    const std::vector<Instant> found = engine->priorities.surviving_gpu(
-        [&](const Execution& execution) { return engine->cycle->probe(*given, execution); });
-    for (std::size_t i = 0; i < count; ++i) {
-      room[i] = found[i] == kNever ? FAIRWARP_NEVER : epoch_seconds(found[i]);
-    }
-  });
+    std::ranges::transform(ours.probe(given), room.begin(), seconds_or_never); });
 }
+

@@ -2,6 +2,7 @@
 
 // What callers pass is checked once, with these, before anything changes. Each throws InputError.
 
+#include <fairwarp.h>
 #include <fmt/format.h>
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 
 #include "host/text/input_error.hpp"
 #include "kernels/core/types.hpp"
+#include "scheduler/slurm/site/node_keys.hpp"
 
 namespace fairwarp::library {
 
@@ -30,6 +32,22 @@ std::span<T> checked_array(const char* name, T* first, std::size_t count) {
   if (first == nullptr && count > 0) throw InputError(fmt::format("{} is NULL", name));
   return {first, count};
 }
+
+/// FAIRWARP_NEVER is kNever.
+inline Instant checked_time_or_never(const char* field, std::int64_t time) {
+  return time == FAIRWARP_NEVER ? kNever : checked_time(field, time);
+}
+
+inline std::int64_t seconds_or_never(Instant time) {
+  return time == kNever ? FAIRWARP_NEVER : epoch_seconds(time);
+}
+
+inline bool checked_flag(const char* field, std::uint32_t value) {
+  return checked(field, value, 0, 1) != 0;
+}
+
+/// None runs backwards.
+slurm::KeyRanges checked_ranges(const fairwarp_range* first, std::size_t count);
 
 /// Distinct positions below `partitions`.
 void check_partitions(const std::uint32_t* first, std::size_t count, std::size_t partitions);

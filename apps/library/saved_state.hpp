@@ -3,14 +3,12 @@
 #include <memory>
 #include <string>
 
-#include "apps/library/state.hpp"
+#include "apps/library/engine.hpp"
 
 namespace fairwarp::library {
 
-/// The associations hold the true usage, and are settled. Throws FileError.
-void save_state(const State& state, const std::string& path);
-
-/// Throws FileError or BadFile.
-std::unique_ptr<State> load_state(const std::string& path, const Notify& notify);
+void save_state(Engine& engine, const std::string& path);
+/// Throws BadFile or FileError.
+std::unique_ptr<Engine> load_state(const std::string& path, const Execution& execution);
 
 }  // namespace fairwarp::library

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "host/formats/slurm/accounting/limit_keys.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/words.hpp"
@@ -15,11 +16,6 @@
 
 namespace fairwarp::library {
 namespace {
-
-// The rest concern what the library is not told, such as memory, access and running totals.
-constexpr std::string_view kKeysOfPartitions =
-    "MaxNodes, MaxTime, MinNodes, Priority, PriorityJobFactor, PriorityTier, State";
-constexpr std::string_view kKeysOfQos = "Flags, Priority";
 
 /// A list in which positions count, so that no name may be empty or repeated.
 std::vector<std::string_view> read_positions(const char* field, std::string_view list) {
@@ -35,7 +31,7 @@ std::vector<std::string_view> read_positions(const char* field, std::string_view
 
 Site site_with_names(const SetupText& text) {
   Site site{.has_settings = true,
-            .settings = {{"PriorityType", "priority/multifactor"}},
+            .settings = {{"PriorityType", "priority/multifactor"}, {"AccountingStorageEnforce", "limits"}},
             .has_associations = true,
             .associations = AssociationTree::without_users(),
             .qos = {}};
@@ -43,6 +39,7 @@ Site site_with_names(const SetupText& text) {
     site.partitions.push_back({.name = std::string(name)});
   }
   for (const std::string_view name : read_positions("qos", text.qos)) site.ensure_qos(name);
+  site.associations.is_resolved = true;
   return site;
 }
 
@@ -56,15 +53,14 @@ void check_named_setting(std::string_view whole, const Site& site) {
                    : !same_word(family, "qos") || !find_named(site.qos, name)) {
     throw InputError(fmt::format("{} names none of the config's partitions and QOS", whole));
   }
-  const std::string_view keys = is_partition ? kKeysOfPartitions : kKeysOfQos;
-  if (!same_word(key, nearest_word(key, read_list(keys)))) {
-    throw InputError(fmt::format("{}: of a {} the library takes only {}", whole, family, keys));
+  if (is_partition && same_word(key, "Nodes")) {
+    throw InputError(fmt::format("{}: a node lists its partitions when it is put", whole));
   }
 }
 
-std::vector<Setting> split_settings(const SetupText& text, const Site& site) {
+std::vector<Setting> split_settings(std::span<const std::string> lines, const Site& site) {
   std::vector<Setting> settings;
-  for (const std::string_view line : text.settings) {
+  for (const std::string_view line : lines) {
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos) {
       throw InputError(fmt::format("setting '{}': expected KEY=VALUE", line));
@@ -76,29 +72,20 @@ std::vector<Setting> split_settings(const SetupText& text, const Site& site) {
   return settings;
 }
 
-/// Turns off the rules that need more than the library is told.
-void leave_to_caller(slurm::Config& config, const Notify& notify) {
-  const auto turn_off = [&]<class T>(T& setting, std::string_view name) {
-    if (std::exchange(setting, T{}) != T{}) {
-      notify(fmt::format("{} is left to the library's caller, and has no effect", name));
-    }
-  };
-  turn_off(config.preempt_type, "PreemptType");
-  turn_off(config.usage_reset, "PriorityUsageResetPeriod");
-  turn_off(config.tree_topology, "TopologyPlugin");
-  turn_off(config.enforce_limits, "AccountingStorageEnforce=limits");
-  turn_off(config.enforce_qos, "AccountingStorageEnforce=qos");
-  turn_off(config.max_memory, "MaxMemPerCPU or MaxMemPerNode");
-  // A job that has whole nodes has all their memory.
-  config.default_memory = {};
+void refuse_new_resources(const TresCatalog& grown, const TresCatalog& known) {
+  if (grown.size() == known.size()) return;
+  throw InputError(fmt::format("the config's tres does not name {}",
+                               grown.name(id_at<TresId>(known.size()))));
 }
 
 slurm::Config configure_library(const SetupText& text, Site& site, const Notify& notify) {
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(text.slurm_version, site, notify));
   try {
-    slurm::Config config = slurm::configure(site, release, split_settings(text, site), notify);
-    leave_to_caller(config, notify);
+    slurm::Config config = slurm::configure(site, release, split_settings(text.settings, site), notify);
+    if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
+      notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
+    }
     return config;
   } catch (const InputError& error) {
     constexpr std::string_view kFlag = "--set ";
@@ -113,22 +100,47 @@ Setup::Setup(SetupText given, const Notify& notify)
     : text(std::move(given)),
       site(site_with_names(text)),
       config(configure_library(text, site, notify)) {
-  std::vector<TresId> listed;
-  if (!text.tres.empty()) {
-    for (const std::string_view name : read_positions("tres", text.tres)) {
-      listed.push_back(site.tres.add(name));
+  if (!text.tres.empty()) tres = TresList(read_positions("tres", text.tres), site.tres);
+  config.consumes_memory &= tres.contains(kMemoryTres);
+  for (const auto& [weighted, weight] : config.priority_weight_tres) {
+    if (!config.multifactor_priority || tres.contains(weighted)) continue;
+    throw InputError(fmt::format("PriorityWeightTRES names {}; add it to the config's tres",
+                                 site.tres.name(weighted)));
+  }
+}
+
+void apply_named_settings(std::span<const std::string> lines, Site& site, const Notify& notify) {
+  const TresCatalog known = site.tres;
+  for (const Setting& setting : split_settings(lines, site)) {
+    try {
+      if (!slurm::is_site_override(setting.key)) {
+        throw InputError("only the keys of partitions and QOS can change; make a new engine");
+      }
+      if (!slurm::override_site(site, setting, notify)) {
+        notify(fmt::format("{} is not modelled, and has no effect", setting.key));
+      }
+      refuse_new_resources(site.tres, known);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}={}: {}", setting.key, setting.value, error.what()));
     }
   }
-  tres_count = listed.size();
-  if (!config.multifactor_priority) return;
-  for (const auto& [tres, weight] : config.priority_weight_tres) {
-    const auto found = std::ranges::find(listed, tres);
-    if (found == listed.end()) {
-      throw InputError(fmt::format("PriorityWeightTRES names {}; add it to the config's tres",
-                                   site.tres.name(tres)));
+}
+
+Limits read_limits(std::string_view text, const TresCatalog& catalog) {
+  Limits limits;
+  if (text.empty()) return limits;
+  TresCatalog grown = catalog;
+  for (const std::string_view word : read_list(text, ' ')) {
+    const std::size_t equals = word.find('=');
+    const LimitKey* const key = find_limit_key(word.substr(0, equals), LimitHolder::kAssociation);
+    if (key == nullptr || equals == std::string_view::npos) {
+      throw InputError(fmt::format("limits has '{}'; expected a limit of an association, such as "
+                                   "MaxJobs=4", word));
     }
-    weighted_tres.push_back(found - listed.begin());
+    set_limit(limits, *key, word.substr(equals + 1), grown);
   }
+  refuse_new_resources(grown, catalog);
+  return limits;
 }
 
 }  // namespace fairwarp::library

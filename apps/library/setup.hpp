@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "apps/library/tres_list.hpp"
 #include "host/site/site.hpp"
 #include "kernels/core/notify.hpp"
 #include "scheduler/slurm/config/config.hpp"
@@ -27,10 +29,14 @@ struct Setup {
   /// Its partitions and QOS are in the caller's order. It has no nodes, and only the root account.
   Site site;
   slurm::Config config;
-  /// The length of a job's or a node's `tres`.
-  std::size_t tres_count = 0;
-  /// For each TRES that has a weight, in the order of scoring, its place in those arrays.
-  std::vector<std::size_t> weighted_tres;
+  TresList tres;
 };
+
+/// Applies `partition.NAME.Key=Value` and `qos.NAME.Key=Value` to a site's partitions and QOS.
+/// Throws InputError for any other line.
+void apply_named_settings(std::span<const std::string> lines, Site& site, const Notify& notify);
+
+/// Reads `Key=Value` words with blanks between. They may name only resources of the catalog.
+Limits read_limits(std::string_view text, const TresCatalog& catalog);
 
 }  // namespace fairwarp::library

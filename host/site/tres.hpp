@@ -85,6 +85,7 @@ class ByTres {
 
   bool empty() const { return items_.empty(); }
   void clear() { items_.clear(); }
+  void reserve(std::size_t count) { items_.reserve(count); }
   auto begin() const { return items_.begin(); }
   auto end() const { return items_.end(); }
   auto operator<=>(const ByTres&) const = default;

@@ -14,7 +14,8 @@
  *          and that goes for arrays of results too. Later versions add fields only at the end, and
  *          0 in those keeps today's meaning. A field that this library does not know must be 0.
  * Arrays   One of no elements may be NULL.
- * Ids      The caller's own: any 64-bit numbers. Associations, nodes and jobs each have their own.
+ * Ids      The caller's own: any 64-bit numbers. Associations, nodes, jobs and reservations each
+ *          have their own.
  * Times    Seconds on the caller's clock, from 0 to 2^40. Backfill's grid begins at 0. */
 
 #ifndef FAIRWARP_H
@@ -77,7 +78,7 @@ typedef struct fairwarp_options {
   void* context;
 } fairwarp_options;
 
-/* The rules, which last as long as the engine. */
+/* The rules. All but those of partitions and QOS last as long as the engine. */
 typedef struct fairwarp_config {
   size_t size;
   /* The release whose rules to follow, such as "24.11". NULL is the newest that is known. */
@@ -87,12 +88,13 @@ typedef struct fairwarp_config {
   const char* partitions;
   const char* qos;
   /* The resources that jobs and nodes count, such as "cpu,mem,gres/gpu". It must name all that
-   * PriorityWeightTRES does. NULL is none. */
+   * PriorityWeightTRES does. Memory, in MiB, is shared out only if it names "mem". NULL is none. */
   const char* tres;
   /* NULL, or a list that ends in NULL. Each is KEY=VALUE as in slurm.conf, such as
    * "PriorityWeightAge=1000" or "bf_window=2880", or sets one key of a partition or QOS, as
    * "partition.gpu.PriorityTier=2" and "qos.high.Priority=100" do. What is not set has the
-   * release's default, except that PriorityType is priority/multifactor. */
+   * release's default, except that PriorityType is priority/multifactor and
+   * AccountingStorageEnforce is limits. */
   const char* const* settings;
 } fairwarp_config;
 
@@ -109,7 +111,7 @@ void fairwarp_destroy(fairwarp_engine* engine);
  * FAIRWARP_CPU. */
 uint32_t fairwarp_backend(const fairwarp_engine* engine);
 
-/* Writes the config, associations, usage, nodes and jobs to a file that only its owner may read. It
+/* Writes the config and all that was put or set since to a file that only its owner may read. It
  * is written beside `path`, flushed to disk and renamed, so `path` always holds a whole state. */
 fairwarp_status fairwarp_save(fairwarp_engine* engine, const char* path);
 
@@ -123,6 +125,10 @@ fairwarp_status fairwarp_load(const char* path, const fairwarp_options* options,
  * A put adds each record, or replaces the whole of the one that has its id. Records are taken in
  * turn. A remove refuses an id that the engine does not hold. */
 
+/* Changes keys of partitions and QOS, such as "partition.gpu.State=DOWN" or "qos.normal.MaxJobsPU=8".
+ * The list ends in NULL. A partition's AllowAccounts and DenyAccounts list the ids of accounts. */
+fairwarp_status fairwarp_set(fairwarp_engine* engine, const char* const* settings);
+
 /* The id of the root account, which cannot be put or removed. */
 #define FAIRWARP_ROOT 0
 /* As `shares`: Fairshare=parent. */
@@ -134,7 +140,7 @@ typedef struct fairwarp_association {
   uint64_t id;
   /* An account that the engine holds, or that comes earlier in the batch. */
   uint64_t parent;
-  /* Who the user is, such as a uid, for bf_max_job_user. An account's is not read. */
+  /* Who the user is, such as a uid, for bf_max_job_user and the limits on each user. An account's is not read. */
   uint64_t user;
   /* 1 for a user and 0 for an account. It cannot change. */
   uint32_t is_user;
@@ -144,12 +150,14 @@ typedef struct fairwarp_association {
   uint32_t order;
   /* For PriorityWeightAssoc. It is not inherited. */
   uint32_t priority;
+  /* NULL, or its own limits in sacctmgr's words, with blanks between: "GrpTRES=cpu=512 MaxJobs=4". */
+  const char* limits;
 } fairwarp_association;
 
 /* A new association has no usage. To replace, move or remove one changes no association's usage. */
 fairwarp_status fairwarp_put_associations(fairwarp_engine* engine,
                                           const fairwarp_association* associations, size_t count);
-/* Refuses one that would leave a child or a waiting job behind. */
+/* Refuses one that would leave a child behind, or a job that names it. */
 fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids,
                                              size_t count);
 
@@ -165,8 +173,18 @@ typedef struct fairwarp_node {
   const uint32_t* partitions;
   size_t partition_count;
   /* What it has of each of fairwarp_config.tres, up to 2^40. NULL is none of any. A job's TRES
-   * factor is its part of the sum over the partition. */
+   * factor is its part of the sum over the partition. Jobs with a fairwarp_request share out its "mem"
+   * and its GRES. A count such as "gres/gpu" includes those of its types, such as "gres/gpu:a100". */
   const uint64_t* tres;
+  /* NULL, or names with commas between. */
+  const char* features;
+  /* Lighter nodes are chosen first. */
+  uint32_t weight;
+  /* The CPUs that CR_Core and CR_Socket hand out together. 0 is 1. */
+  uint32_t cpus_per_core;
+  uint32_t cpus_per_socket;
+  /* Must be 0. */
+  uint32_t unused;
 } fairwarp_node;
 
 fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes,
@@ -179,14 +197,96 @@ typedef struct fairwarp_range {
   uint64_t last;
 } fairwarp_range;
 
+/* A switch, for TopologyPlugin=topology/tree. It has either nodes or switches under it. */
+typedef struct fairwarp_switch {
+  size_t size;
+  /* The position of an earlier switch in the array, or FAIRWARP_UNLIMITED for one at the top. */
+  uint32_t parent;
+  const fairwarp_range* ranges;
+  size_t range_count;
+} fairwarp_switch;
+
+/* Replaces all the switches. Here and below, ids that are no node's are passed over until they are. */
+fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches,
+                                      size_t count);
+
+/* Sets how many the cluster has of each "license/..." in fairwarp_config.tres, up to 2^40. The
+ * other places are not read. A licence with 0 is served from elsewhere, and taken to be free. */
+fairwarp_status fairwarp_set_licenses(fairwarp_engine* engine, const uint64_t* tres);
+
+/* Nodes that are set aside for the jobs that name the reservation. Who may do so is not checked. */
+typedef struct fairwarp_reservation {
+  size_t size;
+  /* Not 0. */
+  uint64_t id;
+  int64_t start;
+  /* After `start`. It may be FAIRWARP_NEVER. */
+  int64_t end;
+  /* The seconds after which it comes again, which are at least as many as it lasts; or 0. */
+  int64_t period;
+  /* 1 for the flags FLEX and ANY_NODES, and otherwise 0. */
+  uint32_t is_flexible;
+  uint32_t takes_any_nodes;
+  const fairwarp_range* ranges;
+  size_t range_count;
+} fairwarp_reservation;
+
+fairwarp_status fairwarp_put_reservations(fairwarp_engine* engine,
+                                          const fairwarp_reservation* reservations, size_t count);
+/* Their jobs wait outside the order, as do those of a reservation that is yet to be put. */
+fairwarp_status fairwarp_remove_reservations(fairwarp_engine* engine, const uint64_t* ids,
+                                             size_t count);
+
+/* As `memory_per_node`: --mem=0. */
+#define FAIRWARP_ALL_MEMORY UINT64_MAX
+
+/* What a job asks for, if that is more than a number of whole nodes. In each field 0 or NULL is what
+ * sbatch takes without the option. */
+typedef struct fairwarp_request {
+  size_t size;
+  /* 0 is exactly the job's `nodes`. Up to another number it takes as many as it can. With
+   * FAIRWARP_UNLIMITED it takes as many as its CPUs need, as with --ntasks alone. */
+  uint32_t max_nodes;
+  uint32_t tasks;
+  uint32_t tasks_per_node;
+  uint32_t cpus_per_task;
+  /* In MiB, up to 2^40. At most one of them is set. */
+  uint64_t memory_per_node;
+  uint64_t memory_per_cpu;
+  /* By fairwarp_config.tres, up to 2^31. Only the places of GRES are read, and in `tres_per_job`
+   * those of licences too. */
+  const uint64_t* tres_per_node;
+  const uint64_t* tres_per_task;
+  const uint64_t* tres_per_job;
+  /* As --constraint, such as "ib&[a100|h100]". */
+  const char* features;
+  /* The id of one. */
+  uint64_t reservation;
+  /* --time-min, at most the job's time limit. */
+  uint32_t time_min_minutes;
+  /* 1 for --exclusive, --contiguous and --spread-job, and otherwise 0. */
+  uint32_t is_exclusive;
+  uint32_t is_contiguous;
+  uint32_t is_spread;
+} fairwarp_request;
+
+/* What a running job has on each node of one range. */
+typedef struct fairwarp_share {
+  size_t size;
+  /* At least 1. */
+  uint32_t cpus;
+  /* As a node's. Only the places of "mem" and of GRES are read. */
+  const uint64_t* tres;
+} fairwarp_share;
+
 enum {
   FAIRWARP_QUEUED = 0,
-  /* It waits outside the order: for a hold, a dependency, a begin time or a limit. */
+  /* It waits outside the order: for a hold, a dependency or a begin time. */
   FAIRWARP_BLOCKED = 1,
   FAIRWARP_RUNNING = 2
 };
 
-/* A job, or one task of an array. */
+/* A job, or tasks of an array. */
 typedef struct fairwarp_job {
   size_t size;
   uint64_t id;
@@ -203,7 +303,7 @@ typedef struct fairwarp_job {
   /* Distinct positions in fairwarp_config.partitions, and at least one. */
   const uint32_t* partitions;
   size_t partition_count;
-  /* At least 1. A plan gives it exactly so many nodes, each of them whole. */
+  /* At least 1. Without a `request`, a plan gives it exactly so many, whole and of any size. */
   uint32_t nodes;
   /* For the size factor only. Slurm counts all the CPUs of an exclusive job's nodes. */
   uint32_t cpus;
@@ -223,6 +323,25 @@ typedef struct fairwarp_job {
   /* Ids that are no node's are passed over. A node that jobs share is busy until the last ends. */
   const fairwarp_range* ranges;
   size_t range_count;
+
+  /* NULL for a job of whole nodes. A running job that has one counts towards limits and licences,
+   * and may be preempted. Of that job the engine also reads `qos`, `association`, the first of its
+   * `partitions`, `priority`, the licences in its request, and all the fields below but
+   * `task_count`. */
+  const fairwarp_request* request;
+  /* The id of its array, or 0. It takes the place of `id` in the order. */
+  uint64_t array;
+  /* The most tasks of that array that may run at once, or 0. Give it for each task, running or not. */
+  uint32_t throttle;
+  /* The waiting tasks that this record stands for, up to 2^22. 0 is 1. */
+  uint32_t task_count;
+
+  /* These are read only of a job that runs. */
+  int64_t start;
+  /* When its grace time ends, if it has been told that it is preempted; or else 0. */
+  int64_t grace_end;
+  /* NULL if it has its nodes whole. Otherwise one for each range, and the ranges ascend. */
+  const fairwarp_share* shares;
 } fairwarp_job;
 
 /* Both cost in proportion to `count`, taken over many calls. */
@@ -263,6 +382,21 @@ fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage
 /* Fills in `usage` and `fairshare` for each row's association. */
 fairwarp_status fairwarp_get_usage(fairwarp_engine* engine, fairwarp_usage* rows, size_t count);
 
+/* What GrpWall and GrpTRESMins count against an association or a QOS. */
+typedef struct fairwarp_limit_usage {
+  size_t size;
+  /* An association's id, or with `is_qos` a position in fairwarp_config.qos. */
+  uint64_t id;
+  uint32_t is_qos;
+  /* Both up to 2^40. `tres_minutes` goes by fairwarp_config.tres, and NULL is none of any. */
+  uint64_t wall_minutes;
+  const uint64_t* tres_minutes;
+} fairwarp_limit_usage;
+
+/* The engine keeps these as they are set. It neither decays nor charges them. */
+fairwarp_status fairwarp_set_limit_usage(fairwarp_engine* engine, const fairwarp_limit_usage* rows,
+                                         size_t count);
+
 /* Answers */
 
 /* A queued job in one of its partitions. */
@@ -289,7 +423,7 @@ typedef struct fairwarp_factors {
 /* A priority pass at `now`. It writes the first `limit` entries of the order, or all if there are
  * fewer, and their number to *count. `factors` is NULL, or has as much room as `entries`.
  *
- * Entries go by higher PriorityTier, higher priority, earlier submit time, lower job id, and then
+ * Entries go by a reservation, a QOS that may preempt the other's, higher PriorityTier, higher priority, earlier submit time, lower job id, and then
  * as their job lists its partitions. Under PriorityFlags=INCR_ONLY no priority falls below that of
  * the last pass, unless its job is put with another submit time or number of partitions. */
 fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
@@ -306,6 +440,8 @@ typedef struct fairwarp_start {
    * bf_window. The engine owns them until its next fairwarp_plan(). */
   const fairwarp_range* ranges;
   size_t range_count;
+  /* How many of its tasks should be started at once. The nodes are those of the first. */
+  uint64_t tasks_now;
 } fairwarp_start;
 
 /* A priority pass at `now`, and then Slurm's main scheduler and one backfill cycle over the first
@@ -314,6 +450,31 @@ typedef struct fairwarp_start {
  * as FAIRWARP_RUNNING. */
 fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
                               fairwarp_start* starts, size_t* count);
+
+typedef struct fairwarp_reason {
+  size_t size;
+  uint64_t job;
+  /* As squeue prints it, such as "Resources" or "QOSMaxJobsPerUserLimit". It is "None" for a job that
+   * runs or starts, and "Blocked" for FAIRWARP_BLOCKED. It lasts as long as the engine. */
+  const char* reason;
+} fairwarp_reason;
+
+/* Fills in why each row's job waits, as the last fairwarp_plan() found. There must have been one. A
+ * job that it did not reach has "Priority", unless its partition or its reservation keeps it out. */
+fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count);
+
+/* A running job that must make way. */
+typedef struct fairwarp_victim {
+  size_t size;
+  uint64_t job;
+  /* The time of the plan, or the end of the job's grace time. Put that as its `grace_end`. */
+  int64_t time;
+} fairwarp_victim;
+
+/* Writes the first `limit` of the jobs that the last fairwarp_plan() preempts, by id, and how many
+ * there are in all to *count. There must have been one. */
+fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit, fairwarp_victim* victims,
+                                     size_t* count);
 
 /* A job that might be submitted. */
 typedef struct fairwarp_shape {
@@ -325,8 +486,8 @@ typedef struct fairwarp_shape {
   int64_t duration;
 } fairwarp_shape;
 
-/* Writes to times[i] the first moment from which shapes[i] would fit, on its own, around the jobs
- * that ran, started or had nodes reserved in the last fairwarp_plan(). There must have been one,
+/* Writes to times[i] the first moment from which shapes[i] would fit, on its own, on whole nodes around the
+ * reservations and the jobs that ran, started or had nodes reserved in the last fairwarp_plan(). There must have been one,
  * and changes since are not seen. It is FAIRWARP_NEVER if there is none within ten years. A
  * partition's limits on size and time are not tested. */
 fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,

@@ -22,7 +22,8 @@ Controller::Controller(Site site, Config config, Execution execution)
   for (const AssocId parent : site_.site().associations.shape().parent | std::views::drop(1)) {
     ++dependents_[parent];
   }
-  if (accounting_.wants_gpu(0)) accounting_.move_to_gpu(0);
+  // A back end that cannot run is refused at once. The GPU itself is first used by a pass.
+  priority_backend(execution_, 0, 0);
 }
 
 Controller::Controller(const Controller& other)
@@ -267,7 +268,6 @@ void Controller::follow_outside_jobs(Instant now) {
 
 CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth depth) {
   follow_outside_jobs(now);
-  Schedulers& passes = schedulers();
   CyclePlan plan;
   absl::flat_hash_map<JobKey, std::size_t> places;
   std::vector<std::pair<WaitingJob*, Reason>> reasons_before;
@@ -277,6 +277,7 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
     reasons_before.emplace_back(entry.job, std::exchange(entry.job->reason, {}));
   }
   if (order.empty()) return plan;
+  Schedulers& passes = schedulers();
   const std::set<std::pair<Instant, JobKey>> noticed_before = dispatch_.on_notice();
 
   std::vector<JobStart> starts;

@@ -117,6 +117,8 @@ class Controller {
   void prefetch(AssocId assoc) const;
 
   bool has_job(JobKey key) const { return waiting(key) != nullptr || running().contains(key); }
+  /// Those of all the waiting jobs.
+  std::size_t entry_count() const { return queue_.size(); }
   /// Null once it has started.
   const WaitingJob* waiting(JobKey key) const { return waiting_.find(key); }
   const WaitingJob* waiting(WaitingKey key) const { return waiting_.find(key); }

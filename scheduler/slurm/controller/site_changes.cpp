@@ -17,11 +17,6 @@ Ledger& Controller::ledger() {
   return ledger_;
 }
 
-Dispatch& Controller::dispatch() {
-  schedulers();
-  return dispatch_;
-}
-
 PendingQueue& Controller::queue() {
   apply_changes();
   return queue_;
@@ -279,7 +274,7 @@ void Controller::find_allocations() {
   stale_.allocations = false;
 }
 
-Controller::Schedulers& Controller::schedulers() {
+Dispatch& Controller::dispatch() {
   apply_changes();
   if (stale_.allocations) find_allocations();
   const bool counts_nodes = dispatch_.takes_shortcuts() && site_.layout().is_one_pool() &&
@@ -288,6 +283,11 @@ Controller::Schedulers& Controller::schedulers() {
     drop_machine();
     dispatch_.build_machine(counts_nodes);
   }
+  return dispatch_;
+}
+
+Controller::Schedulers& Controller::schedulers() {
+  dispatch();
   // Each job of a cycle waits for the one before it, which would leave a GPU idle.
   if (!schedulers_) schedulers_ = std::make_unique<Schedulers>(dispatch_, on_host(execution_));
   return *schedulers_;

@@ -70,7 +70,7 @@ const ShareTree& Accounting::tree() const {
 }
 
 Backend Accounting::backend() const {
-  return gpu_ ? Backend::kCuda : on_host(execution_).backend;
+  return gpu_ || execution_.backend == Backend::kCuda ? Backend::kCuda : on_host(execution_).backend;
 }
 
 bool Accounting::wants_gpu(std::size_t entries) {
@@ -189,9 +189,15 @@ void Accounting::decay_and_charge(Duration elapsed, std::span<const Charge> char
   if (elapsed > Duration::zero() && !config_.fair_tree) {
     std::ranges::copy(usage(), usage_before_.begin());
   }
-  apply(elapsed == config_.calc_period ? period_decay_
-                                       : decay_factor(config_.decay_half_life, elapsed),
-        charges);
+  apply(decay_over(elapsed), charges);
+}
+
+double Accounting::decay_over(Duration time) const {
+  return time == config_.calc_period ? period_decay_ : decay_factor(config_.decay_half_life, time);
+}
+
+double Accounting::charge_for(Duration ran, double rate) const {
+  return usage_of_run(ran, decay_over(ran), rate, 1);
 }
 
 void Accounting::apply(double decay, std::span<const Charge> charges) {
@@ -227,8 +233,7 @@ bool Accounting::freshen_fairshare() {
 
 void Accounting::charge(RunningJob& job, Instant now, bool holds_claim) {
   const Duration ran = now - job.charged_until;
-  const double own_decay =
-      ran == config_.calc_period ? period_decay_ : decay_factor(config_.decay_half_life, ran);
+  const double own_decay = decay_over(ran);
   charges_.push_back({job.submission.assoc, usage_of_run(ran, own_decay, job.billing, job.usage_factor)});
   if (job.rules != kNoRules) {
     ledger_.charge(job.rules, job.claim(holds_claim ? now : job.charged_until),

@@ -48,7 +48,9 @@ class Accounting {
 
   /// Ends a PriorityCalcPeriod: decays all usage, and charges the running jobs.
   void close_period(Instant now, RunningJobs& running);
-  /// The same, for a caller that works out the charges. If a GPU fails, the host has them already.
+  /// What a job is charged for a run at this rate, which decays over its own length.
+  double charge_for(Duration ran, double rate) const;
+  /// close_period(), for a caller that works out the charges. If a GPU fails, the host has them already.
   void decay_and_charge(Duration elapsed, std::span<const Charge> charges);
   /// Brings the fairshare factors up to usage as the last period left it, and returns whether they
   /// were stale. Where PrivateData hid that usage, they are the captured ones.
@@ -62,6 +64,7 @@ class Accounting {
   /// With the changes to the tree taken in.
   PriorityPasses& host();
   void charge(RunningJob& job, Instant now, bool holds_claim);
+  double decay_over(Duration time) const;
   void reset_if_due(Instant now);
   void apply(double decay, std::span<const Charge> charges);
   void send_charges();

@@ -1,0 +1,127 @@
+// The calls that ask the controller what it would do.
+
+#include <algorithm>
+#include <utility>
+
+#include "apps/library/engine.hpp"
+#include "kernels/core/known_value.hpp"
+
+namespace fairwarp::library {
+namespace {
+
+fairwarp_factors factors_of(const slurm::Scoring& scoring, const slurm::Entry& entry,
+                            double fairshare, Instant now) {
+  const QueueEntry scored = scoring.queue_entry(entry);
+  if (scored.is_fixed) return {};
+  const Multifactor& rules = scoring.rules().multifactor;
+  const StandingTerms terms = scoring.standing_terms_of(entry);
+  return {.age = age_factor(age_origin(rules, scored), now, rules.max_age) * rules.weight_age,
+          .association = terms.assoc,
+          .fairshare = fairshare * rules.weight_fairshare,
+          .job_size = terms.size,
+          .partition = terms.partition,
+          .qos = terms.qos,
+          .tres = terms.tres};
+}
+
+}  // namespace
+
+void Engine::leave_gpu(const DeviceError& error) {
+  controller_.leave_gpu();
+  execution_ = slurm::on_host(execution_);
+  execution_.notify(fmt::format("the GPU failed, so the CPU does its work: {}", error.what()));
+}
+
+std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
+                                         std::vector<fairwarp_factors>* factors) {
+  return surviving_gpu([&] {
+    const std::span<const slurm::RankedEntry> head = controller_.rank(now, limit);
+    const slurm::PendingQueue& queue = controller_.queue();
+    std::vector<fairwarp_entry> entries(head.size());
+    for (std::size_t i = 0; i < head.size(); ++i) {
+      const slurm::Entry& entry = queue.peek(head[i].id);
+      entries[i] = {0, entry.job->id.value, index(entry.partition()), head[i].priority};
+    }
+    if (factors == nullptr) return entries;
+    const std::span<const double> fairshares = controller_.fairshares();
+    factors->clear();
+    for (const slurm::RankedEntry ranked : head) {
+      const slurm::Entry& entry = queue.peek(ranked.id);
+      const double fairshare = fairshares[index(entry.job->submission.assoc)];
+      factors->push_back(factors_of(queue.scoring(), entry, fairshare, now));
+    }
+    return entries;
+  });
+}
+
+std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
+  std::vector<slurm::Entry> order;
+  for (const slurm::RankedEntry ranked : surviving_gpu([&] { return controller_.rank(now, depth); })) {
+    const slurm::Entry entry = controller_.queue().entry(ranked);
+    if (entry.bar == slurm::Cause::kNone) order.push_back(entry);
+  }
+  const slurm::CyclePlan plan = controller_.plan(now, order);
+
+  LastPlan& last = last_plan_.emplace(LastPlan{slurm::Occupancy(plan, controller_.dispatch(), now)});
+  last.reasons.reserve(plan.jobs.size());
+  for (const auto& [job, prospect] : plan.jobs) {
+    last.reasons.emplace(job, prospect.reason);
+    if (prospect.start == kNever) continue;
+    // The ranges stay where they are when their vector is moved.
+    std::vector<fairwarp_range>& ranges = last.ranges.emplace_back();
+    for (const auto [low, high] : controller_.live_site().node_keys().ranges_of(prospect.nodes)) {
+      ranges.push_back({low, high});
+    }
+    last.starts.push_back({.job = job.value,
+                           .partition = index(known_value(prospect.partition)),
+                           .is_now = prospect.started > 0 ? 1U : 0U,
+                           .time = epoch_seconds(prospect.start),
+                           .ranges = ranges.data(),
+                           .range_count = ranges.size(),
+                           .tasks_now = prospect.started});
+  }
+  for (const auto& [job, time] : plan.preempted) {
+    last.victims.push_back({0, job.value, epoch_seconds(time)});
+  }
+  return last.starts;
+}
+
+const Engine::LastPlan& Engine::last_plan() const {
+  if (!last_plan_) throw InputError("there is no plan to ask about; call fairwarp_plan() first");
+  return *last_plan_;
+}
+
+std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reason>& rows) {
+  const auto& planned = last_plan().reasons;
+  const auto reason_of = [&](slurm::JobKey key) -> slurm::Reason {
+    const slurm::WaitingJob* const job = controller_.waiting(key);
+    if (job == nullptr) return {};
+    if (const slurm::Reason own = controller_.reason_of(*job)) return own;
+    const auto found = planned.find(key);
+    return found != planned.end() ? found->second : slurm::Reason{slurm::Cause::kPriority};
+  };
+  std::vector<fairwarp_reason> filled;
+  check_each("rows", rows, [&](const fairwarp_reason& row) {
+    if (!controller_.has_job({row.job})) throw InputError(fmt::format("there is no job {}", row.job));
+    const auto name = reason_names_.insert(reason_name(reason_of({row.job}), site().tres)).first;
+    filled.push_back({0, row.job, name->c_str()});
+  });
+  return filled;
+}
+
+std::vector<fairwarp_victim> Engine::get_victims() const {
+  return last_plan().victims;
+}
+
+std::vector<Instant> Engine::probe(const InputArray<fairwarp_shape>& shapes) {
+  const slurm::Occupancy& occupancy = last_plan().occupancy;
+  std::vector<slurm::JobShape> wanted;
+  check_each("shapes", shapes, [&](const fairwarp_shape& shape) {
+    checked<std::size_t>("partition", shape.partition, 0, site().partitions.size() - 1);
+    wanted.push_back({PartitionId{shape.partition}, checked("nodes", shape.nodes, 1, UINT32_MAX),
+                      Duration{checked("duration", shape.duration, 1, kLatestTime)}});
+  });
+  return surviving_gpu([&] { return occupancy.earliest_starts(wanted, execution_); });
+}
+
+}  // namespace fairwarp::library

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <fairwarp.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/library/setup.hpp"
+#include "apps/library/sized_arrays.hpp"
+#include "kernels/gpu.hpp"
+#include "scheduler/slurm/controller/controller.hpp"
+#include "scheduler/slurm/controller/node_map.hpp"
+
+namespace fairwarp::library {
+
+/// A controller under the caller's ids. Each function is the call of that name in fairwarp.h. It
+/// checks its whole batch, and throws InputError, before it changes anything.
+class Engine {
+ public:
+  Engine(Setup setup, const Execution& execution);
+
+  Backend backend() const { return controller_.backend(); }
+
+  // In cluster.cpp.
+  void set(std::span<const std::string> lines);
+  void put_nodes(const InputArray<fairwarp_node>& nodes);
+  void remove_nodes(std::span<const std::uint64_t> ids);
+  void set_switches(const InputArray<fairwarp_switch>& switches);
+  void set_licenses(const std::uint64_t* tres);
+  void put_reservations(const InputArray<fairwarp_reservation>& reservations);
+  void remove_reservations(std::span<const std::uint64_t> ids);
+
+  // In associations.cpp.
+  void put_associations(const InputArray<fairwarp_association>& batch);
+  void remove_associations(std::span<const std::uint64_t> ids);
+  void charge_usage(std::int64_t elapsed, const InputArray<fairwarp_charge>& charges);
+  void set_usage(const InputArray<fairwarp_usage>& rows);
+  std::vector<fairwarp_usage> get_usage(const InputArray<fairwarp_usage>& rows);
+  void set_limit_usage(const InputArray<fairwarp_limit_usage>& rows);
+
+  // In jobs.cpp.
+  void put_jobs(const InputArray<fairwarp_job>& jobs);
+  void remove_jobs(std::span<const std::uint64_t> ids);
+
+  // In answers.cpp.
+  /// `factors` may be null.
+  std::vector<fairwarp_entry> rank(Instant now, std::size_t limit,
+                                   std::vector<fairwarp_factors>* factors);
+  std::span<const fairwarp_start> plan(Instant now, std::size_t depth);
+  std::vector<fairwarp_reason> get_reasons(const InputArray<fairwarp_reason>& rows);
+  std::vector<fairwarp_victim> get_victims() const;
+  std::vector<Instant> probe(const InputArray<fairwarp_shape>& shapes);
+
+ private:
+  /// It turns the controller's records back into the caller's.
+  friend class SavedState;
+
+  struct KnownAssociation {
+    AssocId assoc = kRootAssoc;
+    bool is_user = false;
+  };
+  /// What the calls that follow a fairwarp_plan() read.
+  struct LastPlan {
+    slurm::Occupancy occupancy;
+    std::vector<fairwarp_start> starts;
+    std::vector<std::vector<fairwarp_range>> ranges;
+    absl::flat_hash_map<slurm::JobKey, slurm::Reason> reasons;
+    std::vector<fairwarp_victim> victims;
+  };
+
+  const Site& site() const { return controller_.site(); }
+  /// Throws InputError if there is none.
+  KnownAssociation association(std::uint64_t id) const;
+  std::uint64_t id_of(AssocId assoc) const { return site().associations.shape().serial[assoc]; }
+  void check_associations(const InputArray<fairwarp_association>& batch) const;
+  /// It is made if the id is new.
+  ReservationId reservation_with(std::uint64_t id);
+
+  /// Checks all but the job's association, and fills in `request_`.
+  void read_request(const fairwarp_job& job);
+  void check_job(const fairwarp_job& job);
+  Submission submission_of(const fairwarp_job& job, AssocId assoc);
+  slurm::RunningJob running_job_of(const fairwarp_job& job, AssocId assoc);
+
+  const LastPlan& last_plan() const;
+  void leave_gpu(const DeviceError& error);
+  /// Returns work(), which is done again without the GPU if that fails.
+  template <class Work>
+  auto surviving_gpu(Work work) {
+    try {
+      return work();
+    } catch (const DeviceError& error) {
+      leave_gpu(error);
+      return work();
+    }
+  }
+
+  SetupText text_;
+  TresList tres_;
+  Execution execution_;
+  slurm::Controller controller_;
+
+  slurm::IdTable<KnownAssociation> associations_{{FAIRWARP_ROOT, KnownAssociation{}}};
+  /// As the caller wrote them, for a save.
+  absl::flat_hash_map<std::uint64_t, std::string> limit_texts_;
+  /// It also has those that a request names, and that are not there.
+  std::map<std::uint64_t, ReservationId> reservations_;
+
+  std::optional<LastPlan> last_plan_;
+  std::set<std::string> reason_names_;
+  /// Scratch, whose memory serves one job after another.
+  Request request_;
+};
+
+/// A job's id or its array's as a Submission::number, in the same order, and back.
+constexpr std::int64_t number_of(std::uint64_t id) {
+  return static_cast<std::int64_t>(id ^ std::uint64_t{1} << 63);
+}
+constexpr std::uint64_t id_with_number(std::int64_t number) {
+  return static_cast<std::uint64_t>(number) ^ std::uint64_t{1} << 63;
+}
+
+}  // namespace fairwarp::library

@@ -1,0 +1,211 @@
+// The calls on jobs.
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "apps/library/engine.hpp"
+#include "host/text/input_limits.hpp"
+
+namespace fairwarp::library {
+namespace {
+
+constexpr std::uint32_t kMostTasks = 1U << 22;
+constexpr std::uint64_t kMostRequested = std::uint64_t{1} << 31;
+
+bool runs(const fairwarp_job& job) {
+  return job.state == FAIRWARP_RUNNING;
+}
+
+/// Of such a job, only its end and its nodes are read.
+bool is_anonymous(const fairwarp_job& job) {
+  return runs(job) && job.request == nullptr;
+}
+
+fairwarp_request request_in(const fairwarp_job& job) {
+  return job.request == nullptr ? fairwarp_request{} : InputArray("request", job.request, 1)[0];
+}
+
+Memory memory_in(const fairwarp_request& asked) {
+  if (asked.memory_per_cpu > 0) {
+    checked("memory_per_node, beside memory_per_cpu,", asked.memory_per_node, 0, 0);
+    return {Memory::Per::kCpu, checked("memory_per_cpu", asked.memory_per_cpu, 0, kMostOnANode)};
+  }
+  if (asked.memory_per_node == FAIRWARP_ALL_MEMORY) return {Memory::Per::kNode, 0};
+  if (asked.memory_per_node == 0) return {};
+  return {Memory::Per::kNode, checked("memory_per_node", asked.memory_per_node, 0, kMostOnANode)};
+}
+
+void read_size(const fairwarp_request& asked, Request& request) {
+  if (asked.max_nodes != 0) {
+    request.max_nodes = checked("max_nodes", asked.max_nodes, request.min_nodes, FAIRWARP_UNLIMITED);
+  }
+  request.prefers_max_nodes = request.min_nodes < request.max_nodes && asked.max_nodes != FAIRWARP_UNLIMITED;
+  request.tasks_per_node = checked("tasks_per_node", asked.tasks_per_node, 0, kMaxProcs);
+  request.cpus_per_task = std::max(checked("cpus_per_task", asked.cpus_per_task, 0, kMaxProcs), 1U);
+  const std::uint64_t on_each = std::uint64_t{request.min_nodes} * std::max(asked.tasks_per_node, 1U);
+  const std::uint64_t tasks = checked("tasks", asked.tasks != 0 ? asked.tasks : on_each, request.min_nodes, kMaxProcs);
+  request.cpus = static_cast<std::uint32_t>(
+      checked("tasks times cpus_per_task", tasks * request.cpus_per_task, 1, kMaxProcs));
+}
+
+slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tres) {
+  slurm::KeyedAllocation keyed{checked_ranges(job.ranges, job.range_count)};
+  if (is_anonymous(job) || job.shares == nullptr) return keyed;
+  check_each("shares", InputArray("shares", job.shares, job.range_count), [&](const fairwarp_share& share) {
+    keyed.shares.push_back(tres.read_share(checked("cpus", share.cpus, 1, kMaxProcs), share.tres));
+  });
+  const auto overlap = [](slurm::KeyRange a, slurm::KeyRange b) { return a.last >= b.first; };
+  if (std::ranges::adjacent_find(keyed.ranges, overlap) != keyed.ranges.end()) {
+    throw InputError("the ranges of a job with shares must ascend, and not overlap");
+  }
+  return keyed;
+}
+
+}  // namespace
+
+void Engine::read_request(const fairwarp_job& job) {
+  Request& request = request_ = {.partitions = std::move(request_.partitions),
+                                 .qos = std::move(request_.qos)};
+  request.qos.assign(1, QosId{job.qos});
+  request.partitions.clear();
+  for (const std::uint32_t partition : std::span(job.partitions, runs(job) ? 1 : job.partition_count)) {
+    request.partitions.push_back(PartitionId{partition});
+  }
+  const fairwarp_request asked = request_in(job);
+  request.licenses = tres_.read(asked.tres_per_job, TresList::Kind::kLicense, kMostRequested);
+  if (runs(job)) return;
+
+  request.min_nodes = request.max_nodes = request.cpus = job.nodes;
+  if (job.request == nullptr) {
+    request.memory = {Memory::Per::kNode, 0};
+    request.is_exclusive = request.takes_any_size = true;
+    return;
+  }
+  read_size(asked, request);
+  request.memory = memory_in(asked);
+  request.gres_per_node = tres_.read(asked.tres_per_node, TresList::Kind::kGres, kMostRequested);
+  request.gres_per_task = tres_.read(asked.tres_per_task, TresList::Kind::kGres, kMostRequested);
+  request.gres_per_job = tres_.read(asked.tres_per_job, TresList::Kind::kGres, kMostRequested);
+  request.features = asked.features == nullptr ? "" : asked.features;
+  request.is_exclusive = checked_flag("is_exclusive", asked.is_exclusive);
+  request.is_contiguous = checked_flag("is_contiguous", asked.is_contiguous);
+  request.is_spread = checked_flag("is_spread", asked.is_spread);
+  checked("time_min_minutes", asked.time_min_minutes, 0, job.time_limit_minutes);
+}
+
+void Engine::check_job(const fairwarp_job& job) {
+  if (runs(job)) {
+    checked_time_or_never("end", job.end);
+    allocation_in(job, tres_);
+    if (is_anonymous(job)) return;
+    checked_time("start", job.start);
+    checked_time("grace_end", job.grace_end);
+  } else {
+    checked_time("submit", job.submit);
+    checked_time_or_never("accrue", job.accrue);
+    checked("nodes", job.nodes, 1, kMaxNodes);
+    checked("time_limit_minutes", job.time_limit_minutes, 1, FAIRWARP_UNLIMITED);
+    checked("task_count", job.task_count, 0, kMostTasks);
+  }
+  checked<std::size_t>("qos", job.qos, 0, site().qos.size() - 1);
+  checked("partition_count", job.partition_count, 1, site().partitions.size());
+  check_partitions(job.partitions, job.partition_count, site().partitions.size());
+  if (job.request != nullptr) read_request(job);
+}
+
+Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc) {
+  read_request(job);
+  const fairwarp_request asked = runs(job) ? fairwarp_request{} : request_in(job);
+  if (asked.reservation != 0) request_.reservation = reservation_with(asked.reservation);
+  Submission submission{.number = number_of(job.array != 0 ? job.array : job.id),
+                        .assoc = assoc,
+                        .request = controller_.add_request(request_),
+                        .outside = OutsideFacts{}};
+  if (job.throttle > 0) submission.details.edit().throttle = job.throttle;
+  if (runs(job)) return submission;
+
+  submission.time_limit = std::chrono::minutes{job.time_limit_minutes};
+  submission.submit = at_second(job.submit);
+  submission.accrue = checked_time_or_never("accrue", job.accrue);
+  submission.outside = {job.state == FAIRWARP_BLOCKED, job.cpus,
+                        tres_.read(job.tres, TresList::Kind::kAny, UINT64_MAX)};
+  if (job.task_count > 1) {
+    submission.tasks.resize(job.task_count);
+    std::iota(submission.tasks.begin(), submission.tasks.end(), 0);
+  }
+  if (job.nice != 0) submission.details.edit().nice = job.nice;
+  if (job.site_factor != 0) submission.details.edit().site_factor = job.site_factor;
+  if (job.priority > 0) submission.details.edit().fixed_priority = job.priority;
+  if (asked.time_min_minutes > 0) {
+    submission.details.edit().time_min = std::chrono::minutes{asked.time_min_minutes};
+  }
+  return submission;
+}
+
+slurm::RunningJob Engine::running_job_of(const fairwarp_job& job, AssocId assoc) {
+  // Each plan says how much of its time is still ahead.
+  slurm::RunningJob running{.is_anonymous = is_anonymous(job),
+                            .keyed = allocation_in(job, tres_),
+                            .limit_ends = checked_time_or_never("end", job.end),
+                            .charged_until = kNever};
+  if (running.is_anonymous) return running;
+  running.submission = submission_of(job, assoc);
+  running.partition = request_.partitions.front();
+  running.qos = QosId{job.qos};
+  running.priority = job.priority;
+  running.start = at_second(job.start);
+  if (job.grace_end != 0) running.grace_ends = at_second(job.grace_end);
+  return running;
+}
+
+void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
+  std::size_t entries = controller_.entry_count() + controller_.running().size();
+  std::vector<AssocId> owners;
+  owners.reserve(jobs.size());
+  const auto prefetch = [&](const fairwarp_job& job) {
+    slurm::prefetch_id(associations_, job.association);
+  };
+  check_each("jobs", jobs, prefetch, [&](const fairwarp_job& job) {
+    checked("state", job.state, 0, FAIRWARP_RUNNING);
+    const KnownAssociation owner =
+        is_anonymous(job) ? KnownAssociation{kRootAssoc, true} : association(job.association);
+    if (!owner.is_user) {
+      throw InputError(fmt::format("association {} is an account, not a user", job.association));
+    }
+    owners.push_back(owner.assoc);
+    check_job(job);
+    entries += runs(job) ? 1 : job.partition_count;
+    checked("the number of entries", entries, 0, kMaxRecords);
+  });
+
+  constexpr std::size_t kJobsAhead = 8;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (i + 2 * kJobsAhead < jobs.size()) {
+      controller_.prefetch(slurm::JobKey{jobs[i + 2 * kJobsAhead].id});
+      controller_.prefetch(owners[i + 2 * kJobsAhead]);
+    }
+    const fairwarp_job job = jobs[i];
+    if (runs(job)) {
+      // No time is known here. Each plan expects the job to end within a year of its own.
+      controller_.put_running({job.id}, running_job_of(job, owners[i]), at_second(kLatestTime));
+    } else {
+      controller_.put_job({job.id}, submission_of(job, owners[i]));
+    }
+  }
+  controller_.forget_unused_requests();
+}
+
+void Engine::remove_jobs(std::span<const std::uint64_t> ids) {
+  std::vector<slurm::JobKey> keys;
+  keys.reserve(ids.size());
+  const auto prefetch = [&](std::uint64_t id) { controller_.prefetch(slurm::JobKey{id}); };
+  check_each("ids", ids, prefetch, [&](std::uint64_t id) {
+    if (!controller_.has_job(keys.emplace_back(slurm::JobKey{id}))) {
+      throw InputError(fmt::format("there is no job {}", id));
+    }
+  });
+  controller_.remove_jobs(keys);
+}
+
+}  // namespace fairwarp::library

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "host/site/site.hpp"
+
+namespace fairwarp::library {
+
+/// The caller's arrays of amounts, which go by fairwarp_config.tres. NULL is none of any.
+class TresList {
+ public:
+  enum class Kind : std::uint8_t { kAny, kGres, kLicense };
+
+  TresList() = default;
+  /// Adds the names to the catalog.
+  TresList(std::span<const std::string_view> names, TresCatalog& catalog);
+
+  std::size_t size() const { return places_.size(); }
+  bool contains(TresId tres) const;
+
+  /// Those of that kind that are not 0. Throws InputError for one above `most`.
+  TresAmounts read(const std::uint64_t* amounts, Kind kind, std::uint64_t most) const;
+  /// Memory and GRES, with each device once: under its type, if it has one.
+  NodeShare read_share(std::uint32_t cpus, const std::uint64_t* amounts) const;
+
+  // The other way. Where both have an amount they are added.
+  std::vector<std::uint64_t> write(const TresAmounts& amounts, const TresAmounts& more = {}) const;
+  std::vector<std::uint64_t> write(const NodeShare& share) const;
+
+ private:
+  struct Place {
+    TresId tres;
+    TresId untyped;
+    Kind kind;
+  };
+
+  std::vector<Place> places_;
+};
+
+/// So that a sum over fewer than kMaxNodes nodes fits in 64 bits.
+inline constexpr std::uint64_t kMostOnANode = std::uint64_t{1} << 40;
+
+}  // namespace fairwarp::library
