@@ -12,6 +12,8 @@ dependencies:
   - cli11
   - fmt
   - libabseil
+  # Later versions move and then replace the interface of Boost.Process that Debian 12 has.
+  - libboost-devel <1.86
   - libhwy
   - libiconv
   - muparser

@@ -1,7 +1,7 @@
 find_package(absl REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS filesystem)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
 
 # The seeded inputs of the passes, which bench/ uses too.
 set(pass_cases bench_cases/priority_case.cpp bench_cases/slot_cases.cpp)
@@ -16,7 +16,9 @@ target_compile_definitions(fairwarp_apps PRIVATE FAIRWARP_VERSION="${PROJECT_VER
 target_link_libraries(
   fairwarp_apps
   PUBLIC fairwarp_bench_cases fairwarp_scheduler
-  PRIVATE fairwarp_engine absl::strings nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE fairwarp_engine absl::strings Boost::filesystem nlohmann_json::nlohmann_json)
+# Boost.Process is slow to compile, and its macros must not reach the other files.
+set_source_files_properties(capture/run_program.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Little time is spent in this layer, and much in optimising it.
 target_compile_options(fairwarp_apps PRIVATE $<$<CONFIG:Release>:-O1>)
 add_subdirectory(results/report)

@@ -17,7 +17,8 @@ struct ProgramResult {
 
 /// Runs a program from PATH without a shell and with no input, and kills it after `time_limit`.
 /// What it prints is only ever in memory. `environment` holds `NAME=value`.
-ProgramResult run_program(std::vector<std::string> arguments, std::vector<std::string> environment,
+ProgramResult run_program(const std::vector<std::string>& arguments,
+                          const std::vector<std::string>& environment,
                           std::chrono::seconds time_limit);
 
 }  // namespace fairwarp
