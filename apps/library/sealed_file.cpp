@@ -1,18 +1,18 @@
 #include "apps/library/sealed_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <bit>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
+#include <memory>
+#include <random>
 #include <system_error>
+#include <utility>
+
+#include "host/files/whole_file.hpp"
 
 namespace fairwarp::library {
 namespace {
@@ -33,96 +33,55 @@ std::uint32_t word_at(std::string_view bytes, std::size_t offset) {
   return word;
 }
 
-std::uint32_t crc_of(std::string_view bytes, std::uint32_t crc_before = 0) {
-  return static_cast<std::uint32_t>(
-      crc32_z(crc_before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+/// A file that does not begin with the magic may be large, so it is not read to its end.
+std::string read_while_like_state(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  std::string bytes;
+  std::array<char, 16'384> piece;
+  for (bool goes_on = file != nullptr; goes_on;) {
+    const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get());
+    bytes.append(piece.data(), count);
+    goes_on = count == piece.size() && bytes.starts_with(kStateMagic);
+  }
+  if (file && std::ferror(file.get()) == 0) return bytes;
+  throw FileError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
 }
-
-/// An open file. A call that fails throws FileError, whose message begins with `doing`.
-class OpenFile {
- public:
-  OpenFile(int descriptor, std::string_view doing) : descriptor_(descriptor), doing_(doing) {
-    require(descriptor >= 0);
-  }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { close(descriptor_); }
-
-  void require(bool has_succeeded) const {
-    const std::error_code cause(errno, std::generic_category());
-    if (!has_succeeded) throw FileError(fmt::format("{}: {}", doing_, cause.message()));
-  }
-
-  void append(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-      require(written >= 0 || errno == EINTR);
-      if (written > 0) bytes.remove_prefix(written);
-    }
-  }
-
-  /// Appends the next piece, and returns false at the end.
-  bool read_more(std::string& bytes) const {
-    std::array<char, 16'384> piece;
-    const ssize_t count = read(descriptor_, piece.data(), piece.size());
-    require(count >= 0 || errno == EINTR);
-    if (count > 0) bytes.append(piece.data(), count);
-    return count != 0;
-  }
-
-  void flush() const { require(fsync(descriptor_) == 0); }
-
- private:
-  int descriptor_;
-  std::string_view doing_;
-};
 
 }  // namespace
 
-void write_sealed(const std::string& path, std::string_view contents) {
-  const std::string doing = "cannot write " + path;
-  const std::string head = std::string(kStateMagic) + bytes_of_word(kStateVersion);
-  std::string temporary = path + ".partial-XXXXXX";
-  const OpenFile file(mkostemp(temporary.data(), O_CLOEXEC), doing);
+void write_sealed(const std::string& path, std::uint32_t version, std::string_view contents) {
+  const std::string head = std::string(kStateMagic) + bytes_of_word(version);
+  Checksum checksum;
+  checksum.add(head);
+  checksum.add(contents);
   try {
-    file.append(head);
-    file.append(contents);
-    file.append(bytes_of_word(crc_of(contents, crc_of(head))));
-    file.flush();
-    file.require(std::rename(temporary.c_str(), path.c_str()) == 0);
-  } catch (...) {
-    unlink(temporary.c_str());
-    throw;
-  }
-
-  // The new name outlasts a power cut only once its folder is flushed. Some file systems refuse
-  // that, and either state is whole, so the save stands all the same.
-  const std::filesystem::path folder = std::filesystem::path(path).replace_filename(".");
-  if (const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
-    fsync(descriptor);
-    close(descriptor);
+    WholeFile file(path, fmt::format("{}.partial-{:08x}", path, std::random_device()()),
+                   WholeFile::Mode::kPrivate);
+    file.stream() << head << contents << bytes_of_word(checksum.crc32);
+    file.commit(WholeFile::Flush::kToDisk);
+  } catch (const std::system_error& error) {
+    throw FileError(error.what());
   }
 }
 
-std::string read_sealed(const std::string& path) {
-  const std::string doing = "cannot read " + path;
-  const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC), doing);
-  std::string bytes;
-  // A large file of another kind is not read to its end.
-  while (file.read_more(bytes) && (bytes.size() < kHeadBytes || bytes.starts_with(kStateMagic))) {
-  }
+Unsealed read_sealed(const std::string& path) {
+  std::string bytes = read_while_like_state(path);
   if (bytes.size() < kHeadBytes + kWordBytes || !bytes.starts_with(kStateMagic)) {
     throw BadFile(path + " is not a saved state");
   }
-  const std::uint32_t crc = word_at(bytes, bytes.size() - kWordBytes);
+  const std::uint32_t crc32 = word_at(bytes, bytes.size() - kWordBytes);
   bytes.resize(bytes.size() - kWordBytes);
-  if (crc != crc_of(bytes)) throw BadFile(path + " is cut or altered: its checksum is wrong");
-  if (const std::uint32_t version = word_at(bytes, kStateMagic.size()); version != kStateVersion) {
+  Checksum checksum;
+  checksum.add(bytes);
+  if (checksum.crc32 != crc32) throw BadFile(path + " is cut or altered: its checksum is wrong");
+  const std::uint32_t version = word_at(bytes, kStateMagic.size());
+  if (version < 1 || version > kStateVersion) {
     throw BadFile(fmt::format("{} has format {}, and this library reads only up to {}", path,
                               version, kStateVersion));
   }
   bytes.erase(0, kHeadBytes);
-  return bytes;
+  return {version, std::move(bytes)};
 }
 
 }  // namespace fairwarp::library

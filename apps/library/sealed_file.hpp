@@ -20,10 +20,17 @@ class FileError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The latest version. Files of every version from 1 up to it are read.
 inline constexpr std::uint32_t kStateVersion = 1;
 
-/// Whatever happens meanwhile, `path` holds either its old contents or these.
-void write_sealed(const std::string& path, std::string_view contents);
-std::string read_sealed(const std::string& path);
+struct Unsealed {
+  std::uint32_t version;
+  std::string contents;
+};
+
+/// Whatever happens meanwhile, `path` holds either its old contents or these. Only its owner can
+/// read it. `version` is from 1 to kStateVersion.
+void write_sealed(const std::string& path, std::uint32_t version, std::string_view contents);
+Unsealed read_sealed(const std::string& path);
 
 }  // namespace fairwarp::library

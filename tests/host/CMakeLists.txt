@@ -1,6 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 set(sources
+    files/whole_file_test.cpp
     generator_test.cpp
     workload/history_test.cpp
     workload/load_workload_test.cpp

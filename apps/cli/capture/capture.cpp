@@ -114,8 +114,8 @@ class Capturer {
 
   /// A login node need not have these files, and then the output of scontrol serves.
   void copy_conf_files() {
-    // The controller names its own path. Where the variable leads to it, that path may hold the
-    // file of another cluster.
+    // The controller reports the path that slurm.conf has on its own host. Here that path may hold
+    // another cluster's file, so the variable SLURM_CONF comes first.
     const char* const chosen = std::getenv("SLURM_CONF");
     const std::filesystem::path slurm_conf =
         chosen != nullptr ? chosen : shown_setting(config_, "SLURM_CONF");

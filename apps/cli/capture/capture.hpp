@@ -14,11 +14,11 @@
 namespace fairwarp {
 
 struct CaptureRequest {
-  /// What is skipped is not asked for.
+  /// Slurm is not asked for a part that is skipped.
   SiteParts parts{Need::kIfPresent, Need::kIfPresent, Need::kIfPresent};
-  /// Of finished jobs and node events. 0 is none.
+  /// How many days of finished jobs and node events are fetched.
   unsigned history_days = 0;
-  /// For each command.
+  /// Each command is killed after this time.
   std::chrono::seconds time_limit{120};
 };
 
@@ -36,7 +36,7 @@ struct Capture {
   std::string slurm;
   std::string time_zone;
   std::string user;
-  /// Around the commands that show usage, priorities, jobs and nodes.
+  /// The times before and after the commands that show usage, priorities, jobs and nodes.
   absl::Time begin;
   absl::Time end;
   std::optional<Instant> last_priority_calculation;

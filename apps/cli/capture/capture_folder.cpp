@@ -2,10 +2,10 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
 #include <system_error>
 
 #include "apps/cli/output/json.hpp"
+#include "host/files/whole_file.hpp"
 
 namespace fairwarp {
 namespace {
@@ -50,10 +50,12 @@ TemporaryCapture::TemporaryCapture(const Capture& capture) {
   path_ = pattern;
   unfinished_.add(path_);
   const auto write = [this](const std::filesystem::path& path, const std::string& text) {
+    const std::filesystem::path temporary = path.string() + ".partial";
     unfinished_.add(path);
-    if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-    }
+    unfinished_.add(temporary);
+    WholeFile file(path, temporary, WholeFile::Mode::kPrivate);
+    file.stream() << text;
+    file.commit(WholeFile::Flush::kToSystem);
   };
   write(path_ / kDescriptionFile, description_of(capture));
   for (const CapturedFile& file : capture.files) write(path_ / file.name, file.text);

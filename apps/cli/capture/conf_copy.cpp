@@ -14,7 +14,7 @@
 namespace fairwarp {
 namespace {
 
-/// How the keys end. JobCompLoc may be a URL with a password in it.
+/// The endings of the keys that hold secrets. JobCompLoc may be a URL with a password in it.
 constexpr auto kSecretKeys = std::to_array<std::string_view>(
     {"pass", "password", "secret", "token", "jobcomploc", "jobcompparams", "storageparameters"});
 
@@ -23,7 +23,7 @@ bool is_secret_key(std::string_view key) {
   return std::ranges::any_of(kSecretKeys, [&](auto ending) { return word.ends_with(ending); });
 }
 
-/// By its key, or by one inside its value, as in `Parameters=user=a,password=b`.
+/// A setting is secret by its key, or by a key inside its value: `Parameters=user=a,password=b`.
 bool is_secret_setting(std::string_view setting) {
   std::vector<std::string_view> before_equals = split_at(setting, '=');
   before_equals.pop_back();

@@ -15,7 +15,7 @@ struct SlurmQuery {
   std::string_view file;
   Need SiteParts::* part;
   SlurmCommand command;
-  /// Whether there is no capture without it.
+  /// Whether the whole capture fails if this command does.
   bool is_essential = false;
   /// Tidies the output, if it needs that.
   std::string (*tidy)(std::string_view) = nullptr;

@@ -15,8 +15,8 @@
 namespace fairwarp {
 namespace {
 
-/// How the variables begin that filter output or change its form. Those that lead to the
-/// controller, such as SLURM_CONF and SLURM_JWT, stay.
+/// Variables that begin so filter the output or change its form, and are not passed on. Those that
+/// lead to the controller, such as SLURM_CONF and SLURM_JWT, are.
 constexpr auto kOutputVariables = std::to_array<std::string_view>(
     {"SACCT_", "SACCTMGR_", "SCONTROL_", "SINFO_", "SPRIO_", "SQUEUE_", "SSHARE_",
      "SLURM_BITSTR_LEN=", "SLURM_CLUSTERS=", "SLURM_DEBUG",
@@ -32,7 +32,7 @@ std::string shell_word(const std::string& word) {
   return (escaped == word ? "'" : "$'") + escaped + "'";
 }
 
-/// The last line is the conclusion; those before it are the attempts.
+/// A Slurm command prints a line for each failed attempt, and gives its reason in the last line.
 std::string complaint_of(const ProgramResult& result) {
   constexpr std::size_t kMostLetters = 200;
   const auto lines = lines_of(result.errors.empty() ? result.output : result.errors);

@@ -23,7 +23,7 @@ class SlurmCommandFailed : public InputError {
 /// Times carry their offset from UTC, which tells the two 02:30s of an autumn night apart.
 class SlurmClient {
  public:
-  /// Of a time, for the commands that cut it to a column's width.
+  /// The width of a printed time, for the commands that would cut it to a narrower column.
   static constexpr int kTimeWidth = 25;
 
   SlurmClient(const std::string& time_zone, std::chrono::seconds time_limit);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <iterator>
 #include <ranges>
 #include <span>
@@ -56,12 +57,22 @@ void remove_temporaries(const fs::path& folder, std::string_view suffix) {
   }
 }
 
+Checksum checksum_of(const fs::path& file) {
+  Checksum checksum;
+  std::vector<char> piece(std::size_t{1} << 16);
+  for (std::ifstream bytes(file, std::ios::binary); bytes;) {
+    bytes.read(piece.data(), std::ssize(piece));
+    checksum.add({piece.data(), static_cast<std::size_t>(bytes.gcount())});
+  }
+  return checksum;
+}
+
 struct Renaming {
   fs::path from;
   fs::path to;
 };
 
-/// In order. If one fails, those before it are taken back.
+/// Renames the files in order. If one renaming fails, those before it are undone.
 void rename_all(std::span<const Renaming> renamings) {
   for (std::size_t i = 0; i < renamings.size(); ++i) {
     std::error_code error;
@@ -84,14 +95,17 @@ ResultFolder::ResultFolder(fs::path folder, std::string kind, Replaces replaces)
     : folder_(std::move(folder)),
       kind_(std::move(kind)),
       replaces_(replaces),
-      lock_(made_folder(folder_, made_folders_)) {
+      lock_(ProcessLock::on_path(
+          made_folder(folder_, made_folders_),
+          fmt::format("another fairwarp is writing in {}; wait for it, or name another folder",
+                      folder_.string()))) {
   if (access((folder_ / ".").c_str(), W_OK) != 0) {
     throw InputError(fmt::format("cannot write in {}: {}; name another folder", folder_.string(),
                                  std::strerror(errno)));
   }
   const bool was_cut_short = exists(status_of_name(folder_ / kReplacingMark));
   written_ = read_written_files(folder_ / (was_cut_short ? kReplacingMark : kWrittenList));
-  // A process that was killed leaves them.
+  // A process that was killed has left its temporary files behind.
   remove_temporaries(folder_, kPartialSuffix);
   for (const std::string& name : names_to_replace()) check(name);
 }
@@ -123,14 +137,20 @@ std::ostream& ResultFolder::create(const std::string& name) {
   return open_partial(name).stream();
 }
 
-PartialFile& ResultFolder::open_partial(const std::string& name) {
+WholeFile& ResultFolder::open_partial(const std::string& name) {
   const fs::path path =
       folder_ / fmt::format("{}{}-{}{}", kTemporaryPrefix, getpid(), name, kPartialSuffix);
   partial_files_.add(path);
-  return files_.emplace_back(path, folder_ / name);
+  try {
+    return files_.emplace_back(folder_ / name, path, WholeFile::Mode::kShared);
+  } catch (const std::system_error& error) {
+    if (error.code().value() == ENOSPC || error.code().value() == EDQUOT) throw;
+    throw InputError(fmt::format("{}; name another folder", error.what()));
+  }
 }
 
-/// Those that are there, of the new files from the last back, and then of the earlier result.
+/// The files that a commit replaces: those with the name of a new file, the last created first, and
+/// then the rest of the earlier result.
 std::vector<std::string> ResultFolder::names_to_replace() const {
   std::vector<std::string> names;
   const auto add = [&](const std::string& name) {
@@ -138,7 +158,7 @@ std::vector<std::string> ResultFolder::names_to_replace() const {
       names.push_back(name);
     }
   };
-  for (const PartialFile& file : std::views::reverse(files_)) add(file.destination().filename());
+  for (const WholeFile& file : std::views::reverse(files_)) add(file.destination().filename());
   for (const WrittenFile& file : written_) {
     if (file.kind == kind_) add(file.name);
   }
@@ -149,7 +169,7 @@ void ResultFolder::commit() {
   const std::vector<std::string> replaced = names_to_replace();
   for (const std::string& name : replaced) check(name);
   // A power cut must not trade the earlier result for files that never reached the disk.
-  const bool waits_for_disk = !written_.empty();
+  const auto flush = written_.empty() ? WholeFile::Flush::kToSystem : WholeFile::Flush::kToDisk;
 
   std::vector<Renaming> renamings;
   // A lone file is replaced in one step, so that a program that watches it never misses it.
@@ -159,27 +179,28 @@ void ResultFolder::commit() {
         {folder_ / name, folder_ / fmt::format("{}{}{}", kTemporaryPrefix, name, kEarlierSuffix)});
   }
   std::vector<WrittenFile> fresh;
-  for (PartialFile& file : files_) {
-    fresh.push_back({file.destination().filename(), kind_, file.close(waits_for_disk)});
-    renamings.push_back({file.path(), file.destination()});
+  for (WholeFile& file : files_) {
+    fresh.push_back({file.destination().filename(), kind_, file.close(flush)});
+    renamings.push_back({file.temporary(), file.destination()});
   }
 
   const auto write_list = [&](const char* name, auto keeps) {
     std::vector<WrittenFile> listed = fresh;
     std::ranges::copy_if(written_, std::back_inserter(listed), keeps);
-    PartialFile& file = open_partial(name);
+    WholeFile& file = open_partial(name);
     file.stream() << written_files_text(listed);
-    file.close(waits_for_disk);
-    return Renaming{file.path(), file.destination()};
+    file.close(flush);
+    return Renaming{file.temporary(), file.destination()};
   };
-  // While names change, the mark lists the files of both results, since either may be found there.
+  // A marker file says that names are changing. It lists the files of both results, since a process
+  // that is killed meanwhile leaves some of either.
   const Renaming mark = write_list(kReplacingMark, [](const WrittenFile&) { return true; });
   const Renaming list = write_list(kWrittenList, [&](const WrittenFile& file) {
     return file.kind != kind_ && std::ranges::count(fresh, file.name, &WrittenFile::name) == 0;
   });
 
   partial_files_.finish([&] {
-    // The mark of a process that was killed must outlast a failure here.
+    // A marker that a killed process has left must stay if the renamings fail and are undone.
     if (exists(status_of_name(mark.to))) {
       fs::rename(mark.from, mark.to);
     } else {

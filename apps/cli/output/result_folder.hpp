@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "apps/cli/output/folder_lock.hpp"
-#include "apps/cli/output/partial_file.hpp"
+#include "apps/cli/output/process_lock.hpp"
 #include "apps/cli/output/unfinished.hpp"
 #include "apps/cli/output/written_files.hpp"
+#include "host/files/whole_file.hpp"
 
 namespace fairwarp {
 
@@ -40,22 +40,22 @@ class ResultFolder {
   /// The stream lasts until commit(). Throws InputError if the file could not be put there.
   std::ostream& create(const std::string& name);
 
-  /// Gives the files their names, once all are written. The last one created is the first of the
-  /// earlier result to go and the last to come, so a folder that has it has all the others.
+  /// Gives the files their names, once all are written. The file that was created last gets its
+  /// name last, and its earlier version is moved away first, so a folder that has it is complete.
   void commit();
 
  private:
-  PartialFile& open_partial(const std::string& name);
+  WholeFile& open_partial(const std::string& name);
   std::vector<std::string> names_to_replace() const;
 
   std::filesystem::path folder_;
   std::string kind_;
   Replaces replaces_;
   Unfinished made_folders_;
-  FolderLock lock_;
+  ProcessLock lock_;
   std::vector<WrittenFile> written_;
   Unfinished partial_files_;
-  std::list<PartialFile> files_;
+  std::list<WholeFile> files_;
 };
 
 }  // namespace fairwarp

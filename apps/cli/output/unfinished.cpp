@@ -17,7 +17,7 @@ struct Unfinished::Entry {
   Entry(std::filesystem::path entry_path, Entry* older_entry)
       : path(std::move(entry_path)), older(older_entry) {}
 
-  /// Whether it was still unfinished.
+  /// Returns false if the path has already been finished or removed.
   bool remove() {
     if (!is_unfinished.exchange(false)) return false;
     if (unlink(path.c_str()) != 0) rmdir(path.c_str());
@@ -51,7 +51,7 @@ void stop(int signal) {
   std::raise(signal);
 }
 
-/// Holds those signals back while it lives.
+/// While one of these lives, a caught signal is only noted. The destructor then acts on it.
 struct Finishing {
   Finishing() { ++finishing; }
   Finishing(const Finishing&) = delete;
@@ -67,7 +67,7 @@ Unfinished::Unfinished() {
   static std::once_flag once;
   std::call_once(once, [] {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-      // One that is ignored, as under nohup, stays so.
+      // A signal that is ignored, as under nohup, stays ignored.
       if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
   });

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/cli/output/partial_file.hpp"
+#include "host/files/whole_file.hpp"
 
 namespace fairwarp {
 

@@ -154,7 +154,7 @@ class Anonymizer {
 
 void anonymize(Capture& capture) {
   Anonymizer anonymizer;
-  // The first round only meets the names.
+  // The first pass only collects the names, so that they can be numbered in order.
   for (const CapturedFile& file : capture.files) anonymizer.rewrite(file);
   anonymizer.pseudonyms.of(Pseudonyms::Kind::kUser, capture.user);
   anonymizer.pseudonyms.number();
