@@ -203,11 +203,11 @@ void save_state(const State& state, const std::string& path) {
     write(SavedNode{{.id = id, .cpus = cpus, .is_down = node.is_down ? 1U : 0U}, partitions, tres});
   }
   write_jobs(state, write);
-  write_sealed(path, write.bytes);
+  write_sealed(path, kStateVersion, write.bytes);
 }
 
 std::unique_ptr<State> load_state(const std::string& path, const Notify& notify) {
-  const std::string contents = read_sealed(path);
+  const std::string contents = read_sealed(path).contents;
   try {
     return read_state({contents}, notify);
   } catch (const InputError& error) {

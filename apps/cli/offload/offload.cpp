@@ -121,7 +121,12 @@ void run_offload(const OffloadOptions& options) {
   if (options.releases) return rounds.release();
   if (options.is_dry_run) return rounds.print_updates();
 
-  const ProcessLock lock = ProcessLock::for_folder(folder);
+  make_folder(folder);
+  const ProcessLock lock = ProcessLock::on_path(
+      folder / ".lock",
+      fmt::format(
+          "--out {}: another `fairwarp offload` publishes there; stop it, or name another folder",
+          folder.string()));
   notify(fmt::format("publishing forecast.csv and metrics.prom in {}", folder.string()));
   OffloadFigures figures;
   while (true) {

@@ -91,7 +91,13 @@ std::size_t OffloadRounds::depth_for(const OpenSite& open) const {
 
 void OffloadRounds::take_control(const OpenSite& open) {
   check_rights(open.site, client_for(open));
-  if (!steering_lock_) steering_lock_.emplace(ProcessLock::for_steering(cluster_name(open.site)));
+  if (steering_lock_) return;
+  const std::string cluster = cluster_name(open.site);
+  steering_lock_.emplace(ProcessLock::on_name(
+      "fairwarp-offload-" + cluster,
+      fmt::format(
+          "another `fairwarp offload` on this host is steering the cluster {}; stop it first",
+          cluster)));
 }
 
 OffloadRounds::RoundPlan OffloadRounds::plan(const OpenSite& open, const SteeredJobs& steered) {

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "apps/cli/capture/capture.hpp"
-#include "apps/cli/offload/locks.hpp"
 #include "apps/cli/offload/offload.hpp"
 #include "apps/cli/offload/prometheus.hpp"
 #include "apps/cli/offload/steering.hpp"
+#include "apps/cli/output/process_lock.hpp"
 
 namespace fairwarp {
 
