@@ -1,6 +1,6 @@
 #pragma once
 
-// Names as Slurm compares them: in any letter case.
+// Small helpers for words. Names are compared as Slurm compares them: in any letter case.
 
 #include <optional>
 #include <span>
@@ -11,6 +11,8 @@
 
 namespace fairwarp {
 
+std::string_view trimmed(std::string_view text);
+bool has_only_ascii(std::string_view text);
 bool same_word(std::string_view a, std::string_view b);
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);

@@ -65,11 +65,6 @@ ByTres<Value> read_by_tres(std::string_view text, TresCatalog& catalog, Read rea
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  const absl::string_view inner = absl::StripAsciiWhitespace(for_absl(text));
-  return {inner.data(), inner.size()};
-}
-
 bool is_blank(std::string_view text) {
   return is_any_of(text, {"", "(null)", "N/A", "NONE", "Unknown"});
 }

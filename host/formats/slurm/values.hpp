@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "host/site/tres.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 
-std::string_view trimmed(std::string_view text);
 /// Whether Slurm prints this for no value: nothing, `(null)`, `N/A`, `NONE` or `Unknown`.
 bool is_blank(std::string_view text);
 /// `UNLIMITED`, `INFINITE` or -1.
