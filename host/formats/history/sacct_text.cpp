@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "host/formats/history/sacct_values.hpp"
-#include "host/formats/history/spreadsheet_rows.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/tables/table_reader.hpp"
 
@@ -39,7 +38,7 @@ bool looks_like_time(std::string_view cell) {
 }
 
 bool looks_like_name(std::string_view cell) {
-  return cell.find_first_of(" =") == std::string_view::npos;
+  return std::ranges::none_of(cell, [](char letter) { return letter == ' ' || letter == '='; });
 }
 
 bool looks_like_nodes(std::string_view cell) {
@@ -47,7 +46,7 @@ bool looks_like_nodes(std::string_view cell) {
          (looks_like_name(cell) && std::ranges::count(cell, '[') == std::ranges::count(cell, ']'));
 }
 
-/// Each resource once, which parts two lists that stand side by side between commas.
+/// A list names each resource once. That tells apart two lists that stand side by side in a CSV.
 bool looks_like_tres(std::string_view cell) {
   for (std::string_view rest = cell; !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(','));
@@ -177,7 +176,7 @@ void check_needed_fields(const FieldColumns& columns, const std::string& file) {
 
 /// In columns of fixed width, a value that is too long ends in `+`. A cut name still tells jobs
 /// apart, but a cut list is worse than none.
-void mind_cut_values(HistoryRow& row, std::set<std::string_view>& cut_fields) {
+void note_cut_values(HistoryRow& row, std::set<std::string_view>& cut_fields) {
   using enum HistoryField;
   for (const HistoryField field : {kUser, kAccount, kPartition, kQos, kReservation, kConstraints,
                                    kReqTres, kReqGres, kAllocTres, kSubmitLine}) {
@@ -217,10 +216,18 @@ TableReader open_sacct_table(LineReader lines, const Headings& headings,
                              kSacctAdvice)});
 }
 
-HistoryRow row_of_table(const TableReader& table, const FieldColumns& fields) {
-  HistoryRow row;
-  for (const auto& [field, column] : fields) row[field] = table[column];
-  return row;
+/// The columns whose values a spreadsheet rewrites. Counts are read by read_figure() instead.
+void respell_columns(TableReader& table, const FieldColumns& columns) {
+  using enum HistoryField;
+  for (const auto& [field, column] : columns) {
+    if (field == kJobId || field == kJobIdRaw) {
+      table.respell(column, TableReader::Content::kJobId);
+    } else if (field >= kSubmit && field <= kEnd) {
+      table.respell(column, TableReader::Content::kTime);
+    } else if ((field >= kWait && field <= kTimelimitSeconds) || field == kCpuSeconds) {
+      table.respell(column, TableReader::Content::kNumber);
+    }
+  }
 }
 
 }  // namespace
@@ -236,21 +243,14 @@ void read_sacct_text(LineReader lines, const SacctColumns& columns, HistorySink&
       });
   const FieldColumns fields = columns_of_fields(table, headings, notify);
   check_needed_fields(fields, table.name());
-  SpreadsheetRows saved(table.separator(), [&](const auto& visit) {
-    // A pipe cannot be read twice.
-    if (std::error_code gone; !std::filesystem::is_regular_file(table.name(), gone)) return;
-    TableReader again =
-        open_sacct_table(LineReader(table.name()), headings, columns.fields, [](const auto&) {});
-    while (again.next() && visit(row_of_table(again, fields))) {
-    }
-  });
+  respell_columns(table, fields);
 
   std::set<std::string_view> cut_fields;
   while (table.next()) {
-    HistoryRow row = row_of_table(table, fields);
-    if (table.separator() == ' ') mind_cut_values(row, cut_fields);
+    HistoryRow row;
+    for (const auto& [field, column] : fields) row[field] = table[column];
+    if (table.separator() == ' ') note_cut_values(row, cut_fields);
     try {
-      saved.respell(row);
       sink.add(row);
     } catch (const InputError& error) {
       table.reject_row(error.what());

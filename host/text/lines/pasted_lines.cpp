@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/formats/slurm/values.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -16,7 +16,8 @@ bool has_any_of(std::string_view text, std::string_view letters) {
   return text.find_first_of(letters) != std::string_view::npos;
 }
 
-/// Every line of every file comes here, and nearly all are told by their first few bytes.
+/// A prompt may stand between any two records, so every line is tested. This rules out nearly all
+/// of them by their first few bytes.
 bool may_begin_prompt(std::string_view line) {
   if (line.empty() || absl::ascii_isdigit(static_cast<unsigned char>(line.front()))) return false;
   const auto* const stop = std::ranges::find_if_not(line, [](unsigned char letter) {
@@ -32,7 +33,7 @@ bool is_windows_folder(std::string_view lead) {
   return lead.find(":\\") == (lead.starts_with("PS ") ? 4 : 1);
 }
 
-/// Whether a shell writes this before that sign.
+/// Whether a shell would write `lead` before `sign`, as it writes `[ann@login1 ~]` before `$`.
 bool leads_to_sign(std::string_view lead, char sign) {
   // Mail quotes lines with `>`, and `#` starts a comment.
   if (lead.empty()) return sign == '$' || sign == '%';
@@ -53,7 +54,7 @@ bool leads_to_sign(std::string_view lead, char sign) {
 
 std::optional<std::string_view> command_at_prompt(std::string_view line) {
   if (!may_begin_prompt(line)) return std::nullopt;
-  // The name of a virtual environment.
+  // The name of a virtual environment, such as `(base) `, may stand before the prompt.
   if (const std::size_t close = line.find(") "); line.starts_with('(') && close != line.npos) {
     line.remove_prefix(close + 2);
   }

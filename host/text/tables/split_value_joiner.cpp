@@ -1,6 +1,7 @@
 #include "host/text/tables/split_value_joiner.hpp"
 
 #include <memory>
+
 namespace fairwarp {
 namespace {
 
@@ -14,8 +15,8 @@ std::string_view spanning(std::string_view first, std::string_view last) {
 }  // namespace
 
 void SplitValueJoiner::Reading::offer(const Reading& other) {
-  if (other.oddities > oddities) return;
-  const bool is_tied = other.oddities == oddities;
+  if (other.unlikely_values > unlikely_values) return;
+  const bool is_tied = other.unlikely_values == unlikely_values;
   const bool has_rival = is_tied && (is_ambiguous || other.places != places);
   if (!is_tied || other.separators_in_text < separators_in_text) *this = other;
   is_ambiguous = has_rival || other.is_ambiguous;
@@ -36,7 +37,7 @@ void SplitValueJoiner::extend(const std::vector<std::string_view>& cells, std::s
 
     Reading next = reading(column, used);
     next.surplus_before = static_cast<std::uint32_t>(used);
-    if (after > used && (first.empty() || last.empty())) ++next.oddities;
+    if (after > used && (first.empty() || last.empty())) ++next.unlikely_values;
     if (kind == kText) next.separators_in_text += static_cast<std::uint32_t>(after - used);
     if (kind == kValue) next.places = next.places * 1'000'003 + (value.empty() ? 0 : used + 1);
     reading(column + 1, after).offer(next);
@@ -53,19 +54,19 @@ bool SplitValueJoiner::fits(const std::vector<std::string_view>& cells, std::siz
   return true;
 }
 
-bool SplitValueJoiner::mend(std::vector<std::string_view>& cells) {
+bool SplitValueJoiner::join(std::vector<std::string_view>& cells) {
   const std::size_t columns = rules_.size();
   if (cells.size() < columns || cells.size() > columns + kMostSurplusCells) return false;
   surplus_ = cells.size() - columns;
   readings_.assign((columns + 1) * (surplus_ + 1), {});
-  reading(0, 0).oddities = 0;
+  reading(0, 0).unlikely_values = 0;
   for (std::size_t column = 0; column < columns; ++column) {
     for (std::size_t used = 0; used <= surplus_; ++used) {
-      if (reading(column, used).oddities != kUnreached) extend(cells, column, used);
+      if (reading(column, used).unlikely_values != kUnreached) extend(cells, column, used);
     }
   }
   const Reading& whole = reading(columns, surplus_);
-  if (whole.oddities == kUnreached || whole.is_ambiguous) return false;
+  if (whole.unlikely_values == kUnreached || whole.is_ambiguous) return false;
 
   // Filled from the back, where no cell that is still needed is overwritten.
   for (std::size_t column = columns, after = surplus_; column-- > 0;) {

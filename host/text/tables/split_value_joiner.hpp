@@ -17,7 +17,7 @@ struct CellRule {
   };
 
   Kind kind = Kind::kUnread;
-  /// Null takes anything.
+  /// Whether a cell looks like a value of this column. If it is null, every cell does.
   bool (*fits)(std::string_view cell) = nullptr;
 };
 
@@ -29,22 +29,21 @@ class SplitValueJoiner {
 
   const std::vector<CellRule>& rules() const { return rules_; }
 
-  /// Whether the last so many kValue columns take their cells, of which there is one for each
-  /// column.
+  /// Whether the cells of the last so many kValue columns look right. Each column has one cell.
   bool fits(const std::vector<std::string_view>& cells, std::size_t values = SIZE_MAX) const;
 
   /// Leaves one cell for each column. The cells must be consecutive pieces of one text. Returns
   /// false, and changes nothing, if no reading fits, or if two that are as likely differ in a
   /// kValue column.
-  bool mend(std::vector<std::string_view>& cells);
+  bool join(std::vector<std::string_view>& cells);
 
  private:
   static constexpr std::uint32_t kUnreached = 0xffffffff;
 
   /// The best reading of the columns so far that uses up a certain number of the surplus cells.
   struct Reading {
-    /// Values that begin or end with a separator.
-    std::uint32_t oddities = kUnreached;
+    /// Counts the values that begin or end with a separator, which real ones seldom do.
+    std::uint32_t unlikely_values = kUnreached;
     std::uint32_t separators_in_text = 0;
     /// A hash of where the kValue columns were found.
     std::uint64_t places = 0;

@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/values/slurm_time.hpp"
 #include "host/text/words.hpp"
@@ -32,13 +31,13 @@ bool groups_thousands(const std::string& digits, char mark) {
                      [](const std::string& group) { return group.size() == 3; });
 }
 
-/// 0 if the word is not one.
+/// Returns 0 if the word is not a number.
 unsigned date_number(const std::string& word) {
   unsigned number = 0;
   return absl::SimpleAtoi(word, &number) ? number : 0;
 }
 
-/// 0 if the word names none.
+/// Returns 0 if the word names no month.
 unsigned month_named(const std::string& word) {
   const auto* const found = std::ranges::find_if(kMonthNames, [&](std::string_view name) {
     return word.size() >= 3 && name.starts_with(word);
@@ -137,15 +136,33 @@ std::optional<Duration> parse_time_of_day(std::string_view text) {
   return *time % kHalfDay + (is_late ? kHalfDay : Duration{0});
 }
 
-std::string WrittenTime::stamp() const {
-  if (day.day_first && day.month_first && day.day_first != day.month_first) {
+void DateOrder::learn(const WrittenDay& day) {
+  may_be_day_first_ = may_be_day_first_ && day.day_first;
+  may_be_month_first_ = may_be_month_first_ && day.month_first;
+  if (!may_be_day_first_ && !may_be_month_first_) {
     throw InputError(
-        "the day or the month may come first, and no other date tells; format the column as "
-        "yyyy-mm-dd hh:mm:ss");
+        "some dates put the day first and others the month; put the year first, as in 2026-03-29");
   }
-  const sys_days known = day.day_first.value_or(day.month_first.value_or(sys_days{}));
-  return absl::FormatCivilTime(absl::CivilSecond() +
-                               Duration{known.time_since_epoch() + since_midnight}.count());
+}
+
+bool DateOrder::is_ambiguous(const WrittenDay& day) const {
+  return may_be_day_first_ && may_be_month_first_ && day.day_first && day.month_first &&
+         day.day_first != day.month_first;
+}
+
+sys_days DateOrder::day_of(const WrittenDay& day) const {
+  if (is_ambiguous(day)) {
+    throw InputError(
+        "the day or the month may come first, and no other date tells; put the year first, as in "
+        "2026-03-29");
+  }
+  return (may_be_day_first_ && day.day_first ? day.day_first : day.month_first)
+      .value_or(sys_days{});
+}
+
+std::string WrittenTime::stamp(const DateOrder& order) const {
+  const Duration since_epoch = order.day_of(day).time_since_epoch() + since_midnight;
+  return absl::FormatCivilTime(absl::CivilSecond() + since_epoch.count());
 }
 
 std::optional<WrittenTime> parse_written_time(std::string_view text) {

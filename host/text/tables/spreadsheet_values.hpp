@@ -34,6 +34,21 @@ struct WrittenDay {
   std::optional<std::chrono::sys_days> month_first;
 };
 
+/// Whether a table's dates have the day or the month first. All of them must agree.
+class DateOrder {
+ public:
+  /// Rules out an order in which this is no date. Throws InputError if that leaves none.
+  void learn(const WrittenDay& day);
+  /// Whether it is not yet known which of two days this is.
+  bool is_ambiguous(const WrittenDay& day) const;
+  /// Throws InputError if the day is ambiguous.
+  std::chrono::sys_days day_of(const WrittenDay& day) const;
+
+ private:
+  bool may_be_day_first_ = true;
+  bool may_be_month_first_ = true;
+};
+
 /// `2026-03-29`, `20260329`, `29/03/2026`, `3/29/26`, `29.3.2026`, `29 Mar 2026`, `March 29, 2026`
 /// or a spreadsheet's serial number. A time of day after it is ignored.
 WrittenDay read_written_day(std::string_view text);
@@ -46,7 +61,7 @@ struct WrittenTime {
   Duration since_midnight;
 
   /// As `2026-03-29T14:05:00`. Throws InputError if it may be either of two days.
-  std::string stamp() const;
+  std::string stamp(const DateOrder& order = {}) const;
 };
 
 /// A day as read_written_day() takes it, a blank, and a time of day.

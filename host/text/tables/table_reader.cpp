@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -14,9 +15,10 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::size_t kLongestQuotedRow = std::size_t{1} << 16;
-constexpr std::string_view kCellSeparators = "|\t,; ";
+constexpr auto kTableDelimiters = std::to_array<std::string_view>({"|", "\t", ",", ";", " "});
 
 std::string_view without_padding(std::string_view cell) {
+  if (cell.empty() || (cell.front() > ' ' && cell.back() > ' ')) return cell;
   while (!cell.empty() && (cell.front() == ' ' || cell.front() == '\t')) cell.remove_prefix(1);
   while (!cell.empty() && (cell.back() == ' ' || cell.back() == '\t')) cell.remove_suffix(1);
   return cell;
@@ -24,51 +26,6 @@ std::string_view without_padding(std::string_view cell) {
 
 bool is_ruler(std::string_view line) {
   return line.starts_with('-') && line.find_first_not_of("- \t") == kNowhere;
-}
-
-/// A shell prompt whose options happen to list the columns.
-bool is_command_line(std::string_view line) {
-  return line.find(" -") != kNowhere || line.find('=') != kNowhere;
-}
-
-/// Where a line reaches each of these places, if a letter takes one, or an East Asian one `wide`.
-std::vector<std::size_t> bytes_at(const std::vector<std::size_t>& places, std::string_view line,
-                                  std::size_t wide) {
-  std::vector<std::size_t> bytes;
-  std::size_t at = 0;
-  std::size_t place = 0;
-  for (const std::size_t wanted : places) {
-    for (; at < line.size(); ++at) {
-      const auto byte = static_cast<unsigned char>(line[at]);
-      if (std::countl_one(byte) == 1) continue;
-      if (place >= wanted) break;
-      place += byte >= 0xE3 ? wide : 1;
-    }
-    bytes.push_back(at + wanted - std::min(place, wanted));
-  }
-  return bytes;
-}
-
-/// Slurm aligns by bytes, other programs by letters, and people by what they see. Takes the way in
-/// which the most values end or begin at a column's edge, and the fewest cross one.
-std::vector<std::size_t> ends_in_line(const std::vector<std::size_t>& ends, std::string_view line) {
-  const auto is_filled = [&](std::size_t at) { return at < line.size() && line[at] != ' '; };
-  const auto fit = [&](const std::vector<std::size_t>& edges) {
-    std::ptrdiff_t score = 0;
-    for (const std::size_t edge : edges) {
-      score += is_filled(edge) ? -1 : int{is_filled(edge - 1)} + int{is_filled(edge + 1)};
-    }
-    return score;
-  };
-  return std::ranges::max({ends, bytes_at(ends, line, 1), bytes_at(ends, line, 2)}, {}, fit);
-}
-
-std::vector<std::size_t> word_ends(std::string_view line) {
-  std::vector<std::size_t> ends;
-  for (std::size_t at = 1; at <= line.size(); ++at) {
-    if (line[at - 1] != ' ' && (at == line.size() || line[at] == ' ')) ends.push_back(at);
-  }
-  return ends;
 }
 
 }  // namespace
@@ -85,55 +42,66 @@ TableReader::TableReader(const std::filesystem::path& path,
   std::size_t most = 0;
   std::string problem = fmt::format("{} has no header with the column {}", name(),
                                     required.begin()->substr(0, required.begin()->find('|')));
-  while (const auto line = lines_.next()) {
-    if (is_command_line(*line)) continue;
-    for (const char separator : kCellSeparators) {
-      const std::size_t count = count_columns(*line, separator, required);
-      if (count == required.size()) {
-        adopt_header(*line);
-        return;
-      }
-      if (count <= most) continue;
+  const auto has_required = [&] {
+    const auto has = [&](std::string_view wanted) { return find(wanted).has_value(); };
+    const std::size_t count = std::ranges::count_if(required, has);
+    if (count > most && count < required.size()) {
       most = count;
-      const std::string_view missing = *std::ranges::find_if_not(
-          required, [&](std::string_view wanted) { return find(wanted).has_value(); });
+      const std::string_view missing = *std::ranges::find_if_not(required, has);
       problem = fmt::format("{}:{}: the header has no column {}", name(), line_number(),
                             missing.substr(0, missing.find('|')));
     }
+    return count == required.size();
+  };
+  while (const auto line = lines_.next()) {
+    if (line->find('=') == kNowhere && try_header(*line, kTableDelimiters, has_required)) return;
   }
   throw InputError(fmt::format("{}; {}", problem, remedy));
 }
 
-/// Tries a line as the header, and returns how many of the required columns it has.
-std::size_t TableReader::count_columns(std::string_view line, char separator,
-                                       std::initializer_list<std::string_view> required) {
-  separator_ = separator;
-  if (separator == ' ') {
-    ends_ = word_ends(line);
-    split_fixed(line);
-  } else {
-    split_quoted(line);
-  }
+/// Splits the line in each way until `is_header` accepts `columns_`. That way is then the table's.
+bool TableReader::try_header(std::string_view line, std::span<const std::string_view> delimiters,
+                             const std::function<bool()>& is_header) {
+  if (line.find(" -") != kNowhere) return false;  // A command's options may list the columns too.
+  return std::ranges::any_of(delimiters, [&](std::string_view delimiter) {
+    if (delimiter.empty()) return false;
+    use_delimiter(delimiter);
+    if (separator_ == ' ') {
+      FixedColumns(line).split(line, {}, cells_);
+    } else if (delimiter.size() == 1) {
+      split_quoted(line);
+    } else {
+      split_plain(line);
+    }
+    name_columns();
+    if (!is_header()) return false;
+    adopt_header(line);
+    return true;
+  });
+}
+
+void TableReader::use_delimiter(std::string_view delimiter) {
+  delimiter_ = delimiter;
+  separator_ = delimiter.front();
+}
+
+void TableReader::name_columns() {
   columns_.clear();
   for (const std::string_view cell : cells_) columns_.emplace_back(without_padding(cell));
-  return std::ranges::count_if(required,
-                               [&](std::string_view wanted) { return find(wanted).has_value(); });
 }
 
 void TableReader::adopt_header(std::string_view line) {
   header_ = line;
-  closed_ = columns_.back().empty();
   for (; columns_.back().empty(); ++closing_cells_) columns_.pop_back();
   if (separator_ != ' ') return;
   // The ruler has to be seen now, since it tells whether `Def QOS` is one heading or two.
   const std::optional<std::string_view> below = lines_.next();
   if (below && is_ruler(*below)) {
-    ruled_ = true;
-    ends_ = word_ends(*below);
-    split_fixed(header_);
-    columns_.clear();
-    for (const std::string_view cell : cells_) columns_.emplace_back(without_padding(cell));
+    fixed_ = FixedColumns(*below, /*is_ruler=*/true);
+    fixed_.split(header_, lines_.peek(), cells_);
+    name_columns();
   } else {
+    fixed_ = FixedColumns(header_);
     read_ahead_ = below;
   }
 }
@@ -160,9 +128,11 @@ bool TableReader::next() {
     if (*line == header_ || is_ruler(*line)) continue;
     if (joiner_ && line->starts_with('#')) continue;
     lines_ahead_ = 0;
-    const bool is_row = joiner_ && separator_ != ' ' ? mend_row(*line) : split(*line);
-    has_rows_ = has_rows_ || is_row;
-    if (is_row) return true;
+    if (joiner_ && separator_ != ' ' ? split_unescaped(*line) : split(*line)) {
+      has_rows_ = true;
+      respell_cells();
+      return true;
+    }
   }
   return false;
 }
@@ -170,7 +140,7 @@ bool TableReader::next() {
 /// Returns false for an empty row.
 bool TableReader::split(std::string_view line) {
   if (separator_ == ' ') {
-    split_fixed(line);
+    fixed_.split(line, lines_.peek(), cells_);
   } else if (line.find('"') == kNowhere) {
     split_plain(line);
   } else {
@@ -179,17 +149,17 @@ bool TableReader::split(std::string_view line) {
   if (std::ranges::all_of(cells_, &std::string_view::empty, without_padding)) return false;
   if (separator_ != ' ') {
     check_cell_count();
-  } else if (lines_.stops_in_line() && line.size() < ends_.back() &&
-             !std::ranges::binary_search(ends_, line.find_last_not_of(' ') + 1)) {
+  } else if (lines_.stops_in_line() && fixed_.stops_inside_column(line)) {
     reject_row("the file stops inside a column; is it cut off?");
   }
   return true;
 }
 
 void TableReader::check_cell_count() {
-  if (cells_.size() < columns_.size() + (closed_ && lines_.stops_in_line() ? 1 : 0)) {
+  const std::size_t whole = columns_.size() + (closing_cells_ > 0 ? 1 : 0);
+  if (cells_.size() < (lines_.stops_in_line() ? whole : columns_.size())) {
     reject_row(fmt::format("the row has {} of the header's {} cells; is it cut off?", cells_.size(),
-                           columns_.size() + (closed_ ? 1 : 0)));
+                           whole));
   }
   const auto beyond = cells_.begin() + std::ssize(columns_);
   if (!std::ranges::all_of(beyond, cells_.end(), &std::string_view::empty, without_padding)) {
@@ -198,8 +168,17 @@ void TableReader::check_cell_count() {
   }
 }
 
+/// Takes no account of quotes. The text must be followed by a LineReader's padding.
 void TableReader::split_plain(std::string_view line) {
   cells_.clear();
+  if (delimiter_.size() > 1) {
+    for (std::size_t begin = 0; begin <= line.size();) {
+      const std::size_t end = std::min(line.find(delimiter_, begin), line.size());
+      cells_.push_back(line.substr(begin, end - begin));
+      begin = end + delimiter_.size();
+    }
+    return;
+  }
   const std::uint64_t pattern = swar::each_byte(static_cast<std::uint8_t>(separator_));
   const char* begin = line.data();
   for (std::size_t at = 0; at < line.size(); at += 8) {
@@ -256,20 +235,52 @@ bool TableReader::split_quoted(std::string_view line) {
   return !quoted;
 }
 
-/// Slurm does not cut a number that is too wide: it pushes the rest of the row to the right.
-void TableReader::split_fixed(std::string_view line) {
-  cells_.clear();
-  std::size_t begin = 0;
-  std::size_t pushed = 0;
-  std::vector<std::size_t> own_ends;
-  if (!lines_.is_ascii()) own_ends = ends_in_line(ends_, line);
-  for (const std::size_t edge : own_ends.empty() ? ends_ : own_ends) {
-    const std::size_t due = std::clamp(edge + pushed, begin, line.size());
-    const std::size_t end = std::min(line.find(' ', due), line.size());
-    // The first column may be aligned left, and then its heading does not show its width.
-    if (ruled_ || !cells_.empty()) pushed += end - due;
-    cells_.push_back(line.substr(begin, end - begin));
-    begin = std::min(end + 1, line.size());
+void TableReader::respell(std::size_t column, Content content) {
+  respelled_.resize(columns_.size());
+  if (content == Content::kTime) time_columns_.push_back(column);
+  // No spreadsheet saves a table with bars or of fixed width, so there the numbers are plain.
+  if (separator_ == ',' || separator_ == ';' || separator_ == '\t') {
+    number_columns_.emplace_back(column, content);
+  }
+}
+
+void TableReader::respell_cells() {
+  for (const auto& [column, content] : number_columns_) {
+    const std::string_view cell = (*this)[column];
+    const auto* const mark =
+        std::ranges::find_if(cell, [](char letter) { return letter < '0' || letter > '9'; });
+    // Dates, durations, words and tasks of arrays have no mark of thousands at that place.
+    if (mark == cell.end() || *mark == '-' || (*mark >= '/' && *mark <= 'z')) continue;
+    // A single point begins a step's number in an id, and decimals where commas part the cells.
+    const bool is_point = *mark == '.' && std::ranges::count(cell, '.') == 1;
+    if (is_point && (content == Content::kJobId || separator_ == ',')) continue;
+    cells_[column] = respelled_[column] = get(column, plain_figure);
+  }
+  // Slurm's own times begin with four digits, and neither a day nor a month has more than two.
+  const std::string_view first = time_columns_.empty() ? "" : (*this)[time_columns_.front()];
+  if (first.size() <= 2 || (first[1] >= '0' && first[2] >= '0')) return;
+  for (const std::size_t column : time_columns_) {
+    const std::optional<WrittenTime> time = parse_written_time((*this)[column]);
+    if (!time) continue;
+    cells_[column] = respelled_[column] = get(column, [&](std::string_view /*cell*/) {
+      date_order_.learn(time->day);
+      if (date_order_.is_ambiguous(time->day)) learn_date_order(time->day);
+      return time->stamp(date_order_);
+    });
+  }
+}
+
+/// Reads the file a second time, up to the first date that tells how to read `day`.
+void TableReader::learn_date_order(const WrittenDay& day) {
+  // A pipe cannot be read twice.
+  if (std::error_code gone; !std::filesystem::is_regular_file(name(), gone)) return;
+  UnescapedTable form = form_;
+  form.on_broken_row = [](const std::string& /*problem*/) {};
+  for (TableReader again(LineReader(name()), form); again.next();) {
+    for (const std::size_t column : time_columns_) {
+      if (const auto time = parse_written_time(again[column])) date_order_.learn(time->day);
+      if (!date_order_.is_ambiguous(day)) return;
+    }
   }
 }
 

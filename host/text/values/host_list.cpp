@@ -13,13 +13,13 @@ namespace fairwarp {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-/// So that a number fits 64 bits.
+/// A number of so many digits fits 64 bits.
 constexpr std::size_t kMostDigits = 18;
 
 /// Names that differ only in a final number, such as `n007` to `n012`.
 struct HostRange {
   std::string prefix;
-  /// Of the first number, or 0 if the name has none.
+  /// The digits of the first number, or 0 if the name has no number.
   std::size_t width = 0;
   std::uint64_t first = 0;
   std::uint64_t last = 0;

@@ -226,6 +226,28 @@ test_names_outside_ascii_stay_as_they_are() {
   done
 }
 
+test_all_rows_tell_how_a_table_is_aligned() {
+  # By itself, the last row fits as well if it is counted in bytes, and it then loses its NCPUS.
+  cat >jobs.txt <<'END'
+Account       JobName ReqNodes JobID     Submit Elapsed User       NCPUS
+---------- ---------- -------- ----- ---------- ------- ---------- -----
+Müller            Zoë              1 1772438400 7       Сапу          16
+Сапу              ann              2 1772438400 7       Éléa           2
+Éléa                  1            3 1772438400 7       bob           16
+ann               a b 1            4 1772438400 7       Éléa           2
+END
+  "$fairwarp" simulate jobs.txt --procs 64 --out out >output
+  [[ $(cut -d , -f 1,2,8 out/jobs.csv | sort | paste -s) == \
+    $'1,Сапу,16\t2,Éléa,2\t3,bob,16\t4,Éléa,2\tjob_id,user,procs' ]]
+}
+
+test_a_later_row_settles_the_order_of_dates() {
+  printf '%s\n' 'JobID|Submit|Elapsed|NCPUS' '1|2026-02-01T08:00:00|60|1' '2|3/2/2026 8:00|60|1' \
+    '3|13/2/2026 8:00|60|1' >jobs.psv
+  TZ=UTC "$fairwarp" simulate jobs.psv --procs 1 --out out >output
+  grep -q "^2,.*,$(date -ud '2026-02-03 8:01' +%s),1," out/jobs.csv
+}
+
 test_a_command_typed_at_a_prompt_counts() {
   site
   accounts '[root@head ~]# sacctmgr -i add account typed' 'sacctmgr: add account inside' '$ ls'

@@ -1,4 +1,4 @@
-// The part of TableReader that serves a LooseTable.
+// The part of TableReader that serves an UnescapedTable.
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/formats/slurm/values.hpp"
 #include "host/text/tables/table_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 constexpr std::string_view kUsualDelimiters = "|\t,;\x1f";
 /// A header or first row comes within so many lines.
 constexpr std::uint64_t kMostLinesAboveTable = 200;
-/// A shifted row shows in its last values. To check all would take as long as to read them.
+/// Only the last values of a row are checked, since a stray delimiter shifts those too. To check
+/// all would take as long as to read them.
 constexpr std::size_t kCellsToCheck = 3;
 constexpr std::size_t kLongestJoinedRow = std::size_t{1} << 20;
 
@@ -39,7 +40,7 @@ std::size_t occurrences(std::string_view line, std::string_view part) {
 }
 
 /// The letter, with the punctuation that is beside it wherever it occurs: `|#` or `~|~`.
-std::string_view widened(std::string_view line, char letter) {
+std::string_view delimiter_around(std::string_view line, char letter) {
   std::size_t begin = line.find(letter);
   if (begin == std::string_view::npos) return {};
   std::size_t end = begin + 1;
@@ -58,7 +59,7 @@ bool is_empty_cell(std::string_view cell) {
 
 }  // namespace
 
-TableReader::TableReader(LineReader lines, LooseTable form)
+TableReader::TableReader(LineReader lines, UnescapedTable form)
     : lines_(std::move(lines)), form_(std::move(form)) {
   for (bool is_found = false; !is_found;) {
     const std::optional<std::string_view> line = lines_.next();
@@ -68,7 +69,7 @@ TableReader::TableReader(LineReader lines, LooseTable form)
                              : fmt::format("has no row of {} fields with a delimiter between them",
                                            form_.headings.size()));
     }
-    is_found = !line->starts_with('#') && (try_loose_header(*line) || try_first_row(*line));
+    is_found = !line->starts_with('#') && (try_unescaped_header(*line) || try_first_row(*line));
   }
   std::vector<CellRule> rules;
   rules.reserve(columns_.size());
@@ -77,36 +78,17 @@ TableReader::TableReader(LineReader lines, LooseTable form)
   key_column_ = find(form_.key).value_or(0);
 }
 
-void TableReader::use_delimiter(std::string_view delimiter) {
-  delimiter_ = delimiter;
-  separator_ = delimiter.front();
-}
-
-bool TableReader::try_loose_header(std::string_view line) {
-  if (line.find(" -") != std::string_view::npos) return false;  // a command that lists columns
+bool TableReader::try_unescaped_header(std::string_view line) {
   std::vector<std::string_view> delimiters{first_punctuation(line)};
   for (const char& letter : kUsualDelimiters) delimiters.emplace_back(&letter, 1);
   delimiters.emplace_back(" ");
-  return std::ranges::any_of(delimiters, [&](std::string_view delimiter) {
-    if (delimiter.empty()) return false;
-    use_delimiter(delimiter);
-    if (delimiter.size() == 1) {
-      count_columns(line, separator_, {});
-    } else {
-      split_loosely(line);
-      columns_.clear();
-      for (const std::string_view cell : cells_) columns_.emplace_back(trimmed(cell));
-    }
-    if (!form_.is_header(columns_)) return false;
-    adopt_header(line);
-    return true;
-  });
+  return try_header(line, delimiters, [&] { return form_.is_header(columns_); });
 }
 
 bool TableReader::try_first_row(std::string_view line) {
   const std::size_t wanted = form_.headings.size();
   for (const char letter : kUsualDelimiters) {
-    const std::string_view delimiter = widened(line, letter);
+    const std::string_view delimiter = delimiter_around(line, letter);
     if (wanted == 0 || delimiter.empty() || occurrences(line, delimiter) + 1 < wanted) continue;
     // A spreadsheet pads a title with separators.
     if (line.find_first_not_of(delimiter, line.find(delimiter)) == line.npos) continue;
@@ -117,17 +99,6 @@ bool TableReader::try_first_row(std::string_view line) {
     return true;
   }
   return false;
-}
-
-/// The text must be followed by a LineReader's padding.
-void TableReader::split_loosely(std::string_view line) {
-  if (delimiter_.size() == 1) return split_plain(line);
-  cells_.clear();
-  for (std::size_t begin = 0; begin <= line.size();) {
-    const std::size_t end = std::min(line.find(delimiter_, begin), line.size());
-    cells_.push_back(line.substr(begin, end - begin));
-    begin = end + delimiter_.size();
-  }
 }
 
 void TableReader::drop_closing_cells() {
@@ -151,39 +122,39 @@ bool TableReader::split_if_quoted(std::string_view text) {
 }
 
 /// Returns false for a line that gives no row.
-bool TableReader::mend_row(std::string_view line) {
+bool TableReader::split_unescaped(std::string_view line) {
   const bool is_quoted = split_if_quoted(line);
-  if (!is_quoted) split_loosely(line);
+  if (!is_quoted) split_plain(line);
   if (std::ranges::all_of(cells_, is_empty_cell)) return false;
   if (is_quoted) return true;
   drop_closing_cells();
   // Bars in a value that goes on in the next line can make up the right number of cells.
   const bool has_all_cells = cells_.size() == columns_.size();
-  if (has_all_cells ? joiner_->fits(cells_, kCellsToCheck) : joiner_->mend(cells_)) return true;
+  if (has_all_cells ? joiner_->fits(cells_, kCellsToCheck) : joiner_->join(cells_)) return true;
 
   const bool may_go_on =
       has_rows_ && !has_all_cells && joiner_->rules().back().kind == CellRule::Kind::kText;
   const bool may_be_row = has_key() ? cells_.size() > 1 || lines_.stops_in_line()
                                     : 2 * cells_.size() > columns_.size() + 1;
-  if (may_go_on && !may_be_row) return false;  // more of the last row's last value
+  if (may_go_on && !may_be_row) return false;  // The line goes on with the last row's last value.
   return join_lines(line);
 }
 
 bool TableReader::split_joined() {
   if (split_if_quoted(joined_)) return true;
   joined_.reserve(joined_.size() + LineReader::kPaddingBytes);
-  split_loosely(joined_);
+  split_plain(joined_);
   drop_closing_cells();
-  return joiner_->mend(cells_);
+  return joiner_->join(cells_);
 }
 
 /// Leaves the line's cells in `cells_`.
 bool TableReader::is_whole_row(std::string_view line) {
   if (line == header_ || split_if_quoted(line)) return true;
-  split_loosely(line);
+  split_plain(line);
   drop_closing_cells();
   if (cells_.size() < columns_.size()) return false;
-  return has_key() || std::ranges::all_of(cells_, is_empty_cell) || joiner_->mend(cells_);
+  return has_key() || std::ranges::all_of(cells_, is_empty_cell) || joiner_->join(cells_);
 }
 
 /// Adds lines until the row is whole, or the next row begins.
