@@ -67,14 +67,12 @@ class AllocationReader {
     const ProjectAllocation& row = result_.rows.emplace_back(ProjectAllocation{
         table_.line_number(), table_.get(institution_, read_account_name),
         table_.get(project_, read_account_name), table_.get(amount_, read_allocated_amount)});
-    periods_.push_back({table_.get(start_, read_written_day), table_.get(end_, read_written_day)});
-    for (const WrittenDay& day : periods_.back()) {
-      can_be_day_first_ = can_be_day_first_ && day.day_first;
-      can_be_month_first_ = can_be_month_first_ && day.month_first;
-    }
-    if (!can_be_day_first_ && !can_be_month_first_) {
-      table_.reject_row("some dates put the day first and others the month; write 2026-03-29");
-    }
+    const auto read_day = [&](std::string_view text) {
+      const WrittenDay day = read_written_day(text);
+      date_order_.learn(day);
+      return day;
+    };
+    periods_.push_back({table_.get(start_, read_day), table_.get(end_, read_day)});
     if (const auto entitlement = table_.get_if(entitlement_, read_entitlement)) {
       take_entitlement(row.institution, *entitlement);
     }
@@ -99,14 +97,12 @@ class AllocationReader {
     const auto reject = [&](std::string_view problem) {
       throw InputError(fmt::format("{}:{}: {}", result_.file, row.line, problem));
     };
-    const auto day_of = [&](const WrittenDay& day) {
-      if (can_be_day_first_ && can_be_month_first_ && day.day_first != day.month_first) {
-        reject("a date may have the day or the month first; write it as 2026-03-29");
-      }
-      return (can_be_day_first_ ? day.day_first : day.month_first).value_or(row.first_day);
-    };
-    row.first_day = day_of(period[0]);
-    row.last_day = day_of(period[1]);
+    try {
+      row.first_day = date_order_.day_of(period[0]);
+      row.last_day = date_order_.day_of(period[1]);
+    } catch (const InputError& error) {
+      reject(error.what());
+    }
     if (row.last_day < row.first_day) reject("the allocation ends before it starts");
     if (!result_.entitlements.contains(row.institution)) {
       reject(fmt::format("no row gives the entitlement of {}", excerpt(row.institution)));
@@ -123,8 +119,7 @@ class AllocationReader {
 
   Allocations result_;
   std::vector<Period> periods_;
-  bool can_be_day_first_ = true;
-  bool can_be_month_first_ = true;
+  DateOrder date_order_;
   bool has_percent_sign_ = false;
   bool has_fraction_ = false;
 };

@@ -42,6 +42,7 @@ std::vector<Outage> read_node_events(const std::filesystem::path& file, const No
   const std::size_t start = table.column(kEventStart);
   const std::size_t end = table.column("TimeEnd|End");
   const std::size_t state = table.column("State");
+  for (const std::size_t column : {start, end}) table.respell(column, TableReader::Content::kTime);
   const auto read_time = [&](std::string_view text) { return read_sacct_time(text, clock); };
 
   std::vector<Outage> outages;

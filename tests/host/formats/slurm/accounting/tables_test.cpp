@@ -105,7 +105,8 @@ TEST_F(Tables, OneDateSettlesTheOrderOfDayAndMonth) {
 
 TEST_F(Tables, RefusesAllocationsThatAreAmbiguousOrContradictory) {
   const auto why = [&](const char* rows) { return refusal([&] { allocations(rows); }); };
-  EXPECT_TRUE(is_line_with(why("x;60;p;1;01/02/2026;01/03/2026\n"), "a.csv:2: a date may have"));
+  EXPECT_TRUE(is_line_with(why("x;60;p;1;01/02/2026;01/03/2026\n"),
+                           "a.csv:2: the day or the month may come first"));
   EXPECT_TRUE(
       is_line_with(why("x;60;p;1;2026-02-01;2026-01-01\n"), "a.csv:2: the allocation ends"));
   EXPECT_TRUE(is_line_with(why("x;;p;1;2026-01-01;2026-02-01\n"), "a.csv:2: no row gives"));
