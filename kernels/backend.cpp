@@ -50,7 +50,8 @@ Backend choose(const Execution& execution, bool is_large) {
   }
   if (execution.backend == Backend::kCuda) {
     if (const auto reason = cuda::why_unavailable()) {
-      throw BackendUnavailable("the cuda back end cannot run: " + *reason + "; try --backend cpu");
+      throw BackendUnavailable("the cuda back end cannot run: " + *reason + "; try " +
+                               option("backend", "cpu"));
     }
   }
   return execution.backend;

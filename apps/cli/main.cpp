@@ -5,6 +5,7 @@
 #include <exception>
 #include <iostream>
 #include <new>
+#include <string>
 
 #include "apps/cli/flags/command_line.hpp"
 #include "host/text/input_error.hpp"
@@ -14,11 +15,15 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
-void say(std::string_view message) {
-  std::cerr << "fairwarp: " << message << '\n';
+std::string as_flag(const fairwarp::RunOption& option) {
+  return "--" + option.name + (option.value.empty() ? "" : " " + option.value);
 }
 
-int fail(int status, std::string_view message) {
+void say(const fairwarp::Message& message) {
+  std::cerr << "fairwarp: " << message.spelled(as_flag) << '\n';
+}
+
+int fail(int status, const fairwarp::Message& message) {
   say(message);
   return status;
 }
@@ -41,7 +46,9 @@ int main(int argc, char** argv) {
     return std::cout.flush() ? 0
                              : fail(kFailure, "cannot write to standard output; is the disk full?");
   } catch (const fairwarp::InputError& error) {
-    return fail(kBadInput, error.what());
+    return fail(kBadInput, error.message());
+  } catch (const fairwarp::MessageError& error) {
+    return fail(kFailure, error.message());
   } catch (const std::bad_alloc&) {
     return fail(kFailure,
                 "out of memory; try a smaller input, fewer --threads, or a higher `ulimit -v`");

@@ -97,7 +97,7 @@ class AllocationReader {
   /// What can be decided only once every row is known.
   void settle(ProjectAllocation& row, const Period& period) const {
     const auto reject = [&](std::string_view problem) {
-      throw InputError(fmt::format("{}:{}: {}", result_.file, row.line, problem));
+      throw InputError(FileLine{result_.file, row.line}, problem);
     };
     const auto day_of = [&](const WrittenDay& day) {
       if (can_be_day_first_ && can_be_month_first_ && day.day_first != day.month_first) {

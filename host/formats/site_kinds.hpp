@@ -12,7 +12,7 @@
 namespace fairwarp {
 
 struct SiteKind {
-  /// As `--policy` spells it.
+  /// As the option `policy` spells it.
   std::string_view policy;
   /// The usual names of its files, with commas between. They are the keys of SiteFiles::others.
   std::string_view file_names;

@@ -14,6 +14,7 @@
 #include "host/site/partition.hpp"
 #include "host/site/qos.hpp"
 #include "host/site/tres.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 
@@ -21,8 +22,7 @@ namespace fairwarp {
 struct SiteSetting {
   std::string key;
   std::string value;
-  /// `file:line`, for messages.
-  std::string origin;
+  FileLine origin;
 };
 
 /// What a row of `sshare` derives from shares and usage. One that it leaves blank is absent.
@@ -85,7 +85,7 @@ struct Site {
   std::vector<CapturedPriority> captured_priorities;
   Hidden hidden;
 
-  /// Whose site it is, as `--policy` names that scheduler.
+  /// Whose site it is, as the option `policy` names that scheduler.
   std::string scheduler = "slurm";
   /// What the readers of other schedulers' files made of them. Each has a type of its own.
   std::vector<std::any> other_rules;

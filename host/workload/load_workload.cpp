@@ -30,9 +30,12 @@ class WorkloadFiles {
   std::optional<LineReader> next() {
     if (!opened_ && !rest_.empty()) open_next();
     if (opened_ && is_swf_ != format_->is_swf()) {
-      opened_->reject_file(fmt::format(
-          "{} SWF, unlike the first file; give only SWF traces or only histories, or use --format",
-          is_swf_ ? "does not look like" : "looks like"));
+      throw InputError(
+          fmt::format(
+              "{} {} SWF, unlike the first file; give only SWF traces or only histories, or use ",
+              opened_->name(), is_swf_ ? "does not look like" : "looks like") +
+              option("format"),
+          FileLine{opened_->name()});
     }
     return std::exchange(opened_, {});
   }
@@ -124,12 +127,13 @@ Workload load_history(WorkloadFiles& files, const std::string& source, Site site
 Workload load_workload(std::span<const std::filesystem::path> files, const MachineRequest& machine,
                        const Notify& notify, const HistoryOptions& options, Site site) {
   if (files.empty()) {
-    throw InputError(
-        "no workload was given; name an SWF file or saved sacct output, or give --site");
+    throw InputError("no workload was given; name an SWF file or saved sacct output, or give " +
+                     option("site"));
   }
   check_request(machine);
   if (site.nodes.size() > 0 && (machine.procs || machine.nodes || machine.cores_per_node)) {
-    notify("the site lists its nodes, so --procs, --nodes and --cores-per-node are not used");
+    notify("the site lists its nodes, so " + option("procs") + ", " + option("nodes") + " and " +
+           option("cores-per-node") + " are not used");
   }
   const std::string others = files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "";
   const std::string source = files.front().string() + others;

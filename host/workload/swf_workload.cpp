@@ -75,7 +75,8 @@ class Loader {
 
   /// `source` names the files in messages.
   Workload finish(const std::string& source) && {
-    if (candidates_.empty()) reject_all(source, "");
+    if (candidates_.empty())
+      reject_all(source, "a job needs field 2 at least 0, and field 4 and field 5 or 8 above 0");
     if (workload_.site.nodes.size() > 0) {
       cluster_ = cluster_like(workload_.site);
     } else {
@@ -123,20 +124,18 @@ class Loader {
     if (records > 0) workload_.skipped[reason] += records;
   }
 
-  [[noreturn]] void reject_all(const std::string& source, std::string_view remedy) const {
-    throw InputError(fmt::format(
-        "{}: no record can run ({}); {}", source, skipped_text(workload_),
-        remedy.empty() ? "a job needs field 2 at least 0, and field 4 and field 5 or 8 above 0"
-                       : remedy));
+  [[noreturn]] void reject_all(const std::string& source, const Message& remedy) const {
+    throw InputError(FileLine{source},
+                     fmt::format("no record can run ({}); ", skipped_text(workload_)) + remedy);
   }
 
   Cluster cluster_from_headers(const std::string& source) const {
     if (header_procs_.empty()) {
       const Candidate largest = std::ranges::max(candidates_, {}, &Candidate::procs);
-      throw InputError(fmt::format(
-          "{}: no MaxProcs header gives the machine's size; give --procs (the largest job, number "
-          "{}, needs {})",
-          source, largest.number, largest.procs));
+      throw InputError(FileLine{source}, "no MaxProcs header gives the machine's size; give " +
+                                             option("procs") +
+                                             fmt::format(" (the largest job, number {}, needs {})",
+                                                         largest.number, largest.procs));
     }
     const auto [least, most] = std::ranges::minmax(header_procs_);
     if (least != most) {
@@ -152,8 +151,8 @@ class Loader {
     skip("larger_than_machine",
          std::erase_if(candidates_, [procs](const Candidate& job) { return job.procs > procs; }));
     if (candidates_.empty()) {
-      reject_all(source,
-                 fmt::format("the machine has {} processors, so try --procs {}", procs, largest));
+      reject_all(source, fmt::format("the machine has {} processors, so try ", procs) +
+                             option("procs", std::to_string(largest)));
     }
   }
 

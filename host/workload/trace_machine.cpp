@@ -34,18 +34,20 @@ Request Cluster::request_for(std::uint32_t job_procs) const {
 
 void check_request(const MachineRequest& machine) {
   if (machine.procs && machine.nodes) {
-    throw InputError("--procs and --nodes both size the machine; give one of them");
+    throw InputError(option("procs") + " and " + option("nodes") +
+                     " both size the machine; give one of them");
   }
   if (machine.procs == 0U || machine.nodes == 0U || machine.cores_per_node == 0U) {
-    throw InputError("--procs, --nodes and --cores-per-node must be at least 1");
+    throw InputError(option("procs") + ", " + option("nodes") + " and " + option("cores-per-node") +
+                     " must be at least 1");
   }
 }
 
 Cluster checked_cluster(std::uint64_t nodes, std::uint32_t cores_per_node) {
   if (nodes > kMaxNodes) {
-    throw InputError(fmt::format(
-        "a machine of {} nodes is over the limit of {}; give fewer --nodes, with --cores-per-node",
-        nodes, kMaxNodes));
+    throw InputError(fmt::format("a machine of {} nodes is over the limit of {}; give fewer ",
+                                 nodes, kMaxNodes) +
+                     option("nodes") + ", with " + option("cores-per-node"));
   }
   if (nodes * cores_per_node > kMaxProcs) {
     throw InputError(fmt::format("{} nodes of {} cores are over the limit of {} cores in all",

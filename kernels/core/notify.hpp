@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
+
+#include "kernels/core/message.hpp"
 
 namespace fairwarp {
 
 /// Takes one line that the user should see but that does not stop the work. Only apps/ prints.
-using Notify = std::function<void(std::string_view)>;
+/// A function that passes notices on takes a Message, so that they keep their options.
+using Notify = std::function<void(const Message&)>;
 
 }  // namespace fairwarp

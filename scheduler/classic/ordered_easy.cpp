@@ -11,8 +11,8 @@
 namespace fairwarp::classic {
 namespace {
 
-/// fcfs and easy under `--order`. The queue is never sorted: a pass needs only its head, and the
-/// order of the few jobs that fit beside it.
+/// fcfs and easy under a formula's order. The queue is never sorted: a pass needs only its head,
+/// and the order of the few jobs that fit beside it.
 class OrderedEasy final : public Rules {
  public:
   OrderedEasy(const PolicyInputs& inputs, bool backfills)

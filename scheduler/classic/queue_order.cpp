@@ -17,11 +17,11 @@ namespace {
 constexpr auto kOrderVariables =
     std::to_array<std::string_view>({"wait", "limit", "nodes", "procs", "submit", "now"});
 
-Formula order_formula(const std::string& text, const std::string& label) {
+Formula order_formula(const std::string& text, const RunOption& origin) {
   try {
     return {text, kOrderVariables};
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", label, error.what()));
+    throw InputError(origin, error.message());
   }
 }
 
@@ -30,8 +30,8 @@ Formula order_formula(const std::string& text, const std::string& label) {
 FormulaOrder::FormulaOrder(const Workload& workload, const std::string& formula)
     : workload_(workload),
       jobs_(workload.jobs),
-      label_("--order " + excerpt(formula)),
-      formula_(order_formula(formula, label_)),
+      origin_{"order", excerpt(formula)},
+      formula_(order_formula(formula, origin_)),
       depends_on_time_(formula_.uses("wait") || formula_.uses("now")) {}
 
 FormulaOrder::Rank FormulaOrder::rank(JobId job, Instant now) {
@@ -45,10 +45,12 @@ FormulaOrder::Rank FormulaOrder::rank(JobId job, Instant now) {
                                                           real(epoch_seconds(now))};
   const double value = formula_.evaluate(values);
   if (!std::isfinite(value)) {
-    throw InputError(fmt::format(
-        "{}: the value is not finite for job {} ({}); guard a division or a logarithm, as in "
-        "log(wait + 1)",
-        label_, jobs_.number[job], formula_.last_values()));
+    throw InputError(
+        origin_,
+        fmt::format(
+            "the value is not finite for job {} ({}); guard a division or a logarithm, as in "
+            "log(wait + 1)",
+            jobs_.number[job], formula_.last_values()));
   }
   return {value, job};
 }

@@ -8,8 +8,8 @@
 
 namespace fairwarp::classic {
 
-/// `--order`: the job for which a formula is highest goes first, and of equal ones the older.
-/// Before them all go the jobs that a warm start finds running.
+/// The option `order`: the job for which a formula is highest goes first, and of equal ones the
+/// older. Before them all go the jobs that a warm start finds running.
 class FormulaOrder {
  public:
   /// The lesser goes first.
@@ -35,7 +35,7 @@ class FormulaOrder {
  private:
   const Workload& workload_;
   const JobTable& jobs_;
-  std::string label_;
+  RunOption origin_;
   Formula formula_;
   bool depends_on_time_;
   std::vector<Rank> ranks_;

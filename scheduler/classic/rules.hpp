@@ -31,7 +31,7 @@ std::unique_ptr<Rules> tuned_fcfs(const PolicyInputs& inputs);
 std::unique_ptr<Rules> tuned_easy(const PolicyInputs& inputs);
 std::unique_ptr<Rules> tuned_conservative(const PolicyInputs& inputs);
 
-// The same under `--order`, which tuned_fcfs and tuned_easy do not follow.
+// The same under a formula's order, which tuned_fcfs and tuned_easy do not follow.
 std::unique_ptr<Rules> ordered_fcfs(const PolicyInputs& inputs);
 std::unique_ptr<Rules> ordered_easy(const PolicyInputs& inputs);
 

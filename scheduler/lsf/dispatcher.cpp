@@ -77,7 +77,7 @@ Duration Dispatcher::run_limit(JobId job) const {
   return limit < kUnlimitedTime ? limit : usual;
 }
 
-/// Reading the history has cut them to the files' RUNLIMIT, which `--set` cannot undo.
+/// Reading the history has cut them to the files' RUNLIMIT, which a setting cannot undo.
 void Dispatcher::note_runs_cut_short(const Notify& notify) const {
   if (given_.empty() || !is_own_site_) return;
   std::size_t cut = 0;
@@ -108,7 +108,7 @@ JobLoad Dispatcher::load_of(const JobTable& table, JobId job, Instant start) con
   return {slots, busy < 0 ? slots : busy, static_cast<double>(gpus), start};
 }
 
-/// On its own site a partition's nodes only repeat HOSTS, which `--set` may have changed since.
+/// On its own site a partition's nodes only repeat HOSTS, which a setting may have changed since.
 HostSearch Dispatcher::search_for(JobId job, StageId stage, HostSearch::Ignoring ignoring) const {
   const Submitter& submitter = layout_.submitter_of(job);
   const NodeSet& allowed = layout_.stages[stage].queues.at(submitter.queue);

@@ -64,8 +64,8 @@ Credentials::Credentials(const Settings& settings, const Workload& workload, con
     for (const auto& [name, rules] : settings.credentials[kind]) {
       if (name == "default" || met.contains({kind, name})) continue;
       const CredentialId id = ensure(id_at<CredentialKind>(kind), rules.name);
-      if (rules.is_from_flag && workload.jobs.size() > 0) {
-        notify(fmt::format("--set: no job has the {}", known_[id].label()));
+      if (rules.is_from_setting && workload.jobs.size() > 0) {
+        notify(option("set") + ": no job has the " + known_[id].label());
       }
     }
   }

@@ -51,15 +51,20 @@ std::unique_ptr<Policy> make_policy(std::string_view name, const PolicyInputs& i
   const PolicyKind& kind = policy_kind(name);
   std::unique_ptr<Policy> policy = kind.make(inputs);
   if (!inputs.settings.empty() && policy->settings().empty()) {
-    throw InputError(fmt::format("--set {}: the {} policy has no settings; try --policy slurm",
-                                 inputs.settings.front().key, name));
+    const Setting& first = inputs.settings.front();
+    throw InputError(set_option(first.key) +
+                         fmt::format(": the {} policy has no settings; try ", name) +
+                         option("policy", "slurm"),
+                     first);
   }
   if (!inputs.order.empty() && !kind.takes_order) {
-    throw InputError(fmt::format(
-        "--order: the {} policy has an order of its own; try --policy easy or conservative", name));
+    throw InputError(RunOption{"order"},
+                     fmt::format("the {} policy has an order of its own; try ", name) +
+                         option("policy", "easy") + " or conservative");
   }
   if (!inputs.version.empty() && policy->version().empty()) {
-    inputs.execution.notify(fmt::format("--slurm-version has no effect on the {} policy", name));
+    inputs.execution.notify(option("slurm-version") +
+                            fmt::format(" has no effect on the {} policy", name));
   }
   return policy;
 }

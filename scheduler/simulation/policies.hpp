@@ -9,7 +9,7 @@
 namespace fairwarp {
 
 struct PolicyKind {
-  /// As `--policy` spells it.
+  /// As the option `policy` spells it.
   std::string_view name;
   std::unique_ptr<Policy> (*make)(const PolicyInputs&);
   /// If so, the workload first goes through keep_counted_jobs().

@@ -125,7 +125,7 @@ class Policy {
   /// The scheduler release that it follows, if that matters.
   virtual std::string version() const { return {}; }
 
-  /// Every setting in force, as `--set` takes it.
+  /// Every setting in force, in the form that a run takes.
   virtual std::vector<Setting> settings() const { return {}; }
 };
 
@@ -137,7 +137,7 @@ struct PolicyInputs {
   std::vector<Setting> settings;
   /// The scheduler release to follow; empty is the newest.
   std::string version;
-  /// `--order`, or empty.
+  /// The formula that orders the queue, or empty.
   std::string order;
 };
 

@@ -47,13 +47,15 @@ std::string_view reason_to_skip(const CapturedJob& job) {
 void start_warm(Workload& workload, Instant from) {
   JobTable& jobs = workload.jobs;
   const LocalTime clock(workload.site.time_zone);
-  const std::string when = clock.format(from);
-  if (workload.warm_start) throw InputError("--from needs a history; the captured queue has none");
+  const RunOption origin{"from", clock.format(from)};
+  if (workload.warm_start) {
+    throw InputError(option("from") + " needs a history; the captured queue has none", origin);
+  }
   if (std::ranges::min(jobs.recorded_start) == kNever) {
-    throw InputError(
-        fmt::format("--from {}: the workload does not record when jobs started, so what ran "
-                    "then is not known; give a history with Start, or leave --from out",
-                    when));
+    throw InputError(origin,
+                     "the workload does not record when jobs started, so what ran then is not "
+                     "known; give a history with Start, or leave " +
+                         option("from") + " out");
   }
   std::vector<JobId> kept;
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
@@ -71,10 +73,11 @@ void start_warm(Workload& workload, Instant from) {
       kept.push_back(id);
   }
   if (kept.empty()) {
-    throw InputError(fmt::format(
-        "--from {}: every job had ended by then; the last was submitted at {}, or {} in seconds, "
-        "which an SWF trace counts from 0",
-        when, clock.format(jobs.submit.back()), epoch_seconds(jobs.submit.back())));
+    throw InputError(
+        origin,
+        fmt::format("every job had ended by then; the last was submitted at {}, or {} in seconds, "
+                    "which an SWF trace counts from 0",
+                    clock.format(jobs.submit.back()), epoch_seconds(jobs.submit.back())));
   }
   if (kept.size() < jobs.size()) workload.skipped["ended_before_from"] += jobs.size() - kept.size();
   jobs.select(kept);

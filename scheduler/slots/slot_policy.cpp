@@ -150,9 +150,8 @@ void SlotPolicy::adopt(std::span<const JobId> submitted) {
     job_adopted(job, run);
   }
   if (unplaced > 0) {
-    notify_(
-        fmt::format("{} of the {} jobs that ran at --from find no room, and wait to run the rest",
-                    unplaced, ran.size()));
+    notify_(fmt::format("{} of the {} jobs that ran at ", unplaced, ran.size()) + option("from") +
+            " find no room, and wait to run the rest");
   }
 }
 

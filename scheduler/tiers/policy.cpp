@@ -18,11 +18,7 @@ TierPolicy::TierPolicy(const PolicyInputs& inputs)
 }
 
 std::vector<Setting> TierPolicy::settings() const {
-  std::vector<Setting> all;
-  for (auto& [key, value] : roster_.rules().settings()) {
-    all.push_back({std::move(key), std::move(value)});
-  }
-  return all;
+  return roster_.rules().settings();
 }
 
 std::uint32_t TierPolicy::priority(JobId job) const {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
 #include "kernels/core/random.hpp"
@@ -20,18 +20,9 @@ Roster::Roster(const PolicyInputs& inputs) : workload_(inputs.workload) {
 }
 
 void Roster::apply(const std::vector<Setting>& settings) {
-  const auto for_each_setting = [&](auto take) {
-    for (const Setting& setting : settings) {
-      try {
-        take(setting);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("--set {}={}: {}", setting.key, setting.value, error.what()));
-      }
-    }
-  };
-  for_each_setting([&](const Setting& setting) { rules_.set(setting.key, setting.value); });
+  apply_each(settings, [&](const Setting& setting) { rules_.set(setting.key, setting.value); });
   // A role may be defined after it is given to someone.
-  for_each_setting([&](const Setting& setting) {
+  apply_each(settings, [&](const Setting& setting) {
     const std::string role = role_named_by(setting.key, setting.value);
     if (!role.empty()) rules_.check_role(role);
   });
@@ -63,8 +54,8 @@ void Roster::note_idle_settings(const PolicyInputs& inputs) const {
   const auto says = [](const JobDetails& job) { return job.is_resumable.has_value(); };
   if (rules_.resumable_share == 0 && std::ranges::none_of(workload_.jobs.all_details, says)) {
     notify(
-        "the workload has no Resumable column, so no job is resumable and none is preempted; try "
-        "--set resumable_share=0.5");
+        "the workload has no Resumable column, so no job is resumable and none is preempted; try " +
+        set_option("resumable_share=0.5"));
   }
 }
 

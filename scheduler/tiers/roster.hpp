@@ -17,7 +17,8 @@ class Roster {
     Allowance allowance;
   };
 
-  /// The site's rules, or else the defaults, with `--set`. Throws InputError for a bad setting.
+  /// The site's rules, or else the defaults, and then the settings. Throws InputError for a bad
+  /// setting.
   explicit Roster(const PolicyInputs& inputs);
 
   const Rules& rules() const { return rules_; }

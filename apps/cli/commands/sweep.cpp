@@ -95,9 +95,9 @@ void run_sweep(SweepOptions options) {
   std::mutex mutex;
   std::set<std::string> said;
   const Notify say = options.execution.notify;
-  const Notify& notify = options.execution.notify = [&](std::string_view notice) {
+  const Notify& notify = options.execution.notify = [&](const Message& notice) {
     const std::scoped_lock lock(mutex);
-    if (said.emplace(notice).second) say(notice);
+    if (said.insert(notice.text()).second) say(notice);
   };
 
   std::vector<GridPoint> points =

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
+#include <variant>
 
 #include "host/text/input_error.hpp"
 #include "host/text/words.hpp"
@@ -27,8 +27,8 @@ void add_scenario_file(std::vector<ScenarioLine>& lines, const std::filesystem::
     };
     const auto earlier = std::ranges::find_if(lines, is_overridden);
     if (earlier == lines.end() || same_word(line.key, "rewrite")) continue;
-    notify(fmt::format("{} {}={} takes the place of {}", line.origin, line.key, line.value,
-                       earlier->value));
+    notify(fmt::format("{}: {}={} takes the place of {}", std::get<FileLine>(line.origin).text(),
+                       line.key, line.value, earlier->value));
   }
   lines.insert(lines.end(), added.begin(), added.end());
 }
@@ -44,17 +44,16 @@ Simulation open_simulation(Workload workload, std::span<const ScenarioLine> line
   try {
     return {std::move(workload), std::move(scenario), execution};
   } catch (const InputError& error) {
-    // A policy blames the flag that a line stands for.
-    const std::string message = lower_case(error.what());
+    // A policy blames an option or a setting, which the user may have written in a scenario's file.
+    const auto* const setting = std::get_if<Setting>(&error.origin());
+    const auto* const named = std::get_if<RunOption>(&error.origin());
     const auto is_blamed = [&](const ScenarioLine& line) {
-      const std::string key = lower_case(line.key);
-      const std::array flags{"--set " + key + "=", "--set " + key + ":", "--" + key + " ",
-                             "--" + key + ":"};
-      return std::ranges::any_of(flags, [&](auto& flag) { return message.starts_with(flag); });
+      return (setting != nullptr && same_word(line.key, setting->key)) ||
+             (named != nullptr && same_word(line.key, named->name));
     };
     const auto line = std::ranges::find_if(lines.rbegin(), lines.rend(), is_blamed);
-    if (line == lines.rend() || !line->origin.ends_with(':')) throw;
-    throw InputError(fmt::format("{} {}", line->origin, error.what()));
+    if (line == lines.rend() || !std::holds_alternative<FileLine>(line->origin)) throw;
+    throw InputError(std::get<FileLine>(line->origin), error.message());
   }
 }
 

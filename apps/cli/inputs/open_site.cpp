@@ -38,7 +38,7 @@ Capture capture_live_cluster(SiteParts parts, const Notify& notify) {
   try {
     return capture_cluster({.parts = parts}, notify);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}, or name a saved site with --site", error.what()));
+    throw InputError(error.message() + ", or name a saved site with --site");
   }
 }
 

@@ -160,7 +160,8 @@ void read_sacct_json(LineReader text, HistorySink& sink) {
     try {
       add_json_job(value, sink);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: entry {} of jobs: {}", text.name(), count, error.what()));
+      throw InputError(FileLine{text.name()},
+                       fmt::format("entry {} of jobs: {}", count, error.what()));
     }
     return false;
   };

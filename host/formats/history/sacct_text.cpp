@@ -105,20 +105,19 @@ class Headings {
  public:
   explicit Headings(const std::vector<std::string>& renamed) {
     for (const std::string& each : renamed) {
+      const RunOption origin{"column", excerpt(each)};
       const std::size_t equals = each.rfind('=');
       if (equals == std::string::npos) {
-        throw InputError(
-            fmt::format("--column {}: expected NAME=FIELD, such as cores=NCPUS", excerpt(each)));
+        throw InputError(origin, "expected NAME=FIELD, such as cores=NCPUS");
       }
       const std::string name = each.substr(equals + 1);
       const std::optional<HistoryField> field = find_history_field(name);
       if (!field && find_history_field(each.substr(0, equals))) {
-        throw InputError(
-            fmt::format("--column {}: the heading comes first, and then the field", excerpt(each)));
+        throw InputError(origin, "the heading comes first, and then the field");
       }
       if (!field) {
-        throw InputError(fmt::format("--column {}: a replay reads no field {}; try {}",
-                                     excerpt(each), excerpt(name), nearest_history_field(name)));
+        throw InputError(origin, fmt::format("a replay reads no field {}; try {}", excerpt(name),
+                                             nearest_history_field(name)));
       }
       renamed_[folded_heading(each.substr(0, equals))] = *field;
     }
@@ -145,7 +144,8 @@ FieldColumns columns_of_fields(const TableReader& table, const Headings& heading
     if (const auto column = table.find(name)) {
       found[field] = *column;
     } else {
-      notify(fmt::format("{} has no column {} for --column", table.name(), excerpt(name)));
+      notify(fmt::format("{} has no column {} for ", table.name(), excerpt(name)) +
+             option("column"));
     }
   }
   for (std::size_t column = 0; column < table.columns().size(); ++column) {
@@ -169,10 +169,11 @@ void check_needed_fields(const FieldColumns& columns, const std::string& file) {
     missing.emplace_back("NCPUS (or ReqCPUS, NNodes or ReqTRES)");
   }
   if (missing.empty()) return;
-  throw InputError(fmt::format(
-      "{} lacks fields that a replay needs: {}; name a renamed column with --column NAME=FIELD, "
-      "or {}",
-      file, fmt::join(missing, ", "), kSacctAdvice));
+  throw InputError(
+      fmt::format("{} lacks fields that a replay needs: {}; name a renamed column with ", file,
+                  fmt::join(missing, ", ")) +
+          option("column", "NAME=FIELD") + ", or " + kSacctAdvice,
+      FileLine{std::string(file)});
 }
 
 /// In columns of fixed width, a value that is too long ends in `+`. A cut name still tells jobs
@@ -212,9 +213,8 @@ TableReader open_sacct_table(LineReader lines, const Headings& headings,
            },
        .key = "JobID|JobIDRaw",
        .on_broken_row = std::move(on_broken_row),
-       .remedy = fmt::format("name its columns with --fields JobID,Submit,Start,End,NCPUS or the "
-                             "like, or {}",
-                             kSacctAdvice)});
+       .remedy = "name its columns with " + option("fields", "JobID,Submit,Start,End,NCPUS") +
+                 " or the like, or " + kSacctAdvice});
 }
 
 HistoryRow row_of_table(const TableReader& table, const FieldColumns& fields) {

@@ -21,7 +21,7 @@ struct HistoryReading {
 };
 
 struct WorkloadFormat {
-  /// As `--format` takes it.
+  /// As the option `format` takes it.
   std::string_view name;
   /// Null for SWF, whose records are not the rows of a history.
   void (*read)(LineReader, HistoryReading&) = nullptr;

@@ -174,7 +174,7 @@ void read_config_file(const std::filesystem::path& file, Rules& rules, const Not
   try {
     check_groups(rules);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    throw InputError(FileLine{file.string()}, error.message());
   }
   for (const auto& [name, members] : rules.host_groups) {
     if (rules.hosts.erase(name) > 0) reader.unmodelled.insert("the Host row of the group " + name);

@@ -61,7 +61,7 @@ void add_queues(const Rules& rules, Site& site) {
   for (const QueueRules& queue : rules.queues) {
     Partition& partition = site.partitions.emplace_back();
     partition.name = queue.name;
-    // The policy reports them, once `--set` has had its say.
+    // The policy reports them, once the run's settings are applied.
     std::set<std::string> unknown;
     hosts_in(queue.hosts, rules, site.nodes, unknown).list_runs(partition.nodes);
     partition.is_default = queue.name == rules.default_queue().name;

@@ -36,13 +36,14 @@ class StanzaReader {
       try {
         take(statement_);
       } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}: {}", origin_, excerpt(statement_), error.what()));
+        throw InputError(origin_, excerpt(statement_) + ": " + error.message());
       }
     }
     if (open_ifs_ > 0) lines_.reject_file("an `#if` has no `#endif`");
     if (!open_.section.empty()) {
-      throw InputError(fmt::format("{}: the section {} has no End; is the file cut short?",
-                                   open_.origin, excerpt(open_.section)));
+      throw InputError(
+          open_.origin,
+          fmt::format("the section {} has no End; is the file cut short?", excerpt(open_.section)));
     }
     if (!stray_.empty() && !has_section_) {
       throw InputError(stray_ + " is in no section; expected a line such as `Begin Queue`");
@@ -52,16 +53,16 @@ class StanzaReader {
   }
 
  private:
-  std::string here() const { return fmt::format("{}:{}", lines_.name(), lines_.line_number()); }
+  FileLine here() const { return {lines_.name(), lines_.line_number()}; }
 
   void follow_directive(std::string_view line) {
     if (after_word(line, "#if").value_or("").starts_with("time")) {
-      notify_(here() +
+      notify_(here().text() +
               ": `#if time(...)` is not modelled; only what is outside such windows counts");
       ++open_ifs_;
       if (skipping_from_ == 0) skipping_from_ = open_ifs_;
     } else if (after_word(line, "#include").value_or("").starts_with('"')) {
-      notify_(here() + ": `#INCLUDE` is not followed; put that file's text in its place");
+      notify_(here().text() + ": `#INCLUDE` is not followed; put that file's text in its place");
     } else if (open_ifs_ > 0 && (after_word(line, "#else") || after_word(line, "#endif"))) {
       if (skipping_from_ == open_ifs_) skipping_from_ = 0;
       if (after_word(line, "#endif")) --open_ifs_;
@@ -88,7 +89,7 @@ class StanzaReader {
     if (const auto section = after_word(statement, "Begin")) return begin(*section);
     if (const auto section = after_word(statement, "End")) return end(*section);
     if (open_.section.empty()) {
-      if (stray_.empty()) stray_ = fmt::format("{}: {}", origin_, excerpt(statement));
+      if (stray_.empty()) stray_ = fmt::format("{}: {}", origin_.text(), excerpt(statement));
     } else if (!headings_.empty()) {
       add_row(statement);
     } else if (const std::size_t equals = statement.find('='); equals != std::string_view::npos) {
@@ -104,7 +105,7 @@ class StanzaReader {
 
   void begin(std::string_view section) {
     if (!open_.section.empty()) {
-      throw InputError(fmt::format("the section begun at {} has no End", open_.origin));
+      throw InputError(fmt::format("the section begun at {} has no End", open_.origin.text()));
     }
     if (section.empty()) throw InputError("expected the section's name, such as Queue");
     open_ = {std::string(section), origin_, {}};
@@ -137,7 +138,7 @@ class StanzaReader {
   LineReader lines_;
   const Notify& notify_;
   std::string statement_;
-  std::string origin_;
+  FileLine origin_;
   int open_ifs_ = 0;
   /// The depth of the `#if` whose branch is being left out, or 0.
   int skipping_from_ = 0;
@@ -153,13 +154,13 @@ class StanzaReader {
 }  // namespace
 
 void Field::reject(std::string_view problem) const {
-  throw InputError(fmt::format("{}: {} is {}: {}", origin, key, excerpt(value), problem));
+  throw InputError(origin, fmt::format("{} is {}: {}", key, excerpt(value), problem));
 }
 
 const Field& Stanza::required(std::string_view key) const {
   const auto found = std::ranges::find(fields, key, &Field::key);
   if (found == fields.end() || found->value.empty()) {
-    throw InputError(fmt::format("{}: this {} has no {}", origin, section, key));
+    throw InputError(origin, fmt::format("this {} has no {}", section, key));
   }
   return *found;
 }

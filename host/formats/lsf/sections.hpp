@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/text/input_error.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp::lsf {
@@ -16,8 +17,7 @@ struct Field {
   /// In capitals.
   std::string key;
   std::string value;
-  /// `file:line`.
-  std::string origin;
+  FileLine origin;
 
   [[noreturn]] void reject(std::string_view problem) const;
 };
@@ -26,7 +26,7 @@ struct Field {
 struct Stanza {
   /// The word after `Begin`, as written.
   std::string section;
-  std::string origin;
+  FileLine origin;
   std::vector<Field> fields;
 
   /// The value of a key that it must have.

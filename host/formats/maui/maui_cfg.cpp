@@ -61,7 +61,7 @@ std::string Parameter::full_name() const {
                      key.empty() ? "" : ".", key);
 }
 
-void read_config_line(std::string_view line, const std::string& origin, Config& config) {
+void read_config_line(std::string_view line, const FileLine& origin, Config& config) {
   line = trimmed(line.substr(0, line.find('#')));
   if (line.empty()) return;
   Parameter parameter = take_parameter_name(line);
@@ -92,7 +92,7 @@ Config read_config(LineReader lines) {
       continue;
     }
     try {
-      read_config_line(text, fmt::format("{}:{}", lines.name(), lines.line_number()), config);
+      read_config_line(text, {lines.name(), lines.line_number()}, config);
     } catch (const InputError& error) {
       lines.reject_line(error.what());
     }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/text/input_error.hpp"
 #include "host/text/lines/line_reader.hpp"
 
 namespace fairwarp::maui {
@@ -16,10 +17,10 @@ struct Parameter {
   /// In upper case. Empty on a line that is not made of keys.
   std::string key;
   std::string value;
-  /// `file:line` or `--set`, for messages.
-  std::string origin;
+  /// Empty if it is not from a file.
+  FileLine origin;
 
-  /// As `--set` takes it: `FSDECAY`, `RESERVATIONDEPTH[1]` or `GROUPCFG[atlas].FSTARGET`.
+  /// As the key of a Setting: `FSDECAY`, `RESERVATIONDEPTH[1]` or `GROUPCFG[atlas].FSTARGET`.
   std::string full_name() const;
 };
 
@@ -29,7 +30,7 @@ struct Config {
 };
 
 /// Adds what one line says, if anything. Throws InputError, to which the caller adds the place.
-void read_config_line(std::string_view line, const std::string& origin, Config& config);
+void read_config_line(std::string_view line, const FileLine& origin, Config& config);
 
 Config read_config(LineReader lines);
 

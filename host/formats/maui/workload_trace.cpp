@@ -105,9 +105,11 @@ void read_workload_trace(LineReader lines, HistoryReading& with) {
   while (const auto line = lines.next()) {
     if (is_trace_heading(trimmed(*line))) continue;
     if (is_node_record(*line)) {
-      lines.reject_line(
+      throw InputError(
+          FileLine{lines.name(), lines.line_number()},
           "this is Maui's resource trace, which lists nodes and no jobs; give a workload trace, "
-          "and the machine as Torque's `nodes` file or with --nodes and --cores-per-node");
+          "and the machine as Torque's `nodes` file or with " +
+              option("nodes") + " and " + option("cores-per-node"));
     }
     const std::vector<std::string_view> words = split_words(*line);
     try {

@@ -91,7 +91,7 @@ void read_scontrol_records(const std::filesystem::path& path, std::string_view f
     try {
       take(record);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", reader.name(), first_line, error.what()));
+      throw InputError(FileLine{reader.name(), first_line}, error.message());
     }
   };
   while (const auto whole_line = reader.next()) {

@@ -42,12 +42,12 @@ toml::table parse_toml(const std::filesystem::path& path) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}:{}: this is not TOML: {}", path.string(),
-                                 error.source().begin.line, error.description()));
+    throw InputError(FileLine{path.string(), error.source().begin.line},
+                     fmt::format("this is not TOML: {}", error.description()));
   }
 }
 
-/// As `--set` would give it. A list has commas between its items.
+/// As a Setting would hold it. A list has commas between its items.
 std::string toml_value_text(const toml::node& value) {
   if (const auto* const text = value.as_string()) return text->get();
   if (const auto* const whole = value.as_integer()) return std::to_string(whole->get());
@@ -75,8 +75,8 @@ class TiersReader {
   std::vector<ConfLine> workers;
 
  private:
-  std::string origin_of(const toml::node& value) const {
-    return fmt::format("{}:{}", path_.string(), value.source().begin.line);
+  FileLine origin_of(const toml::node& value) const {
+    return {path_.string(), value.source().begin.line};
   }
 
   /// Gives `take` the value's text. An InputError gains the place, the key and the value.
@@ -86,8 +86,8 @@ class TiersReader {
     try {
       take(text = toml_value_text(value));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {} = {}: {}", origin_of(value), excerpt(key), excerpt(text),
-                                   error.what()));
+      throw InputError(origin_of(value),
+                       fmt::format("{} = {}: {}", excerpt(key), excerpt(text), error.what()));
     }
   }
 
@@ -149,10 +149,10 @@ void read_tiers(const SiteFiles& files, Site& site, const Notify& notify) {
   site.other_rules.emplace_back(std::move(reader.rules));
   if (reader.workers.empty()) return;
   if (site.nodes.size() > 0) {
-    return notify(reader.workers.front().origin +
+    return notify(reader.workers.front().origin.text() +
                   ": the site lists its nodes elsewhere, so these workers are not used");
   }
-  MachineNotices notices(notify);
+  KeyNotices notices(notify);
   read_nodes({.named = files.named}, reader.workers, site, notices);
 }
 

@@ -48,14 +48,15 @@ FlatMachine::FlatMachine(const History& history, const MachineRequest& flags, Si
   cluster_.install(site);
   if (gpus_per_node_ > 0) site.nodes.kinds.front().gres.at(known_value(gpu_)) = gpus_per_node_;
   if (flags.procs) return;
-  notify(fmt::format(
-      "no site lists the nodes, so the machine is taken to be {} {} node{} of {} core{}{}{}, with "
-      "every partition on all of them, and memory and features not counted; --site gives the real "
-      "one, and --nodes and --cores-per-node another",
-      cluster_.nodes, gives_whole_nodes_ ? "whole" : "shared", cluster_.nodes == 1 ? "" : "s",
-      cores, cores == 1 ? "" : "s",
-      gpus_per_node_ > 0 ? fmt::format(" and {} GPUs", gpus_per_node_) : "",
-      is_sized ? "" : " (the most ever busy)"));
+  notify(fmt::format("no site lists the nodes, so the machine is taken to be {} {} node{} of {} "
+                     "core{}{}{}, with "
+                     "every partition on all of them, and memory and features not counted; ",
+                     cluster_.nodes, gives_whole_nodes_ ? "whole" : "shared",
+                     cluster_.nodes == 1 ? "" : "s", cores, cores == 1 ? "" : "s",
+                     gpus_per_node_ > 0 ? fmt::format(" and {} GPUs", gpus_per_node_) : "",
+                     is_sized ? "" : " (the most ever busy)") +
+         option("site") + " gives the real one, and " + option("nodes") + " and " +
+         option("cores-per-node") + " another");
 }
 
 void FlatMachine::size_nodes(const History& history, const MachineRequest& flags) {
@@ -123,9 +124,9 @@ std::uint64_t FlatMachine::most_nodes_busy(const History& history) const {
     events.emplace_back(2 * (start + job.times.elapsed), job.demand);
   }
   if (most == 0) {
-    throw InputError(
-        "the workload has no starts to tell the machine's size by; give --site, or --nodes and "
-        "--cores-per-node");
+    throw InputError("the workload has no starts to tell the machine's size by; give " +
+                     option("site") + ", or " + option("nodes") + " and " +
+                     option("cores-per-node"));
   }
   std::ranges::sort(events, {}, &decltype(events)::value_type::first);
   std::uint64_t cpus = 0;

@@ -70,8 +70,11 @@ void scale_arrivals(Workload& workload, Instant origin, double load) {
   };
   JobTable& jobs = workload.jobs;
   if (epoch_seconds(scaled(jobs.submit.back())) > kMaxSeconds) {
-    throw InputError(fmt::format("--load {} spreads the jobs past second {}; try a higher load",
-                                 load, kMaxSeconds));
+    const RunOption origin{"load", fmt::to_string(load)};
+    throw InputError(
+        option(origin.name, origin.value) +
+            fmt::format(" spreads the jobs past second {}; try a higher load", kMaxSeconds),
+        origin);
   }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const auto job = id_at<JobId>(i);
@@ -105,10 +108,11 @@ void add_failures(Workload& workload, Instant origin, const NodeFailures& failur
   const auto length = static_cast<double>((horizon - origin).count());
   const double mean_gap = static_cast<double>(failures.mtbf.count()) / nodes;
   if (length / mean_gap > kMostFailures) {
-    throw InputError(fmt::format(
-        "--failures: that is about {:.0f} failures, and the limit is {:.0f}; the MTBF is that of "
-        "one node, so try a longer one",
-        length / mean_gap, kMostFailures));
+    throw InputError(
+        RunOption{"failures"},
+        fmt::format("that is about {:.0f} failures, and the limit is {:.0f}; the MTBF is that of "
+                    "one node, so try a longer one",
+                    length / mean_gap, kMostFailures));
   }
 
   // The nodes' Poisson processes add up to one, each of whose events hits any node.

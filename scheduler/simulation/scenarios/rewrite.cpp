@@ -44,7 +44,7 @@ class Rewriter {
  public:
   Rewriter(Workload& workload, const RewriteRule& rule, const Notify& notify)
       : site_(workload.site), jobs_(workload.jobs), rule_(rule), names_(site_.associations) {
-    // As `--set` would create them.
+    // As a setting would create them.
     const auto create = [&](const std::string& key, const std::string& value) {
       slurm::override_site(site_, Setting{key, value}, notify);
     };
@@ -76,7 +76,7 @@ class Rewriter {
   }
 
   /// What the changes led to, with `; ` before each point.
-  std::string consequences() const {
+  Message consequences() const {
     std::string text;
     if (killed_ > 0) text += fmt::format("; {} of them are now killed at their limit", killed_);
     if (new_associations_ > 0) {
@@ -85,12 +85,12 @@ class Rewriter {
     for (const auto& [qos, count] : grants_) {
       text += fmt::format("; associations that lacked QOS {} and are given it: {}", qos, count);
     }
+    Message all = text;
     for (const auto& [partition, qos] : bars_) {
-      text += fmt::format(
-          "; partition {0} does not allow QOS {1}, which --set partition.{0}.AllowQos=ALL changes",
-          partition, qos);
+      all = all + fmt::format("; partition {} does not allow QOS {}, which ", partition, qos) +
+            set_option(fmt::format("partition.{}.AllowQos=ALL", partition)) + " changes";
     }
-    return text;
+    return all;
   }
 
  private:
@@ -174,8 +174,9 @@ void rewrite_jobs(Workload& workload, std::string_view rule, const Notify& notif
   const std::vector<JobId> matches = matching_jobs(workload, parsed.conditions);
   Rewriter rewriter(workload, parsed, notify);
   for (const JobId job : matches) rewriter.change(job);
-  notify(fmt::format("the rewrite '{}' matches {} of {} jobs{}", rule, matches.size(),
-                     workload.jobs.size(), rewriter.consequences()));
+  notify(fmt::format("the rewrite '{}' matches {} of {} jobs", rule, matches.size(),
+                     workload.jobs.size()) +
+         rewriter.consequences());
 }
 
 void make_estimates_exact(JobTable& jobs) {

@@ -114,7 +114,8 @@ std::string_view without_quotes(std::string_view text) {
   return is_quoted ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-/// `load=1.2`, `load: 1.2`, `load 1.2` or `--load 1.2`; for a setting also `--set KEY=VALUE`.
+/// `load=1.2`, `load: 1.2` or `load 1.2`, and for a setting also `set KEY=VALUE`. A line that was
+/// copied from a command may begin with two dashes.
 std::optional<ScenarioLine> split_scenario_line(std::string_view text) {
   const std::string_view rule = text;
   if (text.starts_with("--")) text.remove_prefix(2);
@@ -157,7 +158,7 @@ std::vector<ScenarioLine> read_scenario_file(const std::filesystem::path& path) 
     if (lines.size() == kMostScenarioLines) {
       reader.reject_line(fmt::format("a scenario has at most {} lines", kMostScenarioLines));
     }
-    line->origin = fmt::format("{}:{}:", reader.name(), reader.line_number());
+    line->origin = FileLine{reader.name(), reader.line_number()};
     lines.push_back(std::move(*line));
   }
   return lines;
@@ -170,10 +171,10 @@ Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clo
     const ScenarioKey* const known = find_scenario_key(key);
     if (known == nullptr) {
       if (same_word(key, "procs") || same_word(key, "nodes") || same_word(key, "cores-per-node")) {
-        throw InputError(
-            fmt::format("{0} is not a setting, and cannot be varied; simulate with each --{0}, "
-                        "and compare the runs",
-                        lower_case(key)));
+        throw InputError(lower_case(key) +
+                             " is not a setting, and cannot be varied; simulate with each " +
+                             option(lower_case(key)) + ", and compare the runs",
+                         origin);
       }
       scenario.settings.push_back({key, value});
       continue;
@@ -181,8 +182,14 @@ Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clo
     try {
       known->assign({trimmed(value), clock, scenario});
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}{} {}: {}", origin.empty() ? "--" : origin + " ", key,
-                                   excerpt(value), error.what()));
+      const std::string shown = key + " " + excerpt(value);
+      if (const auto* const line = std::get_if<FileLine>(&origin)) {
+        throw InputError(*line, shown + ": " + error.message());
+      }
+      const auto* const giver = std::get_if<RunOption>(&origin);
+      throw InputError(
+          giver != nullptr ? RunOption{giver->name, shown} : RunOption{key, excerpt(value)},
+          error.message());
     }
   }
   return scenario;

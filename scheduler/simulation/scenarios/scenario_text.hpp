@@ -1,13 +1,14 @@
 #pragma once
 
-// A scenario as people write it. Flags, files and `--vary` all come down to lines of KEY=VALUE,
-// where the key is a flag's name, such as `load`, or else a setting's.
+// A scenario as people write it. Options, files and sweeps all come down to lines of KEY=VALUE,
+// where the key is an option's name, such as `load`, or else a setting's.
 
 #include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "host/text/input_error.hpp"
 #include "host/text/values/local_time.hpp"
 #include "scheduler/simulation/scenarios/scenario.hpp"
 
@@ -16,8 +17,8 @@ namespace fairwarp {
 struct ScenarioLine {
   std::string key;
   std::string value;
-  /// Stands before it in messages: `--vary`, or `file:3:`. Empty for a flag of its own.
-  std::string origin;
+  /// A file's line, or the option `vary`. It is empty where the key is an option of its own.
+  InputOrigin origin;
 };
 
 /// A line for each change. `#` begins a comment; a key may be written as its flag, and a rewrite

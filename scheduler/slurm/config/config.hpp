@@ -38,7 +38,7 @@ struct Config {
   explicit Config(Release rules) : release(rules), cons_tres(rules.cons_tres_by_default) {}
 
   Release release;
-  /// `--set` for partitions, QOS, accounts and users, as applied to the site.
+  /// The settings of partitions, QOS, accounts and users, as applied to the site.
   std::vector<Setting> site_overrides;
 
   // Node selection.

@@ -223,8 +223,8 @@ class AssocMgrReader {
     if (!holder_) return;
     const std::size_t fields = std::min(std::exchange(fields_, 0), kFirstMemberField);
     if (!std::exchange(has_usage_, false) || fields < usual_fields_) {
-      throw InputError(fmt::format("{}:{}: the record lacks some of its fields; is it cut off?",
-                                   lines_.name(), first_line_));
+      throw InputError(FileLine{lines_.name(), first_line_},
+                       "the record lacks some of its fields; is it cut off?");
     }
     usual_fields_ = fields;
     if (std::exchange(holder_, {}) == LimitHolder::kQos) {

@@ -220,7 +220,7 @@ bool AssociationRows::has_root() const {
 }
 
 void AssociationRows::reject(const AssociationRow& row, std::string_view problem) const {
-  throw InputError(fmt::format("{}:{}: {}", file, row.line, problem));
+  throw InputError(FileLine{file, row.line}, problem);
 }
 
 std::vector<std::pair<AssocId, std::size_t>> rows_by_association(const RowAssociations& placed) {

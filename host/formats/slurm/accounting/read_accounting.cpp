@@ -120,11 +120,10 @@ class AccountingReader {
     const std::string& file = usage.associations.file;
     if (usage.is_classic && !site_.has_settings) {
       site_.has_settings = true;
-      site_.settings = {{"PriorityType", "priority/multifactor", file},
-                        {"PriorityFlags", "NO_FAIR_TREE", file}};
-      notify_(file +
-              " is not from Fair Tree, so the classic algorithm is used; --set takes "
-              "PriorityFlags=DEPTH_OBLIVIOUS and FairShareDampeningFactor");
+      site_.settings = {{"PriorityType", "priority/multifactor", {file}},
+                        {"PriorityFlags", "NO_FAIR_TREE", {file}}};
+      notify_(file + " is not from Fair Tree, so the classic algorithm is used; " + option("set") +
+              " takes PriorityFlags=DEPTH_OBLIVIOUS and FairShareDampeningFactor");
     }
     return build_association_tree(usage.associations, site_);
   }

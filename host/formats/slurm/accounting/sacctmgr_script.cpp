@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
-#include "host/formats/slurm/accounting/unmodelled_keys.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/settings/key_notices.hpp"
 #include "host/text/input_error.hpp"
 
 namespace fairwarp {
@@ -27,13 +27,13 @@ class QuoteState {
 
 template <class Set>
 void apply_script_settings(const SacctmgrScript& script, const SacctmgrScript::Settings& settings,
-                           UnmodelledKeys& unmodelled, Set set) {
+                           KeyNotices& unmodelled, Set set) {
   for (const auto& [line, key, value] : settings) {
+    const FileLine origin{script.associations.file, line};
     try {
-      if (!set(key, value)) unmodelled.report(line, key, value);
+      if (!set(key, value)) unmodelled.not_modelled(origin, key, value);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {} is {}: {}", script.associations.file, line, key,
-                                   excerpt(value), error.what()));
+      throw InputError(origin, fmt::format("{} is {}: {}", key, excerpt(value), error.what()));
     }
   }
 }
@@ -47,7 +47,7 @@ std::size_t SacctmgrScript::add(AssociationRow row, Settings own) {
 }
 
 void create_qos(const SacctmgrScript& script, Site& site, const Notify& notify) {
-  UnmodelledKeys unmodelled(script.associations.file, notify);
+  KeyNotices unmodelled(notify);
   for (const auto& [name, settings] : script.qos) {
     const QosId qos = site.ensure_qos(name);
     apply_script_settings(script, settings, unmodelled, [&](const auto& key, const auto& value) {
@@ -58,7 +58,7 @@ void create_qos(const SacctmgrScript& script, Site& site, const Notify& notify) 
 
 void create_associations(const SacctmgrScript& script, Site& site, const Notify& notify) {
   const RowAssociations placed = build_association_tree(script.associations, site);
-  UnmodelledKeys unmodelled(script.associations.file, notify);
+  KeyNotices unmodelled(notify);
   // Parents go first, since `QOS+=` adds to what an association inherits.
   for (const auto& each : rows_by_association(placed)) {
     apply_script_settings(script, script.settings[each.second], unmodelled,

@@ -9,8 +9,8 @@
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
 #include "host/formats/slurm/accounting/indented_rows.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
-#include "host/formats/slurm/accounting/unmodelled_keys.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/settings/key_notices.hpp"
 #include "host/text/tables/spreadsheet_values.hpp"
 #include "host/text/tables/table_reader.hpp"
 #include "host/text/words.hpp"
@@ -35,16 +35,14 @@ std::string in_plain_digits(std::string_view key, std::string_view cell) {
 /// Hands the cells of each row to set_qos_key() or set_rule_key().
 class KeyColumns {
  public:
-  KeyColumns(TableReader& table, std::string_view left_out,
-             const std::vector<std::string_view>& known, const Notify& notify)
-      : table_(table), unmodelled_(table.name(), notify) {
+  KeyColumns(TableReader& table, std::string_view left_out, const KeyNames& known,
+             const Notify& notify)
+      : table_(table), unmodelled_(notify) {
     for (std::size_t position = 0; position < table.columns().size(); ++position) {
       std::string key = table.columns()[position];
       std::erase(key, ' ');
       if (key.empty() || is_spelled(key, left_out)) continue;
-      const bool is_known =
-          std::ranges::any_of(known, [&](std::string_view each) { return same_word(each, key); });
-      columns_.push_back({position, key, is_known});
+      columns_.push_back({position, key, known.find(key) != nullptr});
     }
   }
 
@@ -58,7 +56,7 @@ class KeyColumns {
         return set(column.key, in_plain_digits(column.key, value));
       };
       if (!column.is_known || !table_.get(column.position, set_key)) {
-        unmodelled_.report(table_.line_number(), column.key, cell);
+        unmodelled_.not_modelled({table_.name(), table_.line_number()}, column.key, cell);
       }
     }
   }
@@ -78,7 +76,7 @@ class KeyColumns {
   };
 
   TableReader& table_;
-  UnmodelledKeys unmodelled_;
+  KeyNotices unmodelled_;
   std::vector<KeyColumn> columns_;
   std::string signature_;
 };

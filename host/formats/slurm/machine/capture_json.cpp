@@ -24,8 +24,9 @@ nlohmann::json parse_capture_json(const std::filesystem::path& path) {
     if (capture.is_object()) return capture;
   } catch (const nlohmann::json::parse_error& error) {
     const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
-    throw InputError(fmt::format("{}:{}: this is not valid JSON; mend or remove the file",
-                                 reader.name(), std::ranges::count(before, '\n') + 1));
+    const auto line = static_cast<std::uint64_t>(std::ranges::count(before, '\n') + 1);
+    throw InputError(FileLine{reader.name(), line},
+                     "this is not valid JSON; mend or remove the file");
   } catch (const nlohmann::json::out_of_range&) {
     reader.reject_file("has a number that is too large; mend or remove the file");
   }
@@ -78,7 +79,8 @@ void read_capture_json(const std::filesystem::path& path, Site& site) {
       take(*value);
     } catch (const InputError& error) {
       const std::string shown = value->is_primitive() ? excerpt(value->dump()) : value->type_name();
-      throw InputError(fmt::format("{}: {} is {}: {}", path.string(), key, shown, error.what()));
+      throw InputError(FileLine{path.string()},
+                       fmt::format("{} is {}: {}", key, shown, error.what()));
     }
   };
   with("format_version", check_capture_format);

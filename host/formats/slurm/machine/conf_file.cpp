@@ -108,7 +108,7 @@ class ConfReader {
       const std::uint64_t number = reader.line_number();
       text.clear();
       for (auto line = first; line && append_conf_text(text, *line);) line = next_counted(reader);
-      if (!trimmed(text).empty()) take(trimmed(text), fmt::format("{}:{}", reader.name(), number));
+      if (!trimmed(text).empty()) take(trimmed(text), {reader.name(), number});
     }
     open_files_.pop_back();
   }
@@ -128,7 +128,7 @@ class ConfReader {
     return line;
   }
 
-  void take(std::string_view text, std::string origin) {
+  void take(std::string_view text, FileLine origin) {
     ConfLine line{.origin = std::move(origin)};
     for (const std::string_view mark : {"{{", "{%", "<%"}) {
       if (const std::size_t place = text.find(mark); place != std::string_view::npos) {
@@ -156,7 +156,7 @@ class ConfReader {
           fmt::format("the included file {} is missing; copy it next to {}", excerpt(name.string()),
                       open_files_.back().filename().string());
       if (unwanted_.empty() && !has_wildcard(name)) line.reject(problem);
-      notify_(fmt::format("{}: {}", line.origin, problem));
+      notify_(fmt::format("{}: {}", line.origin.text(), problem));
     }
     for (const std::filesystem::path& file : files) {
       if (is_open(file)) {
@@ -217,7 +217,7 @@ const ConfLine::Pair* ConfLine::find(std::string_view key) const {
 }
 
 void ConfLine::reject(std::string_view problem) const {
-  throw InputError(fmt::format("{}: {}", origin, problem));
+  throw InputError(origin, problem);
 }
 
 void ConfLine::reject_pair(const Pair& pair, const InputError& error) const {
@@ -227,7 +227,7 @@ void ConfLine::reject_pair(const Pair& pair, const InputError& error) const {
 std::vector<ConfLine::Pair> split_conf_line(std::string_view line) {
   std::string text;
   append_conf_text(text, line);
-  ConfLine split{.origin = excerpt(line)};
+  ConfLine split{.origin = {excerpt(line)}};
   split_conf_pairs(trimmed(text), split);
   return std::move(split.pairs);
 }

@@ -22,8 +22,7 @@ struct ConfLine {
 
   /// There is at least one.
   std::vector<Pair> pairs;
-  /// `file:line`
-  std::string origin;
+  FileLine origin;
 
   /// Whether the line begins with this key, as a node's does with NodeName.
   bool describes(std::string_view key) const;

@@ -44,7 +44,7 @@ NodeList select_nodes(std::string_view text, const Site& site) {
 }
 
 NodeList select_known_nodes(std::string_view text, const Site& site, std::string_view file,
-                            MachineNotices& notices) {
+                            KeyNotices& notices) {
   return select_nodes_or(text, site, [&](const std::string& name) {
     notices.give(file, file,
                  fmt::format("nodes that the site lacks, such as {}, are left out", excerpt(name)));

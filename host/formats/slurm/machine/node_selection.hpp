@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "host/formats/slurm/machine/notices.hpp"
+#include "host/settings/key_notices.hpp"
 #include "host/site/site.hpp"
 
 namespace fairwarp {
@@ -13,6 +13,6 @@ NodeList select_nodes(std::string_view text, const Site& site);
 
 /// Likewise, where Slurm may name nodes that the site lacks. Those get a notice.
 NodeList select_known_nodes(std::string_view text, const Site& site, std::string_view file,
-                            MachineNotices& notices);
+                            KeyNotices& notices);
 
 }  // namespace fairwarp

@@ -66,7 +66,7 @@ void read_licenses(const SiteFiles& files, Site& site) {
   });
 }
 
-void read_switches(const SiteFiles& files, Site& site, MachineNotices& notices) {
+void read_switches(const SiteFiles& files, Site& site, KeyNotices& notices) {
   if (!lower_case(site.setting("TopologyPlugin")).ends_with("tree")) return;
   if (files.topology_conf) {
     site.switches = read_topology(*files.topology_conf, site, notices);
@@ -77,7 +77,7 @@ void read_switches(const SiteFiles& files, Site& site, MachineNotices& notices) 
 }
 
 /// In Slurm a GPU is either taken whole or shared out, never both.
-void note_shared_gpus(const SiteFiles& files, const Site& site, MachineNotices& notices) {
+void note_shared_gpus(const SiteFiles& files, const Site& site, KeyNotices& notices) {
   for (const NodeKind& kind : site.nodes.kinds) {
     for (const auto& [tres, count] : kind.gres) {
       const std::string& name = site.tres.name(site.tres.untyped(tres));
@@ -94,7 +94,8 @@ void note_shared_gpus(const SiteFiles& files, const Site& site, MachineNotices& 
                                      files.slurm_conf->string(), key, part)
                        : fmt::format("{} has no slurm.conf and no {}s", files.named.string(), part);
   const auto defaults = std::ranges::find_if(conf, [&](auto& line) { return line.describes(key); });
-  if (defaults != conf.end()) lack += fmt::format(" ({} only sets defaults)", defaults->origin);
+  if (defaults != conf.end())
+    lack += fmt::format(" ({} only sets defaults)", defaults->origin.text());
   throw InputError(fmt::format(
       "{0}; in the site's folder, run `scontrol -a -o show {1} > scontrol-{1}.txt`", lack, part));
 }
@@ -116,7 +117,7 @@ void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& n
   }
   if (need == Need::kSkip) return;
 
-  MachineNotices notices(notify);
+  KeyNotices notices(notify);
   read_licenses(files, site);
   read_nodes(files, conf, site, notices);
   if (site.nodes.size() == 0) {

@@ -63,7 +63,7 @@ class NodeDrafts {
 };
 
 void apply_node_line(const ConfLine& line, NodeSpec& node, TresCatalog& catalog,
-                     MachineNotices& notices) {
+                     KeyNotices& notices) {
   for (const ConfLine::Pair& pair : line.pairs) {
     // Of two spellings on one line, Slurm takes the same one in either order.
     const auto yields = [&](std::string_view key, std::string_view winner) {
@@ -75,12 +75,12 @@ void apply_node_line(const ConfLine& line, NodeSpec& node, TresCatalog& catalog,
     }
     const bool is_known = line.read(
         pair, [&](std::string_view value) { return set_node_key(node, catalog, pair.key, value); });
-    if (!is_known) notices.unknown_key(line.origin, pair.key, node_keys());
+    if (!is_known) notices.unknown_key(line.origin, pair.key, nearest_word(pair.key, node_keys()));
   }
 }
 
 void draft_configured_nodes(std::span<const ConfLine> conf, NodeDrafts& drafts,
-                            TresCatalog& catalog, MachineNotices& notices) {
+                            TresCatalog& catalog, KeyNotices& notices) {
   NodeSpec defaults;
   for (const ConfLine& line : conf) {
     if (!line.describes("NodeName")) continue;
@@ -96,7 +96,7 @@ void draft_configured_nodes(std::span<const ConfLine> conf, NodeDrafts& drafts,
       for (const std::string& name : expand_host_list(names)) drafts.add(name, kind, node.state);
     });
     if (node.cpus && *node.cpus != node.cpu_count()) {
-      notices.give("CPUs", line.origin,
+      notices.give("CPUs", line.origin.text(),
                    fmt::format("CPUs={} does not match the sockets, cores and threads, so Slurm "
                                "takes {}",
                                *node.cpus, node.cpu_count()));
@@ -172,7 +172,7 @@ NodeShare shown_allocation(const ScontrolRecord& record, TresCatalog& catalog) {
 }
 
 void draft_shown_nodes(const std::filesystem::path& path, NodeDrafts& drafts, TresCatalog& catalog,
-                       MachineNotices& notices) {
+                       KeyNotices& notices) {
   const bool is_only_source = drafts.empty();
   read_scontrol_records(path, {"NodeName"}, [&](const ScontrolRecord& record) {
     const std::string name(record.fields.front().value);
@@ -248,7 +248,7 @@ void add_node_set(const ConfLine& line, Site& site) {
 }  // namespace
 
 void read_nodes(const SiteFiles& files, std::span<const ConfLine> conf, Site& site,
-                MachineNotices& notices) {
+                KeyNotices& notices) {
   NodeDrafts drafts;
   draft_configured_nodes(conf, drafts, site.tres, notices);
   for (const ConfLine& line : conf) {

@@ -25,7 +25,7 @@ Partition* find_partition_exactly(Site& site, std::string_view name) {
 }
 
 void apply_partition_line(const ConfLine& line, Partition& partition, Site& site,
-                          MachineNotices& notices) {
+                          KeyNotices& notices) {
   std::vector<ConfLine::Pair> pairs(line.pairs.begin() + 1, line.pairs.end());
   std::ranges::stable_partition(
       pairs, [](const ConfLine::Pair& pair) { return !prevails_on_line(pair.key, pair.value); });
@@ -33,10 +33,10 @@ void apply_partition_line(const ConfLine& line, Partition& partition, Site& site
     const auto set = [&](std::string_view value) {
       return set_partition_key(site, partition, pair.key, value);
     };
-    if (!is_partition_key(pair.key)) {
-      notices.unknown_key(line.origin, pair.key, partition_keys());
+    if (partition_keys().find(pair.key) == nullptr) {
+      notices.unknown_key(line.origin, pair.key, partition_keys().nearest(pair.key));
     } else if (!line.read(pair, set)) {
-      notices.not_modelled(line.origin, "partition " + line.name(), pair.key, pair.value);
+      notices.not_modelled(line.origin.text(), "partition " + line.name(), pair.key, pair.value);
     }
   }
 }
@@ -47,8 +47,7 @@ void add_partition(Partition partition, Site& site) {
   site.partitions.push_back(std::move(partition));
 }
 
-void add_configured_partitions(std::span<const ConfLine> conf, Site& site,
-                               MachineNotices& notices) {
+void add_configured_partitions(std::span<const ConfLine> conf, Site& site, KeyNotices& notices) {
   Partition defaults;
   for (const ConfLine& line : conf) {
     if (!line.describes("PartitionName")) continue;
@@ -68,7 +67,7 @@ void add_configured_partitions(std::span<const ConfLine> conf, Site& site,
 }
 
 Partition shown_partition(const ScontrolRecord& record, const std::string& file, Site& site,
-                          MachineNotices& notices) {
+                          KeyNotices& notices) {
   Partition partition{.name = std::string(record.fields.front().value)};
   // scontrol hides future and sleeping cloud nodes everywhere but here.
   partition.nodes = record.get("Nodes", [&](std::string_view text) {
@@ -79,7 +78,7 @@ Partition shown_partition(const ScontrolRecord& record, const std::string& file,
   std::ranges::stable_partition(
       fields, [](const auto& field) { return !prevails_on_line(field.key, field.value); });
   for (const ScontrolRecord::Field& field : fields) {
-    if (field.key == "Nodes" || !is_partition_key(field.key)) continue;
+    if (field.key == "Nodes" || partition_keys().find(field.key) == nullptr) continue;
     const auto set = [&](std::string_view value) {
       return set_partition_key(site, partition, field.key, value);
     };
@@ -96,7 +95,7 @@ Partition shown_partition(const ScontrolRecord& record, const std::string& file,
   return partition;
 }
 
-void add_shown_partitions(const std::filesystem::path& path, Site& site, MachineNotices& notices) {
+void add_shown_partitions(const std::filesystem::path& path, Site& site, KeyNotices& notices) {
   const bool is_only_source = site.partitions.empty();
   read_scontrol_records(path, {"PartitionName"}, [&](const ScontrolRecord& record) {
     const std::string_view name = record.fields.front().value;
@@ -118,7 +117,7 @@ void add_shown_partitions(const std::filesystem::path& path, Site& site, Machine
 }  // namespace
 
 void read_partitions(const SiteFiles& files, std::span<const ConfLine> conf, Site& site,
-                     MachineNotices& notices) {
+                     KeyNotices& notices) {
   add_configured_partitions(conf, site, notices);
   if (files.partitions) add_shown_partitions(*files.partitions, site, notices);
 }

@@ -58,7 +58,7 @@ bool reserves_part_of_nodes(const ScontrolRecord& record, const Reservation& res
 
 }  // namespace
 
-void read_reservations(const std::filesystem::path& path, Site& site, MachineNotices& notices) {
+void read_reservations(const std::filesystem::path& path, Site& site, KeyNotices& notices) {
   const LocalTime clock(site.time_zone);
   const std::string file = path.string();
   read_scontrol_records(path, {"ReservationName"}, [&](const ScontrolRecord& record) {

@@ -80,7 +80,7 @@ void gather_switch_nodes(std::vector<Switch>& switches, std::span<const ConfLine
 }  // namespace
 
 std::vector<Switch> read_topology(const std::filesystem::path& path, const Site& site,
-                                  MachineNotices& notices) {
+                                  KeyNotices& notices) {
   const std::vector<ConfLine> lines = read_conf_file(path, notices.notify());
   const SwitchPlaces places = place_switches(lines);
   std::vector<Switch> switches;

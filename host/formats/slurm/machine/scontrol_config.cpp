@@ -44,7 +44,7 @@ ShownConfig read_scontrol_config(const std::filesystem::path& path, const LocalT
     if (key.find('_') != std::string_view::npos || is_shown_as_unset(key, value)) continue;
     config.settings.push_back({std::string(key.substr(0, key.find('['))),
                                std::string(without_shown_unit(value)),
-                               fmt::format("{}:{}", reader.name(), reader.line_number())});
+                               {reader.name(), reader.line_number()}});
   }
   if (config.settings.empty() && config.version.empty()) {
     reader.reject_file("has no settings; make it with `scontrol show config`");

@@ -264,8 +264,9 @@ JobFileExtent read_job_file(const std::filesystem::path& path, bool knows_qos, S
   }
   const auto twice = std::ranges::adjacent_find(site.jobs, {}, &CapturedJob::raw_number);
   if (twice != site.jobs.end()) {
-    throw InputError(fmt::format("{}: job {} is listed twice; keep one capture in the file", file,
-                                 twice->raw_number));
+    throw InputError(
+        FileLine{file},
+        fmt::format("job {} is listed twice; keep one capture in the file", twice->raw_number));
   }
   reader.notices().send(file, notify);
   return reader.extent();
