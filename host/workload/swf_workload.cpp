@@ -25,7 +25,7 @@ using Owner = std::pair<std::int64_t, std::int64_t>;
 
 /// A record that can run on a large enough machine. Every record is held like this until the last
 /// is read, so it is packed.
-struct Candidate {
+struct TraceJob {
   std::int64_t number;
   std::uint32_t submit;
   std::uint32_t run_time;
@@ -36,7 +36,7 @@ struct Candidate {
   std::uint32_t owner;
   std::optional<std::uint32_t> wait;
 
-  auto operator<=>(const Candidate&) const = default;
+  auto operator<=>(const TraceJob&) const = default;
 };
 
 /// The default partition, as if each of its nodes had the commonest number of CPUs.
@@ -131,7 +131,7 @@ class Loader {
 
   Cluster cluster_from_headers(const std::string& source) const {
     if (header_procs_.empty()) {
-      const Candidate largest = std::ranges::max(candidates_, {}, &Candidate::procs);
+      const TraceJob largest = std::ranges::max(candidates_, {}, &TraceJob::procs);
       throw InputError(FileLine{source}, "no MaxProcs header gives the machine's size; give " +
                                              option("procs") +
                                              fmt::format(" (the largest job, number {}, needs {})",
@@ -146,10 +146,10 @@ class Loader {
 
   void drop_too_large(const std::string& source) {
     const std::uint32_t procs = known_value(cluster_).procs();
-    const std::uint32_t largest = std::ranges::max(candidates_, {}, &Candidate::procs).procs;
+    const std::uint32_t largest = std::ranges::max(candidates_, {}, &TraceJob::procs).procs;
     if (largest <= procs) return;
     skip("larger_than_machine",
-         std::erase_if(candidates_, [procs](const Candidate& job) { return job.procs > procs; }));
+         std::erase_if(candidates_, [procs](const TraceJob& job) { return job.procs > procs; }));
     if (candidates_.empty()) {
       reject_all(source, fmt::format("the machine has {} processors, so try ", procs) +
                              option("procs", std::to_string(largest)));
@@ -158,13 +158,13 @@ class Loader {
 
   void order_by_submission() {
     if (has_repeated_number()) make_numbers_unique();
-    const auto key = [](const Candidate& job) { return std::pair(job.submit, job.number); };
+    const auto key = [](const TraceJob& job) { return std::pair(job.submit, job.number); };
     if (!std::ranges::is_sorted(candidates_, {}, key)) std::ranges::sort(candidates_, {}, key);
   }
 
   bool has_repeated_number() const {
     std::vector<std::int64_t> numbers(candidates_.size());
-    std::ranges::transform(candidates_, numbers.begin(), &Candidate::number);
+    std::ranges::transform(candidates_, numbers.begin(), &TraceJob::number);
     // A trace has long ascending stretches, which suit a merge sort and defeat a quicksort.
     if (!std::ranges::is_sorted(numbers)) std::ranges::stable_sort(numbers);
     return std::ranges::adjacent_find(numbers) != numbers.end();
@@ -179,7 +179,7 @@ class Loader {
     const std::int64_t highest = candidates_.back().number;
     std::int64_t last_given = highest;
     std::int64_t previous = -1;
-    for (Candidate& job : candidates_) {
+    for (TraceJob& job : candidates_) {
       if (std::exchange(previous, job.number) == job.number) job.number = ++last_given;
     }
     if (last_given > highest) {
@@ -196,7 +196,7 @@ class Loader {
     absl::flat_hash_map<std::pair<std::uint32_t, QosId>, RequestId> requests;
     std::size_t without_request = 0;
     workload_.jobs.reserve(candidates_.size());
-    for (const Candidate& job : candidates_) {
+    for (const TraceJob& job : candidates_) {
       auto& [assoc, qos] = charges[job.owner];
       if (assoc == kRootAssoc) {
         const auto [group, user] = owners_[job.owner];
@@ -243,7 +243,7 @@ class Loader {
   std::vector<std::uint64_t> header_procs_;
 
   /// A deque grows without copying.
-  std::deque<Candidate> candidates_;
+  std::deque<TraceJob> candidates_;
   std::vector<Owner> owners_;
   std::map<Owner, std::uint32_t> owner_index_;
   Workload workload_;

@@ -15,7 +15,7 @@ namespace {
 /// of the free stretch that leads up to it, or it jumps to a hole that ends before that stretch.
 /// Neither depends on its own nodes, so both are tested with it in place, and nearly always fail in
 /// one step: the slice before it is too narrow, and HoleBounds knows of no hole.
-class Conservative final : public Rules {
+class Conservative final : public Starter {
  public:
   explicit Conservative(const PolicyInputs& inputs)
       : jobs_(inputs.workload.jobs),
@@ -214,7 +214,7 @@ class Conservative final : public Rules {
 
 }  // namespace
 
-std::unique_ptr<Rules> tuned_conservative(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> tuned_conservative(const PolicyInputs& inputs) {
   return std::make_unique<Conservative>(inputs);
 }
 

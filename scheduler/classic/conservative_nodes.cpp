@@ -9,7 +9,7 @@
 namespace fairwarp::classic {
 namespace {
 
-struct Reservation {
+struct NodeBooking {
   JobId job{};
   Interval during;
   NodeList nodes;
@@ -35,7 +35,7 @@ class Vacancies {
     for_each_cell(nodes, end, [&](std::uint64_t& last) { last = count_; });
   }
 
-  bool may_change(const Reservation& held) {
+  bool may_change(const NodeBooking& held) {
     if (held.checked == count_) return false;
     const auto [begin, end] = held.during;
     if (has_hole(end - begin, begin)) return true;
@@ -102,7 +102,7 @@ class ConservativeNodes final : public Policy {
     search_->advance(events.now);
     for (const Run& run : events.ended) end(run);
     if (!events.ended.empty()) {
-      for (Reservation& held : queue_) {
+      for (NodeBooking& held : queue_) {
         if (backend_ == Backend::kReference || vacancies_.may_change(held)) replan(held);
         held.checked = vacancies_.count();
       }
@@ -132,7 +132,7 @@ class ConservativeNodes final : public Policy {
     return {plan_.starts[0], plan_.starts[0] + request.duration};
   }
 
-  void replan(Reservation& held) {
+  void replan(NodeBooking& held) {
     search_->release(held.nodes, held.during);
     const Interval during = plan(held.job);
     if (during == held.during && plan_.runs == held.nodes) return;
@@ -143,7 +143,7 @@ class ConservativeNodes final : public Policy {
 
   void start_due(Instant now, std::vector<Start>& starts) {
     next_start_ = kNever;
-    for (Reservation& held : queue_) {
+    for (NodeBooking& held : queue_) {
       if (held.during.begin == now) {
         const bool passes_another = next_start_ != kNever;
         starts.push_back(
@@ -152,7 +152,7 @@ class ConservativeNodes final : public Policy {
         next_start_ = std::min(next_start_, held.during.begin);
       }
     }
-    std::erase_if(queue_, [&](const Reservation& held) { return held.during.begin == now; });
+    std::erase_if(queue_, [&](const NodeBooking& held) { return held.during.begin == now; });
   }
 
   const JobTable& jobs_;
@@ -160,7 +160,7 @@ class ConservativeNodes final : public Policy {
   std::unique_ptr<SlotSearch> search_;
   Vacancies vacancies_;
   /// The waiting jobs, by submit order.
-  std::vector<Reservation> queue_;
+  std::vector<NodeBooking> queue_;
   Instant next_start_ = kNever;
   SlotPlan plan_;
 };

@@ -12,7 +12,7 @@ namespace {
 /// EASY as Lifka (1995) and Mu'alem and Feitelson (2001) put it. Running jobs only give nodes back,
 /// so the head's reservation is the one dip in the profile. A job therefore fits if its nodes are
 /// free now, and it either ends by the head's start or needs no more than the head leaves over.
-class Easy final : public Rules {
+class Easy final : public Starter {
  public:
   explicit Easy(const Workload& workload)
       : jobs_(workload.jobs), free_(workload.site.nodes.size()), queue_(workload.jobs) {}
@@ -119,7 +119,7 @@ class Easy final : public Rules {
 
 }  // namespace
 
-std::unique_ptr<Rules> tuned_easy(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> tuned_easy(const PolicyInputs& inputs) {
   return std::make_unique<Easy>(inputs.workload);
 }
 

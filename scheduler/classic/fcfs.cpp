@@ -7,7 +7,7 @@ namespace {
 
 /// Jobs start in the order of their ids, so the queue is a range. Within a second nodes only come
 /// free, so one pass after all of its events starts the same jobs as a pass after each.
-class Fcfs final : public Rules {
+class Fcfs final : public Starter {
  public:
   explicit Fcfs(const Workload& workload)
       : jobs_(workload.jobs), free_(workload.site.nodes.size()) {}
@@ -30,7 +30,7 @@ class Fcfs final : public Rules {
 
 }  // namespace
 
-std::unique_ptr<Rules> tuned_fcfs(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> tuned_fcfs(const PolicyInputs& inputs) {
   return std::make_unique<Fcfs>(inputs.workload);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 /// fcfs and easy under a formula's order. The queue is never sorted: a pass needs only its head,
 /// and the order of the few jobs that fit beside it.
-class OrderedEasy final : public Rules {
+class OrderedEasy final : public Starter {
  public:
   OrderedEasy(const PolicyInputs& inputs, bool backfills)
       : jobs_(inputs.workload.jobs),
@@ -103,11 +103,11 @@ class OrderedEasy final : public Rules {
 
 }  // namespace
 
-std::unique_ptr<Rules> ordered_fcfs(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> ordered_fcfs(const PolicyInputs& inputs) {
   return std::make_unique<OrderedEasy>(inputs, false);
 }
 
-std::unique_ptr<Rules> ordered_easy(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> ordered_easy(const PolicyInputs& inputs) {
   return std::make_unique<OrderedEasy>(inputs, true);
 }
 

@@ -54,7 +54,7 @@ class Profile {
   std::map<Instant, std::int64_t> change_;
 };
 
-class PlainFcfs : public Rules {
+class PlainFcfs : public Starter {
  public:
   explicit PlainFcfs(const PolicyInputs& inputs) : profile_(inputs.workload) {
     if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
@@ -108,7 +108,7 @@ class PlainEasy final : public PlainFcfs {
   }
 };
 
-class PlainConservative final : public Rules {
+class PlainConservative final : public Starter {
  public:
   explicit PlainConservative(const PolicyInputs& inputs) : profile_(inputs.workload) {
     if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
@@ -116,12 +116,12 @@ class PlainConservative final : public Rules {
 
   void step(const Events& events, std::vector<JobId>& started) override {
     std::vector<JobId> ranked(queue_.size());
-    std::ranges::transform(queue_, ranked.begin(), &Reservation::job);
+    std::ranges::transform(queue_, ranked.begin(), &PlannedStart::job);
     ranked.insert(ranked.end(), events.submitted.begin(), events.submitted.end());
     if (order_) order_->sort(ranked, events.now);
 
     const auto [overtaken, unplanned] =
-        std::ranges::mismatch(queue_, ranked, {}, &Reservation::job);
+        std::ranges::mismatch(queue_, ranked, {}, &PlannedStart::job);
     const std::span to_plan(unplanned, ranked.end());
     if (overtaken == queue_.end()) {
       for (const JobId job : to_plan) plan(queue_.emplace_back(job), events.now);
@@ -138,31 +138,31 @@ class PlainConservative final : public Rules {
       for (const JobId job : to_plan) plan(queue_.emplace_back(job), events.now);
     }
 
-    const auto is_due = [&](const Reservation& each) { return each.start == events.now; };
-    std::vector<Reservation> due;
+    const auto is_due = [&](const PlannedStart& each) { return each.start == events.now; };
+    std::vector<PlannedStart> due;
     std::ranges::copy_if(queue_, std::back_inserter(due), is_due);
     std::erase_if(queue_, is_due);
-    std::ranges::sort(due, {}, &Reservation::plan_order);
-    for (const Reservation& reservation : due) started.push_back(reservation.job);
+    std::ranges::sort(due, {}, &PlannedStart::plan_order);
+    for (const PlannedStart& reservation : due) started.push_back(reservation.job);
   }
 
  private:
-  struct Reservation {
-    explicit Reservation(JobId waiting) : job(waiting) {}
+  struct PlannedStart {
+    explicit PlannedStart(JobId waiting) : job(waiting) {}
 
     JobId job;
     Instant start = kNever;
     std::uint64_t plan_order = 0;
   };
 
-  void plan(Reservation& reservation, Instant now) {
+  void plan(PlannedStart& reservation, Instant now) {
     const Instant start = profile_.earliest_start(reservation.job, now);
     profile_.reserve(reservation.job, start);
     if (std::exchange(reservation.start, start) != start) reservation.plan_order = plans_++;
   }
 
   void compress(Instant now) {
-    for (Reservation& reservation : queue_) {
+    for (PlannedStart& reservation : queue_) {
       if (reservation.start == now) continue;
       profile_.release(reservation.job, reservation.start);
       plan(reservation, now);
@@ -171,21 +171,21 @@ class PlainConservative final : public Rules {
 
   Profile profile_;
   std::optional<FormulaOrder> order_;
-  std::vector<Reservation> queue_;
+  std::vector<PlannedStart> queue_;
   std::uint64_t plans_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Rules> plain_fcfs(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> plain_fcfs(const PolicyInputs& inputs) {
   return std::make_unique<PlainFcfs>(inputs);
 }
 
-std::unique_ptr<Rules> plain_easy(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> plain_easy(const PolicyInputs& inputs) {
   return std::make_unique<PlainEasy>(inputs);
 }
 
-std::unique_ptr<Rules> plain_conservative(const PolicyInputs& inputs) {
+std::unique_ptr<Starter> plain_conservative(const PolicyInputs& inputs) {
   return std::make_unique<PlainConservative>(inputs);
 }
 

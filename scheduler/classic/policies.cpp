@@ -17,8 +17,8 @@ namespace {
 class ClassicPolicy final : public Policy {
  public:
   /// `reference` may be null.
-  ClassicPolicy(const JobTable& jobs, Backend backend, std::unique_ptr<Rules> rules,
-                std::unique_ptr<Rules> reference)
+  ClassicPolicy(const JobTable& jobs, Backend backend, std::unique_ptr<Starter> rules,
+                std::unique_ptr<Starter> reference)
       : jobs_(jobs),
         backend_(backend),
         rules_(std::move(rules)),
@@ -55,8 +55,8 @@ class ClassicPolicy final : public Policy {
 
   const JobTable& jobs_;
   Backend backend_;
-  std::unique_ptr<Rules> rules_;
-  std::unique_ptr<Rules> reference_;
+  std::unique_ptr<Starter> rules_;
+  std::unique_ptr<Starter> reference_;
   std::vector<JobId> started_;
   /// One longer than the table, so that a search for a job that has not started ends.
   std::vector<bool> has_started_;
@@ -65,8 +65,8 @@ class ClassicPolicy final : public Policy {
 
 }  // namespace
 
-std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs, MakeRules& plain,
-                                    MakeRules& tuned) {
+std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs, MakeStarter& plain,
+                                    MakeStarter& tuned) {
   const Workload& workload = inputs.workload;
   const Execution& execution = inputs.execution;
   if (execution.backend == Backend::kReference) {

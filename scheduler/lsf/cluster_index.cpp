@@ -13,7 +13,7 @@
 
 namespace fairwarp::lsf {
 
-ClusterIndex::ClusterIndex(const Rules& rules, const Workload& workload, SlotLimits& limits,
+ClusterIndex::ClusterIndex(const LsfRules& rules, const Workload& workload, SlotLimits& limits,
                            Notify notify)
     : rules_(rules),
       site_(workload.site),
@@ -42,7 +42,7 @@ NodeSet ClusterIndex::hosts_of(const Names& names, std::string_view owner) const
 }
 
 std::size_t ClusterIndex::add_fairshare(const std::string& name, bool is_host_partition,
-                                        const Shares& shares, const Formula& formula) {
+                                        const Shares& shares, const ShareFormula& formula) {
   fairshares.push_back({name, is_host_partition, {shares, formula, rules_, membership_}});
   return fairshares.size() - 1;
 }

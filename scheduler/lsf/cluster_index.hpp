@@ -56,7 +56,7 @@ class ClusterIndex {
   static constexpr std::size_t kNoFairshare = 0;
 
   /// All outlive it.
-  ClusterIndex(const Rules& rules, const Workload& workload, SlotLimits& limits, Notify notify);
+  ClusterIndex(const LsfRules& rules, const Workload& workload, SlotLimits& limits, Notify notify);
 
   const QueueRules& queue(QueueId id) const { return rules_.queues[index(id)]; }
   const Submitter& submitter_of(JobId job) const { return submitters[submitter_ids[job]]; }
@@ -73,12 +73,12 @@ class ClusterIndex {
  private:
   NodeSet hosts_of(const Names& names, std::string_view owner) const;
   std::size_t add_fairshare(const std::string& name, bool is_host_partition, const Shares& shares,
-                            const Formula& formula);
+                            const ShareFormula& formula);
   std::vector<std::optional<std::size_t>> find_leaders() const;
   void add_stages();
   void map_partitions();
 
-  const Rules& rules_;
+  const LsfRules& rules_;
   const Site& site_;
   SlotLimits& limits_;
   Notify notify_;

@@ -32,7 +32,7 @@ class Dispatcher final : public SlotPolicy {
   std::vector<ShareTarget> share_targets() const override;
 
   // For views. Asking changes no decision.
-  const Rules& rules() const { return rules_; }
+  const LsfRules& rules() const { return rules_; }
   const ClusterIndex& layout() const { return layout_; }
   const Reservations& reservations() const { return reservations_; }
   Duration cycle_time() const { return cycle_time_; }
@@ -98,7 +98,7 @@ class Dispatcher final : public SlotPolicy {
   void tell_of_dispatch(JobId job, Route route, bool has_backfilled);
 
   std::vector<Setting> given_;
-  Rules rules_;
+  LsfRules rules_;
   bool is_own_site_;
   bool takes_shortcuts_;
   Backend backend_ = Backend::kReference;

@@ -18,7 +18,7 @@ std::uint32_t slots_held_on(const Holding* held, NodeId host) {
 
 }  // namespace
 
-Hosts::Hosts(const Rules& rules, const Nodes& nodes, SlotMap& slots, const SlotLimits& limits,
+Hosts::Hosts(const LsfRules& rules, const Nodes& nodes, SlotMap& slots, const SlotLimits& limits,
              const Notify& notify)
     : slots_(slots),
       limits_(limits),

@@ -36,7 +36,7 @@ struct HostSearch {
 class Hosts {
  public:
   /// All outlive it. Where MXJ is below a host's CPUs, it takes the rest from `slots` for good.
-  Hosts(const Rules& rules, const Nodes& nodes, SlotMap& slots, const SlotLimits& limits,
+  Hosts(const LsfRules& rules, const Nodes& nodes, SlotMap& slots, const SlotLimits& limits,
         const Notify& notify);
 
   /// Replaces `found` with as much of what the job lacks as there is. Returns whether that is all.

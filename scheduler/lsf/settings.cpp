@@ -17,7 +17,7 @@
 namespace fairwarp::lsf {
 namespace {
 
-void add_default_queues(const Site& site, Rules& rules) {
+void add_default_queues(const Site& site, LsfRules& rules) {
   const auto add = [&](const std::string& name, std::uint32_t priority) {
     QueueRules& queue = rules.queues.emplace_back(QueueRules{.name = name});
     set_key(queue, "PRIORITY", std::to_string(priority));
@@ -58,7 +58,7 @@ Names rows_named(std::string_view name) {
 }
 
 /// `KEY`, or `family.name.KEY`, where the name may itself hold dots.
-void override_rule(Rules& rules, std::string_view whole, std::string_view value) {
+void override_rule(LsfRules& rules, std::string_view whole, std::string_view value) {
   const std::size_t first_dot = whole.find('.');
   const std::size_t last_dot = whole.rfind('.');
   if (first_dot == last_dot) {
@@ -89,7 +89,7 @@ void override_rule(Rules& rules, std::string_view whole, std::string_view value)
 }
 
 /// The names to which the workload's users answer, with their groups'.
-std::set<std::string> names_of_users(const Rules& rules, const Workload& workload) {
+std::set<std::string> names_of_users(const LsfRules& rules, const Workload& workload) {
   const AssociationTree& tree = workload.site.associations;
   std::set<std::string> names{"default"};
   for (std::uint32_t i = 0; i < tree.size(); ++i) names.insert(tree.name(AssocId{i}));
@@ -100,7 +100,7 @@ std::set<std::string> names_of_users(const Rules& rules, const Workload& workloa
   return names;
 }
 
-bool is_row_of_a_host(const Rules& rules, const Nodes& nodes, const std::string& row) {
+bool is_row_of_a_host(const LsfRules& rules, const Nodes& nodes, const std::string& row) {
   if (row != "default") return nodes.find(row).has_value();
   for (std::uint32_t i = 0; i < nodes.size(); ++i) {
     if (!rules.hosts.contains(nodes.name(NodeId{i}))) return true;
@@ -110,9 +110,9 @@ bool is_row_of_a_host(const Rules& rules, const Nodes& nodes, const std::string&
 
 }  // namespace
 
-Rules rules_in_force(const Site& site, std::span<const Setting> settings) {
-  const auto* const given = site.rules<Rules>();
-  Rules rules = given != nullptr ? *given : Rules{};
+LsfRules rules_in_force(const Site& site, std::span<const Setting> settings) {
+  const auto* const given = site.rules<LsfRules>();
+  LsfRules rules = given != nullptr ? *given : LsfRules{};
   if (rules.queues.empty()) add_default_queues(site, rules);
   for (const Setting& setting : settings) {
     try {
@@ -125,7 +125,7 @@ Rules rules_in_force(const Site& site, std::span<const Setting> settings) {
   return rules;
 }
 
-void note_idle_settings(const Rules& rules, const Workload& workload,
+void note_idle_settings(const LsfRules& rules, const Workload& workload,
                         std::span<const Setting> settings, const Notify& notify) {
   if (settings.empty() || workload.jobs.size() == 0) return;
   const std::set<std::string> users = names_of_users(rules, workload);
@@ -145,7 +145,7 @@ void note_idle_settings(const Rules& rules, const Workload& workload,
   }
 }
 
-std::vector<Setting> settings_of(const Rules& rules, std::span<const Setting> given) {
+std::vector<Setting> settings_of(const LsfRules& rules, std::span<const Setting> given) {
   std::vector<Setting> settings;
   for (auto& [key, value] : values_of(rules.parameters)) {
     settings.push_back({std::string(key), std::move(value)});

@@ -7,7 +7,7 @@
 
 namespace fairwarp::lsf {
 
-SlotLimits::SlotLimits(const Rules& rules, const Nodes& nodes) : rules_(rules), nodes_(nodes) {
+SlotLimits::SlotLimits(const LsfRules& rules, const Nodes& nodes) : rules_(rules), nodes_(nodes) {
   const auto limits_users = [](const auto& row) {
     return row.second.slots_per_user != kUnlimitedCount;
   };
@@ -25,9 +25,9 @@ SlotCounterId SlotLimits::counter(Obstacle kind, std::string_view queue, std::st
 }
 
 /// The user's own row, or else the tightest of their groups' `@` rows, or else the default.
-UserLimits SlotLimits::own_limits(const Identity& user) const {
+UserSlotLimits SlotLimits::own_limits(const Identity& user) const {
   if (const auto own = rules_.users.find(user.user); own != rules_.users.end()) return own->second;
-  std::optional<UserLimits> tightest;
+  std::optional<UserSlotLimits> tightest;
   for (const std::string& group : user.groups) {
     const auto row = rules_.users.find(group + "@");
     if (row == rules_.users.end()) continue;
@@ -39,7 +39,7 @@ UserLimits SlotLimits::own_limits(const Identity& user) const {
     }
   }
   const auto usual = rules_.users.find("default");
-  return tightest.value_or(usual == rules_.users.end() ? UserLimits{} : usual->second);
+  return tightest.value_or(usual == rules_.users.end() ? UserSlotLimits{} : usual->second);
 }
 
 Caps SlotLimits::caps_of(const QueueRules& queue, const Identity& user) {
@@ -55,7 +55,7 @@ Caps SlotLimits::caps_of(const QueueRules& queue, const Identity& user) {
   add_cap(kQueueLimit, queue.name, "", queue.slots,
           {{}, queue.slots_per_host, queue.slots_per_processor});
   add_cap(kQueueUserLimit, queue.name, user.user, queue.slots_per_user, {});
-  const UserLimits own = own_limits(user);
+  const UserSlotLimits own = own_limits(user);
   add_cap(kUserLimit, "", user.user, own.slots,
           {{}, kUnlimitedCount, own.slots_per_processor, !per_user_.empty()});
   for (const std::string& group : user.groups) {

@@ -42,7 +42,7 @@ struct Caps {
 class SlotLimits {
  public:
   /// Both outlive it.
-  SlotLimits(const Rules& rules, const Nodes& nodes);
+  SlotLimits(const LsfRules& rules, const Nodes& nodes);
 
   Caps caps_of(const QueueRules& queue, const Identity& user);
 
@@ -57,10 +57,10 @@ class SlotLimits {
 
  private:
   SlotCounterId counter(Obstacle kind, std::string_view queue, std::string_view owner);
-  UserLimits own_limits(const Identity& user) const;
+  UserSlotLimits own_limits(const Identity& user) const;
   void count(const Caps& caps, const Holding& holding, std::int64_t sign);
 
-  const Rules& rules_;
+  const LsfRules& rules_;
   const Nodes& nodes_;
   /// JL/U, or empty if no host has one.
   Column<NodeId, std::uint32_t> per_user_;

@@ -15,14 +15,14 @@ namespace {
 void inherit_bounds(Bounds& own, const Bounds& usual) {
   for (std::size_t pool = 0; pool < own.size(); ++pool) {
     for (std::size_t limit = 0; limit < kLimits; ++limit) {
-      if (own[pool][limit][index(Level::kSoft)] == 0) own[pool][limit] = usual[pool][limit];
+      if (own[pool][limit][index(Strictness::kSoft)] == 0) own[pool][limit] = usual[pool][limit];
     }
   }
 }
 
 void harden(Bounds& bounds) {
   for (auto& pool : bounds) {
-    for (auto& levels : pool) levels[index(Level::kHard)] = levels[index(Level::kSoft)];
+    for (auto& levels : pool) levels[index(Strictness::kHard)] = levels[index(Strictness::kSoft)];
   }
 }
 

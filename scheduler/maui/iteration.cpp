@@ -37,10 +37,10 @@ bool Scheduler::iterate() {
   }
   go_by_priority(true);
   if (settings_.backfill != Settings::Backfill::kNone) {
-    backfill(Level::kSoft);
+    backfill(Strictness::kSoft);
     // Otherwise every candidate has been tried, on no fewer slots.
     if (!takes_shortcuts_ || selection_.may_block() || settings_.backfill_depth > 0) {
-      backfill(Level::kHard);
+      backfill(Strictness::kHard);
     }
   }
   if (!keeps_reservations()) drop_reservations();
@@ -65,7 +65,7 @@ void Scheduler::rank(Instant moment) {
     refresh_counts();
   }
   const std::span<const std::int64_t> priorities = queue_.score(moment);
-  const std::span<const Candidate> all = queue_.candidates();
+  const std::span<const Contender> all = queue_.candidates();
   ranks_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].can_start()) ranks_.push_back({priorities[i], all[i].job, id_at<EntryId>(i)});
@@ -86,8 +86,8 @@ void Scheduler::refresh_counts() {
 
 Entry Scheduler::with_user_counts(Entry entry) const {
   const CredentialId user = entry.credentials[index(CredentialKind::kUser)];
-  entry.user_procs = static_cast<std::uint32_t>(selection_.active().used(user, Limit::kProcs));
-  entry.user_jobs = static_cast<std::uint32_t>(selection_.active().used(user, Limit::kJobs));
+  entry.user_procs = static_cast<std::uint32_t>(selection_.active().used(user, Throttled::kProcs));
+  entry.user_jobs = static_cast<std::uint32_t>(selection_.active().used(user, Throttled::kJobs));
   return entry;
 }
 
@@ -127,7 +127,7 @@ void Scheduler::revisit_reservations() {
   std::ranges::sort(candidates_, std::less{});
   for (const Rank& job : candidates_) {
     drop_reservation(job.id);
-    if (passes_limits(job.id, Level::kHard) && !try_start(job, Launch::Way::kReservation)) {
+    if (passes_limits(job.id, Strictness::kHard) && !try_start(job, Launch::Way::kReservation)) {
       reserve(job.id);
     }
   }
@@ -146,7 +146,7 @@ void Scheduler::go_by_priority(bool starts_jobs) {
   for (std::size_t place = 0; place < ranks_.size(); ++place) {
     const Rank job = ranked(place);
     quiet_head_.push_back(job.job);
-    if (!passes_limits(job.id, Level::kSoft)) continue;
+    if (!passes_limits(job.id, Strictness::kSoft)) continue;
     const bool holds_one = queue_[job.id].has_reservation;
     if (starts_jobs && !holds_one && try_start(job, Launch::Way::kPriority)) continue;
     if (may_stop && !queue_.has_job_within(slots().free_slots())) return;
@@ -174,12 +174,12 @@ void Scheduler::drop_reservations() {
     drop_reservation(queue_.id_of(plan_.reservations().back().job));
 }
 
-void Scheduler::backfill(Level level) {
+void Scheduler::backfill(Strictness level) {
   candidates_.clear();
   const std::uint64_t free = slots().free_slots();
   if (free == 0) return;
   for (const Rank& rank : ranks_) {
-    const Candidate& job = queue_[rank.id];
+    const Contender& job = queue_[rank.id];
     if (job.slots <= free && !job.has_reservation && !job.refuses_backfill) {
       candidates_.push_back(rank);
     }
@@ -192,7 +192,7 @@ void Scheduler::backfill(Level level) {
   }
 }
 
-void Scheduler::fill_window(std::size_t window, Level level) {
+void Scheduler::fill_window(std::size_t window, Strictness level) {
   const std::uint64_t width = slots().free_slots() > 0 ? plan_.window(window).free_slots() : 0;
   const Instant end = plan_.window_end(window);
   chosen_.clear();
@@ -215,7 +215,7 @@ void Scheduler::fill_window(std::size_t window, Level level) {
   for (const Rank& job : chosen_) {
     if (queue_[job.id].slots > slots().free_slots() || !passes_limits(job.id, level)) continue;
     if (auto allocation = plan_.window(window).place(*queue_.waiting(job.id).needs)) {
-      const bool is_over = !passes_limits(job.id, Level::kSoft);
+      const bool is_over = !passes_limits(job.id, Strictness::kSoft);
       launch(job, std::move(*allocation),
              is_over ? Launch::Way::kBackfillOverSoftLimit : Launch::Way::kBackfill);
     }
@@ -223,15 +223,16 @@ void Scheduler::fill_window(std::size_t window, Level level) {
 }
 
 /// With the jobs that have started since the queue was screened.
-bool Scheduler::passes_limits(EntryId id, Level level) const {
-  const Candidate& job = queue_[id];
-  if (!job.can_start() || (level == Level::kSoft && job.standing != Standing::kIdle)) return false;
+bool Scheduler::passes_limits(EntryId id, Strictness level) const {
+  const Contender& job = queue_[id];
+  if (!job.can_start() || (level == Strictness::kSoft && job.standing != Standing::kIdle))
+    return false;
   if (started_.empty()) return true;
   const Waiting& waiting = queue_.waiting(id);
-  const auto breaks = [&](Level which) {
+  const auto breaks = [&](Strictness which) {
     return selection_.active().check(waiting.entry, waiting.time_limit, which, now());
   };
-  return !breaks(Level::kHard) && (level == Level::kHard || !breaks(Level::kSoft));
+  return !breaks(Strictness::kHard) && (level == Strictness::kHard || !breaks(Strictness::kSoft));
 }
 
 bool Scheduler::try_start(const Rank& job, Launch::Way way) {

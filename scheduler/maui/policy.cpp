@@ -196,7 +196,7 @@ std::string Scheduler::reason_to_wait(JobId job) const {
 }
 
 std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs) {
-  const auto* const file = inputs.workload.site.rules<Config>();
+  const auto* const file = inputs.workload.site.rules<ConfigFile>();
   return std::make_unique<Scheduler>(inputs,
                                      read_settings(file, inputs.settings, inputs.execution.notify));
 }

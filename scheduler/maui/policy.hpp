@@ -72,9 +72,9 @@ class Scheduler final : public SlotPolicy {
   bool reserve(EntryId id);
   void drop_reservation(EntryId id);
   void drop_reservations();
-  void backfill(Level level);
-  void fill_window(std::size_t window, Level level);
-  bool passes_limits(EntryId id, Level level) const;
+  void backfill(Strictness level);
+  void fill_window(std::size_t window, Strictness level);
+  bool passes_limits(EntryId id, Strictness level) const;
   bool try_start(const Rank& job, Launch::Way way);
   void launch(const Rank& job, SlotAllocation allocation, Launch::Way way);
 

@@ -12,7 +12,7 @@ std::string_view standing_name(Standing standing) {
   return kNames[index(standing)];
 }
 
-void IdleJobs::add(const Candidate& candidate, const Waiting& waiting) {
+void IdleJobs::add(const Contender& candidate, const Waiting& waiting) {
   ids_.emplace(candidate.job, candidates_.next_id());
   candidates_.push_back(candidate);
   waiting_.push_back(waiting);
@@ -32,7 +32,7 @@ void IdleJobs::erase(JobId job) {
 }
 
 bool IdleJobs::has_job_within(std::uint64_t slots) const {
-  return slots > 0 && std::ranges::any_of(candidates_, [&](const Candidate& candidate) {
+  return slots > 0 && std::ranges::any_of(candidates_, [&](const Contender& candidate) {
            return candidate.slots <= slots && candidate.can_start();
          });
 }

@@ -30,7 +30,7 @@ enum class Standing : std::uint8_t {
 std::string_view standing_name(Standing standing);
 
 /// What an iteration reads of every waiting job.
-struct Candidate {
+struct Contender {
   JobId job{};
   std::uint32_t slots = 0;
   /// See Entry, which has it only if it counts.
@@ -75,13 +75,13 @@ class IdleJobs {
   bool empty() const { return candidates_.empty(); }
   std::size_t size() const { return candidates_.size(); }
   EntryId id_of(JobId job) const { return ids_.at(job); }
-  std::span<const Candidate> candidates() const { return candidates_; }
-  Candidate& operator[](EntryId id) { return candidates_[id]; }
-  const Candidate& operator[](EntryId id) const { return candidates_[id]; }
+  std::span<const Contender> candidates() const { return candidates_; }
+  Contender& operator[](EntryId id) { return candidates_[id]; }
+  const Contender& operator[](EntryId id) const { return candidates_[id]; }
   Waiting& waiting(EntryId id) { return waiting_[id]; }
   const Waiting& waiting(EntryId id) const { return waiting_[id]; }
 
-  void add(const Candidate& candidate, const Waiting& waiting);
+  void add(const Contender& candidate, const Waiting& waiting);
   /// Another job gets its id.
   void erase(JobId job);
   /// The way to change an Entry.
@@ -101,7 +101,7 @@ class IdleJobs {
   void send_changes();
 
   Passes& passes_;
-  Column<EntryId, Candidate> candidates_;
+  Column<EntryId, Contender> candidates_;
   Column<EntryId, Waiting> waiting_;
   absl::flat_hash_map<JobId, EntryId> ids_;
   std::vector<EntryId> changed_ids_;

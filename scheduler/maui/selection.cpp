@@ -69,9 +69,9 @@ void NodeSelection::screen(std::span<const double> usage, Instant now, Instant p
 Standing NodeSelection::standing_of(Waiting& job, std::span<const double> usage, Instant now) {
   if (is_disabled(site_.partitions[job.needs->partition])) return Standing::kClassDisabled;
   if (is_deferred(job, now)) return Standing::kDeferred;
-  if (breaks(active_, Level::kHard, job, now)) return Standing::kOverHardLimit;
+  if (breaks(active_, Strictness::kHard, job, now)) return Standing::kOverHardLimit;
   if (has_caps_ && breaks_cap(job, usage)) return Standing::kOverCap;
-  return breaks(active_, Level::kSoft, job, now) ? Standing::kOverSoftLimit : Standing::kIdle;
+  return breaks(active_, Strictness::kSoft, job, now) ? Standing::kOverSoftLimit : Standing::kIdle;
 }
 
 bool NodeSelection::is_deferred(Waiting& job, Instant now) {
@@ -86,7 +86,7 @@ bool NodeSelection::is_deferred(Waiting& job, Instant now) {
   return true;
 }
 
-bool NodeSelection::breaks(const Throttle& throttle, Level level, Waiting& job, Instant now) {
+bool NodeSelection::breaks(const Throttle& throttle, Strictness level, Waiting& job, Instant now) {
   const auto violation = throttle.check(job.entry, job.time_limit, level, now);
   if (!violation) return false;
   job.violation = *violation;
@@ -123,11 +123,11 @@ void NodeSelection::admit(std::vector<Rank>& ranks) {
     if (settings_.rejects_negative && rank.priority < 0) {
       standing = Standing::kNegative;
       is_restless_ = true;
-    } else if (breaks(idle_hard_, Level::kHard, job)) {
+    } else if (breaks(idle_hard_, Strictness::kHard, job)) {
       standing = Standing::kOverHardLimit;
     } else if (has_idle_limits()) {
       idle_hard_.add(job.entry, end);
-      if (standing == Standing::kIdle && breaks(idle_soft_, Level::kSoft, job)) {
+      if (standing == Standing::kIdle && breaks(idle_soft_, Strictness::kSoft, job)) {
         standing = Standing::kOverSoftLimit;
       }
       if (standing == Standing::kIdle) idle_soft_.add(job.entry, end);

@@ -44,7 +44,7 @@ class NodeSelection {
  private:
   Standing standing_of(Waiting& job, std::span<const double> usage, Instant now);
   bool is_deferred(Waiting& job, Instant now);
-  bool breaks(const Throttle& throttle, Level level, Waiting& job, Instant now = {});
+  bool breaks(const Throttle& throttle, Strictness level, Waiting& job, Instant now = {});
   bool breaks_cap(Waiting& job, std::span<const double> usage) const;
 
   const Settings& settings_;

@@ -75,7 +75,7 @@ Status Scheduler::status(Instant moment) {
   copy_usage(*passes_, status);
   const Breakdown breakdown(settings_.priority, credentials_.for_scoring(), status.usage, moment);
   for (std::size_t i = 0; i < queue_.size(); ++i) {
-    const Candidate& candidate = queue_[id_at<EntryId>(i)];
+    const Contender& candidate = queue_[id_at<EntryId>(i)];
     Waiting waiting = queue_.waiting(id_at<EntryId>(i));
     if (selection_.restarts_clock(candidate.standing)) waiting.entry.queued = previous;
     JobStatus job = breakdown.of(candidate.job, waiting.entry);

@@ -8,13 +8,13 @@ Throttle::Throttle(const Credentials& credentials, Pool pool)
     : credentials_(credentials), pool_(pool), held_(credentials.all().size()) {
   for (std::size_t limit = 0; limit < kLimits; ++limit) {
     const auto is_set = [&](const Bounds& bounds) {
-      return bounds[index(pool)][limit][index(Level::kSoft)] > 0;
+      return bounds[index(pool)][limit][index(Strictness::kSoft)] > 0;
     };
     const auto has_it = [&](const KnownCredential& each) {
       return is_set(each.bounds) || is_set(each.overrides);
     };
     if (std::ranges::any_of(credentials.all(), has_it)) {
-      limits_in_use_.push_back(id_at<Limit>(limit));
+      limits_in_use_.push_back(id_at<Throttled>(limit));
     }
   }
 }
@@ -41,19 +41,20 @@ void Throttle::clear() {
   std::ranges::fill(held_, Amounts{});
 }
 
-std::uint64_t Throttle::used(CredentialId credential, Limit limit, Instant now) const {
+std::uint64_t Throttle::used(CredentialId credential, Throttled limit, Instant now) const {
   const Amounts& held = held_[credential];
-  if (limit < Limit::kProcSeconds) return held[index(limit)];
-  const std::uint64_t rate = held[index(limit == Limit::kWalltime ? Limit::kJobs : Limit::kProcs)];
+  if (limit < Throttled::kProcSeconds) return held[index(limit)];
+  const std::uint64_t rate =
+      held[index(limit == Throttled::kWalltime ? Throttled::kJobs : Throttled::kProcs)];
   return held[index(limit)] - rate * static_cast<std::uint64_t>(epoch_seconds(now));
 }
 
-std::optional<Violation> Throttle::check(const Entry& job, Duration time_limit, Level level,
+std::optional<Violation> Throttle::check(const Entry& job, Duration time_limit, Strictness level,
                                          Instant now) const {
   if (!has_limits()) return std::nullopt;
   const Amounts asked = amounts_of(job, time_limit);
   const Bounds& overrides = credentials_.of(job, CredentialKind::kQos).overrides;
-  for (const Limit limit : limits_in_use_) {
+  for (const Throttled limit : limits_in_use_) {
     const auto bound_in = [&](const Bounds& bounds) {
       return bounds[index(pool_)][index(limit)][index(level)];
     };

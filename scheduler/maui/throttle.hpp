@@ -13,14 +13,14 @@ namespace fairwarp::maui {
 struct Violation {
   CredentialId credential{};
   Pool pool{};
-  Limit limit{};
+  Throttled limit{};
   std::uint64_t bound = 0;
   std::uint64_t used = 0;
   std::uint64_t asked = 0;
 
   /// Whether the job may come to pass it before another job starts or ends.
   bool may_lapse() const {
-    return asked <= bound && (pool == Pool::kIdle || limit >= Limit::kProcSeconds);
+    return asked <= bound && (pool == Pool::kIdle || limit >= Throttled::kProcSeconds);
   }
 };
 
@@ -38,9 +38,9 @@ class Throttle {
   void remove(const Entry& job, Instant end) { change(job, end, ~std::uint64_t{0}); }
   void clear();
 
-  std::uint64_t used(CredentialId credential, Limit limit, Instant now = {}) const;
+  std::uint64_t used(CredentialId credential, Throttled limit, Instant now = {}) const;
   /// The first limit that the job, with so long to run, would go beyond.
-  std::optional<Violation> check(const Entry& job, Duration time_limit, Level level,
+  std::optional<Violation> check(const Entry& job, Duration time_limit, Strictness level,
                                  Instant now = {}) const;
 
  private:
@@ -51,7 +51,7 @@ class Throttle {
 
   const Credentials& credentials_;
   Pool pool_;
-  std::vector<Limit> limits_in_use_;
+  std::vector<Throttled> limits_in_use_;
   /// Times are counted from the epoch to each job's end, modulo 2^64, so that they need no update.
   Column<CredentialId, Amounts> held_;
 };

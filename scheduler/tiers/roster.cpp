@@ -13,7 +13,7 @@
 namespace fairwarp::tiers {
 
 Roster::Roster(const PolicyInputs& inputs) : workload_(inputs.workload) {
-  if (const auto* const own = workload_.site.rules<Rules>()) rules_ = *own;
+  if (const auto* const own = workload_.site.rules<TierRules>()) rules_ = *own;
   apply(inputs.settings);
   list_users();
   if (workload_.jobs.size() > 0) note_idle_settings(inputs);

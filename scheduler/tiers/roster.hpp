@@ -21,7 +21,7 @@ class Roster {
   /// setting.
   explicit Roster(const PolicyInputs& inputs);
 
-  const Rules& rules() const { return rules_; }
+  const TierRules& rules() const { return rules_; }
   const Column<UserId, User>& users() const { return users_; }
   UserId owner(JobId job) const { return user_of_[workload_.jobs.assoc[job]]; }
 
@@ -42,7 +42,7 @@ class Roster {
   bool draws(double share, JobId job, std::uint64_t occasion) const;
 
   const Workload& workload_;
-  Rules rules_;
+  TierRules rules_;
   Column<UserId, User> users_;
   Column<AssocId, UserId> user_of_;
 };

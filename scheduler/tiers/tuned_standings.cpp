@@ -50,7 +50,8 @@ class ShapeQueue {
  private:
   /// The least goes first.
   using Turn = std::pair<std::uint32_t, JobId>;
-  using Key = std::tuple<std::uint32_t, MaskId, std::uint32_t, std::uint32_t, std::uint32_t, bool>;
+  using ShapeKey =
+      std::tuple<std::uint32_t, MaskId, std::uint32_t, std::uint32_t, std::uint32_t, bool>;
 
   struct Shape {
     const SlotNeeds* needs = nullptr;
@@ -61,13 +62,13 @@ class ShapeQueue {
     return {~priority_of(tier, entrant.has_precedence), entrant.job};
   }
 
-  static Key key_of(const SlotNeeds& needs) {
+  static ShapeKey key_of(const SlotNeeds& needs) {
     return {needs.slots,          needs.pool->id,      needs.min_nodes,
             needs.least_per_node, needs.most_per_node, needs.is_exclusive};
   }
 
   /// The smallest first.
-  std::map<Key, Shape> shapes_;
+  std::map<ShapeKey, Shape> shapes_;
   std::set<JobId> by_age_;
 };
 

@@ -17,7 +17,7 @@ void Victims::remove(JobId job) {
 void Victims::advance(Instant now) {
   while (next_exposure() <= now) {
     const JobId job = protected_.extract(protected_.begin()).value().second;
-    const Candidate& candidate = all_.at(job);
+    const Stoppable& candidate = all_.at(job);
     exposed_.emplace(candidate.start, ~index(job));
     sizes_.insert(candidate.slots);
   }

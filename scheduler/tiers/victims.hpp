@@ -37,13 +37,13 @@ class Victims {
   }
 
  private:
-  struct Candidate {
+  struct Stoppable {
     Instant start;
     Instant protected_until;
     std::uint64_t slots;
   };
 
-  absl::flat_hash_map<JobId, Candidate> all_;
+  absl::flat_hash_map<JobId, Stoppable> all_;
   std::set<std::pair<Instant, JobId>> protected_;
   /// Starts, and ids with their bits inverted.
   std::set<std::pair<Instant, std::uint32_t>> exposed_;

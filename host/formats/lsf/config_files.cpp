@@ -23,7 +23,7 @@ constexpr std::size_t kMaxGroupDepth = 100;
 
 class ConfigReader {
  public:
-  explicit ConfigReader(Rules& rules) : rules_(rules) {}
+  explicit ConfigReader(LsfRules& rules) : rules_(rules) {}
 
   void add(const Stanza& stanza) {
     const std::string section = lower_case(stanza.section);
@@ -41,7 +41,7 @@ class ConfigReader {
 
  private:
   template <class Read>
-  static auto checked(const Field& field, Read read) {
+  static auto checked(const StanzaField& field, Read read) {
     try {
       return read(field.value);
     } catch (const InputError& error) {
@@ -51,7 +51,7 @@ class ConfigReader {
 
   template <class Record>
   void fill(Record& record, const Stanza& stanza, std::string_view name_key) {
-    for (const Field& field : stanza.fields) {
+    for (const StanzaField& field : stanza.fields) {
       if (field.key == name_key || asks_for_default(field.value)) continue;
       const bool is_modelled =
           checked(field, [&](std::string_view value) { return set_key(record, field.key, value); });
@@ -67,7 +67,7 @@ class ConfigReader {
   void add_rows(Table& table, const Stanza& stanza, std::string_view name_key) {
     typename Table::mapped_type record;
     fill(record, stanza, name_key);
-    const Field& name = stanza.required(name_key);
+    const StanzaField& name = stanza.required(name_key);
     for (const std::string& each : checked(name, expand_names)) {
       const bool is_new =
           table.emplace(same_word(each, "default") ? "default" : each, record).second;
@@ -79,13 +79,13 @@ class ConfigReader {
   }
 
   void add_queue(const Stanza& stanza) {
-    const Field& name = stanza.required("QUEUE_NAME");
+    const StanzaField& name = stanza.required("QUEUE_NAME");
     if (std::ranges::count(rules_.queues, name.value, &QueueRules::name) > 0) {
       name.reject("it is defined twice");
     }
     QueueRules& queue = rules_.queues.emplace_back(QueueRules{.name = name.value});
     fill(queue, stanza, name.key);
-    for (const Field& field : stanza.fields) {
+    for (const StanzaField& field : stanza.fields) {
       if (field.key == "DESCRIPTION") queue.description = field.value;
       if (field.key == "HOSTS" && field.value.find('+') != std::string::npos) {
         unmodelled.insert("preferences in HOSTS");
@@ -94,7 +94,7 @@ class ConfigReader {
   }
 
   void add_host_group(const Stanza& stanza) {
-    const Field& name = stanza.required("GROUP_NAME");
+    const StanzaField& name = stanza.required("GROUP_NAME");
     const Names members = checked(stanza.required("GROUP_MEMBER"), read_names);
     if (!rules_.host_groups.emplace(name.value, members).second) name.reject("it is defined twice");
   }
@@ -107,7 +107,7 @@ class ConfigReader {
     rules_.host_partitions.push_back(std::move(partition));
   }
 
-  Rules& rules_;
+  LsfRules& rules_;
 };
 
 using Nesting = std::map<std::string, Names, std::less<>>;
@@ -156,7 +156,7 @@ void report_sections(const std::filesystem::path& file, const Notify& notify) {
   report_unmodelled(file, sections, notify);
 }
 
-void check_groups(const Rules& rules) {
+void check_groups(const LsfRules& rules) {
   Nesting user_groups;
   for (const auto& [name, group] : rules.user_groups) {
     Names& below = user_groups[name] = group.members;
@@ -168,7 +168,7 @@ void check_groups(const Rules& rules) {
   check_nesting(rules.host_groups);
 }
 
-void read_config_file(const std::filesystem::path& file, Rules& rules, const Notify& notify) {
+void read_config_file(const std::filesystem::path& file, LsfRules& rules, const Notify& notify) {
   ConfigReader reader(rules);
   for (const Stanza& stanza : read_stanzas(file, notify)) reader.add(stanza);
   try {

@@ -24,10 +24,10 @@ bool means_every_host(std::string_view name) {
 /// Groups that share subgroups are reached in very many ways, so each is worked out once.
 using KnownGroups = std::map<std::string_view, NodeSet>;
 
-NodeSet hosts_among(const Names& names, const Rules& rules, const Nodes& nodes,
+NodeSet hosts_among(const Names& names, const LsfRules& rules, const Nodes& nodes,
                     std::set<std::string>& unknown, KnownGroups& known);
 
-NodeSet hosts_called(const std::string& name, const Rules& rules, const Nodes& nodes,
+NodeSet hosts_called(const std::string& name, const LsfRules& rules, const Nodes& nodes,
                      std::set<std::string>& unknown, KnownGroups& known) {
   if (means_every_host(name)) return NodeSet::all(nodes.size());
   if (const auto group = rules.host_groups.find(name); group != rules.host_groups.end()) {
@@ -58,7 +58,7 @@ NodeSet hosts_called(const std::string& name, const Rules& rules, const Nodes& n
   return hosts;
 }
 
-NodeSet hosts_among(const Names& names, const Rules& rules, const Nodes& nodes,
+NodeSet hosts_among(const Names& names, const LsfRules& rules, const Nodes& nodes,
                     std::set<std::string>& unknown, KnownGroups& known) {
   NodeSet included = NodeSet::none(nodes.size());
   NodeSet excluded = included;
@@ -81,7 +81,7 @@ Names expand_names(std::string_view text) {
   return names;
 }
 
-std::set<std::string> named_hosts(const Rules& rules) {
+std::set<std::string> named_hosts(const LsfRules& rules) {
   std::set<std::string> hosts;
   const auto add = [&](const Names& names) {
     for (const std::string& written : names) {
@@ -103,13 +103,13 @@ std::set<std::string> named_hosts(const Rules& rules) {
   return hosts;
 }
 
-HostLimits limits_of_host(const Rules& rules, std::string_view host) {
+HostSlotLimits limits_of_host(const LsfRules& rules, std::string_view host) {
   auto row = rules.hosts.find(host);
   if (row == rules.hosts.end()) row = rules.hosts.find("default");
-  return row == rules.hosts.end() ? HostLimits{} : row->second;
+  return row == rules.hosts.end() ? HostSlotLimits{} : row->second;
 }
 
-NodeSet hosts_in(const Names& names, const Rules& rules, const Nodes& nodes,
+NodeSet hosts_in(const Names& names, const LsfRules& rules, const Nodes& nodes,
                  std::set<std::string>& unknown) {
   KnownGroups known;
   return hosts_among(names, rules, nodes, unknown, known);

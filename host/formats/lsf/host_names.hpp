@@ -16,13 +16,13 @@ Names expand_names(std::string_view text);
 
 /// The hosts that LSF would use and that the files name: those of the Host section, and with its
 /// `default` row also those in groups, host partitions and queues.
-std::set<std::string> named_hosts(const Rules& rules);
+std::set<std::string> named_hosts(const LsfRules& rules);
 
 /// Its own row of the Host section, or else the default.
-HostLimits limits_of_host(const Rules& rules, std::string_view host);
+HostSlotLimits limits_of_host(const LsfRules& rules, std::string_view host);
 
 /// The nodes in a list. What names none of them, and has no row either, is added to `unknown`.
-NodeSet hosts_in(const Names& names, const Rules& rules, const Nodes& nodes,
+NodeSet hosts_in(const Names& names, const LsfRules& rules, const Nodes& nodes,
                  std::set<std::string>& unknown);
 
 }  // namespace fairwarp::lsf

@@ -96,8 +96,8 @@ constexpr std::array kFactorKeys{
 };
 
 constexpr std::array kFormulaKeys{
-    field_key<&Formula::keeps_finished_run_time, read_switch>("ENABLE_HIST_RUN_TIME"),
-    field_key<&Formula::counts_run_time_per_slot, read_switch>("RUN_TIME_PER_SLOT"),
+    field_key<&ShareFormula::keeps_finished_run_time, read_switch>("ENABLE_HIST_RUN_TIME"),
+    field_key<&ShareFormula::counts_run_time_per_slot, read_switch>("RUN_TIME_PER_SLOT"),
 };
 
 constexpr std::array kParameterKeys{
@@ -127,13 +127,13 @@ constexpr std::array kQueueKeys{
 };
 
 constexpr std::array kUserKeys{
-    field_key<&UserLimits::slots, read_slot_limit>("MAX_JOBS"),
-    field_key<&UserLimits::slots_per_processor, read_slots_per_processor>("JL/P"),
+    field_key<&UserSlotLimits::slots, read_slot_limit>("MAX_JOBS"),
+    field_key<&UserSlotLimits::slots_per_processor, read_slots_per_processor>("JL/P"),
 };
 
 constexpr std::array kHostKeys{
-    field_key<&HostLimits::slots, read_host_slots>("MXJ"),
-    field_key<&HostLimits::slots_per_user, read_slot_limit>("JL/U"),
+    field_key<&HostSlotLimits::slots, read_host_slots>("MXJ"),
+    field_key<&HostSlotLimits::slots_per_user, read_slot_limit>("JL/U"),
 };
 
 constexpr std::array kGroupKeys{
@@ -162,7 +162,7 @@ bool set_from(const Keys& keys, Record& record, Text key, Text value) {
   return found != keys.end();
 }
 
-bool set_formula_key(Formula& formula, Text key, Text value) {
+bool set_formula_key(ShareFormula& formula, Text key, Text value) {
   return set_from(kFactorKeys, formula.factors, key, value) ||
          set_from(kFormulaKeys, formula, key, value);
 }
@@ -182,18 +182,18 @@ bool set_key(Parameters& parameters, Text key, Text value) {
 }
 
 bool set_key(QueueRules& queue, Text key, Text value) {
-  Formula checked;
+  ShareFormula checked;
   if (!set_formula_key(checked, key, value) && !set_from(kQueueKeys, queue, key, value))
     return false;
   queue.given[std::string(key)] = trimmed(value);
   return true;
 }
 
-bool set_key(UserLimits& user, Text key, Text value) {
+bool set_key(UserSlotLimits& user, Text key, Text value) {
   return set_from(kUserKeys, user, key, value);
 }
 
-bool set_key(HostLimits& host, Text key, Text value) {
+bool set_key(HostSlotLimits& host, Text key, Text value) {
   return set_from(kHostKeys, host, key, value);
 }
 
@@ -213,11 +213,11 @@ std::vector<Text> keys_of(const QueueRules& /*unused*/) {
   return names_in(kFactorKeys, kFormulaKeys, kQueueKeys);
 }
 
-std::vector<Text> keys_of(const UserLimits& /*unused*/) {
+std::vector<Text> keys_of(const UserSlotLimits& /*unused*/) {
   return names_in(kUserKeys);
 }
 
-std::vector<Text> keys_of(const HostLimits& /*unused*/) {
+std::vector<Text> keys_of(const HostSlotLimits& /*unused*/) {
   return names_in(kHostKeys);
 }
 
@@ -233,8 +233,8 @@ bool is_harmless_key(Text key) {
   return kHarmlessKeys.find(fmt::format(" {} ", key)) != Text::npos;
 }
 
-Formula formula_of(const QueueRules& queue, const Parameters& parameters) {
-  Formula formula = parameters.formula;
+ShareFormula formula_of(const QueueRules& queue, const Parameters& parameters) {
+  ShareFormula formula = parameters.formula;
   for (const auto& [key, value] : queue.given) set_formula_key(formula, key, value);
   return formula;
 }

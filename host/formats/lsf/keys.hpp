@@ -14,16 +14,16 @@ namespace fairwarp::lsf {
 
 bool set_key(Parameters& parameters, std::string_view key, std::string_view value);
 bool set_key(QueueRules& queue, std::string_view key, std::string_view value);
-bool set_key(UserLimits& user, std::string_view key, std::string_view value);
-bool set_key(HostLimits& host, std::string_view key, std::string_view value);
+bool set_key(UserSlotLimits& user, std::string_view key, std::string_view value);
+bool set_key(HostSlotLimits& host, std::string_view key, std::string_view value);
 bool set_key(UserGroup& group, std::string_view key, std::string_view value);
 bool set_key(HostPartition& partition, std::string_view key, std::string_view value);
 
 // The keys that those take.
 std::vector<std::string_view> keys_of(const Parameters&);
 std::vector<std::string_view> keys_of(const QueueRules&);
-std::vector<std::string_view> keys_of(const UserLimits&);
-std::vector<std::string_view> keys_of(const HostLimits&);
+std::vector<std::string_view> keys_of(const UserSlotLimits&);
+std::vector<std::string_view> keys_of(const HostSlotLimits&);
 std::vector<std::string_view> keys_of(const UserGroup&);
 std::vector<std::string_view> keys_of(const HostPartition&);
 
@@ -31,7 +31,7 @@ std::vector<std::string_view> keys_of(const HostPartition&);
 bool is_harmless_key(std::string_view key);
 
 /// That of lsb.params, with what the queue sets itself.
-Formula formula_of(const QueueRules& queue, const Parameters& parameters);
+ShareFormula formula_of(const QueueRules& queue, const Parameters& parameters);
 
 /// Each key with the value in force.
 std::vector<std::pair<std::string_view, std::string>> values_of(const Parameters& parameters);

@@ -17,7 +17,7 @@ namespace {
 
 /// LSF asks each host for its CPUs, so only MXJ tells its size. If no host has one, the machine is
 /// left to the flags or the history.
-void add_hosts(const Rules& rules, Nodes& nodes, const Notify& notify) {
+void add_hosts(const LsfRules& rules, Nodes& nodes, const Notify& notify) {
   const std::set<std::string> named = named_hosts(rules);
   std::vector<std::string> names(named.begin(), named.end());
   std::ranges::sort(names, node_name_precedes);
@@ -57,7 +57,7 @@ void add_hosts(const Rules& rules, Nodes& nodes, const Notify& notify) {
   }
 }
 
-void add_queues(const Rules& rules, Site& site) {
+void add_queues(const LsfRules& rules, Site& site) {
   for (const QueueRules& queue : rules.queues) {
     Partition& partition = site.partitions.emplace_back();
     partition.name = queue.name;
@@ -74,7 +74,7 @@ void add_queues(const Rules& rules, Site& site) {
 }  // namespace
 
 void read_site(const SiteFiles& files, Site& site, const Notify& notify) {
-  Rules rules;
+  LsfRules rules;
   for (const char* name : {"lsb.params", "lsb.users", "lsb.hosts", "lsb.queues"}) {
     if (const auto file = files.other(name)) read_config_file(*file, rules, notify);
   }

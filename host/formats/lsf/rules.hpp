@@ -36,7 +36,7 @@ struct ShareEntry {
 using Shares = std::vector<ShareEntry>;
 
 /// What lsb.params sets, and a queue may set anew.
-struct Formula {
+struct ShareFormula {
   LoadFactors factors;
   /// ENABLE_HIST_RUN_TIME.
   bool keeps_finished_run_time = false;
@@ -45,7 +45,7 @@ struct Formula {
 };
 
 struct Parameters {
-  Formula formula;
+  ShareFormula formula;
   Names default_queues;
   Duration mbd_sleep_time{60};
   std::optional<Duration> scheduling_interval;
@@ -103,13 +103,13 @@ struct UserGroup {
 };
 
 /// A row of the User section. Its name is a user's, a group's, `group@` or `default`.
-struct UserLimits {
+struct UserSlotLimits {
   std::uint32_t slots = kUnlimitedCount;
   std::optional<double> slots_per_processor;
 };
 
 /// A row of the Host section. Its name is a host's or `default`.
-struct HostLimits {
+struct HostSlotLimits {
   /// Absent is one for each CPU.
   std::optional<std::uint32_t> slots;
   std::uint32_t slots_per_user = kUnlimitedCount;
@@ -138,14 +138,14 @@ struct SavedTable {
   std::vector<SavedAccount> accounts;
 };
 
-struct Rules {
+struct LsfRules {
   Parameters parameters;
   /// In the order of the file.
   std::vector<QueueRules> queues;
   /// No group contains itself.
   std::map<std::string, UserGroup, std::less<>> user_groups;
-  std::map<std::string, UserLimits, std::less<>> users;
-  std::map<std::string, HostLimits, std::less<>> hosts;
+  std::map<std::string, UserSlotLimits, std::less<>> users;
+  std::map<std::string, HostSlotLimits, std::less<>> hosts;
   /// Likewise.
   std::map<std::string, Names, std::less<>> host_groups;
   std::vector<HostPartition> host_partitions;

@@ -225,7 +225,7 @@ bool is_like_saved_bqueues(std::string_view start) {
   return has("QUEUE: ") && (has("PARAMETERS/STATISTICS") || has("SHARE_INFO_FOR:"));
 }
 
-void read_saved_bqueues(const std::filesystem::path& file, Rules& rules, const Notify& notify) {
+void read_saved_bqueues(const std::filesystem::path& file, LsfRules& rules, const Notify& notify) {
   BqueuesReader reader(file);
   reader.read();
   rules.saved_tables = std::move(reader.tables);

@@ -11,6 +11,6 @@ namespace fairwarp::lsf {
 bool is_like_saved_bqueues(std::string_view start);
 
 /// Adds the share tables of a saved `bqueues -l` or `-r`, and its queues if there are none yet.
-void read_saved_bqueues(const std::filesystem::path& file, Rules& rules, const Notify& notify);
+void read_saved_bqueues(const std::filesystem::path& file, LsfRules& rules, const Notify& notify);
 
 }  // namespace fairwarp::lsf

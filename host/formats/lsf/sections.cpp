@@ -153,12 +153,12 @@ class StanzaReader {
 
 }  // namespace
 
-void Field::reject(std::string_view problem) const {
+void StanzaField::reject(std::string_view problem) const {
   throw InputError(origin, fmt::format("{} is {}: {}", key, excerpt(value), problem));
 }
 
-const Field& Stanza::required(std::string_view key) const {
-  const auto found = std::ranges::find(fields, key, &Field::key);
+const StanzaField& Stanza::required(std::string_view key) const {
+  const auto found = std::ranges::find(fields, key, &StanzaField::key);
   if (found == fields.end() || found->value.empty()) {
     throw InputError(origin, fmt::format("this {} has no {}", section, key));
   }

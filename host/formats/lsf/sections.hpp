@@ -13,7 +13,7 @@
 namespace fairwarp::lsf {
 
 /// A `KEY = value`, or a table's cell under its heading.
-struct Field {
+struct StanzaField {
   /// In capitals.
   std::string key;
   std::string value;
@@ -27,10 +27,10 @@ struct Stanza {
   /// The word after `Begin`, as written.
   std::string section;
   FileLine origin;
-  std::vector<Field> fields;
+  std::vector<StanzaField> fields;
 
   /// The value of a key that it must have.
-  const Field& required(std::string_view key) const;
+  const StanzaField& required(std::string_view key) const;
 };
 
 /// Of `#if time(...)` it takes the `#else` branch, and says so.

@@ -61,7 +61,7 @@ std::string Parameter::full_name() const {
                      key.empty() ? "" : ".", key);
 }
 
-void read_config_line(std::string_view line, const FileLine& origin, Config& config) {
+void read_config_line(std::string_view line, const FileLine& origin, ConfigFile& config) {
   line = trimmed(line.substr(0, line.find('#')));
   if (line.empty()) return;
   Parameter parameter = take_parameter_name(line);
@@ -82,8 +82,8 @@ void read_config_line(std::string_view line, const FileLine& origin, Config& con
   }
 }
 
-Config read_config(LineReader lines) {
-  Config config;
+ConfigFile read_config(LineReader lines) {
+  ConfigFile config;
   std::string text;
   while (const auto line = lines.next()) {
     text += trimmed(line->substr(0, line->find('#')));

@@ -25,14 +25,14 @@ struct Parameter {
 };
 
 /// maui.cfg, in the order written. The policy judges the names and values.
-struct Config {
+struct ConfigFile {
   std::vector<Parameter> parameters;
 };
 
 /// Adds what one line says, if anything. Throws InputError, to which the caller adds the place.
-void read_config_line(std::string_view line, const FileLine& origin, Config& config);
+void read_config_line(std::string_view line, const FileLine& origin, ConfigFile& config);
 
-Config read_config(LineReader lines);
+ConfigFile read_config(LineReader lines);
 
 /// Whether a file that begins like this is a maui.cfg.
 bool is_config(std::string_view start);

@@ -71,7 +71,7 @@ class TiersReader {
     }
   }
 
-  Rules rules;
+  TierRules rules;
   std::vector<ConfLine> workers;
 
  private:

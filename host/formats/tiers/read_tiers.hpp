@@ -6,7 +6,7 @@
 
 namespace fairwarp::tiers {
 
-/// Reads tiers.toml into the site's tiers::Rules. Its workers become the nodes, if the site has
+/// Reads tiers.toml into the site's tiers::TierRules. Its workers become the nodes, if the site has
 /// none yet. Throws InputError with file, line and cause.
 void read_tiers(const SiteFiles& files, Site& site, const Notify& notify);
 

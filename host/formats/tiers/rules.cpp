@@ -44,32 +44,32 @@ std::uint32_t read_allowance(std::string_view text) {
 
 struct SiteWideKey {
   std::string_view name;
-  void (*set)(Rules&, std::string_view);
-  std::string (*get)(const Rules&);
+  void (*set)(TierRules&, std::string_view);
+  std::string (*get)(const TierRules&);
 };
 
 template <auto Field, auto Read>
 constexpr SiteWideKey plain_key(std::string_view name) {
-  return {name, [](Rules& rules, std::string_view text) { rules.*Field = Read(text); },
-          [](const Rules& rules) { return fmt::format("{}", rules.*Field); }};
+  return {name, [](TierRules& rules, std::string_view text) { rules.*Field = Read(text); },
+          [](const TierRules& rules) { return fmt::format("{}", rules.*Field); }};
 }
 
 constexpr std::array kSiteWideKeys{
-    plain_key<&Rules::preemption, read_switch>("preemption"),
-    plain_key<&Rules::admin_precedence, read_switch>("admin_precedence"),
+    plain_key<&TierRules::preemption, read_switch>("preemption"),
+    plain_key<&TierRules::admin_precedence, read_switch>("admin_precedence"),
     SiteWideKey{
         "protected_hours",
-        [](Rules& rules, std::string_view text) { rules.protection = read_protection(text); },
-        [](const Rules& rules) { return fmt::format("{}", Hours(rules.protection).count()); }},
+        [](TierRules& rules, std::string_view text) { rules.protection = read_protection(text); },
+        [](const TierRules& rules) { return fmt::format("{}", Hours(rules.protection).count()); }},
     SiteWideKey{"save_seconds",
-                [](Rules& rules, std::string_view text) {
+                [](TierRules& rules, std::string_view text) {
                   rules.save_time = Duration{read_integer(text, 0, kMaxSeconds)};
                 },
-                [](const Rules& rules) { return std::to_string(rules.save_time.count()); }},
-    plain_key<&Rules::save_failure_share, read_job_share>("save_failure_share"),
-    plain_key<&Rules::resumable_share, read_job_share>("resumable_share"),
-    plain_key<&Rules::share_seed, read_count>("share_seed"),
-    plain_key<&Rules::default_role, lower_case>("default_role"),
+                [](const TierRules& rules) { return std::to_string(rules.save_time.count()); }},
+    plain_key<&TierRules::save_failure_share, read_job_share>("save_failure_share"),
+    plain_key<&TierRules::resumable_share, read_job_share>("resumable_share"),
+    plain_key<&TierRules::share_seed, read_count>("share_seed"),
+    plain_key<&TierRules::default_role, lower_case>("default_role"),
 };
 
 /// `roles.NAME.FIELD` or `users.NAME.FIELD`. The name may itself hold dots.
@@ -92,7 +92,7 @@ NamedKey split_named_key(const std::string& key) {
       fmt::format("the tier policy has no setting {}; the nearest is {}", excerpt(key), nearest));
 }
 
-void set_named_key(Rules& rules, const std::string& key, std::string_view value) {
+void set_named_key(TierRules& rules, const std::string& key, std::string_view value) {
   constexpr std::array<std::string_view, 2> kFamilies{"roles", "users"};
   constexpr std::array<std::string_view, 3> kFields{"normal", "overflow", "role"};
   const auto [family, name, field] = split_named_key(key);
@@ -116,7 +116,7 @@ void set_named_key(Rules& rules, const std::string& key, std::string_view value)
 
 }  // namespace
 
-void Rules::set(std::string_view key, std::string_view value) {
+void TierRules::set(std::string_view key, std::string_view value) {
   const std::string folded = lower_case(trimmed(key));
   value = trimmed(value);
   if (value.empty()) throw InputError("the value is empty");
@@ -128,7 +128,7 @@ void Rules::set(std::string_view key, std::string_view value) {
   reject_tier_key(key, nearest_word(folded, names));
 }
 
-void Rules::check_role(const std::string& role) const {
+void TierRules::check_role(const std::string& role) const {
   if (roles.contains(role)) return;
   std::vector<std::string_view> names;
   names.reserve(roles.size());
@@ -137,7 +137,7 @@ void Rules::check_role(const std::string& role) const {
       fmt::format("there is no such role; the nearest is {}", nearest_word(role, names)));
 }
 
-std::vector<std::pair<std::string, std::string>> Rules::settings() const {
+std::vector<std::pair<std::string, std::string>> TierRules::settings() const {
   std::vector<std::pair<std::string, std::string>> all;
   all.reserve(kSiteWideKeys.size());
   for (const SiteWideKey& key : kSiteWideKeys) all.emplace_back(key.name, key.get(*this));
@@ -154,12 +154,12 @@ std::vector<std::pair<std::string, std::string>> Rules::settings() const {
   return all;
 }
 
-const std::string& Rules::role_of(std::string_view user) const {
+const std::string& TierRules::role_of(std::string_view user) const {
   const auto own = users.find(lower_case(user));
   return own == users.end() || own->second.role.empty() ? default_role : own->second.role;
 }
 
-Allowance Rules::allowance_of(std::string_view user) const {
+Allowance TierRules::allowance_of(std::string_view user) const {
   const Allowance usual = roles.at(role_of(user));
   const auto own = users.find(lower_case(user));
   if (own == users.end()) return usual;

@@ -29,7 +29,7 @@ struct UserRule {
 inline constexpr std::string_view kAdministrator = "administrator";
 
 /// What tiers.toml sets. Names are in lower case.
-struct Rules {
+struct TierRules {
   bool preemption = true;
   /// Whether administrators' Normal jobs go before other people's.
   bool admin_precedence = true;

@@ -16,7 +16,7 @@ bool Identity::is_among(const Names& names) const {
   return is_included;
 }
 
-Membership::Membership(const Rules& rules) : rules_(rules) {
+Membership::Membership(const LsfRules& rules) : rules_(rules) {
   for (const auto& [name, group] : rules.user_groups) {
     for (const std::string_view member : group.members) {
       if (member.starts_with('~')) {

@@ -23,7 +23,7 @@ struct Identity {
 class Membership {
  public:
   /// The rules outlive it.
-  explicit Membership(const Rules& rules);
+  explicit Membership(const LsfRules& rules);
 
   /// `other_groups` come with a job, as its Unix group or its accounts do. Each counts unless
   /// lsb.users lists the members of a group of that name.
@@ -32,7 +32,7 @@ class Membership {
   std::set<std::string> users_in(std::string_view group) const;
 
  private:
-  const Rules& rules_;
+  const LsfRules& rules_;
   /// By a member's name.
   std::multimap<std::string_view, std::string_view> groups_naming_;
   /// By a group's name.

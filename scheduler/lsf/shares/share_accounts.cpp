@@ -18,8 +18,8 @@ double seconds_of(Duration time) {
 
 }  // namespace
 
-ShareAccounts::ShareAccounts(const Shares& shares, const Formula& formula, const Rules& rules,
-                             const Membership& membership)
+ShareAccounts::ShareAccounts(const Shares& shares, const ShareFormula& formula,
+                             const LsfRules& rules, const Membership& membership)
     : formula_(formula),
       rules_(rules),
       membership_(membership),

@@ -44,7 +44,7 @@ class ShareAccounts {
   };
 
   /// The rules and the membership outlive it.
-  ShareAccounts(const Shares& shares, const Formula& formula, const Rules& rules,
+  ShareAccounts(const Shares& shares, const ShareFormula& formula, const LsfRules& rules,
                 const Membership& membership);
 
   /// The undivided accounts through which the user can be reached, made if need be. If some lie
@@ -55,7 +55,7 @@ class ShareAccounts {
 
   std::size_t size() const { return accounts_.size(); }
   const Account& operator[](ShareId id) const { return accounts_[id]; }
-  const Formula& formula() const { return formula_; }
+  const ShareFormula& formula() const { return formula_; }
   std::uint32_t shares(ShareId id) const { return states_[id].usage.shares; }
   bool is_under(ShareId id, ShareId above) const;
   /// What USER_SHARES give a member of these nested groups, by name or by default.
@@ -103,8 +103,8 @@ class ShareAccounts {
   double metered(Duration ran) const;
   double run_rate(const JobLoad& job) const;
 
-  Formula formula_;
-  const Rules& rules_;
+  ShareFormula formula_;
+  const LsfRules& rules_;
   const Membership& membership_;
   DecayTable decay_;
   Column<ShareId, Account> accounts_;

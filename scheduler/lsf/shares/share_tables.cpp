@@ -40,7 +40,7 @@ std::vector<ShareTable> share_tables(const ShareAccounts& accounts, Instant now)
   return tables;
 }
 
-std::vector<ShareTable> saved_share_tables(const Rules& rules, std::string_view queue,
+std::vector<ShareTable> saved_share_tables(const LsfRules& rules, std::string_view queue,
                                            const ShareAccounts& accounts,
                                            const Execution& execution) {
   const LoadFactors& factors = accounts.formula().factors;

@@ -23,7 +23,7 @@ std::vector<ShareTable> share_tables(const ShareAccounts& accounts, Instant now)
 
 /// Those that a saved `bqueues` has for a queue, with its usage as it was saved. Shares are those
 /// of `accounts` where they name the row, and priorities are computed afresh.
-std::vector<ShareTable> saved_share_tables(const Rules& rules, std::string_view queue,
+std::vector<ShareTable> saved_share_tables(const LsfRules& rules, std::string_view queue,
                                            const ShareAccounts& accounts,
                                            const Execution& execution);
 

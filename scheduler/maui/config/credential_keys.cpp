@@ -40,12 +40,12 @@ ShareGoal read_share_goal(std::string_view text) {
 }
 
 /// `HARD` or `SOFT,HARD`.
-std::array<std::uint64_t, 2> read_bound(std::string_view text, Limit limit) {
+std::array<std::uint64_t, 2> read_bound(std::string_view text, Throttled limit) {
   const auto read_one = [&](std::string_view figure) -> std::uint64_t {
-    if (limit == Limit::kWalltime && figure.find(':') != std::string_view::npos) {
+    if (limit == Throttled::kWalltime && figure.find(':') != std::string_view::npos) {
       return read_clock_duration(figure).count();
     }
-    const std::uint64_t unit = limit == Limit::kProcEquivalent ? kUsageParts : 1;
+    const std::uint64_t unit = limit == Throttled::kProcEquivalent ? kUsageParts : 1;
     return unit * std::max<std::int64_t>(read_integer(figure, -1, kLargestBound), 0);
   };
   const std::vector<std::string_view> figures = read_list(text);
@@ -60,7 +60,7 @@ bool apply_limit(std::string_view key, std::string_view value, Bounds& bounds) {
   const Pool pool = key.starts_with("MAXI") ? Pool::kIdle : Pool::kActive;
   const auto* const name = std::ranges::find(kLimitNames, key.substr(pool == Pool::kIdle ? 4 : 3));
   if (name == kLimitNames.end()) return false;
-  const auto limit = id_at<Limit>(name - kLimitNames.begin());
+  const auto limit = id_at<Throttled>(name - kLimitNames.begin());
   bounds[index(pool)][index(limit)] = read_bound(value, limit);
   return true;
 }

@@ -42,8 +42,8 @@ std::string nearest_parameter(const Parameter& parameter) {
   return std::string(nearest_word(wrong, candidates));
 }
 
-Config config_of_flags(std::span<const Setting> flags) {
-  Config config;
+ConfigFile config_of_flags(std::span<const Setting> flags) {
+  ConfigFile config;
   for (const auto& [key, value] : flags) {
     const std::size_t dot = key.rfind("].");
     const std::string line =
@@ -201,7 +201,8 @@ std::string_view Settings::value_of(std::string_view name) const {
   return found == in_force.end() ? std::string_view() : found->value;
 }
 
-Settings read_settings(const Config* file, std::span<const Setting> flags, const Notify& notify) {
+Settings read_settings(const ConfigFile* file, std::span<const Setting> flags,
+                       const Notify& notify) {
   SettingsReader reader(notify);
   if (file != nullptr) {
     for (const Parameter& parameter : file->parameters) reader.take(parameter);

@@ -15,7 +15,7 @@
 namespace fairwarp::maui {
 
 /// What a throttling limit counts. Processor equivalents are in kUsageParts.
-enum class Limit : std::uint8_t {
+enum class Throttled : std::uint8_t {
   kJobs,
   kProcs,
   kNodes,
@@ -28,9 +28,9 @@ inline constexpr std::size_t kLimits = 7;
 
 /// The jobs that it counts.
 enum class Pool : std::uint8_t { kActive, kIdle };
-enum class Level : std::uint8_t { kSoft, kHard };
+enum class Strictness : std::uint8_t { kSoft, kHard };
 
-/// By Pool, Limit and Level. 0 is unset.
+/// By Pool, Throttled and Strictness. 0 is unset.
 using Bounds = std::array<std::array<std::array<std::uint64_t, 2>, kLimits>, 2>;
 
 /// A USERCFG or its like.
@@ -94,7 +94,8 @@ struct Settings {
 
 /// Maui 3.3.1's defaults, then the file if there is one, then `--set`. Throws InputError for a bad
 /// value, or a `--set` that is not modelled. What the file has that is not, gets a notice.
-Settings read_settings(const Config* file, std::span<const Setting> flags, const Notify& notify);
+Settings read_settings(const ConfigFile* file, std::span<const Setting> flags,
+                       const Notify& notify);
 
 /// Returns false for a key that is not modelled. Throws InputError with what it expected.
 bool apply_credential_key(std::string_view key, std::string_view value, CredentialKind kind,

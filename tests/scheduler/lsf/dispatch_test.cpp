@@ -44,7 +44,7 @@ std::vector<LsfJob> jobs_of_users(std::string_view users) {
 class LsfDispatch : public InputFiles {
  protected:
   void begin(const std::string& config, const std::vector<LsfJob>& jobs) {
-    lsf::Rules rules{.parameters = {.mbd_sleep_time = Duration{10}, .accept_interval = 0}};
+    lsf::LsfRules rules{.parameters = {.mbd_sleep_time = Duration{10}, .accept_interval = 0}};
     lsf::read_config_file(write(config, "lsb.queues"), rules, notify);
     Workload workload;
     Site& site = workload.site;

@@ -17,7 +17,7 @@ namespace fairwarp::testing {
 namespace {
 
 /// For the users a1 to b3 of random_site(), whose accounts a and b serve as Unix groups.
-lsf::Rules random_lsf_rules(Random& random, const Site& site) {
+lsf::LsfRules random_lsf_rules(Random& random, const Site& site) {
   const auto maybe = [&](auto& record, double chance, const char* key, const auto& value) {
     if (random.chance(chance)) lsf::set_key(record, key, fmt::format("{}", value));
   };
@@ -25,7 +25,7 @@ lsf::Rules random_lsf_rules(Random& random, const Site& site) {
     return std::array{"[default, 1]", "[a@, 2] [others, 3]", "[a, 1] [mixed, 2] [default, 1]",
                       "[mixed, 1] [b, 4]"}[random.below(4)];
   };
-  lsf::Rules rules;
+  lsf::LsfRules rules;
   rules.user_groups = {{"inner", {{"a2", "b1"}, lsf::read_user_shares("[b1, 3] [default, 1]")}},
                        {"mixed", {{"a1", "inner"}, lsf::read_user_shares("[a1, 1] [inner, 2]")}}};
   maybe(rules.parameters, 1, "MBD_SLEEP_TIME", random.between(100, 300));
@@ -58,7 +58,7 @@ lsf::Rules random_lsf_rules(Random& random, const Site& site) {
   return rules;
 }
 
-void expect_slot_limits_held(const Workload& workload, const lsf::Rules& rules,
+void expect_slot_limits_held(const Workload& workload, const lsf::LsfRules& rules,
                              std::span<const fairwarp::Run> runs, const fairwarp::Run& run) {
   const JobTable& jobs = workload.jobs;
   const AssociationTree& tree = workload.site.associations;
@@ -101,7 +101,7 @@ TEST(LsfLaws, HoldUnderRandomRules) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     RandomCase input = random_site(seed, 60);
     Random random(seed);
-    const lsf::Rules rules = random_lsf_rules(random, input.workload.site);
+    const lsf::LsfRules rules = random_lsf_rules(random, input.workload.site);
     input.workload.site.other_rules.emplace_back(rules);
     input.scenario = {.policy = "lsf", .load = 8};
     const auto runs = expect_laws_on_both_paths(input);
@@ -133,7 +133,7 @@ JobId best_by_scanning(const lsf::ShareAccounts& accounts,
 }
 
 TEST(LsfLaws, TheHeapsChooseWhatAScanWould) {
-  lsf::Rules rules;
+  lsf::LsfRules rules;
   rules.user_groups = {
       {"inner", {{"x"}, lsf::read_user_shares("[default, 2]")}},
       {"outer", {{"y", "inner"}, lsf::read_user_shares("[inner, 3] [default, 1]")}}};

@@ -59,7 +59,7 @@ class Line {
 };
 
 std::string ten_jobs_of(const std::string& role, bool may_be_opportunistic) {
-  Line line(Rules().roles.at(role));
+  Line line(TierRules().roles.at(role));
   for (std::uint32_t job = 1; job <= 10; ++job) line.add(job, may_be_opportunistic);
   return line.tiers();
 }

@@ -97,7 +97,7 @@ class AssocMgrReader {
 
  private:
   /// What the key at one position means. Records repeat their keys, so it is looked up once.
-  struct Key {
+  struct KeyMeaning {
     std::string name;
     ManagerField field = ManagerField::kOther;
     /// Null unless it is a limit that is taken.
@@ -140,8 +140,8 @@ class AssocMgrReader {
     return word.substr(word.find('{') + 1);
   }
 
-  Key& key_at(std::size_t position, std::string_view name) {
-    Key& key = keys_[position % keys_.size()];
+  KeyMeaning& key_at(std::size_t position, std::string_view name) {
+    KeyMeaning& key = keys_[position % keys_.size()];
     if (key.name == name) return key;
     const auto* const field =
         std::ranges::find(kManagerFields, name, [](auto& f) { return f.first; });
@@ -156,7 +156,7 @@ class AssocMgrReader {
     return taken_[holder_ == LimitHolder::kQos ? 1 : 0] == TakeLimits::kAll;
   }
 
-  void take_field(Key& key, std::string_view value) {
+  void take_field(KeyMeaning& key, std::string_view value) {
     if (key.limit != nullptr && !value.empty() && value != key.unlimited) take_limit(key, value);
     switch (key.field) {
       case ManagerField::kUsage:
@@ -188,7 +188,7 @@ class AssocMgrReader {
     if (field == ManagerField::kIsDefault) row.is_default = read_yes_no(value);
   }
 
-  void take_limit(Key& key, std::string_view value) {
+  void take_limit(KeyMeaning& key, std::string_view value) {
     const std::string limits = limits_without_use(value);
     if (limits.empty()) {
       key.unlimited = value;
@@ -263,7 +263,7 @@ class AssocMgrReader {
   Site& site_;
   std::array<TakeLimits, 2> taken_;
   TresCounterReader read_counters_{site_.tres};
-  std::array<Key, 64> keys_;
+  std::array<KeyMeaning, 64> keys_;
   UsageRows result_;
   std::map<QosId, std::uint64_t> submitted_;
   LimitHolder last_holder_ = LimitHolder::kEither;
