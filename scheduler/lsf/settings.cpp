@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+
 #include <set>
 
 #include "host/formats/lsf/config_files.hpp"
@@ -31,14 +31,6 @@ void add_default_queues(const Site& site, LsfRules& rules) {
 }
 
 template <class Record>
-void override_key(Record& record, std::string_view prefix, std::string_view key,
-                  std::string_view value) {
-  if (set_key(record, upper_case(key), value)) return;
-  throw InputError(fmt::format("the lsf policy has no such setting; the nearest is {}{}", prefix,
-                               nearest_word(key, keys_of(record))));
-}
-
-template <class Record>
 Record& record_named(std::vector<Record>& records, std::string_view kind, std::string_view name) {
   std::vector<std::string_view> names;
   for (Record& record : records) {
@@ -57,35 +49,40 @@ Names rows_named(std::string_view name) {
   return rows;
 }
 
-/// `KEY`, or `family.name.KEY`, where the name may itself hold dots.
-void override_rule(LsfRules& rules, std::string_view whole, std::string_view value) {
-  const std::size_t first_dot = whole.find('.');
-  const std::size_t last_dot = whole.rfind('.');
-  if (first_dot == last_dot) {
-    const bool is_queues = std::ranges::count(keys_of(QueueRules{}), upper_case(whole)) >
-                           std::ranges::count(keys_of(rules.parameters), upper_case(whole));
-    if (!is_queues) return override_key(rules.parameters, "", whole, value);
+void override_parameter(LsfRules& rules, std::string_view key, std::string_view value) {
+  if (set_key(rules.parameters, key, value)) return;
+  if (const KeyNames::Known* const known = keys_of(QueueRules{}).find(key)) {
     throw InputError(fmt::format("it is a queue's setting; try queue.{}.{}",
-                                 rules.default_queue().name, upper_case(whole)));
+                                 rules.default_queue().name, known->name));
   }
-  const std::string family = lower_case(whole.substr(0, first_dot));
-  const std::string name(whole.substr(first_dot + 1, last_dot - first_dot - 1));
-  const auto apply = [&](auto& record) {
-    override_key(record, whole.substr(0, last_dot + 1), whole.substr(last_dot + 1), value);
-  };
-  if (family == "queue") return apply(record_named(rules.queues, "queue", name));
-  if (family == "hpart") return apply(record_named(rules.host_partitions, "host partition", name));
-  if (family == "group") return apply(rules.user_groups[name]);
-  if (family != "user" && family != "host") {
+  keys_of(rules.parameters).reject(key, keys_of(rules.parameters).nearest(key));
+}
+
+void override_rule(LsfRules& rules, const Setting& setting) {
+  const std::optional<NamedKey> named = NamedKey::split(setting.key);
+  if (!named) return override_parameter(rules, setting.key, setting.value);
+  const std::string family = lower_case(named->family);
+  if (family != "queue" && family != "user" && family != "group" && family != "host" &&
+      family != "hpart") {
     throw InputError("expected it to begin with queue, user, group, host or hpart");
   }
-  for (const std::string& row : rows_named(name)) {
-    if (family == "user") {
-      apply(rules.users[row]);
-    } else {
-      apply(rules.hosts.try_emplace(row, limits_of_host(rules, row)).first->second);
-    }
-  }
+  const std::string& name = named->name;
+  const auto set = [&](auto& record) { return set_key(record, named->key, setting.value); };
+  const auto set_user = [&](const std::string& row) { return set(rules.users[row]); };
+  const auto set_host = [&](const std::string& row) {
+    return set(rules.hosts.try_emplace(row, limits_of_host(rules, row)).first->second);
+  };
+  set_named_key(setting.key, *named, keys_of(rules.parameters),
+                {{"queue", keys_of(QueueRules{}),
+                  [&] { return set(record_named(rules.queues, "queue", name)); }},
+                 {"user", keys_of(UserSlotLimits{}),
+                  [&] { return std::ranges::all_of(rows_named(name), set_user); }},
+                 {"group", keys_of(UserGroup{}), [&] { return set(rules.user_groups[name]); }},
+                 {"host", keys_of(HostSlotLimits{}),
+                  [&] { return std::ranges::all_of(rows_named(name), set_host); }},
+                 {"hpart", keys_of(HostPartition{}), [&] {
+                    return set(record_named(rules.host_partitions, "host partition", name));
+                  }}});
 }
 
 /// The names to which the workload's users answer, with their groups'.
@@ -114,14 +111,10 @@ LsfRules rules_in_force(const Site& site, std::span<const Setting> settings) {
   const auto* const given = site.rules<LsfRules>();
   LsfRules rules = given != nullptr ? *given : LsfRules{};
   if (rules.queues.empty()) add_default_queues(site, rules);
-  for (const Setting& setting : settings) {
-    try {
-      override_rule(rules, setting.key, setting.value);
-      check_groups(rules);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--set {}={}: {}", setting.key, setting.value, error.what()));
-    }
-  }
+  apply_each(settings, [&](const Setting& setting) {
+    override_rule(rules, setting);
+    check_groups(rules);
+  });
   return rules;
 }
 
@@ -130,26 +123,23 @@ void note_idle_settings(const LsfRules& rules, const Workload& workload,
   if (settings.empty() || workload.jobs.size() == 0) return;
   const std::set<std::string> users = names_of_users(rules, workload);
   for (const Setting& setting : settings) {
-    const std::string& key = setting.key;
-    const std::size_t first_dot = key.find('.');
-    const std::string family = lower_case(key.substr(0, first_dot));
+    const NamedKey named = NamedKey::split(setting.key).value_or(NamedKey{});
+    const std::string family = lower_case(named.family);
     if (family != "user" && family != "group" && family != "host") continue;
-    const std::string name = key.substr(first_dot + 1, key.rfind('.') - first_dot - 1);
+
     const auto applies = [&](const std::string& row) {
       return family == "host" ? is_row_of_a_host(rules, workload.site.nodes, row)
                               : users.contains(row.substr(0, row.find('@'))) || users.contains(row);
     };
-    if (std::ranges::any_of(rows_named(name), applies)) continue;
-    notify(fmt::format("{} applies to no {}", excerpt(key),
+    if (std::ranges::any_of(rows_named(named.name), applies)) continue;
+    notify(fmt::format("{} applies to no {}", excerpt(setting.key),
                        family == "host" ? "host of the machine" : "user of the workload"));
   }
 }
 
 std::vector<Setting> settings_of(const LsfRules& rules, std::span<const Setting> given) {
   std::vector<Setting> settings;
-  for (auto& [key, value] : values_of(rules.parameters)) {
-    settings.push_back({std::string(key), std::move(value)});
-  }
+  keys_of(rules.parameters).list(rules.parameters, settings);
   for (const QueueRules& queue : rules.queues) {
     for (const auto& [key, value] : queue.given) {
       settings.push_back({fmt::format("queue.{}.{}", queue.name, key), value});

@@ -2,6 +2,7 @@ find_package(ZLIB REQUIRED)
 
 set(sources
     generator_test.cpp
+    settings/key_table_test.cpp
     workload/history_test.cpp
     workload/load_workload_test.cpp
     text/line_reader_test.cpp

@@ -90,7 +90,7 @@ TEST(Rewrite, LetsAnAssociationUseItsNewQosAndSaysSo) {
       notices_of_rewrite(workload, "nodes>1: qos=Wide"),
       "there is no QOS 'Wide'; it is created\n"
       "the rewrite 'nodes>1: qos=Wide' matches 2 of 3 jobs; associations that lacked QOS wide "
-      "and are given it: 1; partition batch does not allow QOS wide, which --set "
+      "and are given it: 1; partition batch does not allow QOS wide, which "
       "partition.batch.AllowQos=ALL changes\n");
   const Site& site = workload.site;
   EXPECT_EQ(site.requests[workload.jobs.request.front()].qos, std::vector{QosId{0}});

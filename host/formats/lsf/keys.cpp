@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "host/formats/lsf/values.hpp"
 #include "host/formats/slurm/values.hpp"
@@ -15,21 +14,7 @@ namespace {
 
 using Text = std::string_view;
 
-template <class Record>
-struct Key {
-  Text name;
-  void (*set)(Record&, Text);
-};
-
-template <class Record, class Field>
-Record record_with(Field Record::*);
-
-/// The key whose value goes, as `Read` takes it, into one field.
-template <auto Field, auto Read>
-constexpr auto field_key(Text name) {
-  using Record = decltype(record_with(Field));
-  return Key<Record>{name, [](Record& record, Text text) { record.*Field = Read(text); }};
-}
+constexpr Text kNoSuchKey = "the lsf policy has no such setting; the nearest is {nearest}";
 
 /// With the largest times and counts, a load then stays finite in single precision.
 double read_factor(Text text) {
@@ -45,10 +30,6 @@ double read_committed_factor(Text text) {
 
 std::uint32_t read_whole(Text text) {
   return static_cast<std::uint32_t>(read_integer(text, 0, kMaxProcs));
-}
-
-Duration read_sleep_time(Text text) {
-  return Duration{read_integer(text, 1, 86'400)};
 }
 
 /// Time has whole seconds here, so 0 and what ends in `ms` come to at least one.
@@ -84,179 +65,141 @@ void set_run_limits(QueueRules& queue, Text text) {
   }
 }
 
-constexpr std::array kFactorKeys{
-    field_key<&LoadFactors::cpu_time, read_factor>("CPU_TIME_FACTOR"),
-    field_key<&LoadFactors::run_time, read_factor>("RUN_TIME_FACTOR"),
-    field_key<&LoadFactors::run_job, read_factor>("RUN_JOB_FACTOR"),
-    field_key<&LoadFactors::committed_run_time, read_committed_factor>("COMMITTED_RUN_TIME_FACTOR"),
-    field_key<&LoadFactors::adjustment, read_factor>("FAIRSHARE_ADJUSTMENT_FACTOR"),
-    field_key<&LoadFactors::gpu_run_time, read_factor>("GPU_RUN_TIME_FACTOR"),
-    field_key<&LoadFactors::hist_hours, read_factor>("HIST_HOURS"),
-    field_key<&LoadFactors::decays_run_time, read_switch>("RUN_TIME_DECAY"),
-};
-
-constexpr std::array kFormulaKeys{
-    field_key<&ShareFormula::keeps_finished_run_time, read_switch>("ENABLE_HIST_RUN_TIME"),
-    field_key<&ShareFormula::counts_run_time_per_slot, read_switch>("RUN_TIME_PER_SLOT"),
-};
-
-constexpr std::array kParameterKeys{
-    field_key<&Parameters::default_queues, read_names>("DEFAULT_QUEUE"),
-    field_key<&Parameters::mbd_sleep_time, read_sleep_time>("MBD_SLEEP_TIME"),
-    field_key<&Parameters::scheduling_interval, read_scheduling_interval>(
-        "JOB_SCHEDULING_INTERVAL"),
-    field_key<&Parameters::accept_interval, read_whole>("JOB_ACCEPT_INTERVAL"),
-};
-
-constexpr std::array kQueueKeys{
-    field_key<&QueueRules::priority, read_whole>("PRIORITY"),
-    field_key<&QueueRules::shares, read_user_shares>("FAIRSHARE"),
-    field_key<&QueueRules::fairshare_queues, read_names>("FAIRSHARE_QUEUES"),
-    field_key<&QueueRules::is_dispatched_by_queue, read_dispatch_order>("DISPATCH_ORDER"),
-    field_key<&QueueRules::slots, read_slot_limit>("QJOB_LIMIT"),
-    field_key<&QueueRules::slots_per_user, read_slot_limit>("UJOB_LIMIT"),
-    field_key<&QueueRules::slots_per_host, read_slot_limit>("HJOB_LIMIT"),
-    field_key<&QueueRules::slots_per_processor, read_slots_per_processor>("PJOB_LIMIT"),
-    Key<QueueRules>{"RUNLIMIT", set_run_limits},
-    field_key<&QueueRules::users, read_names>("USERS"),
-    field_key<&QueueRules::hosts, read_names>("HOSTS"),
-    field_key<&QueueRules::accept_interval, read_cycles>("JOB_ACCEPT_INTERVAL"),
-    field_key<&QueueRules::slot_reserve, read_reserve_time>("SLOT_RESERVE"),
-    field_key<&QueueRules::resource_reserve, read_reserve_time>("RESOURCE_RESERVE"),
-    field_key<&QueueRules::backfills, read_switch>("BACKFILL"),
-};
-
-constexpr std::array kUserKeys{
-    field_key<&UserSlotLimits::slots, read_slot_limit>("MAX_JOBS"),
-    field_key<&UserSlotLimits::slots_per_processor, read_slots_per_processor>("JL/P"),
-};
-
-constexpr std::array kHostKeys{
-    field_key<&HostSlotLimits::slots, read_host_slots>("MXJ"),
-    field_key<&HostSlotLimits::slots_per_user, read_slot_limit>("JL/U"),
-};
-
-constexpr std::array kGroupKeys{
-    field_key<&UserGroup::members, read_names>("GROUP_MEMBER"),
-    field_key<&UserGroup::shares, read_user_shares>("USER_SHARES"),
-};
-
-constexpr std::array kHostPartitionKeys{
-    field_key<&HostPartition::hosts, read_names>("HOSTS"),
-    field_key<&HostPartition::shares, read_user_shares>("USER_SHARES"),
-};
-
-/// They are about logs, queries, or how a job runs. EXCLUSIVE only admits jobs that ask for whole
-/// hosts, and those of a history were admitted.
-constexpr Text kHarmlessKeys =
-    " ABS_RUNLIMIT ACCT_ARCHIVE_AGE ACCT_ARCHIVE_SIZE ACCT_ARCHIVE_TIME ADMINISTRATORS CLEAN_PERIOD"
-    " CONDENSE CORELIMIT DEFAULT_PROJECT DESCRIPTION ENABLE_EVENT_STREAM EXCLUSIVE GROUP_ADMIN"
-    " JOB_ARRAY_EVENTS_COMBINE JOB_SPOOL_DIR JOB_STARTER MAX_ACCT_ARCHIVE_FILE MAX_CONCURRENT_QUERY"
-    " MAX_JOB_NUM MAX_JOBID MAX_USER_PRIORITY MBD_REFRESH_TIME NEWJOB_REFRESH NICE"
-    " PARALLEL_SCHED_BY_SLOT RC_ACCOUNT SBD_SLEEP_TIME STACKLIMIT ";
-
-template <class Keys, class Record>
-bool set_from(const Keys& keys, Record& record, Text key, Text value) {
-  const auto found = std::ranges::find(keys, key, &Key<Record>::name);
-  if (found != keys.end()) found->set(record, trimmed(value));
-  return found != keys.end();
+std::string write_scheduling_interval(std::optional<Duration> interval) {
+  return interval ? std::to_string(interval->count()) : "-";
 }
 
-bool set_formula_key(ShareFormula& formula, Text key, Text value) {
-  return set_from(kFactorKeys, formula.factors, key, value) ||
-         set_from(kFormulaKeys, formula, key, value);
+/// The keys of the fairshare formula, which lsb.params sets and a queue may set anew.
+const KeyTable<Parameters>& formula_keys() {
+  const auto formula = [](auto member) { return nested(&Parameters::formula, member); };
+  const auto factor = [](auto member) {
+    return [member](auto& parameters) -> auto& { return parameters.formula.factors.*member; };
+  };
+  const auto number = [](auto value) { return fmt::to_string(value); };
+  const auto yes_no = [](bool value) { return value ? "Y" : "N"; };
+  static const KeyTable<Parameters> keys(
+      kNoSuchKey,
+      {
+          {"CPU_TIME_FACTOR", factor(&LoadFactors::cpu_time), read_factor, number},
+          {"RUN_TIME_FACTOR", factor(&LoadFactors::run_time), read_factor, number},
+          {"RUN_JOB_FACTOR", factor(&LoadFactors::run_job), read_factor, number},
+          {"COMMITTED_RUN_TIME_FACTOR", factor(&LoadFactors::committed_run_time),
+           read_committed_factor, number},
+          {"FAIRSHARE_ADJUSTMENT_FACTOR", factor(&LoadFactors::adjustment), read_factor, number},
+          {"GPU_RUN_TIME_FACTOR", factor(&LoadFactors::gpu_run_time), read_factor, number},
+          {"HIST_HOURS", factor(&LoadFactors::hist_hours), read_factor, number},
+          {"RUN_TIME_DECAY", factor(&LoadFactors::decays_run_time), read_switch, yes_no},
+          {"ENABLE_HIST_RUN_TIME", formula(&ShareFormula::keeps_finished_run_time), read_switch,
+           yes_no},
+          {"RUN_TIME_PER_SLOT", formula(&ShareFormula::counts_run_time_per_slot), read_switch,
+           yes_no},
+      });
+  return keys;
 }
 
-template <class... Tables>
-std::vector<Text> names_in(const Tables&... tables) {
-  std::vector<Text> names;
-  (std::ranges::for_each(tables, [&](const auto& key) { names.push_back(key.name); }), ...);
-  return names;
+KeyTable<Parameters> make_parameter_keys() {
+  KeyTable<Parameters> keys = formula_keys();
+  keys.add({
+      {"DEFAULT_QUEUE", &Parameters::default_queues, read_names},
+      {"MBD_SLEEP_TIME", &Parameters::mbd_sleep_time, integer_from(1, 86'400),
+       [](Duration time) { return std::to_string(time.count()); }},
+      {"JOB_SCHEDULING_INTERVAL", &Parameters::scheduling_interval, read_scheduling_interval,
+       write_scheduling_interval},
+      {"JOB_ACCEPT_INTERVAL", &Parameters::accept_interval, read_whole,
+       [](std::uint32_t cycles) { return std::to_string(cycles); }},
+  });
+  return keys;
+}
+
+KeyTable<QueueRules> make_queue_keys() {
+  KeyTable<QueueRules> keys(kNoSuchKey, {});
+  // These are only checked here. formula_of() lays them over the parameters that are then in force.
+  for (const KeyNames::Known& key : formula_keys().all()) {
+    keys.add({{key.name, [&key](QueueRules&, Text text) {
+                 Parameters checked;
+                 formula_keys().set(checked, key.name, text);
+               }}});
+  }
+  keys.add({
+      {"PRIORITY", &QueueRules::priority, read_whole},
+      {"FAIRSHARE", &QueueRules::shares, read_user_shares},
+      {"FAIRSHARE_QUEUES", &QueueRules::fairshare_queues, read_names},
+      {"DISPATCH_ORDER", &QueueRules::is_dispatched_by_queue, read_dispatch_order},
+      {"QJOB_LIMIT", &QueueRules::slots, read_slot_limit},
+      {"UJOB_LIMIT", &QueueRules::slots_per_user, read_slot_limit},
+      {"HJOB_LIMIT", &QueueRules::slots_per_host, read_slot_limit},
+      {"PJOB_LIMIT", &QueueRules::slots_per_processor, read_slots_per_processor},
+      {"RUNLIMIT", set_run_limits},
+      {"USERS", &QueueRules::users, read_names},
+      {"HOSTS", &QueueRules::hosts, read_names},
+      {"JOB_ACCEPT_INTERVAL", &QueueRules::accept_interval, read_cycles},
+      {"SLOT_RESERVE", &QueueRules::slot_reserve, read_reserve_time},
+      {"RESOURCE_RESERVE", &QueueRules::resource_reserve, read_reserve_time},
+      {"BACKFILL", &QueueRules::backfills, read_switch},
+  });
+  return keys;
 }
 
 }  // namespace
 
-bool set_key(Parameters& parameters, Text key, Text value) {
-  return set_formula_key(parameters.formula, key, value) ||
-         set_from(kParameterKeys, parameters, key, value);
+const KeyTable<Parameters>& keys_of(const Parameters& /*unused*/) {
+  static const KeyTable<Parameters> keys = make_parameter_keys();
+  return keys;
 }
 
-bool set_key(QueueRules& queue, Text key, Text value) {
-  ShareFormula checked;
-  if (!set_formula_key(checked, key, value) && !set_from(kQueueKeys, queue, key, value))
-    return false;
-  queue.given[std::string(key)] = trimmed(value);
-  return true;
+const KeyTable<QueueRules>& keys_of(const QueueRules& /*unused*/) {
+  static const KeyTable<QueueRules> keys = make_queue_keys();
+  return keys;
 }
 
-bool set_key(UserSlotLimits& user, Text key, Text value) {
-  return set_from(kUserKeys, user, key, value);
+const KeyTable<UserSlotLimits>& keys_of(const UserSlotLimits& /*unused*/) {
+  static const KeyTable<UserSlotLimits> keys(
+      kNoSuchKey, {{"MAX_JOBS", &UserSlotLimits::slots, read_slot_limit},
+                   {"JL/P", &UserSlotLimits::slots_per_processor, read_slots_per_processor}});
+  return keys;
 }
 
-bool set_key(HostSlotLimits& host, Text key, Text value) {
-  return set_from(kHostKeys, host, key, value);
+const KeyTable<HostSlotLimits>& keys_of(const HostSlotLimits& /*unused*/) {
+  static const KeyTable<HostSlotLimits> keys(
+      kNoSuchKey, {{"MXJ", &HostSlotLimits::slots, read_host_slots},
+                   {"JL/U", &HostSlotLimits::slots_per_user, read_slot_limit}});
+  return keys;
 }
 
-bool set_key(UserGroup& group, Text key, Text value) {
-  return set_from(kGroupKeys, group, key, value);
+const KeyTable<UserGroup>& keys_of(const UserGroup& /*unused*/) {
+  static const KeyTable<UserGroup> keys(kNoSuchKey,
+                                        {{"GROUP_MEMBER", &UserGroup::members, read_names},
+                                         {"USER_SHARES", &UserGroup::shares, read_user_shares}});
+  return keys;
 }
 
-bool set_key(HostPartition& partition, Text key, Text value) {
-  return set_from(kHostPartitionKeys, partition, key, value);
-}
-
-std::vector<Text> keys_of(const Parameters& /*unused*/) {
-  return names_in(kFactorKeys, kFormulaKeys, kParameterKeys);
-}
-
-std::vector<Text> keys_of(const QueueRules& /*unused*/) {
-  return names_in(kFactorKeys, kFormulaKeys, kQueueKeys);
-}
-
-std::vector<Text> keys_of(const UserSlotLimits& /*unused*/) {
-  return names_in(kUserKeys);
-}
-
-std::vector<Text> keys_of(const HostSlotLimits& /*unused*/) {
-  return names_in(kHostKeys);
-}
-
-std::vector<Text> keys_of(const UserGroup& /*unused*/) {
-  return names_in(kGroupKeys);
-}
-
-std::vector<Text> keys_of(const HostPartition& /*unused*/) {
-  return names_in(kHostPartitionKeys);
+const KeyTable<HostPartition>& keys_of(const HostPartition& /*unused*/) {
+  static const KeyTable<HostPartition> keys(
+      kNoSuchKey, {{"HOSTS", &HostPartition::hosts, read_names},
+                   {"USER_SHARES", &HostPartition::shares, read_user_shares}});
+  return keys;
 }
 
 bool is_harmless_key(Text key) {
-  return kHarmlessKeys.find(fmt::format(" {} ", key)) != Text::npos;
+  // They are about logs, queries, or how a job runs, in any section. EXCLUSIVE only admits jobs
+  // that ask for whole hosts, and those of a history were admitted.
+  static const KeyTable<LsfRules> keys(
+      kNoSuchKey,
+      {{"ABS_RUNLIMIT ACCT_ARCHIVE_AGE ACCT_ARCHIVE_SIZE ACCT_ARCHIVE_TIME ADMINISTRATORS "
+        "CLEAN_PERIOD CONDENSE CORELIMIT DEFAULT_PROJECT DESCRIPTION ENABLE_EVENT_STREAM EXCLUSIVE "
+        "GROUP_ADMIN JOB_ARRAY_EVENTS_COMBINE JOB_SPOOL_DIR JOB_STARTER MAX_ACCT_ARCHIVE_FILE "
+        "MAX_CONCURRENT_QUERY MAX_JOB_NUM MAX_JOBID MAX_USER_PRIORITY MBD_REFRESH_TIME "
+        "NEWJOB_REFRESH NICE PARALLEL_SCHED_BY_SLOT RC_ACCOUNT SBD_SLEEP_TIME STACKLIMIT",
+        KeySupport::kWithoutEffect}});
+  return keys.find(key) != nullptr;
 }
 
 ShareFormula formula_of(const QueueRules& queue, const Parameters& parameters) {
-  ShareFormula formula = parameters.formula;
-  for (const auto& [key, value] : queue.given) set_formula_key(formula, key, value);
-  return formula;
-}
-
-std::vector<std::pair<Text, std::string>> values_of(const Parameters& parameters) {
-  const LoadFactors& factors = parameters.formula.factors;
-  const auto number = [](auto value) { return fmt::to_string(value); };
-  const auto yes_no = [](bool value) { return std::string(value ? "Y" : "N"); };
-  const std::optional<Duration> interval = parameters.scheduling_interval;
-  return {{"CPU_TIME_FACTOR", number(factors.cpu_time)},
-          {"RUN_TIME_FACTOR", number(factors.run_time)},
-          {"RUN_JOB_FACTOR", number(factors.run_job)},
-          {"COMMITTED_RUN_TIME_FACTOR", number(factors.committed_run_time)},
-          {"FAIRSHARE_ADJUSTMENT_FACTOR", number(factors.adjustment)},
-          {"GPU_RUN_TIME_FACTOR", number(factors.gpu_run_time)},
-          {"HIST_HOURS", number(factors.hist_hours)},
-          {"RUN_TIME_DECAY", yes_no(factors.decays_run_time)},
-          {"ENABLE_HIST_RUN_TIME", yes_no(parameters.formula.keeps_finished_run_time)},
-          {"RUN_TIME_PER_SLOT", yes_no(parameters.formula.counts_run_time_per_slot)},
-          {"MBD_SLEEP_TIME", number(parameters.mbd_sleep_time.count())},
-          {"JOB_SCHEDULING_INTERVAL", interval ? number(interval->count()) : "-"},
-          {"JOB_ACCEPT_INTERVAL", number(parameters.accept_interval)}};
+  Parameters own{.formula = parameters.formula};
+  for (const auto& [key, value] : queue.given) {
+    if (formula_keys().find(key) != nullptr) formula_keys().set(own, key, value);
+  }
+  return own.formula;
 }
 
 }  // namespace fairwarp::lsf

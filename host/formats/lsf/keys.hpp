@@ -1,39 +1,38 @@
 #pragma once
 
-// The keys of LSF's files, which `--set` takes too. Keys are in capitals. Each set_key() returns
-// whether the key is modelled, and throws InputError with what it expected of a bad value.
+// The keys of LSF's files, which a run's settings take too.
 
-#include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
+#include <type_traits>
 
 #include "host/formats/lsf/rules.hpp"
+#include "host/formats/slurm/values.hpp"
+#include "host/settings/key_table.hpp"
 
 namespace fairwarp::lsf {
 
-bool set_key(Parameters& parameters, std::string_view key, std::string_view value);
-bool set_key(QueueRules& queue, std::string_view key, std::string_view value);
-bool set_key(UserSlotLimits& user, std::string_view key, std::string_view value);
-bool set_key(HostSlotLimits& host, std::string_view key, std::string_view value);
-bool set_key(UserGroup& group, std::string_view key, std::string_view value);
-bool set_key(HostPartition& partition, std::string_view key, std::string_view value);
+// The modelled keys of each kind of record.
+const KeyTable<Parameters>& keys_of(const Parameters&);
+const KeyTable<QueueRules>& keys_of(const QueueRules&);
+const KeyTable<UserSlotLimits>& keys_of(const UserSlotLimits&);
+const KeyTable<HostSlotLimits>& keys_of(const HostSlotLimits&);
+const KeyTable<UserGroup>& keys_of(const UserGroup&);
+const KeyTable<HostPartition>& keys_of(const HostPartition&);
 
-// The keys that those take.
-std::vector<std::string_view> keys_of(const Parameters&);
-std::vector<std::string_view> keys_of(const QueueRules&);
-std::vector<std::string_view> keys_of(const UserSlotLimits&);
-std::vector<std::string_view> keys_of(const HostSlotLimits&);
-std::vector<std::string_view> keys_of(const UserGroup&);
-std::vector<std::string_view> keys_of(const HostPartition&);
+/// Returns whether the key is modelled. Throws InputError with what it expected of a bad value.
+template <class Record>
+bool set_key(Record& record, std::string_view key, std::string_view value) {
+  const KeyNames::Known* const known = keys_of(record).find(key);
+  if (known == nullptr) return false;
+  keys_of(record).set(record, key, trimmed(value));
+  if constexpr (std::is_same_v<Record, QueueRules>) record.given[known->name] = trimmed(value);
+  return true;
+}
 
 /// Whether a key that is not modelled is known to have no bearing on when jobs start.
 bool is_harmless_key(std::string_view key);
 
 /// That of lsb.params, with what the queue sets itself.
 ShareFormula formula_of(const QueueRules& queue, const Parameters& parameters);
-
-/// Each key with the value in force.
-std::vector<std::pair<std::string_view, std::string>> values_of(const Parameters& parameters);
 
 }  // namespace fairwarp::lsf

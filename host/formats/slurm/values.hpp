@@ -32,6 +32,15 @@ bool read_yes_no(std::string_view text);
 std::size_t read_choice(std::string_view text, std::initializer_list<std::string_view> choices);
 std::uint32_t read_shares(std::string_view text);
 
+// read_integer() and read_choice() as functions of the text alone, for a row of a KeyTable.
+inline auto integer_from(std::int64_t least, std::int64_t most) {
+  return [least, most](std::string_view text) { return read_integer(text, least, most); };
+}
+template <class... Words>
+auto choice_of(Words... words) {
+  return [words...](std::string_view text) { return read_choice(text, {words...}); };
+}
+
 /// A time, rounded up to minutes as Slurm does.
 Duration read_minutes(std::string_view text, Duration least = Duration{0});
 /// Likewise, or kUnlimitedTime.

@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "host/text/input_limits.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
@@ -42,76 +40,53 @@ std::uint32_t read_allowance(std::string_view text) {
   return same_word(text, "inf") ? kUnlimitedCount : read_count(text);
 }
 
-struct SiteWideKey {
-  std::string_view name;
-  void (*set)(TierRules&, std::string_view);
-  std::string (*get)(const TierRules&);
-};
+constexpr std::string_view kNoSuchTierKey =
+    "the tier policy has no setting {quoted}; the nearest is {nearest}";
 
-template <auto Field, auto Read>
-constexpr SiteWideKey plain_key(std::string_view name) {
-  return {name, [](TierRules& rules, std::string_view text) { rules.*Field = Read(text); },
-          [](const TierRules& rules) { return fmt::format("{}", rules.*Field); }};
+const KeyTable<TierRules>& site_wide_keys() {
+  const auto plain = [](const auto& value) { return fmt::format("{}", value); };
+  static const KeyTable<TierRules> keys(
+      kNoSuchTierKey,
+      {
+          {"preemption", &TierRules::preemption, read_switch, plain},
+          {"admin_precedence", &TierRules::admin_precedence, read_switch, plain},
+          {"protected_hours", &TierRules::protection, read_protection,
+           [](Hours hours) { return fmt::format("{}", hours.count()); }},
+          {"save_seconds", &TierRules::save_time, integer_from(0, kMaxSeconds),
+           [](Duration time) { return std::to_string(time.count()); }},
+          {"save_failure_share", &TierRules::save_failure_share, read_job_share, plain},
+          {"resumable_share", &TierRules::resumable_share, read_job_share, plain},
+          {"share_seed", &TierRules::share_seed, read_count, plain},
+          {"default_role", &TierRules::default_role, lower_case, plain},
+      });
+  return keys;
 }
 
-constexpr std::array kSiteWideKeys{
-    plain_key<&TierRules::preemption, read_switch>("preemption"),
-    plain_key<&TierRules::admin_precedence, read_switch>("admin_precedence"),
-    SiteWideKey{
-        "protected_hours",
-        [](TierRules& rules, std::string_view text) { rules.protection = read_protection(text); },
-        [](const TierRules& rules) { return fmt::format("{}", Hours(rules.protection).count()); }},
-    SiteWideKey{"save_seconds",
-                [](TierRules& rules, std::string_view text) {
-                  rules.save_time = Duration{read_integer(text, 0, kMaxSeconds)};
-                },
-                [](const TierRules& rules) { return std::to_string(rules.save_time.count()); }},
-    plain_key<&TierRules::save_failure_share, read_job_share>("save_failure_share"),
-    plain_key<&TierRules::resumable_share, read_job_share>("resumable_share"),
-    plain_key<&TierRules::share_seed, read_count>("share_seed"),
-    plain_key<&TierRules::default_role, lower_case>("default_role"),
-};
+const KeyTable<Allowance>& role_keys() {
+  static const KeyTable<Allowance> keys(
+      kNoSuchTierKey, {{"normal", &Allowance::normal, read_allowance, write_allowance},
+                       {"overflow", &Allowance::overflow, read_allowance, write_allowance}});
+  return keys;
+}
 
-/// `roles.NAME.FIELD` or `users.NAME.FIELD`. The name may itself hold dots.
-struct NamedKey {
-  std::string family;
-  std::string name;
-  std::string field;
-};
+/// What a user leaves to the role is not listed.
+const KeyTable<UserRule>& user_keys() {
+  const auto own_role = [](const std::string& role) {
+    return role.empty() ? std::nullopt : std::optional(role);
+  };
+  const auto own = [](std::optional<std::uint32_t> jobs) {
+    return jobs ? std::optional(write_allowance(*jobs)) : std::nullopt;
+  };
+  static const KeyTable<UserRule> keys(kNoSuchTierKey,
+                                       {{"role", &UserRule::role, lower_case, own_role},
+                                        {"normal", &UserRule::normal, read_allowance, own},
+                                        {"overflow", &UserRule::overflow, read_allowance, own}});
+  return keys;
+}
 
 /// `users.NAME` is short for `users.NAME.role`.
-NamedKey split_named_key(const std::string& key) {
-  const std::size_t first = key.find('.');
-  const std::size_t last = key.rfind('.');
-  if (first == last) return {key.substr(0, first), key.substr(first + 1), "role"};
-  return {key.substr(0, first), key.substr(first + 1, last - first - 1), key.substr(last + 1)};
-}
-
-[[noreturn]] void reject_tier_key(std::string_view key, std::string_view nearest) {
-  throw InputError(
-      fmt::format("the tier policy has no setting {}; the nearest is {}", excerpt(key), nearest));
-}
-
-void set_named_key(TierRules& rules, const std::string& key, std::string_view value) {
-  constexpr std::array<std::string_view, 2> kFamilies{"roles", "users"};
-  constexpr std::array<std::string_view, 3> kFields{"normal", "overflow", "role"};
-  const auto [family, name, field] = split_named_key(key);
-  const std::string_view known_family = nearest_word(family, kFamilies);
-  const bool is_role = known_family == "roles";
-  const std::string_view known_field =
-      nearest_word(field, std::span(kFields).first(is_role ? 2 : 3));
-  if (family != known_family || field != known_field || name.empty()) {
-    reject_tier_key(
-        key, fmt::format("{}.{}.{}", known_family, name.empty() ? "NAME" : name, known_field));
-  }
-  if (is_role) {
-    Allowance& role = rules.roles[name];
-    (field == "normal" ? role.normal : role.overflow) = read_allowance(value);
-  } else if (UserRule& user = rules.users[name]; field == "role") {
-    user.role = lower_case(value);
-  } else {
-    (field == "normal" ? user.normal : user.overflow) = read_allowance(value);
-  }
+std::optional<NamedKey> split_tier_key(const std::string& key) {
+  return NamedKey::split(key.find('.') == key.rfind('.') ? key + ".role" : key);
 }
 
 }  // namespace
@@ -120,12 +95,16 @@ void TierRules::set(std::string_view key, std::string_view value) {
   const std::string folded = lower_case(trimmed(key));
   value = trimmed(value);
   if (value.empty()) throw InputError("the value is empty");
-  if (folded.find('.') != std::string::npos) return set_named_key(*this, folded, value);
-  const auto* const known = std::ranges::find(kSiteWideKeys, folded, &SiteWideKey::name);
-  if (known != kSiteWideKeys.end()) return known->set(*this, value);
-  std::array<std::string_view, kSiteWideKeys.size()> names;
-  std::ranges::transform(kSiteWideKeys, names.begin(), &SiteWideKey::name);
-  reject_tier_key(key, nearest_word(folded, names));
+  const std::optional<NamedKey> named = split_tier_key(folded);
+  if (!named) {
+    site_wide_keys().set(*this, trimmed(key), value);
+    return;
+  }
+  set_named_key(folded, *named, site_wide_keys(),
+                {{"roles", role_keys(),
+                  [&] { return role_keys().set(roles[named->name], named->key, value); }},
+                 {"users", user_keys(),
+                  [&] { return user_keys().set(users[named->name], named->key, value); }}});
 }
 
 void TierRules::check_role(const std::string& role) const {
@@ -137,20 +116,11 @@ void TierRules::check_role(const std::string& role) const {
       fmt::format("there is no such role; the nearest is {}", nearest_word(role, names)));
 }
 
-std::vector<std::pair<std::string, std::string>> TierRules::settings() const {
-  std::vector<std::pair<std::string, std::string>> all;
-  all.reserve(kSiteWideKeys.size());
-  for (const SiteWideKey& key : kSiteWideKeys) all.emplace_back(key.name, key.get(*this));
-  for (const auto& [name, role] : roles) {
-    all.emplace_back("roles." + name + ".normal", write_allowance(role.normal));
-    all.emplace_back("roles." + name + ".overflow", write_allowance(role.overflow));
-  }
-  for (const auto& [name, user] : users) {
-    const std::string stem = "users." + name;
-    if (!user.role.empty()) all.emplace_back(stem + ".role", user.role);
-    if (user.normal) all.emplace_back(stem + ".normal", write_allowance(*user.normal));
-    if (user.overflow) all.emplace_back(stem + ".overflow", write_allowance(*user.overflow));
-  }
+std::vector<Setting> TierRules::settings() const {
+  std::vector<Setting> all;
+  site_wide_keys().list(*this, all);
+  for (const auto& [name, role] : roles) role_keys().list(role, all, "roles." + name + ".");
+  for (const auto& [name, user] : users) user_keys().list(user, all, "users." + name + ".");
   return all;
 }
 
@@ -168,8 +138,9 @@ Allowance TierRules::allowance_of(std::string_view user) const {
 
 std::string role_named_by(std::string_view key, std::string_view value) {
   const std::string folded = lower_case(trimmed(key));
-  const bool names_one = folded == "default_role" ||
-                         (folded.starts_with("users.") && split_named_key(folded).field == "role");
+  const std::optional<NamedKey> named = split_tier_key(folded);
+  const bool names_one =
+      named ? named->family == "users" && named->key == "role" : folded == "default_role";
   return names_one ? lower_case(trimmed(value)) : "";
 }
 

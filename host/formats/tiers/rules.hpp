@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "host/jobs/request.hpp"
+#include "host/settings/setting.hpp"
 
 namespace fairwarp::tiers {
 
@@ -56,7 +56,7 @@ struct TierRules {
   /// Throws InputError if there is no such role.
   void check_role(const std::string& role) const;
   /// Every key and its value, as set() takes them.
-  std::vector<std::pair<std::string, std::string>> settings() const;
+  std::vector<Setting> settings() const;
 
   const std::string& role_of(std::string_view user) const;
   Allowance allowance_of(std::string_view user) const;

@@ -1,7 +1,5 @@
 // The keys of USERCFG, GROUPCFG, ACCOUNTCFG, QOSCFG and CLASSCFG.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <string>
@@ -12,7 +10,7 @@
 #include "host/text/input_error.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/maui/config/names.hpp"
-#include "scheduler/maui/config/settings.hpp"
+#include "scheduler/maui/config/parameters.hpp"
 
 namespace fairwarp::maui {
 namespace {
@@ -55,64 +53,54 @@ std::array<std::uint64_t, 2> read_bound(std::string_view text, Throttled limit) 
   return {soft == 0 || (hard > 0 && soft > hard) ? hard : soft, hard};
 }
 
-bool apply_limit(std::string_view key, std::string_view value, Bounds& bounds) {
-  if (!key.starts_with("MAX")) return false;
-  const Pool pool = key.starts_with("MAXI") ? Pool::kIdle : Pool::kActive;
-  const auto* const name = std::ranges::find(kLimitNames, key.substr(pool == Pool::kIdle ? 4 : 3));
-  if (name == kLimitNames.end()) return false;
-  const auto limit = id_at<Throttled>(name - kLimitNames.begin());
-  bounds[index(pool)][index(limit)] = read_bound(value, limit);
-  return true;
+/// Only NOBF is modelled.
+bool set_qos_flags(CredentialRules& rules, std::string_view text) {
+  std::string list = lower_case(text);
+  std::ranges::replace(list, ':', ',');
+  const std::vector<std::string_view> flags = read_list(list);
+  rules.refuses_backfill = std::ranges::count(flags, "nobf") > 0;
+  return std::ranges::count(flags, "nobf") == std::ssize(flags);
 }
 
-bool apply_qos_key(std::string_view key, std::string_view value, CredentialRules& rules) {
-  if (key == "QTWEIGHT") {
-    rules.scoring.queue_time_weight = read_points(value);
-  } else if (key == "XFWEIGHT") {
-    rules.scoring.xfactor_weight = read_points(value);
-  } else if (key == "XFTARGET") {
-    rules.scoring.xfactor_target = read_real(value);
-  } else if (key == "QTTARGET") {
-    rules.scoring.has_queue_time_target = read_clock_duration(value) > Duration{0};
-  } else if (key == "QFLAGS" || key == "FLAGS") {
-    std::string list = lower_case(value);
-    std::ranges::replace(list, ':', ',');
-    const std::vector<std::string_view> flags = read_list(list);
-    rules.refuses_backfill = std::ranges::count(flags, "nobf") > 0;
-    return std::ranges::count(flags, "nobf") == std::ssize(flags);
+KeyTable<CredentialRules> make_credential_keys(bool is_qos) {
+  const auto scoring = [](auto member) { return nested(&CredentialRules::scoring, member); };
+  KeyTable<CredentialRules> keys(kNotModelledByMaui,
+                                 {{"PRIORITY", scoring(&Credential::priority), read_points},
+                                  {"FSTARGET", scoring(&Credential::goal), read_share_goal}});
+  if (is_qos) {
+    keys.add({
+        {"QFLAGS FLAGS", set_qos_flags},
+        {"QTWEIGHT", scoring(&Credential::queue_time_weight), read_points},
+        {"XFWEIGHT", scoring(&Credential::xfactor_weight), read_points},
+        {"QTTARGET", scoring(&Credential::has_queue_time_target),
+         [](std::string_view text) { return read_clock_duration(text) > Duration{0}; }},
+        {"XFTARGET", scoring(&Credential::xfactor_target), read_real},
+    });
   } else {
-    return key.starts_with('O') && apply_limit(key.substr(1), value, rules.overrides);
+    keys.add({{"QDEF", &CredentialRules::default_qos, std::identity{}}});
   }
-  return true;
+  for (std::size_t limit = 0; limit < kLimits; ++limit) {
+    const auto add = [&](const char* prefix, Bounds CredentialRules::* bounds, Pool pool) {
+      keys.add({{prefix + std::string(kLimitNames[limit]),
+                 [=](CredentialRules& rules, std::string_view text) {
+                   (rules.*bounds)[index(pool)][limit] = read_bound(text, id_at<Throttled>(limit));
+                 }}});
+    };
+    add("MAX", &CredentialRules::bounds, Pool::kActive);
+    add("MAXI", &CredentialRules::bounds, Pool::kIdle);
+    if (!is_qos) continue;
+    add("OMAX", &CredentialRules::overrides, Pool::kActive);
+    add("OMAXI", &CredentialRules::overrides, Pool::kIdle);
+  }
+  return keys;
 }
 
 }  // namespace
 
-bool apply_credential_key(std::string_view key, std::string_view value, CredentialKind kind,
-                          CredentialRules& rules) {
-  const bool is_qos = kind == CredentialKind::kQos;
-  if (key == "PRIORITY") {
-    rules.scoring.priority = read_points(value);
-  } else if (key == "FSTARGET") {
-    rules.scoring.goal = read_share_goal(value);
-  } else if (key == "QDEF" && !is_qos) {
-    rules.default_qos = value;
-  } else {
-    return apply_limit(key, value, rules.bounds) || (is_qos && apply_qos_key(key, value, rules));
-  }
-  return true;
-}
-
-std::vector<std::string> credential_keys(CredentialKind kind) {
-  const bool is_qos = kind == CredentialKind::kQos;
-  std::vector<std::string> keys{"PRIORITY", "FSTARGET", is_qos ? "QFLAGS" : "QDEF"};
-  if (is_qos) keys.insert(keys.end(), {"QTWEIGHT", "XFWEIGHT", "QTTARGET", "XFTARGET"});
-  for (const std::string_view limit : kLimitNames) {
-    for (const std::string_view prefix : {"MAX", "MAXI", "OMAX", "OMAXI"}) {
-      if (is_qos || !prefix.starts_with('O')) keys.push_back(fmt::format("{}{}", prefix, limit));
-    }
-  }
-  return keys;
+const KeyTable<CredentialRules>& credential_keys(CredentialKind kind) {
+  static const KeyTable<CredentialRules> of_qos = make_credential_keys(true);
+  static const KeyTable<CredentialRules> of_others = make_credential_keys(false);
+  return kind == CredentialKind::kQos ? of_qos : of_others;
 }
 
 }  // namespace fairwarp::maui

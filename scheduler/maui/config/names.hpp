@@ -31,6 +31,10 @@ inline constexpr std::array<std::string_view, kCredentialKinds> kCredentialNouns
 inline constexpr auto kLimitNames =
     std::to_array<std::string_view>({"JOB", "PROC", "NODE", "MEM", "PE", "PS", "WC"});
 
+/// The error for a setting that is not modelled. See KeyNames.
+inline constexpr std::string_view kNotModelledByMaui =
+    "the maui policy does not model that; try {nearest}";
+
 /// What follows the figure of an FSTARGET, by ShareGoal::Kind.
 inline constexpr auto kGoalMarks = std::to_array<std::string_view>({"", "", "+", "-", "%", "^"});
 

@@ -16,8 +16,7 @@
 namespace fairwarp::maui {
 namespace {
 
-/// See ParameterRule::apply.
-using Remark = std::string_view;
+using ParameterKeys = KeyTable<Settings, ParameterReading>;
 
 constexpr std::int64_t kLargestCount = std::numeric_limits<std::int32_t>::max();
 
@@ -39,62 +38,49 @@ ReservationGroup& group_named_by(const Parameter& parameter, Settings& settings)
   return settings.reservation_groups[parameter.index.empty() ? 0 : read_depth(parameter.index)];
 }
 
-Remark apply_fairshare_policy(const Parameter& parameter, Settings& settings) {
-  std::string_view name = parameter.value;
+void set_fairshare_policy(Settings& settings, std::string_view name, ParameterReading& reading) {
   settings.priority.windows.is_ratio = name.ends_with('%');
   name.remove_suffix(name.ends_with('%') ? 1 : 0);
   if (same_word(name, "PSDEDICATED")) {
-    settings.usage = Settings::Usage::kDedicated;
-    return "is taken for DEDICATEDPS, though Maui 3.3.1 does not know that spelling";
+    name = "DEDICATEDPS";
+    reading.remark = "is taken for DEDICATEDPS, though Maui 3.3.1 does not know that spelling";
   }
   if (same_word(name, "[NONE]") || same_word(name, "OFF")) name = "NONE";
   settings.usage = id_at<Settings::Usage>(
       read_choice(name, {"NONE", "DEDICATEDPS", "DEDICATEDPES", "UTILIZEDPS"}));
-  return {};
 }
 
-Remark apply_backfill_policy(const Parameter& parameter, Settings& settings) {
+void set_fairshare_depth(Settings& settings, std::string_view text, ParameterReading& reading) {
+  const auto depth = static_cast<std::uint32_t>(read_integer(text, 1, kLargestCount));
+  settings.priority.windows.depth = std::min(depth, kMostWindows);
+  if (depth > kMostWindows) reading.remark = "is cut to 24, the most that Maui keeps";
+}
+
+void set_backfill_policy(Settings& settings, std::string_view text, ParameterReading& reading) {
   const std::size_t choice =
-      read_choice(parameter.value, {"FIRSTFIT", "BESTFIT", "NONE", "ON", "GREEDY", "OFF"});
+      read_choice(text, {"FIRSTFIT", "BESTFIT", "NONE", "ON", "GREEDY", "OFF"});
   settings.backfill = id_at<Settings::Backfill>(choice % 3);
-  return same_word(parameter.value, "GREEDY") ? "is not modelled; BESTFIT stands in" : "";
+  if (same_word(text, "GREEDY")) reading.remark = "is not modelled; BESTFIT stands in";
 }
 
-Remark apply_node_access(const Parameter& parameter, Settings& settings) {
-  const std::size_t choice =
-      read_choice(parameter.value,
-                  {"SHARED", "SINGLEJOB", "SINGLEUSER", "SINGLETASK", "SHAREDONLY", "DEDICATED"});
+void set_node_access(Settings& settings, std::string_view text, ParameterReading& reading) {
+  const std::size_t choice = read_choice(
+      text, {"SHARED", "SINGLEJOB", "SINGLEUSER", "SINGLETASK", "SHAREDONLY", "DEDICATED"});
   settings.gives_whole_nodes = choice % 2 == 1;
-  if (same_word(parameter.value, "SINGLEUSER")) return "is not modelled; SHARED stands in";
-  return same_word(parameter.value, "SINGLETASK") ? "is not modelled; SINGLEJOB stands in" : "";
+  if (same_word(text, "SINGLEUSER")) reading.remark = "is not modelled; SHARED stands in";
+  if (same_word(text, "SINGLETASK")) reading.remark = "is not modelled; SINGLEJOB stands in";
 }
 
-Remark apply_qos_list(const Parameter& parameter, Settings& settings) {
-  std::string list = lower_case(parameter.value);
+void set_reservation_depth(Settings& settings, std::string_view text, ParameterReading& reading) {
+  group_named_by(reading.parameter, settings).depth = read_depth(text);
+}
+
+void set_reservation_qos(Settings& settings, std::string_view text, ParameterReading& reading) {
+  std::string list = lower_case(text);
   std::ranges::replace_if(list, [](char c) { return c == ' ' || c == '\t' || c == ':'; }, ',');
   const std::vector<std::string_view> names =
       read_list(list == "all" || list == "[all]" ? "" : std::string_view(list));
-  group_named_by(parameter, settings).qos.assign(names.begin(), names.end());
-  return {};
-}
-
-/// For a parameter that is one member, and calls for no remark.
-template <auto Member, auto Read>
-Remark assign(const Parameter& parameter, Settings& settings) {
-  settings.*Member = Read(parameter.value);
-  return {};
-}
-
-Settings::Accrual read_accrual(std::string_view text) {
-  return id_at<Settings::Accrual>(read_choice(text, {"ALWAYS", "QUEUEPOLICY", "FULLPOLICY"}));
-}
-
-Settings::Reserving read_reserving(std::string_view text) {
-  return id_at<Settings::Reserving>(read_choice(text, {"CURRENTHIGHEST", "HIGHEST", "NEVER"}));
-}
-
-Settings::Metric read_metric(std::string_view text) {
-  return id_at<Settings::Metric>(read_choice(text, {"PROCS", "SECONDS", "PROCSECONDS"}));
+  group_named_by(reading.parameter, settings).qos.assign(names.begin(), names.end());
 }
 
 double read_decay(std::string_view text) {
@@ -103,65 +89,78 @@ double read_decay(std::string_view text) {
   return decay;
 }
 
-constexpr auto kParameterRules = std::to_array<ParameterRule>({
-    {"RMPOLLINTERVAL", "00:01:00", assign<&Settings::poll_interval, read_period>},
-    {"DEFERTIME", "1:00:00", assign<&Settings::defer_time, read_clock_duration>},
-    {"NODEACCESSPOLICY", "SHARED", apply_node_access},
-    {"JOBPRIOACCRUALPOLICY", "QUEUEPOLICY", assign<&Settings::accrual, read_accrual>},
-    {"ENABLENEGJOBPRIORITY", "FALSE", assign<&Settings::enables_negative, read_truth>},
-    {"REJECTNEGPRIOJOBS", "FALSE", assign<&Settings::rejects_negative, read_truth>},
-    {"XFMINWCLIMIT", "00:02:00",
-     [](const Parameter& parameter, Settings& settings) {
-       settings.priority.least_xfactor_limit =
-           static_cast<double>(read_clock_duration(parameter.value).count());
-       return Remark{};
-     }},
-    {"FSPOLICY", "NONE", apply_fairshare_policy},
-    {"FSINTERVAL", "12:00:00", assign<&Settings::window, read_period>},
-    {"FSDEPTH", "8",
-     [](const Parameter& parameter, Settings& settings) {
-       const auto depth =
-           static_cast<std::uint32_t>(read_integer(parameter.value, 1, kLargestCount));
-       settings.priority.windows.depth = std::min(depth, kMostWindows);
-       return Remark{depth > kMostWindows ? "is cut to 24, the most that Maui keeps" : ""};
-     }},
-    {"FSDECAY", "1.0", assign<&Settings::decay, read_decay>},
-    {"RESERVATIONPOLICY", "CURRENTHIGHEST", assign<&Settings::reserving, read_reserving>},
-    {"RESERVATIONDEPTH", "1",
-     [](const Parameter& parameter, Settings& settings) {
-       group_named_by(parameter, settings).depth = read_depth(parameter.value);
-       return Remark{};
-     }},
-    {"RESERVATIONQOSLIST", "ALL", apply_qos_list},
-    {"BACKFILLPOLICY", "FIRSTFIT", apply_backfill_policy},
-    {"BACKFILLMETRIC", "PROCS", assign<&Settings::metric, read_metric>},
-    {"BACKFILLDEPTH", "0", assign<&Settings::backfill_depth, read_depth>},
-});
+bool set_credential_key(CredentialKind kind, Settings& settings, const Parameter& parameter) {
+  if (parameter.index.empty()) {
+    throw InputError("expected a name, as in " + parameter.name + "[DEFAULT]");
+  }
+  CredentialRules& rules = settings.credentials[index(kind)][lower_case(parameter.index)];
+  if (rules.name.empty())
+    rules = {.name = parameter.index, .is_from_setting = parameter.origin.file.empty()};
+  const KeyTable<CredentialRules>& keys = credential_keys(kind);
+  return keys.find(parameter.key) != nullptr && keys.set(rules, parameter.key, parameter.value);
+}
+
+/// Adds NAMEWEIGHT and NAMECAP for each of the components or the factors.
+template <class Weights>
+void add_weight_keys(ParameterKeys& keys, std::span<const std::string_view> names,
+                     Weights PriorityRules::* weights) {
+  const auto read_weight = integer_from(-kLargestCount, kLargestCount);
+  const auto read_cap = [read_weight](std::string_view text) {
+    const auto cap = static_cast<double>(read_weight(text));
+    return cap > 0 ? cap : Weight{}.cap;
+  };
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto part = [=](auto member) {
+      return [=](Settings& settings) -> auto& { return (settings.priority.*weights)[i].*member; };
+    };
+    const std::string name(names[i]);
+    keys.add({{name + "WEIGHT", part(&Weight::weight), read_weight}});
+    // Maui has no cap on these two, and misspells that on SERVICE.
+    if (name == "UPROC" || name == "UJOB") continue;
+    keys.add({{name + (name == "SERVICE" ? "WCAP" : "CAP"), part(&Weight::cap), read_cap}});
+  }
+}
+
+ParameterKeys make_parameter_keys() {
+  ParameterKeys keys(kNotModelledByMaui, {});
+  for (std::size_t kind = 0; kind < kCredentialKinds; ++kind) {
+    keys.add({{kCredentialLines[kind],
+               [kind](Settings& settings, std::string_view, ParameterReading& reading) {
+                 return set_credential_key(id_at<CredentialKind>(kind), settings,
+                                           reading.parameter);
+               }}});
+  }
+  keys.add({
+      {"RMPOLLINTERVAL", &Settings::poll_interval, read_period},
+      {"DEFERTIME", &Settings::defer_time, read_clock_duration},
+      {"NODEACCESSPOLICY", set_node_access},
+      {"JOBPRIOACCRUALPOLICY", &Settings::accrual,
+       choice_of("ALWAYS", "QUEUEPOLICY", "FULLPOLICY")},
+      {"ENABLENEGJOBPRIORITY", &Settings::enables_negative, read_truth},
+      {"REJECTNEGPRIOJOBS", &Settings::rejects_negative, read_truth},
+      {"XFMINWCLIMIT", nested(&Settings::priority, &PriorityRules::least_xfactor_limit),
+       [](std::string_view text) { return read_clock_duration(text).count(); }},
+      {"FSPOLICY", set_fairshare_policy},
+      {"FSINTERVAL", &Settings::window, read_period},
+      {"FSDEPTH", set_fairshare_depth},
+      {"FSDECAY", &Settings::decay, read_decay},
+      {"RESERVATIONPOLICY", &Settings::reserving, choice_of("CURRENTHIGHEST", "HIGHEST", "NEVER")},
+      {"RESERVATIONDEPTH", set_reservation_depth},
+      {"RESERVATIONQOSLIST", set_reservation_qos},
+      {"BACKFILLPOLICY", set_backfill_policy},
+      {"BACKFILLMETRIC", &Settings::metric, choice_of("PROCS", "SECONDS", "PROCSECONDS")},
+      {"BACKFILLDEPTH", &Settings::backfill_depth, read_depth},
+  });
+  add_weight_keys(keys, kComponentNames, &PriorityRules::components);
+  add_weight_keys(keys, kFactorNames, &PriorityRules::factors);
+  return keys;
+}
 
 }  // namespace
 
-std::span<const ParameterRule> parameter_rules() {
-  return kParameterRules;
-}
-
-bool apply_weight(const Parameter& parameter, PriorityRules& rules) {
-  std::string_view name = parameter.name;
-  if (name == "SERVICEWCAP") name = "SERVICECAP";
-  const std::string_view suffix = name.ends_with("CAP") ? "CAP" : "WEIGHT";
-  if (!name.ends_with(suffix) || name == "UPROCCAP" || name == "UJOBCAP") return false;
-  name.remove_suffix(suffix.size());
-
-  const auto* const component = std::ranges::find(kComponentNames, name);
-  const auto* const factor = std::ranges::find(kFactorNames, name);
-  if (component == kComponentNames.end() && factor == kFactorNames.end()) return false;
-  Weight& weight = factor == kFactorNames.end()
-                       ? rules.components[component - kComponentNames.begin()]
-                       : rules.factors[factor - kFactorNames.begin()];
-  const auto value =
-      static_cast<double>(read_integer(parameter.value, -kLargestCount, kLargestCount));
-  if (suffix == "WEIGHT") weight.weight = value;
-  if (suffix == "CAP") weight.cap = value > 0 ? value : Weight{}.cap;
-  return true;
+const KeyTable<Settings, ParameterReading>& parameter_keys() {
+  static const ParameterKeys keys = make_parameter_keys();
+  return keys;
 }
 
 std::string_view present_name_of(std::string_view name) {

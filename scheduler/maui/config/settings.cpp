@@ -7,7 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "host/text/input_error.hpp"
+#include "host/formats/slurm/values.hpp"
+#include "host/settings/key_notices.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/maui/config/names.hpp"
 #include "scheduler/maui/config/parameters.hpp"
@@ -15,61 +16,40 @@
 namespace fairwarp::maui {
 namespace {
 
-constexpr std::string_view kFlagOrigin = "--set";
-
 std::optional<CredentialKind> credential_kind_of(const Parameter& parameter) {
   const auto* const line = std::ranges::find(kCredentialLines, parameter.name);
   if (line == kCredentialLines.end()) return std::nullopt;
   return id_at<CredentialKind>(line - kCredentialLines.begin());
 }
 
-std::string nearest_parameter(const Parameter& parameter) {
-  const std::optional<CredentialKind> kind = credential_kind_of(parameter);
-  std::vector<std::string> names;
-  if (kind) {
-    names = credential_keys(*kind);
-  } else {
-    names.assign(kCredentialLines.begin(), kCredentialLines.end());
-    for (const ParameterRule& rule : parameter_rules()) names.emplace_back(rule.name);
-    for (const std::string_view suffix : {"WEIGHT", "CAP"}) {
-      for (const auto name : kComponentNames) names.push_back(fmt::format("{}{}", name, suffix));
-      for (const auto name : kFactorNames) names.push_back(fmt::format("{}{}", name, suffix));
-    }
-  }
-  const std::string& wrong = kind ? parameter.key : parameter.name;
-  std::erase(names, wrong);
-  const std::vector<std::string_view> candidates(names.begin(), names.end());
-  return std::string(nearest_word(wrong, candidates));
-}
-
-ConfigFile config_of_flags(std::span<const Setting> flags) {
+/// The lines of maui.cfg that say the same.
+ConfigFile config_of_overrides(std::span<const Setting> overrides) {
   ConfigFile config;
-  for (const auto& [key, value] : flags) {
+  apply_each(overrides, [&](const Setting& setting) {
+    const auto& [key, value] = setting;
     const std::size_t dot = key.rfind("].");
     const std::string line =
         dot == key.npos ? fmt::format("{} {}", key, value)
                         : fmt::format("{}] {}={}", key.substr(0, dot), key.substr(dot + 2), value);
     try {
       const std::size_t before = config.parameters.size();
-      read_config_line(line, std::string(kFlagOrigin), config);
+      read_config_line(line, {}, config);
       if (config.parameters.size() == before) throw InputError("expected a value");
     } catch (const InputError&) {
       throw InputError(
-          fmt::format("--set {}={}: expected a parameter of maui.cfg, as in FSDECAY=0.8 or "
-                      "'GROUPCFG[atlas].FSTARGET=80'",
-                      key, value));
+          "expected a parameter of maui.cfg, as in FSDECAY=0.8 or 'GROUPCFG[atlas].FSTARGET=80'");
     }
-  }
+  });
   return config;
 }
 
 class SettingsReader {
  public:
-  explicit SettingsReader(const Notify& notify) : notify_(notify) {
-    for (const ParameterRule& rule : parameter_rules()) {
-      take({.name = std::string(rule.name), .value = std::string(rule.usual)});
-    }
-    take({.name = "QUEUETIMEWEIGHT", .value = "1"});
+  explicit SettingsReader(const Notify& notify) : notify_(notify), remarks_(notify) {
+    ConfigFile defaults;
+    for (const std::string_view line : read_list(kDefaultParameters))
+      read_config_line(line, {}, defaults);
+    for (const Parameter& parameter : defaults.parameters) take(parameter);
   }
 
   void take(Parameter parameter) {
@@ -82,8 +62,11 @@ class SettingsReader {
     try {
       is_modelled = apply(parameter);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {} is {}: {}", parameter.origin, parameter.full_name(),
-                                   excerpt(parameter.value), error.what()));
+      const std::string problem = fmt::format("{} is {}: {}", parameter.full_name(),
+                                              excerpt(parameter.value), error.what());
+      if (!is_override(parameter)) throw InputError(parameter.origin, problem);
+      throw InputError(option("set") + ": " + problem,
+                       Setting{parameter.full_name(), parameter.value});
     }
     is_modelled ? keep(parameter) : pass_over(parameter);
   }
@@ -125,27 +108,21 @@ class SettingsReader {
   }
 
   bool apply(const Parameter& parameter) {
-    if (const auto kind = credential_kind_of(parameter)) {
-      if (parameter.index.empty()) {
-        throw InputError(fmt::format("expected a name, as in {}[DEFAULT]", parameter.name));
-      }
-      CredentialRules& rules = settings_.credentials[index(*kind)][lower_case(parameter.index)];
-      if (rules.name.empty()) rules = {.name = parameter.index, .is_from_flag = is_flag(parameter)};
-      return apply_credential_key(parameter.key, parameter.value, *kind, rules);
-    }
     // Elsewhere an index names one of Maui's own partitions, of which only the first is modelled.
-    const bool takes_index =
-        parameter.name == "RESERVATIONDEPTH" || parameter.name == "RESERVATIONQOSLIST";
+    const bool takes_index = credential_kind_of(parameter) ||
+                             parameter.name == "RESERVATIONDEPTH" ||
+                             parameter.name == "RESERVATIONQOSLIST";
     if (!takes_index && !parameter.index.empty() && parameter.index != "0") return false;
-    const auto rule = std::ranges::find(parameter_rules(), parameter.name, &ParameterRule::name);
-    if (rule == parameter_rules().end()) return apply_weight(parameter, settings_.priority);
-    if (const std::string_view text = rule->apply(parameter, settings_); !text.empty()) {
-      remark(parameter, fmt::format("{} {}", parameter.name, parameter.value), text);
-    }
-    return true;
+    if (parameter_keys().find(parameter.name) == nullptr) return false;
+    ParameterReading reading{parameter};
+    const bool is_modelled =
+        parameter_keys().set(settings_, parameter.name, parameter.value, reading);
+    if (!reading.remark.empty())
+      remark(parameter, parameter.name + " " + parameter.value, reading.remark);
+    return is_modelled;
   }
 
-  static bool is_flag(const Parameter& parameter) { return parameter.origin == kFlagOrigin; }
+  static bool is_override(const Parameter& parameter) { return parameter.origin.file.empty(); }
 
   void keep(Parameter parameter) {
     if (parameter.index == "0" && parameter.key.empty()) parameter.index.clear();
@@ -157,29 +134,30 @@ class SettingsReader {
   }
 
   void pass_over(const Parameter& parameter) {
-    if (is_flag(parameter)) {
-      throw InputError(fmt::format("--set {}={}: the maui policy does not model that; try {}",
-                                   parameter.full_name(), parameter.value,
-                                   nearest_parameter(parameter)));
+    const std::optional<CredentialKind> kind = credential_kind_of(parameter);
+    if (is_override(parameter)) {
+      const std::string& key = kind ? parameter.key : parameter.name;
+      const KeyNames& keys =
+          kind ? static_cast<const KeyNames&>(credential_keys(*kind)) : parameter_keys();
+      throw InputError(Setting{parameter.full_name(), parameter.value},
+                       fmt::format(kNotModelledByMaui, fmt::arg("nearest", keys.nearest(key))));
     }
     const bool is_off = parameter.key == "TYPE" && same_word(parameter.value, "NONE");
     if (is_housekeeping(parameter.name) || is_off) return;
-    const std::string name =
-        credential_kind_of(parameter) ? parameter.name + " " + parameter.key : parameter.name;
-    const std::size_t colon = parameter.origin.rfind(':');
-    file_ = parameter.origin.substr(0, colon);
+    const std::string name = kind ? parameter.name + " " + parameter.key : parameter.name;
+    file_ = parameter.origin.file;
     if (said_.insert(name).second) {
-      unmodelled_.push_back(fmt::format("{} (line {})", name, parameter.origin.substr(colon + 1)));
+      unmodelled_.push_back(fmt::format("{} (line {})", name, parameter.origin.line));
     }
   }
 
   void remark(const Parameter& parameter, const std::string& subject, std::string_view text) {
-    if (said_.insert(subject).second) {
-      notify_(fmt::format("{}: {} {}", parameter.origin, subject, text));
-    }
+    remarks_.give(subject, is_override(parameter) ? option("set") : parameter.origin.text(),
+                  fmt::format("{} {}", subject, text));
   }
 
   const Notify& notify_;
+  KeyNotices remarks_;
   Settings settings_;
   /// In Settings::in_force.
   std::map<std::string, std::size_t> places_;
@@ -201,13 +179,14 @@ std::string_view Settings::value_of(std::string_view name) const {
   return found == in_force.end() ? std::string_view() : found->value;
 }
 
-Settings read_settings(const ConfigFile* file, std::span<const Setting> flags,
+Settings read_settings(const ConfigFile* file, std::span<const Setting> overrides,
                        const Notify& notify) {
   SettingsReader reader(notify);
   if (file != nullptr) {
     for (const Parameter& parameter : file->parameters) reader.take(parameter);
   }
-  for (const Parameter& parameter : config_of_flags(flags).parameters) reader.take(parameter);
+  for (const Parameter& parameter : config_of_overrides(overrides).parameters)
+    reader.take(parameter);
   return std::move(reader).finish();
 }
 

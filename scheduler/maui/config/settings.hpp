@@ -44,7 +44,7 @@ struct CredentialRules {
   std::string default_qos;
   /// QFLAGS=NOBF.
   bool refuses_backfill = false;
-  bool is_from_flag = false;
+  bool is_from_setting = false;
 };
 
 /// Some QOS, and how many reservations their jobs may hold between them.
@@ -83,7 +83,7 @@ struct Settings {
   /// By CredentialKind, and then by name in lower case.
   std::array<std::map<std::string, CredentialRules>, kCredentialKinds> credentials;
 
-  /// Each once, as `--set` takes it.
+  /// Each once, in the form that a run takes.
   std::vector<Setting> in_force;
 
   /// Whether both the factor and its component have a weight.
@@ -92,15 +92,9 @@ struct Settings {
   std::string_view value_of(std::string_view name) const;
 };
 
-/// Maui 3.3.1's defaults, then the file if there is one, then `--set`. Throws InputError for a bad
-/// value, or a `--set` that is not modelled. What the file has that is not, gets a notice.
-Settings read_settings(const ConfigFile* file, std::span<const Setting> flags,
+/// Maui 3.3.1's defaults, then the file if there is one, then the overrides. Throws InputError for
+/// a bad value, or an override that is not modelled. In the file, that only gets a notice.
+Settings read_settings(const ConfigFile* file, std::span<const Setting> overrides,
                        const Notify& notify);
-
-/// Returns false for a key that is not modelled. Throws InputError with what it expected.
-bool apply_credential_key(std::string_view key, std::string_view value, CredentialKind kind,
-                          CredentialRules& rules);
-/// Those that it takes.
-std::vector<std::string> credential_keys(CredentialKind kind);
 
 }  // namespace fairwarp::maui

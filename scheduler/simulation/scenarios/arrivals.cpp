@@ -70,11 +70,11 @@ void scale_arrivals(Workload& workload, Instant origin, double load) {
   };
   JobTable& jobs = workload.jobs;
   if (epoch_seconds(scaled(jobs.submit.back())) > kMaxSeconds) {
-    const RunOption origin{"load", fmt::to_string(load)};
+    const RunOption blamed{"load", fmt::to_string(load)};
     throw InputError(
-        option(origin.name, origin.value) +
+        option(blamed.name, blamed.value) +
             fmt::format(" spreads the jobs past second {}; try a higher load", kMaxSeconds),
-        origin);
+        blamed);
   }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const auto job = id_at<JobId>(i);

@@ -41,7 +41,7 @@ constexpr std::array<std::string_view, 4> kIdleSelectFlags{"CR_CORE_DEFAULT_DIST
 
 }  // namespace
 
-void read_priority_flags(std::string_view text, Config& config) {
+void read_priority_flags(Config& config, std::string_view text) {
   std::vector<std::string_view> known(kOtherFlags.begin(), kOtherFlags.end());
   for (const ScoreFlag& flag : kScoreFlags) known.push_back(flag.name);
   const std::vector<std::string_view> given = read_list(text);
@@ -77,7 +77,7 @@ std::string write_priority_flags(const Config& config) {
   return fmt::format("{}", fmt::join(flags, ","));
 }
 
-void read_enforcement(std::string_view text, Config& config) {
+void read_enforcement(Config& config, std::string_view text) {
   config.enforce_limits = config.enforce_safe = config.enforce_qos = false;
   for (const std::string_view word : read_list(text)) {
     // Older files have 1 for associations and 2 for limits.

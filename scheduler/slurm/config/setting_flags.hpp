@@ -10,11 +10,11 @@
 
 namespace fairwarp::slurm {
 
-void read_priority_flags(std::string_view text, Config& config);
+void read_priority_flags(Config& config, std::string_view text);
 std::string write_priority_flags(const Config& config);
 
 /// AccountingStorageEnforce.
-void read_enforcement(std::string_view text, Config& config);
+void read_enforcement(Config& config, std::string_view text);
 std::string write_enforcement(const Config& config);
 
 /// SelectTypeParameters. Returns the flags that are not modelled.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "host/formats/slurm/values.hpp"
 #include "host/text/values/slurm_time.hpp"
@@ -12,243 +11,249 @@
 namespace fairwarp::slurm {
 namespace {
 
-constexpr std::int64_t kUint32Max = 0xffffffff;
+using ClusterKeys = KeyTable<Config, ConfigReading>;
+using ClusterRow = ClusterKeys::Row;
 
-template <std::uint32_t Multifactor::* Member>
-constexpr Key weight(std::string_view name) {
-  return {name,
-          [](Draft& draft, std::string_view text) {
-            draft.config.multifactor.*Member =
-                static_cast<std::uint32_t>(read_integer(text, 0, kUint32Max));
-          },
-          [](const Config& config) { return std::to_string(config.multifactor.*Member); }};
+bool is_off(std::string_view value) {
+  const std::string word = lower_case(value);
+  return is_blank(word) || word == "0" || word == "no" || word == "off" || word == "unlimited" ||
+         word.ends_with("/none");
 }
 
-template <std::uint32_t Config::* Member, int Least = 0>
-constexpr Key count(std::string_view name) {
-  return {name,
-          [](Draft& draft, std::string_view text) {
-            draft.config.*Member =
-                static_cast<std::uint32_t>(read_integer(text, Least, kUint32Max));
-          },
-          [](const Config& config) { return std::to_string(config.*Member); }};
+template <class Member>
+ClusterRow count_row(std::string_view name, Member member, int least = 0) {
+  return {name, member, integer_from(least, 0xffffffff),
+          [](std::uint32_t count) { return std::to_string(count); }};
 }
 
-/// A duration that is written as a number of units.
-template <Duration Config::* Member, int Least, int Most, int UnitSeconds = 1>
-constexpr Key period(std::string_view name) {
-  return {
-      name,
-      [](Draft& draft, std::string_view text) {
-        draft.config.*Member = Duration{read_integer(text, Least, Most) * UnitSeconds};
-      },
-      [](const Config& config) { return std::to_string((config.*Member).count() / UnitSeconds); }};
+/// A duration that is written as a number of units of so many seconds.
+ClusterRow period_row(std::string_view name, Duration Config::* member, int least, int most,
+                      int unit = 1) {
+  return {name, member,
+          [=](std::string_view text) { return read_integer(text, least, most) * unit; },
+          [unit](Duration period) { return std::to_string(period.count() / unit); }};
 }
 
-template <Duration Config::* Member, int LeastSeconds>
-constexpr Key time(std::string_view name) {
-  return {name,
-          [](Draft& draft, std::string_view text) {
-            draft.config.*Member = read_minutes(text, Duration{LeastSeconds});
-          },
-          [](const Config& config) { return format_slurm_duration(config.*Member); }};
+template <class Member>
+ClusterRow time_row(std::string_view name, Member member, Duration least = Duration{0}) {
+  return {name, member, [least](std::string_view text) { return read_minutes(text, least); },
+          format_slurm_duration};
 }
 
-std::string either(bool condition, const char* if_true, const char* if_false) {
-  return condition ? if_true : if_false;
-}
-
-template <bool Config::* Member>
-constexpr Key flag(std::string_view name) {
-  return {name,
-          [](Draft& draft, std::string_view text) { draft.config.*Member = read_yes_no(text); },
-          [](const Config& config) { return either(config.*Member, "yes", "no"); }};
+template <class Member>
+ClusterRow flag_row(std::string_view name, Member member) {
+  return {name, member, read_yes_no, [](bool is_set) { return is_set ? "yes" : "no"; }};
 }
 
 /// One of a pair such as DefMemPerCPU and DefMemPerNode, where 0 leaves the other in force.
-template <Memory Config::* Member, Memory::Per Per>
-constexpr Key memory(std::string_view name) {
+ClusterRow memory_row(std::string_view name, Memory Config::* member, Memory::Per per) {
   return {name,
-          [](Draft& draft, std::string_view text) {
+          [=](Config& config, std::string_view text) {
             const std::uint64_t mib = is_unlimited(text) ? 0 : read_mebibytes(text);
-            Memory& value = draft.config.*Member;
-            if (mib > 0 || value.per == Per) value = mib > 0 ? Memory{Per, mib} : Memory{};
+            Memory& value = config.*member;
+            if (mib > 0 || value.per == per) value = mib > 0 ? Memory{per, mib} : Memory{};
           },
-          [](const Config& config) {
-            return std::to_string((config.*Member).per == Per ? (config.*Member).mib : 0);
+          [=](const Config& config) {
+            return std::to_string((config.*member).per == per ? (config.*member).mib : 0);
           }};
 }
 
-void read_select_type(Draft& draft, std::string_view text) {
-  const std::size_t plugin = read_choice(
-      text, {"select/linear", "select/cons_res", "select/cons_tres", "select/cray_aries"});
-  draft.config.cons_tres = plugin > 0;
-  draft.config.cons_res = plugin == 1;
+/// An enumeration or a bool whose values have these words. If the first means none, so does a
+/// blank.
+template <class Value, class... Words>
+ClusterRow choice_row(std::string_view name, Value Config::* member, Words... words) {
+  const std::array<const char*, sizeof...(Words)> all{words...};
+  return {name, member,
+          [=](std::string_view text) {
+            return is_blank(text) && is_off(all[0]) ? 0 : read_choice(text, {words...});
+          },
+          [all](Value value) { return all[static_cast<std::size_t>(value)]; }};
 }
 
-void read_topology(Draft& draft, std::string_view text) {
+void set_select_type(Config& config, std::string_view text) {
+  const std::size_t plugin = read_choice(
+      text, {"select/linear", "select/cons_res", "select/cons_tres", "select/cray_aries"});
+  config.cons_tres = plugin > 0;
+  config.cons_res = plugin == 1;
+}
+
+std::string write_select_type(const Config& config) {
+  if (!config.cons_tres) return "select/linear";
+  return config.cons_res ? "select/cons_res" : "select/cons_tres";
+}
+
+void set_select_flags(Config& config, std::string_view text, ConfigReading& reading) {
+  for (const std::string& flag : read_select_flags(text, config)) reading.unmodelled.insert(flag);
+}
+
+void set_topology(Config& config, std::string_view text, ConfigReading& reading) {
   const std::size_t plugin =
       read_choice(text, {"topology/tree", "topology/none", "topology/flat", "topology/default",
                          "topology/block", "topology/3d_torus", "topology/torus3d", "topology/ring",
                          "topology/hypercube", "topology/node_rank"});
   constexpr std::size_t kFirstUnmodelled = 4;
-  draft.config.tree_topology = plugin == 0;
-  if (plugin >= kFirstUnmodelled) draft.unmodelled.emplace_back(text);
+  config.tree_topology = plugin == 0;
+  if (plugin >= kFirstUnmodelled) reading.unmodelled.emplace(text);
 }
 
-void read_partition_check(Draft& draft, std::string_view text) {
-  const std::size_t choice = read_choice(text, {"NO", "ANY", "ALL", "0", "YES"});
-  draft.config.partition_check = static_cast<PartitionCheck>(choice % 3);
+void set_tres_weights(Config& config, std::string_view text, ConfigReading& reading) {
+  config.priority_weight_tres = read_tres_weights(text, reading.tres);
+  config.priority_weight_tres_text = text;
 }
 
-constexpr std::array<std::string_view, 3> kPreemptTypes{"preempt/none", "preempt/partition_prio",
-                                                        "preempt/qos"};
-constexpr std::array<std::string_view, 7> kResetPeriods{"NONE",    "NOW",       "DAILY", "WEEKLY",
-                                                        "MONTHLY", "QUARTERLY", "YEARLY"};
-
-/// An enumeration whose values have these names.
-template <auto Member, const auto& Names>
-constexpr Key choice(std::string_view name) {
-  return {name,
-          [](Draft& draft, std::string_view text) {
-            using Value = std::remove_reference_t<decltype(draft.config.*Member)>;
-            const auto read = [&](auto... names) { return read_choice(text, {names...}); };
-            draft.config.*Member = static_cast<Value>(is_blank(text) ? 0 : std::apply(read, Names));
-          },
-          [](const Config& c) { return std::string(Names[static_cast<std::size_t>(c.*Member)]); }};
+std::size_t read_partition_check(std::string_view text) {
+  return read_choice(text, {"NO", "ANY", "ALL", "0", "YES"}) % 3;
 }
 
-void read_preempt_mode(Draft& draft, std::string_view text) {
+std::string write_partition_check(PartitionCheck check) {
+  return std::array{"NO", "ANY", "ALL"}[static_cast<std::size_t>(check)];
+}
+
+Duration read_over_time_limit(std::string_view text) {
+  return std::min<Duration>(read_time_limit(text), std::chrono::days{365});
+}
+
+std::string read_preempt_mode(std::string_view text) {
   for (const std::string_view mode : read_list(text)) {
     read_choice(mode, {"OFF", "CANCEL", "REQUEUE", "SUSPEND", "GANG", "WITHIN", "PRIORITY"});
   }
-  draft.config.preempt_mode = lower_case(text);
+  return lower_case(text);
 }
 
-constexpr std::array kKeys{
-    Key{"SelectType", read_select_type,
-        [](const Config& c) {
-          return either(c.cons_tres, c.cons_res ? "select/cons_res" : "select/cons_tres",
-                        "select/linear");
-        }},
-    Key{"SelectTypeParameters",
-        [](Draft& draft, std::string_view text) {
-          std::ranges::move(read_select_flags(text, draft.config),
-                            std::back_inserter(draft.unmodelled));
-        },
-        write_select_flags},
-    Key{"TopologyPlugin", read_topology,
-        [](const Config& c) { return either(c.tree_topology, "topology/tree", "topology/flat"); }},
-    flag<&Config::pack_serial_at_end>("pack_serial_at_end"),
-    memory<&Config::default_memory, Memory::Per::kCpu>("DefMemPerCPU"),
-    memory<&Config::default_memory, Memory::Per::kNode>("DefMemPerNode"),
-    memory<&Config::max_memory, Memory::Per::kCpu>("MaxMemPerCPU"),
-    memory<&Config::max_memory, Memory::Per::kNode>("MaxMemPerNode"),
+Duration read_exempt_time(std::string_view text) {
+  return is_unlimited(text) || same_word(text, "NONE") ? Duration{0} : read_minutes(text);
+}
 
-    Key{"SchedulerType",
-        [](Draft& draft, std::string_view text) {
-          draft.config.sched_backfill = read_choice(text, {"sched/builtin", "sched/backfill"}) > 0;
-        },
-        [](const Config& c) {
-          return either(c.sched_backfill, "sched/backfill", "sched/builtin");
-        }},
-    Key{"PriorityType",
-        [](Draft& draft, std::string_view text) {
-          draft.config.multifactor_priority =
-              read_choice(text, {"priority/basic", "priority/multifactor"}) > 0;
-        },
-        [](const Config& c) {
-          return either(c.multifactor_priority, "priority/multifactor", "priority/basic");
-        }},
-    Key{"AccountingStorageEnforce",
-        [](Draft& draft, std::string_view text) { read_enforcement(text, draft.config); },
-        write_enforcement},
-    Key{"EnforcePartLimits", read_partition_check,
-        [](const Config& c) {
-          return either(c.partition_check == PartitionCheck::kNone, "NO",
-                        c.partition_check == PartitionCheck::kAny ? "ANY" : "ALL");
-        }},
-    count<&Config::max_array_size>("MaxArraySize"),
-    Key{"OverTimeLimit",
-        [](Draft& draft, std::string_view text) {
-          draft.config.over_time_limit =
-              std::min<Duration>(read_time_limit(text), std::chrono::days{365});
-        },
-        [](const Config& c) { return format_slurm_duration(c.over_time_limit); }},
-    period<&Config::kill_wait, 0, 65'533>("KillWait"),
+/// Its items were once SchedulerParameters, with a prefix.
+void set_preempt_parameters(Config& config, std::string_view list, ConfigReading& reading) {
+  for (const auto& [key, value] : split_parameters(is_off(list) ? "" : list)) {
+    if (cluster_keys().find("preempt_" + key) != nullptr) {
+      set_cluster_key(config, "preempt_" + key, value, reading);
+    } else {
+      reading.unmodelled.insert("PreemptParameters=" + key);
+    }
+  }
+}
 
-    weight<&Multifactor::weight_age>("PriorityWeightAge"),
-    weight<&Multifactor::weight_assoc>("PriorityWeightAssoc"),
-    weight<&Multifactor::weight_fairshare>("PriorityWeightFairshare"),
-    weight<&Multifactor::weight_size>("PriorityWeightJobSize"),
-    weight<&Multifactor::weight_partition>("PriorityWeightPartition"),
-    weight<&Multifactor::weight_qos>("PriorityWeightQOS"),
-    Key{"PriorityWeightTRES",
-        [](Draft& draft, std::string_view text) {
-          draft.config.priority_weight_tres = read_tres_weights(text, draft.tres);
-          draft.config.priority_weight_tres_text = text;
-        },
-        [](const Config& c) { return c.priority_weight_tres_text; }},
-    Key{"PriorityMaxAge",
-        [](Draft& draft, std::string_view text) {
-          draft.config.multifactor.max_age = read_minutes(text, Duration{0});
-        },
-        [](const Config& c) { return format_slurm_duration(c.multifactor.max_age); }},
-    Key{"PriorityFavorSmall",
-        [](Draft& draft, std::string_view text) {
-          draft.config.multifactor.favor_small = read_yes_no(text);
-        },
-        [](const Config& c) { return either(c.multifactor.favor_small, "yes", "no"); }},
-    Key{"PriorityFlags",
-        [](Draft& draft, std::string_view text) { read_priority_flags(text, draft.config); },
-        write_priority_flags},
-    time<&Config::calc_period, 60>("PriorityCalcPeriod"),
-    time<&Config::decay_half_life, 0>("PriorityDecayHalfLife"),
-    choice<&Config::usage_reset, kResetPeriods>("PriorityUsageResetPeriod"),
-    count<&Config::dampening, 1>("FairShareDampeningFactor"),
+void set_scheduler_parameters(Config& config, std::string_view list, ConfigReading& reading) {
+  for (const auto& [key, value] : split_parameters(list)) {
+    if (same_word(key, kSchedulerParameters)) throw InputError("it cannot be one of its own items");
+    set_cluster_key(config, key, value, reading);
+  }
+}
 
-    choice<&Config::preempt_type, kPreemptTypes>("PreemptType"),
-    Key{"PreemptMode", read_preempt_mode, [](const Config& c) { return c.preempt_mode; }},
-    Key{"PreemptExemptTime",
-        [](Draft& draft, std::string_view text) {
-          const bool is_off = is_unlimited(text) || same_word(text, "NONE");
-          draft.config.preempt_exempt_time = is_off ? Duration{0} : read_minutes(text, Duration{0});
-        },
-        [](const Config& c) { return format_slurm_duration(c.preempt_exempt_time); }},
-    flag<&Config::preempt_youngest_first>("preempt_youngest_first"),
-    count<&Config::preempt_reorder_count>("preempt_reorder_count"),
-    flag<&Config::job_requeue>("JobRequeue"),
+ClusterKeys make_cluster_keys() {
+  const auto score = [](auto member) { return nested(&Config::multifactor, member); };
+  ClusterKeys keys("fairwarp knows no setting {key}; the nearest is {nearest}", {});
+  keys.add({
+      {"SelectType", set_select_type, write_select_type},
+      {"SelectTypeParameters", set_select_flags, write_select_flags},
+      {"TopologyPlugin", set_topology,
+       [](const Config& config) {
+         return config.tree_topology ? "topology/tree" : "topology/flat";
+       }},
+      flag_row("pack_serial_at_end", &Config::pack_serial_at_end),
+      memory_row("DefMemPerCPU", &Config::default_memory, Memory::Per::kCpu),
+      memory_row("DefMemPerNode", &Config::default_memory, Memory::Per::kNode),
+      memory_row("MaxMemPerCPU", &Config::max_memory, Memory::Per::kCpu),
+      memory_row("MaxMemPerNode", &Config::max_memory, Memory::Per::kNode),
 
-    period<&Config::sched_interval, 1, 86'400>("sched_interval"),
-    period<&Config::batch_sched_delay, 0, 86'400>("batch_sched_delay"),
-    flag<&Config::defer>("defer"),
-    flag<&Config::assoc_limit_stop>("assoc_limit_stop"),
-    count<&Config::default_queue_depth>("default_queue_depth"),
-    count<&Config::partition_job_depth>("partition_job_depth"),
-    count<&Config::sched_max_job_start>("sched_max_job_start"),
+      choice_row("SchedulerType", &Config::sched_backfill, "sched/builtin", "sched/backfill"),
+      choice_row("PriorityType", &Config::multifactor_priority, "priority/basic",
+                 "priority/multifactor"),
+      {"AccountingStorageEnforce", read_enforcement, write_enforcement},
+      {"EnforcePartLimits", &Config::partition_check, read_partition_check, write_partition_check},
+      count_row("MaxArraySize", &Config::max_array_size),
+      {"OverTimeLimit", &Config::over_time_limit, read_over_time_limit, format_slurm_duration},
+      period_row("KillWait", &Config::kill_wait, 0, 65'533),
 
-    period<&Config::bf_interval, -1, 10'800>("bf_interval"),
-    period<&Config::bf_window, 1, 43'200, 60>("bf_window"),
-    period<&Config::bf_resolution, 1, 3'600>("bf_resolution"),
-    period<&Config::bf_window_linear, 0, 2'592'000>("bf_window_linear"),
-    period<&Config::bf_min_age_reserve, 0, 2'592'000>("bf_min_age_reserve"),
-    count<&Config::bf_min_prio_reserve>("bf_min_prio_reserve"),
-    count<&Config::bf_max_job_test, 1>("bf_max_job_test"),
-    count<&Config::bf_max_job_user>("bf_max_job_user"),
-    count<&Config::bf_max_job_part>("bf_max_job_part"),
-    count<&Config::bf_max_job_assoc>("bf_max_job_assoc"),
-    count<&Config::bf_max_job_user_part>("bf_max_job_user_part"),
-    count<&Config::bf_max_job_start>("bf_max_job_start"),
-    count<&Config::bf_job_part_count_reserve>("bf_job_part_count_reserve"),
-    count<&Config::bf_max_job_array_resv>("bf_max_job_array_resv"),
-    flag<&Config::bf_one_resv_per_job>("bf_one_resv_per_job"),
-    count<&Config::bf_node_space_size>("bf_node_space_size"),
-};
+      count_row("PriorityWeightAge", score(&Multifactor::weight_age)),
+      count_row("PriorityWeightAssoc", score(&Multifactor::weight_assoc)),
+      count_row("PriorityWeightFairshare", score(&Multifactor::weight_fairshare)),
+      count_row("PriorityWeightJobSize", score(&Multifactor::weight_size)),
+      count_row("PriorityWeightPartition", score(&Multifactor::weight_partition)),
+      count_row("PriorityWeightQOS", score(&Multifactor::weight_qos)),
+      {"PriorityWeightTRES", set_tres_weights, &Config::priority_weight_tres_text},
+      time_row("PriorityMaxAge", score(&Multifactor::max_age)),
+      flag_row("PriorityFavorSmall", score(&Multifactor::favor_small)),
+      {"PriorityFlags", read_priority_flags, write_priority_flags},
+      time_row("PriorityCalcPeriod", &Config::calc_period, Duration{60}),
+      time_row("PriorityDecayHalfLife", &Config::decay_half_life),
+      choice_row("PriorityUsageResetPeriod", &Config::usage_reset, "NONE", "NOW", "DAILY", "WEEKLY",
+                 "MONTHLY", "QUARTERLY", "YEARLY"),
+      count_row("FairShareDampeningFactor", &Config::dampening, 1),
+
+      choice_row("PreemptType", &Config::preempt_type, "preempt/none", "preempt/partition_prio",
+                 "preempt/qos"),
+      {"PreemptMode", &Config::preempt_mode, read_preempt_mode, std::identity{}},
+      {"PreemptExemptTime", &Config::preempt_exempt_time, read_exempt_time, format_slurm_duration},
+      {"PreemptParameters", set_preempt_parameters},
+      flag_row("preempt_youngest_first", &Config::preempt_youngest_first),
+      count_row("preempt_reorder_count", &Config::preempt_reorder_count),
+      flag_row("JobRequeue", &Config::job_requeue),
+
+      {kSchedulerParameters, set_scheduler_parameters},
+      period_row("sched_interval", &Config::sched_interval, 1, 86'400),
+      period_row("batch_sched_delay", &Config::batch_sched_delay, 0, 86'400),
+      flag_row("defer", &Config::defer),
+      flag_row("assoc_limit_stop", &Config::assoc_limit_stop),
+      count_row("default_queue_depth", &Config::default_queue_depth),
+      count_row("partition_job_depth", &Config::partition_job_depth),
+      count_row("sched_max_job_start", &Config::sched_max_job_start),
+
+      period_row("bf_interval", &Config::bf_interval, -1, 10'800),
+      period_row("bf_window", &Config::bf_window, 1, 43'200, 60),
+      period_row("bf_resolution", &Config::bf_resolution, 1, 3'600),
+      period_row("bf_window_linear", &Config::bf_window_linear, 0, 2'592'000),
+      period_row("bf_min_age_reserve", &Config::bf_min_age_reserve, 0, 2'592'000),
+      count_row("bf_min_prio_reserve", &Config::bf_min_prio_reserve),
+      count_row("bf_max_job_test", &Config::bf_max_job_test, 1),
+      count_row("bf_max_job_user", &Config::bf_max_job_user),
+      count_row("bf_max_job_part", &Config::bf_max_job_part),
+      count_row("bf_max_job_assoc", &Config::bf_max_job_assoc),
+      count_row("bf_max_job_user_part", &Config::bf_max_job_user_part),
+      count_row("bf_max_job_start", &Config::bf_max_job_start),
+      count_row("bf_job_part_count_reserve", &Config::bf_job_part_count_reserve),
+      count_row("bf_max_job_array_resv", &Config::bf_max_job_array_resv),
+      flag_row("bf_one_resv_per_job", &Config::bf_one_resv_per_job),
+      count_row("bf_node_space_size", &Config::bf_node_space_size),
+
+      {"bf_max_time bf_continue bf_yield_interval bf_yield_sleep max_sched_time max_rpc_cnt "
+       "sched_min_interval bf_running_job_reserve bf_busy_nodes bf_licenses defer_batch "
+       "time_min_as_soft_limit bf_topopt_enable bf_allow_magnetic_slot TopologyParam "
+       "kill_invalid_depend DependencyParameters PrioritySiteFactorPlugin JobSubmitPlugins "
+       "SuspendProgram CompleteWait DefCpuPerGPU DefMemPerGPU MCSPlugin",
+       KeySupport::kNotModelled, is_off},
+      {"nohold_on_prolog_fail enable_user_top ignore_numa max_script_size max_depend_depth "
+       "max_array_tasks salloc_wait_nodes sbatch_wait_nodes no_env_cache requeue_setup_env_fail "
+       "step_retry_count step_retry_time spec_cores_first",
+       KeySupport::kWithoutEffect},
+  });
+  return keys;
+}
 
 }  // namespace
 
-std::span<const Key> modelled_keys() {
-  return kKeys;
+const KeyTable<Config, ConfigReading>& cluster_keys() {
+  static const ClusterKeys keys = make_cluster_keys();
+  return keys;
+}
+
+void set_cluster_key(Config& config, std::string_view key, std::string_view value,
+                     ConfigReading& reading) {
+  if (!cluster_keys().set(config, key, value, reading))
+    reading.unmodelled.insert(cluster_keys().at(key).name);
+}
+
+std::vector<Setting> split_parameters(std::string_view list) {
+  std::vector<Setting> items;
+  for (std::string_view item : read_list(list)) {
+    if (item.starts_with('=')) item.remove_prefix(1);
+    const std::size_t equals = item.find('=');
+    items.push_back({std::string(item.substr(0, equals)),
+                     equals == std::string::npos ? "yes" : std::string(item.substr(equals + 1))});
+  }
+  return items;
 }
 
 }  // namespace fairwarp::slurm

@@ -1,29 +1,32 @@
 #pragma once
 
-#include <span>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "host/settings/key_table.hpp"
 #include "scheduler/slurm/config/config.hpp"
 
 namespace fairwarp::slurm {
 
-/// A configuration in the making.
-struct Draft {
-  Config config;
+inline constexpr std::string_view kSchedulerParameters = "SchedulerParameters";
+
+/// What reading a Config needs and finds besides.
+struct ConfigReading {
   TresCatalog& tres;
-  std::vector<std::string> unmodelled;
+  /// The keys and values that would change a schedule and are not modelled.
+  std::set<std::string> unmodelled;
 };
 
-/// A cluster-wide setting that is modelled: its name, and how to read and write its value.
-struct Key {
-  std::string_view name;
-  void (*read)(Draft&, std::string_view);
-  std::string (*write)(const Config&);
-};
+/// The cluster-wide keys of slurm.conf, and the items of SchedulerParameters.
+const KeyTable<Config, ConfigReading>& cluster_keys();
 
-/// The items of SchedulerParameters are among them.
-std::span<const Key> modelled_keys();
+/// Sets one of those, and notes it if it is not modelled.
+void set_cluster_key(Config& config, std::string_view key, std::string_view value,
+                     ConfigReading& reading);
+
+/// A list such as `bf_window=2880,defer`, in which a bare name means yes.
+std::vector<Setting> split_parameters(std::string_view list);
 
 }  // namespace fairwarp::slurm

@@ -313,7 +313,7 @@ TEST_F(Histories, RefusalsNameThePlaceAndTheRemedy) {
   const std::vector<std::pair<std::string, std::string_view>> cases{
       {"JobID|State|Start|End\n1|FAILED|1|2\n", "needs: Submit, NCPUS"},
       {"JobID|State|Start|End\n1|FAILED|1|2\n", "`sacct -a -D -X -P"},
-      {"1|ann|100|5|1\n", "has no header; name its columns with --fields"},
+      {"1|ann|100|5|1\n", "has no header; name its columns with fields=JobID,"},
       {header, "has no jobs"},
       {header + "1.0|ann|1|5|1\n", "no record can run (1 step)"},
       {header + "1|ann|01/02/2026|5|1\n", "history1:2: Submit is '01/02/2026'"},

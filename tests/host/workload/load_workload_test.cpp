@@ -138,9 +138,9 @@ TEST_F(Loading, SizesTheMachineByTheFlagsAndThenTheHeader) {
 TEST_F(Loading, SaysWhatToTryWhenThereIsNothingToRun) {
   const std::vector<Line> wide{{.number = 1, .requested = 12}, {.number = 2, .requested = 40}};
   EXPECT_TRUE(is_line_with(refusal_of(trace(wide, "")),
-                           "give --procs (the largest job, number 2, needs 40)"));
+                           "give 'procs' (the largest job, number 2, needs 40)"));
   EXPECT_TRUE(is_line_with(refusal_of(trace(wide)), "(2 larger_than_machine)"));
-  EXPECT_TRUE(is_line_with(refusal_of(trace(wide)), "try --procs 40"));
+  EXPECT_TRUE(is_line_with(refusal_of(trace(wide)), "try procs=40"));
   EXPECT_TRUE(is_line_with(refusal_of(trace({{.run_time = 0}, {.allocated = -1}})),
                            "1.swf: no record can run (1 no_processors, 1 no_run_time)"));
   EXPECT_TRUE(is_line_with(refusal([&] { load({}); }), "no workload"));

@@ -68,11 +68,11 @@ TEST_F(Settings, ThatAreNotModelledAreReportedOnce) {
 
 TEST_F(Settings, ThatAreWrongSayWhatToTry) {
   EXPECT_EQ(error_of("bf_windw", "5"),
-            "--set bf_windw=5: fairwarp knows no setting bf_windw; the nearest is bf_window");
+            "bf_windw=5: fairwarp knows no setting bf_windw; the nearest is bf_window");
   EXPECT_EQ(error_of("bf_resolution", "0"),
-            "--set bf_resolution=0: expected a whole number from 1 to 3600");
+            "bf_resolution=0: expected a whole number from 1 to 3600");
   EXPECT_EQ(error_of("PriorityFlags", "INCR"),
-            "--set PriorityFlags=INCR: there is no flag INCR; the nearest is INCR_ONLY");
+            "PriorityFlags=INCR: there is no flag INCR; the nearest is INCR_ONLY");
   for (const auto& [key, value] : std::vector<Setting>{{"PriorityCalcPeriod", "0"},
                                                        {"PriorityMaxAge", "7 days"},
                                                        {"PriorityWeightAge", "-1"},
@@ -88,11 +88,12 @@ TEST_F(Settings, ThatAreWrongSayWhatToTry) {
 
 TEST_F(Settings, OfASiteStartFromSlurmsDefaults) {
   site.has_settings = site.has_associations = true;
-  site.settings = {{"PriorityWeightAge", "x", "slurm.conf:1"},
-                   {"priorityweightage", "7", "slurm.conf:2"},
-                   {"SlurmUser", "slurm", "slurm.conf:3"},
-                   {"SelectTypeParameters", "CR_CPU,CR_LLN,CR_ONE_TASK_PER_CORE", "slurm.conf:4"},
-                   {"SchedulerParameters", "=bf_window=60,bf_resolution=0", "slurm.conf:5"}};
+  site.settings = {
+      {"PriorityWeightAge", "x", {"slurm.conf", 1}},
+      {"priorityweightage", "7", {"slurm.conf", 2}},
+      {"SlurmUser", "slurm", {"slurm.conf", 3}},
+      {"SelectTypeParameters", "CR_CPU,CR_LLN,CR_ONE_TASK_PER_CORE", {"slurm.conf", 4}},
+      {"SchedulerParameters", "=bf_window=60,bf_resolution=0", {"slurm.conf", 5}}};
   const Config config = with({});
   EXPECT_EQ(config.multifactor.weight_age, 7);
   EXPECT_EQ(config.multifactor.weight_fairshare, 0);

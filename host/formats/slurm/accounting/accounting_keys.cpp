@@ -12,29 +12,21 @@
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/values/slurm_time.hpp"
 #include "host/text/words.hpp"
+#include "kernels/core/known_value.hpp"
 
 namespace fairwarp {
 namespace {
 
-constexpr std::string_view kSharesKeys = "Fairshare Share Shares";
-constexpr std::string_view kQosListKeys = "QOS QOS+ QOS- QosLevel QosLevel+ QosLevel-";
-constexpr std::string_view kDefaultQosKeys = "DefaultQOS DefQOS";
-constexpr std::string_view kDefaultAccountKeys = "DefaultAccount DefAcct";
-/// These cannot change a schedule.
-constexpr std::string_view kDescriptiveKeys =
-    "AdminLevel Classification Comment Coordinator DefaultWCKey Description Flags Organization "
-    "WCKeys";
-constexpr std::string_view kUnmodelledAssociationKeys = "Parent RawUsage";
-
-/// Changes a list as `Key=a,b`, `Key+=a`, `Key-=a` or `Key=+a,-b` says. It comes out sorted.
+/// Changes a list as `Key=a,b`, `Key+=a`, `Key-=a` or `Key=+a,-b` says. `how` is the `=`, `+` or
+/// `-` after the key. The list comes out sorted.
 template <class Item, class Read>
-void edit_list(std::vector<Item>& list, std::string_view key, std::string_view value, Read read) {
+void edit_list(std::vector<Item>& list, char how, std::string_view value, Read read) {
   const auto is_sign = [](char letter) { return letter == '+' || letter == '-'; };
-  if (!is_sign(key.back()) && (value.empty() || value == "-1" || !is_sign(value.front()))) {
+  if (!is_sign(how) && (value.empty() || value == "-1" || !is_sign(value.front()))) {
     list.clear();
   }
   for (std::string_view name : read_list(value == "-1" ? "" : value)) {
-    const char sign = is_sign(name.front()) ? name.front() : key.back();
+    const char sign = is_sign(name.front()) ? name.front() : how;
     name.remove_prefix(is_sign(name.front()) ? 1 : 0);
     if (name.empty()) throw InputError("expected a name after the sign");
     const Item item = read(name);
@@ -72,13 +64,14 @@ constexpr auto kQosFlags = std::to_array<QosFlag>({
     {"UsageFactorSafe", nullptr, false},
 });
 
-bool set_qos_flags(Qos& qos, std::string_view key, std::string_view value) {
+template <char How>
+bool set_qos_flags(Qos& qos, std::string_view value) {
   std::vector<const QosFlag*> flags;
   for (const QosFlag& flag : kQosFlags) {
     if (flag.member != nullptr && std::exchange(qos.*flag.member, false)) flags.push_back(&flag);
   }
   bool modelled = true;
-  edit_list(flags, key, value, [](std::string_view name) {
+  edit_list(flags, How, value, [](std::string_view name) {
     std::vector<std::string_view> names;
     for (const QosFlag& flag : kQosFlags) {
       if (same_word(flag.name, name)) return &flag;
@@ -107,65 +100,61 @@ double read_usage_factor(std::string_view value) {
   return factor;
 }
 
-struct QosKey {
-  std::string_view spellings;
-  /// Returns whether the value is modelled.
-  bool (*set)(Qos& qos, std::string_view key, std::string_view value);
-};
-
-constexpr auto kQosKeys = std::to_array<QosKey>({
-    {"Description Descr ID", [](Qos&, auto, auto) { return true; }},
-    {"Flags Flags+ Flags-", set_qos_flags},
-    {"GraceTime",
-     [](Qos& qos, auto, std::string_view value) {
-       // sacctmgr takes seconds, but prints a time.
-       const bool is_seconds = !asks_for_default(value) && value.find(':') == std::string::npos;
-       qos.grace_time = is_seconds ? Duration{read_count(value)} : read_qos_time(value);
-       return true;
-     }},
-    {"LimitFactor",
-     [](Qos&, auto, auto value) { return asks_for_default(value) || read_real(value) == 1; }},
-    {"Preempt Preempt+ Preempt-",
-     [](Qos& qos, auto key, auto value) {
-       edit_list(qos.preempts, key, value, lower_case);
-       return true;
-     }},
-    {"PreemptExemptTime",
-     [](Qos& qos, auto, auto value) {
-       qos.preempt_exempt_time = read_qos_time(value);
-       return true;
-     }},
-    {"PreemptMode",
-     [](Qos& qos, auto, auto value) {
-       qos.preempt_mode = same_word(value, "cluster") ? "" : lower_case(value);
-       return true;
-     }},
-    {"Priority",
-     [](Qos& qos, auto, auto value) {
-       qos.priority = asks_for_default(value) ? 0 : read_count(value);
-       return true;
-     }},
-    {"RawUsage", [](Qos&, auto, auto) { return false; }},
-    {"UsageFactor",
-     [](Qos& qos, auto, auto value) {
-       qos.usage_factor = read_usage_factor(value);
-       return true;
-     }},
-    {"UsageThreshold UsageThres",
-     [](Qos&, auto, auto value) { return asks_for_default(value) || read_real(value) == 0; }},
-});
-
-void add_spellings(std::vector<std::string_view>& keys, std::string_view spellings) {
-  std::ranges::copy(read_list(spellings, ' '), std::back_inserter(keys));
+/// sacctmgr takes seconds, but prints a time.
+Duration read_qos_grace_time(std::string_view value) {
+  const bool is_seconds = !asks_for_default(value) && value.find(':') == std::string::npos;
+  return is_seconds ? Duration{read_count(value)} : read_qos_time(value);
 }
 
-std::vector<std::string_view> limit_spellings(LimitHolder holder) {
-  std::vector<std::string_view> keys;
+template <char How>
+void set_preempted_qos(Qos& qos, std::string_view value) {
+  edit_list(qos.preempts, How, value, lower_case);
+}
+
+KeyTable<Qos, TresCatalog> make_qos_table() {
+  using enum KeySupport;
+  using Text = std::string_view;
+  KeyTable<Qos, TresCatalog> table("a QOS has no such key; did you mean {nearest}?", {});
   for (const LimitKey& key : limit_keys()) {
-    if (key.applies_to(holder)) add_spellings(keys, key.spellings);
+    if (!key.applies_to(LimitHolder::kQos)) continue;
+    table.add({{key.spellings, [&key](Qos& qos, Text value, TresCatalog& tres) {
+                  set_limit(qos.limits, key, value, tres);
+                }}});
   }
-  return keys;
+  table.add({
+      {"Flags", set_qos_flags<'='>},
+      {"Flags+", set_qos_flags<'+'>},
+      {"Flags-", set_qos_flags<'-'>},
+      {"GraceTime", &Qos::grace_time, read_qos_grace_time},
+      {"Preempt", set_preempted_qos<'='>},
+      {"Preempt+", set_preempted_qos<'+'>},
+      {"Preempt-", set_preempted_qos<'-'>},
+      {"PreemptExemptTime", &Qos::preempt_exempt_time, read_qos_time},
+      {"PreemptMode", &Qos::preempt_mode,
+       [](Text value) { return same_word(value, "cluster") ? "" : lower_case(value); }},
+      {"Priority", &Qos::priority,
+       [](Text value) { return asks_for_default(value) ? 0 : read_count(value); }},
+      {"UsageFactor", &Qos::usage_factor, read_usage_factor},
+      {"LimitFactor", kNotModelled,
+       [](Text value) { return asks_for_default(value) || read_real(value) == 1; }},
+      {"UsageThreshold UsageThres", kNotModelled,
+       [](Text value) { return asks_for_default(value) || read_real(value) == 0; }},
+      {"RawUsage", kNotModelled},
+      {"Description Descr ID", kWithoutEffect},
+  });
+  return table;
 }
+
+/// An association in the site's tree, or else the rules of one that is not there yet.
+struct AssociationEdit {
+  Site& site;
+  std::optional<AssocId> assoc;
+  AssociationRules* unplaced = nullptr;
+
+  AssociationRules& rules() const {
+    return assoc ? site.associations.edit_rules(*assoc) : *unplaced;
+  }
+};
 
 /// The list from which `QOS+=` and `QOS-=` start.
 std::vector<QosId> allowed_qos(const Site& site, AssocId assoc) {
@@ -175,81 +164,89 @@ std::vector<QosId> allowed_qos(const Site& site, AssocId assoc) {
   return all;
 }
 
-void set_qos_list(Site& site, AssociationRules& rules, std::string_view key,
-                  std::string_view value) {
-  const bool is_change = key.ends_with('+') || key.ends_with('-');
-  if (asks_for_default(value) && !is_change) return rules.qos.reset();
-  edit_list(rules.qos ? *rules.qos : rules.qos.emplace(), key, value,
-            [&](std::string_view name) { return site.ensure_qos(name); });
+template <char How>
+void set_qos_list(AssociationEdit& edit, std::string_view value) {
+  AssociationRules& rules = edit.rules();
+  if (asks_for_default(value) && How == '=') return rules.qos.reset();
+  if (edit.assoc) rules.qos = allowed_qos(edit.site, *edit.assoc);
+  edit_list(rules.qos ? *rules.qos : rules.qos.emplace(), How, value,
+            [&](std::string_view name) { return edit.site.ensure_qos(name); });
+}
+
+void set_association_shares(AssociationEdit& edit, std::string_view value) {
+  const std::uint32_t shares = value == "-1" ? 1 : read_shares(value);
+  if (edit.assoc != kRootAssoc) edit.site.associations.set_shares(known_value(edit.assoc), shares);
+}
+
+void set_default_account(AssociationEdit& edit, std::string_view value) {
+  const AssociationTree& tree = edit.site.associations;
+  const AssocId assoc = known_value(edit.assoc);
+  if (!tree.is_user(assoc)) throw InputError("only a user has a default account");
+  edit.rules().is_default = same_word(tree.account_of(assoc), value);
+}
+
+void set_default_qos(AssociationEdit& edit, std::string_view value) {
+  edit.rules().default_qos =
+      asks_for_default(value) ? std::nullopt : std::optional(edit.site.ensure_qos(value));
+}
+
+void set_association_priority(AssociationEdit& edit, std::string_view value) {
+  edit.rules().priority = asks_for_default(value) ? std::nullopt : std::optional(read_count(value));
+}
+
+KeyTable<AssociationEdit> make_association_table() {
+  KeyTable<AssociationEdit> table("an association has no such key; did you mean {nearest}?", {});
+  for (const LimitKey& key : limit_keys()) {
+    if (!key.applies_to(LimitHolder::kAssociation)) continue;
+    table.add({{key.spellings, [&key](AssociationEdit& edit, std::string_view value) {
+                  set_limit(edit.rules().limits, key, value, edit.site.tres);
+                }}});
+  }
+  table.add({
+      {"Fairshare Share Shares", set_association_shares},
+      {"QOS QosLevel", set_qos_list<'='>},
+      {"QOS+ QosLevel+", set_qos_list<'+'>},
+      {"QOS- QosLevel-", set_qos_list<'-'>},
+      {"DefaultQOS DefQOS", set_default_qos},
+      {"DefaultAccount DefAcct", set_default_account},
+      {"Priority", set_association_priority},
+      {"Parent RawUsage", KeySupport::kNotModelled},
+      {"AdminLevel Classification Comment Coordinator DefaultWCKey Description Flags Organization "
+       "WCKeys",
+       KeySupport::kWithoutEffect},
+  });
+  return table;
+}
+
+const KeyTable<AssociationEdit>& association_table() {
+  static const KeyTable<AssociationEdit> table = make_association_table();
+  return table;
 }
 
 }  // namespace
 
-std::vector<std::string_view> association_keys() {
-  std::vector<std::string_view> keys = limit_spellings(LimitHolder::kAssociation);
-  for (const std::string_view spellings :
-       {kSharesKeys, kQosListKeys, kDefaultQosKeys, kDefaultAccountKeys, kDescriptiveKeys,
-        kUnmodelledAssociationKeys}) {
-    add_spellings(keys, spellings);
-  }
-  keys.emplace_back("Priority");
-  return keys;
+const KeyNames& association_keys() {
+  return association_table();
 }
 
-std::vector<std::string_view> qos_keys() {
-  std::vector<std::string_view> keys = limit_spellings(LimitHolder::kQos);
-  for (const QosKey& key : kQosKeys) add_spellings(keys, key.spellings);
-  return keys;
+const KeyTable<Qos, TresCatalog>& qos_keys() {
+  static const KeyTable<Qos, TresCatalog> table = make_qos_table();
+  return table;
 }
 
 bool set_rule_key(Site& site, AssociationRules& rules, std::string_view key,
                   std::string_view value) {
-  const bool clears = asks_for_default(value);
-  if (const LimitKey* limit = find_limit_key(key, LimitHolder::kAssociation)) {
-    set_limit(rules.limits, *limit, value, site.tres);
-  } else if (is_spelled(key, kQosListKeys)) {
-    set_qos_list(site, rules, key, value);
-  } else if (is_spelled(key, kDefaultQosKeys)) {
-    rules.default_qos = clears ? std::nullopt : std::optional(site.ensure_qos(value));
-  } else if (same_word(key, "Priority")) {
-    rules.priority = clears ? std::nullopt : std::optional(read_count(value));
-  } else if (is_spelled(key, kUnmodelledAssociationKeys)) {
-    return false;
-  } else if (!is_spelled(key, kDescriptiveKeys)) {
-    throw InputError(fmt::format("an association has no such key; did you mean {}?",
-                                 nearest_word(key, association_keys())));
-  }
-  return true;
+  AssociationEdit edit{site, std::nullopt, &rules};
+  return association_table().set(edit, key, value);
 }
 
 bool set_association_key(Site& site, AssocId assoc, std::string_view key, std::string_view value) {
-  AssociationTree& tree = site.associations;
-  if (is_spelled(key, kSharesKeys)) {
-    const std::uint32_t shares = value == "-1" ? 1 : read_shares(value);
-    if (assoc != kRootAssoc) tree.set_shares(assoc, shares);
-    return true;
-  }
-  if (is_spelled(key, kDefaultAccountKeys)) {
-    if (!tree.is_user(assoc)) throw InputError("only a user has a default account");
-    tree.edit_rules(assoc).is_default = same_word(tree.account_of(assoc), value);
-    return true;
-  }
-  if (is_spelled(key, kDescriptiveKeys)) return true;
-  AssociationRules& rules = tree.edit_rules(assoc);
-  if (is_spelled(key, kQosListKeys)) rules.qos = allowed_qos(site, assoc);
-  return set_rule_key(site, rules, key, value);
+  AssociationEdit edit{site, assoc};
+  return association_table().set(edit, key, value);
 }
 
 bool set_qos_key(Site& site, QosId qos, std::string_view key, std::string_view value) {
-  if (const LimitKey* limit = find_limit_key(key, LimitHolder::kQos)) {
-    set_limit(site.qos[qos].limits, *limit, value, site.tres);
-    return true;
-  }
-  for (const QosKey& each : kQosKeys) {
-    if (is_spelled(key, each.spellings)) return each.set(site.qos[qos], key, value);
-  }
-  throw InputError(
-      fmt::format("a QOS has no such key; did you mean {}?", nearest_word(key, qos_keys())));
+  return qos_keys().set(site.qos[qos], key, value, site.tres);
 }
 
 }  // namespace fairwarp

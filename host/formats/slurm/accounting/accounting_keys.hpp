@@ -3,16 +3,16 @@
 // The fields of associations and QOS, under the names that sacctmgr takes and prints.
 
 #include <string_view>
-#include <vector>
 
+#include "host/settings/key_table.hpp"
 #include "host/site/site.hpp"
 
 namespace fairwarp {
 
 // The keys that Slurm has, modelled or not, with their other spellings. `QOS+=a` has the key
 // `QOS+`.
-std::vector<std::string_view> association_keys();
-std::vector<std::string_view> qos_keys();
+const KeyNames& association_keys();
+const KeyTable<Qos, TresCatalog>& qos_keys();
 
 // Each sets one of its keys, in any letter case; -1 takes a limit away. It returns false if the
 // value would change a schedule and is not modelled, and throws InputError with what it expected.

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
+#include "host/settings/key_table.hpp"
 #include "host/site/site.hpp"
 
 namespace fairwarp {
 
 /// The keys of a PartitionName line that Slurm has, modelled or not.
-std::vector<std::string_view> partition_keys();
-bool is_partition_key(std::string_view key);
+const KeyNames& partition_keys();
 
 /// Sets one of partition_keys(), in any letter case. Returns false if the value would change a
 /// schedule and is not modelled. Throws InputError with what it expected.

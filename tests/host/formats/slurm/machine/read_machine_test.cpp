@@ -56,7 +56,7 @@ TEST_F(ReadMachine, TakesSettingsHoweverTheyAreTyped) {
   EXPECT_EQ(site.setting("Prolog"), "a b");
   EXPECT_EQ(site.setting("Epilog"), "c#d");
   EXPECT_EQ(site.setting("AuthInfo"), "\"a\",\"b\"");
-  EXPECT_EQ(site.settings[2].origin, (folder / "slurm.conf:2").string());
+  EXPECT_EQ(site.settings[2].origin.text(), (folder / "slurm.conf:2").string());
   EXPECT_EQ(site.tres.name(site.tres.tracked().back()), "gres/gpu");
 }
 
