@@ -28,9 +28,11 @@ const KeyNames::Known& KeyNames::at(std::string_view key) const {
 }
 
 std::string_view KeyNames::nearest(std::string_view key) const {
+  // A key whose value was refused gets neither itself nor another of its names as advice.
+  const Known* const same = find(key);
   std::vector<std::string_view> others;
   for (const Known& known : known_) {
-    if (!same_word(known.name, key)) others.emplace_back(known.name);
+    if (same == nullptr || known.row != same->row) others.emplace_back(known.name);
   }
   return nearest_word(key, others);
 }

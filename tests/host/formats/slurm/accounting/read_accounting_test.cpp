@@ -115,7 +115,7 @@ TEST_F(ReadAccounting, ABrokenTreeGetsItsLineAndCause) {
 TEST_F(ReadAccounting, OfSeveralClustersTheSitesIsKept) {
   const std::string rows = "c|a||root|1\nd|root|||1\nd|a||root|8\n";
   EXPECT_TRUE(is_line_with(table_refusal(rows), "t:4: the file has the clusters 'c' and 'd'"));
-  site.settings.push_back({"ClusterName", "d", ""});
+  site.settings.push_back({"ClusterName", "d"});
   read();
   EXPECT_EQ(site.associations.size(), 2);
   EXPECT_EQ(shares(account("a")), 8);
