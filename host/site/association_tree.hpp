@@ -58,7 +58,7 @@ class AssociationTree {
 
   const AssociationRules& rules(AssocId assoc) const;
   AssociationRules& edit_rules(AssocId assoc);
-  /// Of the associations that have any.
+  /// The rules of each association that has any.
   const std::deque<std::pair<AssocId, AssociationRules>>& all_rules() const { return rules_; }
 
   /// The association's own value of a rule, or else that of its nearest ancestor that has one.

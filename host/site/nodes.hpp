@@ -15,7 +15,7 @@ enum class KindId : std::uint32_t {};
 
 /// What equal nodes have in common.
 struct NodeKind {
-  /// Those that jobs may use.
+  /// The CPUs that jobs may use.
   std::uint32_t cpus = 1;
   /// CPUs in the units that CR_Core and CR_Socket hand out.
   std::uint32_t cpus_per_core = 1;

@@ -89,7 +89,7 @@ struct Site {
   std::string scheduler = "slurm";
   /// What the readers of other schedulers' files made of them. Each has a type of its own.
   std::vector<std::any> other_rules;
-  /// Of the text of those files.
+  /// Checksums of the text of the other schedulers' files.
   std::vector<std::uint32_t> other_checksums;
 
   /// Null if the site has none of that type.

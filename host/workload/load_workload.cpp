@@ -24,7 +24,7 @@ class WorkloadFiles {
   }
 
   bool is_swf() const { return is_swf_; }
-  /// Of the file that next() gave.
+  /// The format of the file that next() last gave.
   const WorkloadFormat& format() const { return *format_; }
 
   std::optional<LineReader> next() {

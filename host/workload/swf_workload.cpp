@@ -238,7 +238,7 @@ class Loader {
 
   std::uint32_t cores_per_node_;
   const Notify& notify_;
-  /// As the flags give it.
+  /// The machine as the run's options give it.
   std::optional<Cluster> cluster_;
   std::vector<std::uint64_t> header_procs_;
 

@@ -33,9 +33,9 @@ struct LineKey {
   std::uint32_t least_slots = 0;
   SubmitterId submitter{};
   RequestId request{};
-  /// Only where it may backfill.
+  /// It is set only for a job that may backfill, since no other job's start depends on it.
   Duration run_limit{0};
-  /// Of a line that no other job shares.
+  /// It is set for a job that must have a line to itself.
   JobId only_job = kNoJob;
 
   auto operator<=>(const LineKey&) const = default;

@@ -36,7 +36,7 @@ class Dispatcher final : public SlotPolicy {
   const ClusterIndex& layout() const { return layout_; }
   const Reservations& reservations() const { return reservations_; }
   Duration cycle_time() const { return cycle_time_; }
-  /// Of a waiting job, as things stand.
+  /// What keeps a waiting job from starting now.
   Obstacle obstacle_of(JobId job) const;
   /// The limit that stops it, if one does, with the slots that count against it.
   std::optional<std::pair<Caps::InAll, std::uint64_t>> limit_in_the_way(JobId job) const;

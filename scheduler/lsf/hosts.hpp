@@ -22,7 +22,7 @@ struct HostSearch {
   enum class Ignoring : std::uint8_t { kNothing, kRest, kHostLimits, kJobs, kOutages };
 
   const SlotNeeds& needs;
-  /// It takes hosts that are in both.
+  /// The job takes only hosts that are both allowed and suitable.
   const NodeSet& allowed;
   const NodeSet& suitable;
   const Caps& caps;

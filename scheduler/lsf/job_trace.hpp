@@ -16,7 +16,7 @@ namespace fairwarp::lsf {
 struct ShareAccountRow {
   std::string name;
   ShareUsage usage;
-  /// Of the usage's slots.
+  /// How many of the usage's slots are reserved and not yet running.
   std::uint32_t reserved = 0;
   LoadTerms terms{};
   float priority = 0;
@@ -54,7 +54,7 @@ struct JobTrace {
     bool has_backfilled;
     std::optional<Instant> reserving_since;
   };
-  /// Its last.
+  /// The job's latest dispatch.
   std::optional<Dispatch> dispatch{};
 
   void wait_for(Obstacle next, Instant now) {

@@ -41,7 +41,7 @@ struct Caps {
 /// The slots that running jobs hold and pending ones reserve, against every limit but MXJ.
 class SlotLimits {
  public:
-  /// Both outlive it.
+  /// The rules and the nodes must outlive this object.
   SlotLimits(const LsfRules& rules, const Nodes& nodes);
 
   Caps caps_of(const QueueRules& queue, const Identity& user);

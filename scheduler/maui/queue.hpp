@@ -26,7 +26,7 @@ enum class Standing : std::uint8_t {
   kBeforeStartDate,
 };
 
-/// As a reason to wait, such as HardLimit.
+/// The standing's name as a reason to wait, such as HardLimit.
 std::string_view standing_name(Standing standing);
 
 /// What an iteration reads of every waiting job.
@@ -38,7 +38,7 @@ struct Contender {
   Standing standing = Standing::kIdle;
   bool refuses_backfill = false;
   bool has_reservation = false;
-  /// In this iteration.
+  /// Whether the job has started in this iteration.
   bool has_started = false;
 
   bool can_start() const { return standing <= Standing::kOverSoftLimit && !has_started; }

@@ -11,7 +11,7 @@ namespace fairwarp {
 struct ActiveAccounts {
   struct Account {
     AssocId assoc{};
-    /// Those with jobs.
+    /// The users that have jobs.
     std::vector<AssocId> users;
     /// Their part of the machine by the tree's shares. Associations with no job at or below them
     /// are left out, since fairshare gives their part to the rest. So these add up to 1, or to less

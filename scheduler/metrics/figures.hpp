@@ -128,7 +128,7 @@ struct Figures {
 /// A way to divide the jobs into groups.
 struct Grouping {
   std::string_view key;
-  /// As a sentence has it.
+  /// What a sentence calls one such group.
   std::string_view noun;
   std::vector<GroupFigures> Figures::* groups;
 };

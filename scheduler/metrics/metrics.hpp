@@ -17,7 +17,7 @@ namespace fairwarp {
 /// Gathers the figures of merit from a simulation's runs, which may come in any order.
 class Metrics {
  public:
-  /// Both outlive it.
+  /// The scope and the accounts must outlive this object.
   Metrics(const Scope& scope, const ActiveAccounts& accounts);
 
   void add(const Run& run);

@@ -3,7 +3,7 @@
 namespace fairwarp {
 namespace {
 
-/// Of every type.
+/// Counts the GPUs of every type.
 double gpus_in(const TresAmounts& amounts, const TresCatalog& catalog) {
   std::uint64_t gpus = 0;
   for (const auto& [tres, count] : amounts) {

@@ -46,7 +46,7 @@ std::vector<TargetShares::Side> TargetShares::sides_of(const ShareTarget& target
 }
 
 void TargetShares::add_contention(const std::vector<Side>& sides, TargetFigures& figures) const {
-  // Each by Side.
+  // Both arrays are indexed by Side.
   std::array<std::int64_t, 3> cpus{};
   std::array<std::int64_t, 3> waiting{};
   double covered_cpu_seconds = 0;

@@ -24,7 +24,7 @@ class EventLoop {
   std::size_t finished() const { return finished_; }
   /// The second of the last step.
   Instant now() const { return now_; }
-  /// That of the next step, or kNever.
+  /// The second of the next step, or kNever.
   Instant next_second() const;
   std::size_t running() const { return ends_.size(); }
   /// The jobs that have arrived, and neither run nor have finished.

@@ -36,7 +36,7 @@ class SlotMap {
 
   std::uint32_t capacity(NodeId node) const { return nodes_->kind_of(node).cpus; }
   std::uint32_t used(NodeId node) const { return used_[node]; }
-  /// None on a node that is out of service.
+  /// The node's free slots, of which it has none while it is out of service.
   std::uint32_t free(NodeId node) const {
     return open_.contains(node) ? capacity(node) - used_[node] : 0;
   }

@@ -13,7 +13,7 @@
 
 namespace fairwarp::tiers {
 
-/// Of a running job.
+/// Whether a running job may be preempted, and if not, why.
 enum class Protection : std::uint8_t { kNotOpportunistic, kProtected, kPreemptible, kSwitchedOff };
 
 /// A preempted job keeps its workers until its output is saved.

@@ -55,7 +55,7 @@ class Standings {
 
   /// A user starts with none.
   virtual void set_allowance(UserId user, Allowance allowance) = 0;
-  /// It waits.
+  /// Adds a job that waits.
   virtual void add(const Entrant& entrant) = 0;
   /// It keeps its tier, or becomes Opportunistic if it was Held and runs nonetheless.
   virtual void start(JobId job, Instant since) = 0;

@@ -24,7 +24,7 @@ class Victims {
   Instant next_exposure() const { return protected_.empty() ? kNever : protected_.begin()->first; }
   /// kNever for a job that is not among them.
   Instant protected_until(JobId job) const;
-  /// Of any preemptible job, or 0.
+  /// The most slots that any preemptible job holds, or 0.
   std::uint64_t most_slots() const { return sizes_.empty() ? 0 : *sizes_.rbegin(); }
 
   /// Of the preemptible jobs that help, the one that has run longest, and then the highest id.

@@ -127,7 +127,7 @@ struct SavedAccount {
   /// Its slots are those started and those reserved.
   ShareUsage usage;
   std::uint32_t reserved = 0;
-  /// Only to compare.
+  /// The priority that bqueues printed. It is only compared with the computed one.
   double printed_priority = 0;
 };
 
@@ -146,7 +146,7 @@ struct LsfRules {
   std::map<std::string, UserGroup, std::less<>> user_groups;
   std::map<std::string, UserSlotLimits, std::less<>> users;
   std::map<std::string, HostSlotLimits, std::less<>> hosts;
-  /// Likewise.
+  /// No host group contains itself either.
   std::map<std::string, Names, std::less<>> host_groups;
   std::vector<HostPartition> host_partitions;
   std::vector<SavedTable> saved_tables;

@@ -38,9 +38,9 @@ struct TierRules {
   /// From stopping a job until its workers are free and it is back in the queue.
   Duration save_time{0};
   double save_failure_share = 0;
-  /// Of the jobs for which the workload does not say.
+  /// The share that is resumable, among the jobs for which the workload does not say.
   double resumable_share = 0;
-  /// Of those two shares.
+  /// Seeds the draws of which jobs are resumable and which saves fail.
   std::uint32_t share_seed = 1;
 
   std::string default_role = "postgraduate";

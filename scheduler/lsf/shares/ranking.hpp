@@ -76,7 +76,7 @@ class Ranking {
 
   ShareAccounts& accounts_;
   Column<ShareId, Contest> contests_;
-  /// In this turn, without the top.
+  /// The accounts that this turn has entered, apart from the top one.
   std::vector<ShareId> entered_;
 };
 

@@ -159,7 +159,7 @@ class SettingsReader {
   const Notify& notify_;
   KeyNotices remarks_;
   Settings settings_;
-  /// In Settings::in_force.
+  /// Where each key, in lower case, is in Settings::in_force.
   std::map<std::string, std::size_t> places_;
   std::set<std::string> said_;
   std::string file_;

@@ -83,12 +83,12 @@ struct Settings {
   /// By CredentialKind, and then by name in lower case.
   std::array<std::map<std::string, CredentialRules>, kCredentialKinds> credentials;
 
-  /// Each once, in the form that a run takes.
+  /// Each parameter once, with its last value, in the form that a run takes.
   std::vector<Setting> in_force;
 
   /// Whether both the factor and its component have a weight.
   bool weighs(Factor factor) const;
-  /// As it was written.
+  /// A parameter's value as it was written, or empty.
   std::string_view value_of(std::string_view name) const;
 };
 

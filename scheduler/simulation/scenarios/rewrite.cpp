@@ -44,7 +44,7 @@ class Rewriter {
  public:
   Rewriter(Workload& workload, const RewriteRule& rule, const Notify& notify)
       : site_(workload.site), jobs_(workload.jobs), rule_(rule), names_(site_.associations) {
-    // As a setting would create them.
+    // What the rule names and the site lacks is created, as a setting would create it.
     const auto create = [&](const std::string& key, const std::string& value) {
       slurm::override_site(site_, Setting{key, value}, notify);
     };

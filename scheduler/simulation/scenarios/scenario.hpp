@@ -37,7 +37,7 @@ struct Scenario {
   /// The most by which an arrival moves, either way.
   Duration jitter{0};
   std::optional<NodeFailures> failures;
-  /// Of the jitter and the failures.
+  /// Seeds the jitter and the failures.
   std::uint32_t seed = 1;
 };
 
