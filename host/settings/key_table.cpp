@@ -67,6 +67,12 @@ bool set_named_key(std::string_view whole, const NamedKey& named, const KeyNames
                                                 : family.keys.nearest(named.key)));
 }
 
+void reject_value(std::string_view key, std::string_view value, const Message& problem,
+                  const FileLine& where) {
+  const Message line = fmt::format("{} is {}: ", key, excerpt(value)) + problem;
+  throw where.file.empty() ? InputError(line) : InputError(where, line);
+}
+
 void apply_each(std::span<const Setting> settings,
                 const std::function<void(const Setting&)>& apply) {
   for (const Setting& setting : settings) {

@@ -182,6 +182,21 @@ struct KeyFamily {
 bool set_named_key(std::string_view whole, const NamedKey& named, const KeyNames& site_wide,
                    std::initializer_list<KeyFamily> families);
 
+/// Throws InputError with `KEY is 'value': problem`, after the place if there is one.
+[[noreturn]] void reject_value(std::string_view key, std::string_view value, const Message& problem,
+                               const FileLine& where);
+
+/// The value as `read` takes it. An InputError gains the key, the value and the place.
+template <class Read>
+auto read_value(std::string_view key, std::string_view value, Read read,
+                const FileLine& where = {}) {
+  try {
+    return read(value);
+  } catch (const InputError& error) {
+    reject_value(key, value, error.message(), where);
+  }
+}
+
 /// Calls `apply` with each setting. An InputError gains that setting as its origin.
 void apply_each(std::span<const Setting> settings,
                 const std::function<void(const Setting&)>& apply);

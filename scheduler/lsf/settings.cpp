@@ -50,12 +50,12 @@ Names rows_named(std::string_view name) {
 }
 
 void override_parameter(LsfRules& rules, std::string_view key, std::string_view value) {
-  if (set_key(rules.parameters, key, value)) return;
-  if (const KeyNames::Known* const known = keys_of(QueueRules{}).find(key)) {
+  const KeyNames::Known* const of_queue = keys_of(QueueRules{}).find(key);
+  if (of_queue != nullptr && keys_of(rules.parameters).find(key) == nullptr) {
     throw InputError(fmt::format("it is a queue's setting; try queue.{}.{}",
-                                 rules.default_queue().name, known->name));
+                                 rules.default_queue().name, of_queue->name));
   }
-  keys_of(rules.parameters).reject(key, keys_of(rules.parameters).nearest(key));
+  keys_of(rules.parameters).set(rules.parameters, key, trimmed(value));
 }
 
 void override_rule(LsfRules& rules, const Setting& setting) {

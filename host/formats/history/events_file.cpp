@@ -34,8 +34,8 @@ std::int64_t number_of_event(std::string_view given, std::string_view name, std:
   const bool is_named = name.starts_with(kPrefix) && name.size() > kPrefix.size() &&
                         name.find_first_not_of("0123456789", kPrefix.size()) == name.npos;
   if (given.empty() && !is_named) return next;
-  return ScontrolRecord::read_value(
-      {"the job's number", given.empty() ? name.substr(kPrefix.size()) : given}, read_job_number);
+  return read_value("the job's number", given.empty() ? name.substr(kPrefix.size()) : given,
+                    read_job_number);
 }
 
 /// As sacct would show it, but with no blank inside a value.
@@ -74,8 +74,7 @@ void read_event(std::string_view line, std::int64_t& next_number, HistorySink& s
   next_number = std::max(next_number, number + 1);
 
   const std::string id = std::to_string(number);
-  const std::string submit =
-      std::to_string(ScontrolRecord::read_value({"-dt", offset}, read_event_offset));
+  const std::string submit = std::to_string(read_value("-dt", offset, read_event_offset));
   const std::string submit_line = submit_line_of(words);
   HistoryRow row{.is_planned = true};
   row[kJobId] = id;

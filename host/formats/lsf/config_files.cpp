@@ -40,21 +40,12 @@ class ConfigReader {
   std::set<std::string> unmodelled;
 
  private:
-  template <class Read>
-  static auto checked(const StanzaField& field, Read read) {
-    try {
-      return read(field.value);
-    } catch (const InputError& error) {
-      field.reject(error.what());
-    }
-  }
-
   template <class Record>
   void fill(Record& record, const Stanza& stanza, std::string_view name_key) {
     for (const StanzaField& field : stanza.fields) {
       if (field.key == name_key || asks_for_default(field.value)) continue;
       const bool is_modelled =
-          checked(field, [&](std::string_view value) { return set_key(record, field.key, value); });
+          field.read([&](std::string_view value) { return set_key(record, field.key, value); });
       if (!is_modelled && !is_harmless_key(field.key)) unmodelled.insert(field.key);
       if (field.key == "GROUP_MEMBER" && read_names(field.value) == Names{"!"}) {
         unmodelled.insert("members that egroup supplies");
@@ -68,7 +59,7 @@ class ConfigReader {
     typename Table::mapped_type record;
     fill(record, stanza, name_key);
     const StanzaField& name = stanza.required(name_key);
-    for (const std::string& each : checked(name, expand_names)) {
+    for (const std::string& each : name.read(expand_names)) {
       const bool is_new =
           table.emplace(same_word(each, "default") ? "default" : each, record).second;
       if (!is_new) name.reject("it is defined twice");
@@ -95,7 +86,7 @@ class ConfigReader {
 
   void add_host_group(const Stanza& stanza) {
     const StanzaField& name = stanza.required("GROUP_NAME");
-    const Names members = checked(stanza.required("GROUP_MEMBER"), read_names);
+    const Names members = stanza.required("GROUP_MEMBER").read(read_names);
     if (!rules_.host_groups.emplace(name.value, members).second) name.reject("it is defined twice");
   }
 

@@ -153,10 +153,6 @@ class StanzaReader {
 
 }  // namespace
 
-void StanzaField::reject(std::string_view problem) const {
-  throw InputError(origin, fmt::format("{} is {}: {}", key, excerpt(value), problem));
-}
-
 const StanzaField& Stanza::required(std::string_view key) const {
   const auto found = std::ranges::find(fields, key, &StanzaField::key);
   if (found == fields.end() || found->value.empty()) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp::lsf {
@@ -19,7 +19,13 @@ struct StanzaField {
   std::string value;
   FileLine origin;
 
-  [[noreturn]] void reject(std::string_view problem) const;
+  template <class Read>
+  auto read(Read reader) const {
+    return read_value(key, value, reader, origin);
+  }
+  [[noreturn]] void reject(const Message& problem) const {
+    reject_value(key, value, problem, origin);
+  }
 };
 
 /// A section of `KEY = value` lines, or one row of a section that is a table.

@@ -14,6 +14,7 @@
 
 #include "host/formats/maui/values.hpp"
 #include "host/formats/slurm/values.hpp"
+#include "host/settings/key_table.hpp"
 #include "host/text/input_limits.hpp"
 
 namespace fairwarp::maui {
@@ -57,11 +58,7 @@ class LogValues {
   template <class Read>
   auto get(std::string_view key, Read read) const {
     const std::string_view value = (*this)[key];
-    try {
-      return value.empty() ? decltype(read(value)){} : read(value);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{} is {}: {}", key, excerpt(value), error.what()));
-    }
+    return value.empty() ? decltype(read(value)){} : read_value(key, value, read);
   }
 
   std::int64_t number(std::string_view key, std::int64_t least, std::int64_t most) const {

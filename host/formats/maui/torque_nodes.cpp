@@ -12,7 +12,7 @@
 
 #include "host/formats/maui/values.hpp"
 #include "host/formats/slurm/values.hpp"
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "host/text/input_limits.hpp"
 #include "host/text/values/host_list.hpp"
 #include "host/text/words.hpp"
@@ -75,7 +75,7 @@ class TorqueNodes {
         kind.gres.at(catalog_.add("gres/gpu")) = static_cast<std::uint64_t>(gpus);
       }
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{} is {}: {}", key, excerpt(value), error.what()));
+      reject_value(key, value, error.message(), {});
     }
   }
 

@@ -63,11 +63,6 @@ void ScontrolRecord::reject_missing(std::string_view key) {
   throw InputError(fmt::format("the record has no {}; is the line cut off?", key));
 }
 
-void ScontrolRecord::reject_value(std::string_view key, std::string_view value,
-                                  const InputError& error) {
-  throw InputError(fmt::format("{} is {}: {}", key, excerpt(value), error.what()));
-}
-
 void read_scontrol_records(const std::filesystem::path& path,
                            std::initializer_list<std::string_view> first_keys,
                            const std::function<void(const ScontrolRecord&)>& take) {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 
 namespace fairwarp {
 
@@ -36,24 +36,10 @@ struct ScontrolRecord {
   auto get(std::string_view key, Read read) const {
     const std::optional<std::string_view> value = find(key);
     if (!value) reject_missing(key);
-    return read_value({key, *value}, read);
-  }
-
-  /// Likewise, of a field that is at hand.
-  template <class Read>
-  static auto read_value(Field field, Read read) {
-    try {
-      return read(field.value);
-    } catch (const InputError& error) {
-      reject_value(field.key, field.value, error);
-    }
+    return read_value(key, *value, read);
   }
 
   [[noreturn]] static void reject_missing(std::string_view key);
-
- private:
-  [[noreturn]] static void reject_value(std::string_view key, std::string_view value,
-                                        const InputError& error);
 };
 
 /// One record that is in memory. Words before its first key are in no field.

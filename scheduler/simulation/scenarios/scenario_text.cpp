@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "host/formats/slurm/values.hpp"
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/simulation/policies.hpp"
@@ -24,87 +23,65 @@ constexpr Duration kMostJitter = std::chrono::days{7};
 constexpr std::size_t kMostScenarioLines = 10'000;
 constexpr std::size_t kLongestScenarioLine = 16'384;
 
-/// One line's value, and where it goes.
-struct Assignment {
-  std::string_view text;
-  const LocalTime& clock;
-  Scenario& scenario;
-};
-
-void assign_policy(const Assignment& to) {
+void assign_policy(Scenario& scenario, std::string_view text) {
   std::vector<std::string_view> names;
   for (const PolicyKind& kind : policy_kinds()) names.push_back(kind.name);
-  to.scenario.policy = lower_case(to.text);
-  if (std::ranges::count(names, to.scenario.policy) > 0) return;
+  scenario.policy = lower_case(text);
+  if (std::ranges::count(names, scenario.policy) > 0) return;
   throw InputError(fmt::format("expected one of {}", fmt::join(names, ", ")));
 }
 
-void assign_from(const Assignment& to) {
-  to.scenario.from = to.clock.parse(to.text);
-  if (to.scenario.from || is_blank(to.text)) return;
+void assign_from(Scenario& scenario, std::string_view text, const LocalTime& clock) {
+  scenario.from = clock.parse(text);
+  if (scenario.from || is_blank(text)) return;
   throw InputError("expected epoch seconds, or a time such as 2026-03-29T14:05:00");
 }
 
-void assign_rewrite(const Assignment& to) {
-  if (is_blank(to.text)) return;
-  read_rewrite_rule(to.text, to.clock);
-  to.scenario.rewrites.emplace_back(to.text);
+void assign_rewrite(Scenario& scenario, std::string_view text, const LocalTime& clock) {
+  if (is_blank(text)) return;
+  read_rewrite_rule(text, clock);
+  scenario.rewrites.emplace_back(text);
 }
 
-void assign_load(const Assignment& to) {
-  to.scenario.load = read_real(to.text);
-  if (kLeastLoad <= to.scenario.load && to.scenario.load <= kMostLoad) return;
+void assign_load(Scenario& scenario, std::string_view text) {
+  scenario.load = read_real(text);
+  if (kLeastLoad <= scenario.load && scenario.load <= kMostLoad) return;
   throw InputError(fmt::format("expected a factor from {} to {}, such as 1.2 for a fifth more",
                                kLeastLoad, kMostLoad));
 }
 
-void assign_jitter(const Assignment& to) {
-  to.scenario.jitter = read_duration(to.text);
-  if (to.scenario.jitter > kMostJitter) throw InputError("expected at most 7d");
+void assign_jitter(Scenario& scenario, std::string_view text) {
+  scenario.jitter = read_duration(text);
+  if (scenario.jitter > kMostJitter) throw InputError("expected at most 7d");
 }
 
-void assign_failures(const Assignment& to) {
-  to.scenario.failures.reset();
-  if (is_blank(to.text)) return;
-  const auto times = read_list(to.text, to.text.find('/') == std::string_view::npos ? ',' : '/');
+void assign_failures(Scenario& scenario, std::string_view text) {
+  scenario.failures.reset();
+  if (is_blank(text)) return;
+  const auto times = read_list(text, text.find('/') == std::string_view::npos ? ',' : '/');
   if (times.size() != 2) throw InputError("expected MTBF,REPAIR, such as 365d,4h or 365d/4h");
   const NodeFailures failures{read_duration(times[0]), read_duration(times[1])};
   if (failures.repair == Duration::zero() || failures.mtbf <= failures.repair) {
     throw InputError("expected a repair time above 0, after a longer time between failures");
   }
-  to.scenario.failures = failures;
+  scenario.failures = failures;
 }
 
-struct ScenarioKey {
-  std::string_view name;
-  void (*assign)(const Assignment&);
-};
-
-constexpr auto kScenarioKeys = std::to_array<ScenarioKey>({
-    {"policy", assign_policy},
-    {"slurm-version", [](const Assignment& to) { to.scenario.version = to.text; }},
-    {"from", assign_from},
-    {"order", [](const Assignment& to) { to.scenario.order = is_blank(to.text) ? "" : to.text; }},
-    {"rewrite", assign_rewrite},
-    {"estimates",
-     [](const Assignment& to) {
-       to.scenario.has_exact_estimates = read_choice(to.text, {"requested", "exact"}) == 1;
-     }},
-    {"load", assign_load},
-    {"jitter", assign_jitter},
-    {"failures", assign_failures},
-    {"seed",
-     [](const Assignment& to) {
-       to.scenario.seed = static_cast<std::uint32_t>(
-           read_integer(to.text, 0, std::numeric_limits<std::uint32_t>::max()));
-     }},
-});
-
-const ScenarioKey* find_scenario_key(std::string_view name) {
-  std::string spelled = lower_case(name);
-  std::ranges::replace(spelled, '_', '-');
-  const auto* const key = std::ranges::find(kScenarioKeys, spelled, &ScenarioKey::name);
-  return key == kScenarioKeys.end() ? nullptr : key;
+const KeyTable<Scenario, const LocalTime>& scenario_keys() {
+  static const KeyTable<Scenario, const LocalTime> keys(
+      "a scenario has no {quoted}; try {nearest}",
+      {{"policy", assign_policy},
+       {"slurm-version slurm_version", &Scenario::version, std::identity{}},
+       {"from", assign_from},
+       {"order", &Scenario::order,
+        [](std::string_view text) { return is_blank(text) ? "" : text; }},
+       {"rewrite", assign_rewrite},
+       {"estimates", &Scenario::has_exact_estimates, choice_of("requested", "exact")},
+       {"load", assign_load},
+       {"jitter", assign_jitter},
+       {"failures", assign_failures},
+       {"seed", &Scenario::seed, integer_from(0, std::numeric_limits<std::uint32_t>::max())}});
+  return keys;
 }
 
 std::string_view without_quotes(std::string_view text) {
@@ -125,7 +102,7 @@ std::optional<ScenarioLine> split_scenario_line(std::string_view text) {
   value = without_quotes(value.substr(has_sign ? 1 : 0));
 
   if (same_word(key, "set")) return split_scenario_line(value);
-  if (find_scenario_key(key) == nullptr) {
+  if (scenario_keys().find(key) == nullptr) {
     if (looks_like_rewrite_rule(rule)) return ScenarioLine{"rewrite", std::string(rule)};
     if (!has_sign || key.empty() || key.find_first_of("<>!") != std::string_view::npos) {
       return std::nullopt;
@@ -168,8 +145,7 @@ Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clo
                        std::string_view usual_policy) {
   Scenario scenario{.policy = std::string(usual_policy)};
   for (const auto& [key, value, origin] : lines) {
-    const ScenarioKey* const known = find_scenario_key(key);
-    if (known == nullptr) {
+    if (scenario_keys().find(key) == nullptr) {
       if (same_word(key, "procs") || same_word(key, "nodes") || same_word(key, "cores-per-node")) {
         throw InputError(lower_case(key) +
                              " is not a setting, and cannot be varied; simulate with each " +
@@ -180,7 +156,7 @@ Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clo
       continue;
     }
     try {
-      known->assign({trimmed(value), clock, scenario});
+      scenario_keys().set(scenario, key, trimmed(value), clock);
     } catch (const InputError& error) {
       const std::string shown = key + " " + excerpt(value);
       if (const auto* const line = std::get_if<FileLine>(&origin)) {

@@ -97,8 +97,7 @@ std::string write_enforcement(const Config& config) {
   return words.empty() ? "none" : fmt::format("{}", fmt::join(words, ","));
 }
 
-std::vector<std::string> read_select_flags(std::string_view text, Config& config) {
-  std::vector<std::string> unmodelled;
+void read_select_flags(Config& config, std::string_view text, ConfigReading& reading) {
   config.least_loaded_first = false;
   for (const std::string_view flag : read_list(text)) {
     constexpr std::string_view kWithMemory = "_memory";
@@ -113,10 +112,9 @@ std::vector<std::string> read_select_flags(std::string_view text, Config& config
     } else if (same_word(flag, "CR_LLN")) {
       config.least_loaded_first = true;
     } else if (!same_word(flag, nearest_word(flag, kIdleSelectFlags))) {
-      unmodelled.emplace_back(flag);
+      reading.unmodelled.emplace(flag);
     }
   }
-  return unmodelled;
 }
 
 std::string write_select_flags(const Config& config) {

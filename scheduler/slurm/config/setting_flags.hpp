@@ -4,9 +4,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "scheduler/slurm/config/config.hpp"
+#include "scheduler/slurm/config/setting_keys.hpp"
 
 namespace fairwarp::slurm {
 
@@ -17,8 +16,8 @@ std::string write_priority_flags(const Config& config);
 void read_enforcement(Config& config, std::string_view text);
 std::string write_enforcement(const Config& config);
 
-/// SelectTypeParameters. Returns the flags that are not modelled.
-std::vector<std::string> read_select_flags(std::string_view text, Config& config);
+/// SelectTypeParameters. Notes the flags that are not modelled.
+void read_select_flags(Config& config, std::string_view text, ConfigReading& reading);
 std::string write_select_flags(const Config& config);
 
 }  // namespace fairwarp::slurm

@@ -82,10 +82,6 @@ std::string write_select_type(const Config& config) {
   return config.cons_res ? "select/cons_res" : "select/cons_tres";
 }
 
-void set_select_flags(Config& config, std::string_view text, ConfigReading& reading) {
-  for (const std::string& flag : read_select_flags(text, config)) reading.unmodelled.insert(flag);
-}
-
 void set_topology(Config& config, std::string_view text, ConfigReading& reading) {
   const std::size_t plugin =
       read_choice(text, {"topology/tree", "topology/none", "topology/flat", "topology/default",
@@ -147,7 +143,7 @@ ClusterKeys make_cluster_keys() {
   ClusterKeys keys("fairwarp knows no setting {key}; the nearest is {nearest}", {});
   keys.add({
       {"SelectType", set_select_type, write_select_type},
-      {"SelectTypeParameters", set_select_flags, write_select_flags},
+      {"SelectTypeParameters", read_select_flags, write_select_flags},
       {"TopologyPlugin", set_topology,
        [](const Config& config) {
          return config.tree_topology ? "topology/tree" : "topology/flat";

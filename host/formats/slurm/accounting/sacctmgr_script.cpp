@@ -28,13 +28,11 @@ class QuoteState {
 template <class Set>
 void apply_script_settings(const SacctmgrScript& script, const SacctmgrScript::Settings& settings,
                            KeyNotices& unmodelled, Set set) {
-  for (const auto& [line, key, value] : settings) {
-    const FileLine origin{script.associations.file, line};
-    try {
-      if (!set(key, value)) unmodelled.not_modelled(origin, key, value);
-    } catch (const InputError& error) {
-      throw InputError(origin, fmt::format("{} is {}: {}", key, excerpt(value), error.what()));
-    }
+  for (const auto& each : settings) {
+    const FileLine origin{script.associations.file, each.line};
+    const auto take = [&](std::string_view value) { return set(each.key, value); };
+    if (!read_value(each.key, each.value, take, origin))
+      unmodelled.not_modelled(origin, each.key, each.value);
   }
 }
 

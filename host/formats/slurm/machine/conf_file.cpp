@@ -220,10 +220,6 @@ void ConfLine::reject(std::string_view problem) const {
   throw InputError(origin, problem);
 }
 
-void ConfLine::reject_pair(const Pair& pair, const InputError& error) const {
-  reject(fmt::format("{} is {}: {}", pair.key, excerpt(pair.value), error.what()));
-}
-
 std::vector<ConfLine::Pair> split_conf_line(std::string_view line) {
   std::string text;
   append_conf_text(text, line);

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/text/input_error.hpp"
+#include "host/settings/key_table.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {
@@ -34,17 +34,10 @@ struct ConfLine {
   /// The pair's value as `reader` takes it. An InputError gains the place, the key and the value.
   template <class Read>
   auto read(const Pair& pair, Read reader) const {
-    try {
-      return reader(pair.value);
-    } catch (const InputError& error) {
-      reject_pair(pair, error);
-    }
+    return read_value(pair.key, pair.value, reader, origin);
   }
 
   [[noreturn]] void reject(std::string_view problem) const;
-
- private:
-  [[noreturn]] void reject_pair(const Pair& pair, const InputError& error) const;
 };
 
 /// The pairs of one line that is in memory, and is no `Include`. Throws InputError.

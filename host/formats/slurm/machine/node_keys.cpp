@@ -19,32 +19,15 @@ constexpr std::uint32_t kMostNodeParts = 65535;
 /// So that the sum over any machine fits 64 bits.
 constexpr std::uint64_t kMostOnNode = std::uint64_t{1} << 40;
 
-struct NodeEdit {
-  NodeSpec& node;
-  TresCatalog& catalog;
-  std::string_view value;
-};
-
-struct NodeKey {
-  std::string_view name;
-  /// Null if the key has no bearing on a schedule.
-  void (*set)(const NodeEdit&) = nullptr;
-};
-
-template <auto Field, auto Read>
-void set_node_field(const NodeEdit& edit) {
-  edit.node.*Field = Read(edit.value);
-}
-
 template <std::uint32_t Least>
 std::uint32_t read_node_parts(std::string_view text) {
   return static_cast<std::uint32_t>(read_integer(text, Least, kMostNodeParts));
 }
 
 template <bool IsPerBoard>
-void set_sockets(const NodeEdit& edit) {
-  edit.node.sockets = read_node_parts<1>(edit.value);
-  edit.node.sockets_are_per_board = IsPerBoard;
+void set_sockets(NodeSpec& node, std::string_view value) {
+  node.sockets = read_node_parts<1>(value);
+  node.sockets_are_per_board = IsPerBoard;
 }
 
 std::uint64_t read_node_memory(std::string_view text) {
@@ -76,7 +59,7 @@ bool is_gres_count(std::string_view text) {
 }
 
 /// `name[:type][:no_consume][:count]`
-void add_node_gres(const NodeEdit& edit, std::string_view item) {
+void add_node_gres(NodeSpec& node, TresCatalog& catalog, std::string_view item) {
   std::vector<std::string_view> parts = read_list(item, ':');
   const bool lasts = std::erase(parts, "no_consume") > 0;
   std::uint64_t count = 1;
@@ -89,58 +72,22 @@ void add_node_gres(const NodeEdit& edit, std::string_view item) {
   }
   if (count == 0) return;
   const TresId tres =
-      edit.catalog.add(parts.size() == 1 ? fmt::format("gres/{}", parts[0])
-                                         : fmt::format("gres/{}:{}", parts[0], parts[1]));
-  std::uint64_t& total = (lasts ? edit.node.lasting_gres : edit.node.gres).at(tres);
+      catalog.add(parts.size() == 1 ? fmt::format("gres/{}", parts[0])
+                                    : fmt::format("gres/{}:{}", parts[0], parts[1]));
+  std::uint64_t& total = (lasts ? node.lasting_gres : node.gres).at(tres);
   total = std::min(total + count, kMostOnNode);
 }
 
-void set_node_gres(const NodeEdit& edit) {
-  edit.node.gres.clear();
-  edit.node.lasting_gres.clear();
+void set_node_gres(NodeSpec& node, std::string_view value, TresCatalog& catalog) {
+  node.gres.clear();
+  node.lasting_gres.clear();
   // scontrol adds the sockets, as in gpu:4(S:0,2), and prints `(null)` for none.
-  std::string text(edit.value);
+  std::string text(value);
   for (std::size_t open = 0; (open = text.find('(', open)) != std::string::npos;) {
     text.erase(open, std::min(text.find(')', open), text.size()) - open + 1);
   }
-  for (const std::string_view item : read_list(text)) add_node_gres(edit, item);
+  for (const std::string_view item : read_list(text)) add_node_gres(node, catalog, item);
 }
-
-constexpr auto kNodeKeys = std::to_array<NodeKey>({
-    {"AvailableFeatures", set_node_field<&NodeSpec::features, read_node_features>},
-    {"BcastAddr"},
-    {"Boards", set_node_field<&NodeSpec::boards, read_node_parts<1>>},
-    {"Comment"},
-    {"CoreSpecCount", set_node_field<&NodeSpec::spec_cores, read_node_parts<0>>},
-    {"CoresPerSocket", set_node_field<&NodeSpec::cores_per_socket, read_node_parts<1>>},
-    {"CpuBind"},
-    {"CPUs", set_node_field<&NodeSpec::cpus, read_node_parts<1>>},
-    {"CpuSpecList", set_node_field<&NodeSpec::spec_cpus, read_cpu_ids>},
-    {"CPUTot", set_node_field<&NodeSpec::cpus, read_node_parts<1>>},
-    {"Extra"},
-    {"Feature", set_node_field<&NodeSpec::features, read_node_features>},
-    {"Features", set_node_field<&NodeSpec::features, read_node_features>},
-    {"Gres", set_node_gres},
-    {"MemSpecLimit", set_node_field<&NodeSpec::spec_memory, read_node_memory>},
-    {"NodeAddr"},
-    {"NodeHostname"},
-    {"NodeName"},
-    {"Parameters"},
-    {"Port"},
-    {"Procs", set_node_field<&NodeSpec::cpus, read_node_parts<1>>},
-    {"RealMemory", set_node_field<&NodeSpec::memory, read_node_memory>},
-    {"Reason"},
-    {"RestrictedCoresPerGPU"},
-    {"Sockets", set_sockets<false>},
-    {"SocketsPerBoard", set_sockets<true>},
-    {"State", set_node_field<&NodeSpec::state, read_node_state>},
-    {"SuspendTime"},
-    {"ThreadsPerCore", set_node_field<&NodeSpec::threads_per_core, read_node_parts<1>>},
-    {"TmpDisk"},
-    {"Topology"},
-    {"TRESWeights"},
-    {"Weight", set_node_field<&NodeSpec::weight, read_count>},
-});
 
 struct NodeStateWord {
   std::string_view name;
@@ -213,19 +160,27 @@ NodeKind NodeSpec::kind() const {
   return kind;
 }
 
-std::vector<std::string_view> node_keys() {
-  std::vector<std::string_view> names(kNodeKeys.size());
-  std::ranges::transform(kNodeKeys, names.begin(), &NodeKey::name);
-  return names;
-}
-
-bool set_node_key(NodeSpec& node, TresCatalog& catalog, std::string_view key,
-                  std::string_view value) {
-  const auto* const found = std::ranges::find_if(
-      kNodeKeys, [&](const NodeKey& known) { return same_word(known.name, key); });
-  if (found == kNodeKeys.end()) return false;
-  if (found->set != nullptr) found->set({node, catalog, value});
-  return true;
+const KeyTable<NodeSpec, TresCatalog>& node_keys() {
+  static const KeyTable<NodeSpec, TresCatalog> keys(
+      "a node has no {quoted}; did you mean {nearest}?",
+      {{"AvailableFeatures Feature Features", &NodeSpec::features, read_node_features},
+       {"Boards", &NodeSpec::boards, read_node_parts<1>},
+       {"CoreSpecCount", &NodeSpec::spec_cores, read_node_parts<0>},
+       {"CoresPerSocket", &NodeSpec::cores_per_socket, read_node_parts<1>},
+       {"CPUs CPUTot Procs", &NodeSpec::cpus, read_node_parts<1>},
+       {"CpuSpecList", &NodeSpec::spec_cpus, read_cpu_ids},
+       {"Gres", set_node_gres},
+       {"MemSpecLimit", &NodeSpec::spec_memory, read_node_memory},
+       {"RealMemory", &NodeSpec::memory, read_node_memory},
+       {"Sockets", set_sockets<false>},
+       {"SocketsPerBoard", set_sockets<true>},
+       {"State", &NodeSpec::state, read_node_state},
+       {"ThreadsPerCore", &NodeSpec::threads_per_core, read_node_parts<1>},
+       {"Weight", &NodeSpec::weight, read_count},
+       {"BcastAddr Comment CpuBind Extra NodeAddr NodeHostname NodeName Parameters Port Reason "
+        "RestrictedCoresPerGPU SuspendTime TmpDisk Topology TRESWeights",
+        KeySupport::kWithoutEffect}});
+  return keys;
 }
 
 NodeState read_node_state(std::string_view text) {

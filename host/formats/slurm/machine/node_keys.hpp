@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/settings/key_table.hpp"
 #include "host/site/nodes.hpp"
 
 namespace fairwarp {
@@ -40,12 +41,7 @@ struct NodeSpec {
 };
 
 /// The keys of a NodeName line that Slurm has, and scontrol's names for them.
-std::vector<std::string_view> node_keys();
-
-/// Returns false if the key, in any letter case, is not among node_keys(). Throws InputError with
-/// what it expected.
-bool set_node_key(NodeSpec& node, TresCatalog& catalog, std::string_view key,
-                  std::string_view value);
+const KeyTable<NodeSpec, TresCatalog>& node_keys();
 
 /// From slurm.conf or scontrol: `DRAIN`, `MIXED+DRAIN`, `IDLE*`.
 NodeState read_node_state(std::string_view text);

@@ -73,9 +73,12 @@ void apply_node_line(const ConfLine& line, NodeSpec& node, TresCatalog& catalog,
         yields("Sockets", "SocketsPerBoard")) {
       continue;
     }
-    const bool is_known = line.read(
-        pair, [&](std::string_view value) { return set_node_key(node, catalog, pair.key, value); });
-    if (!is_known) notices.unknown_key(line.origin, pair.key, nearest_word(pair.key, node_keys()));
+    if (node_keys().find(pair.key) == nullptr) {
+      notices.unknown_key(line.origin, pair.key, node_keys().nearest(pair.key));
+    } else {
+      line.read(pair,
+                [&](std::string_view value) { node_keys().set(node, pair.key, value, catalog); });
+    }
   }
 }
 
@@ -148,7 +151,7 @@ NodeKind shown_node_kind(const ScontrolRecord& record, TresCatalog& catalog) {
   NodeSpec node;
   const auto set = [&](std::string_view key) {
     record.get(key,
-               [&](std::string_view value) { return set_node_key(node, catalog, key, value); });
+               [&](std::string_view value) { return node_keys().set(node, key, value, catalog); });
   };
   set("CPUTot");
   set("RealMemory");

@@ -57,7 +57,7 @@ class JobFields {
   /// The value as `read` takes it. An InputError gets the key and the value.
   template <class Read>
   auto get(JobKey key, Read read) const {
-    return ScontrolRecord::read_value({key.name(), (*this)[key]}, read);
+    return read_value(key.name(), (*this)[key], read);
   }
   /// Likewise, or `otherwise` if there is no value.
   template <class Value, class Read>

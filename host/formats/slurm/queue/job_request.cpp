@@ -128,7 +128,7 @@ std::vector<NodeShare> read_node_shares(const JobFields& fields, const NodeList&
                                         Site& site) {
   std::vector<std::pair<NodeList, NodeShare>> groups;
   for (const ScontrolRecord::Field& field : fields.body()) {
-    const auto value = [&](auto read) { return ScontrolRecord::read_value(field, read); };
+    const auto value = [&](auto read) { return read_value(field.key, field.value, read); };
     if (field.key == "Nodes") {
       groups.emplace_back(value([&](auto text) { return read_host_list(text, site.nodes); }),
                           NodeShare());

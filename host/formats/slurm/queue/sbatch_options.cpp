@@ -88,9 +88,8 @@ Duration enforced_max_wall(const Request& request, AssocId assoc, const Site& si
 void check_array_size(const Submission& job, const Site& site) {
   const std::string_view setting = site.setting("MaxArraySize");
   if (!job.tasks.empty() &&
-      job.tasks.back() >=
-          (setting.empty() ? kDefaultMaxArraySize
-                           : ScontrolRecord::read_value({"MaxArraySize", setting}, read_count))) {
+      job.tasks.back() >= (setting.empty() ? kDefaultMaxArraySize
+                                           : read_value("MaxArraySize", setting, read_count))) {
     throw SbatchRefusal("Invalid job array specification", "an index must be below MaxArraySize");
   }
 }

@@ -47,7 +47,7 @@ struct SbatchWords {
   }
   template <class Take>
   void if_given(std::string_view name, Take take) const {
-    if (has(name)) ScontrolRecord::read_value({described(name), (*this)[name]}, take);
+    if (has(name)) read_value(described(name), (*this)[name], take);
   }
   /// Such as `job.sh:3: --time`.
   std::string described(std::string_view name) const;
