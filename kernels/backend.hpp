@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string_view>
 
 #include "kernels/core/notify.hpp"
@@ -15,7 +14,7 @@ namespace fairwarp {
 
 enum class Backend { kAuto, kReference, kCpu, kCuda };
 
-/// As `--backend` spells it.
+/// As the option `backend` spells it.
 std::string_view backend_name(Backend backend);
 std::optional<Backend> backend_named(std::string_view name);
 
@@ -30,8 +29,8 @@ struct Execution {
 };
 
 /// The cuda back end was asked for and cannot run. The message says why.
-class BackendUnavailable : public std::runtime_error {
-  using std::runtime_error::runtime_error;
+class BackendUnavailable : public MessageError {
+  using MessageError::MessageError;
 };
 
 /// The back end to use for priority passes over about this many entries and associations. It is

@@ -29,3 +29,5 @@ add_custom_target(threaded_programs DEPENDS kernel_tests emulated_kernel_tests e
 
 add_test(NAME check_includes_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes_test.sh)
 set_tests_properties(check_includes_tests PROPERTIES LABELS apps)
+add_test(NAME check_flag_names_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_flag_names_test.sh)
+set_tests_properties(check_flag_names_tests PROPERTIES LABELS apps)

@@ -96,15 +96,9 @@ void leave_to_caller(slurm::Config& config, const Notify& notify) {
 slurm::Config configure_library(const SetupText& text, Site& site, const Notify& notify) {
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(text.slurm_version, site, notify));
-  try {
-    slurm::Config config = slurm::configure(site, release, split_settings(text, site), notify);
-    leave_to_caller(config, notify);
-    return config;
-  } catch (const InputError& error) {
-    constexpr std::string_view kFlag = "--set ";
-    const std::string_view message = error.what();
-    throw InputError(std::string(message.substr(message.starts_with(kFlag) ? kFlag.size() : 0)));
-  }
+  slurm::Config config = slurm::configure(site, release, split_settings(text, site), notify);
+  leave_to_caller(config, notify);
+  return config;
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ std::string refusal(const cuda::device::Machine& machine) {
 }
 
 std::string because(const std::string& reason) {
-  return "the cuda back end cannot run: " + reason + "; try --backend cpu";
+  return "the cuda back end cannot run: " + reason + "; try backend=cpu";
 }
 
 TEST(CudaBackend, SaysWhyItCannotRun) {

@@ -43,7 +43,7 @@ class QueueReport {
   }
 
   const std::vector<QueueState>& states() const { return states_; }
-  const Rules& rules() const { return policy_.rules(); }
+  const LsfRules& rules() const { return policy_.rules(); }
 
   Table queue_table() const {
     Table table{{"queue", "priority", "max", "max_per_user", "pending", "running", "reserved"}, {}};

@@ -97,7 +97,7 @@ std::int64_t gpu_time_of(const ShareAccountRow& row) {
   return whole_seconds(row.usage.gpu_run.seconds + row.usage.gpu_hist_seconds);
 }
 
-std::string short_listing(const Rules& rules, std::span<const QueueState> states) {
+std::string short_listing(const LsfRules& rules, std::span<const QueueState> states) {
   std::string text = fmt::format("QUEUE_NAME      PRIO {}  RSV\n", kQueueHeadings);
   for (const QueueState& state : states) {
     const QueueRules& queue = rules.queues[index(state.id)];
@@ -107,7 +107,7 @@ std::string short_listing(const Rules& rules, std::span<const QueueState> states
   return text;
 }
 
-std::string long_listing(const Rules& rules, std::span<const QueueState> states) {
+std::string long_listing(const LsfRules& rules, std::span<const QueueState> states) {
   std::string text;
   for (const QueueState& state : states) {
     if (!text.empty()) text += fmt::format("\n{:-<79}\n\n", "");

@@ -25,8 +25,8 @@ std::int64_t run_time_of(const ShareAccountRow& row);
 std::int64_t gpu_time_of(const ShareAccountRow& row);
 
 /// As `bqueues` has it.
-std::string short_listing(const Rules& rules, std::span<const QueueState> states);
+std::string short_listing(const LsfRules& rules, std::span<const QueueState> states);
 /// As `bqueues -l` has it, less what is not modelled. It can be read back as a saved one.
-std::string long_listing(const Rules& rules, std::span<const QueueState> states);
+std::string long_listing(const LsfRules& rules, std::span<const QueueState> states);
 
 }  // namespace fairwarp::lsf

@@ -199,7 +199,7 @@ class MauiExplainer {
     }
     const auto amount = [&](std::uint64_t count) {
       return figure(static_cast<double>(count) /
-                    (over.limit == Limit::kProcEquivalent ? double{kUsageParts} : 1));
+                    (over.limit == Throttled::kProcEquivalent ? double{kUsageParts} : 1));
     };
     return fmt::format("the {} {} of {} is {}; its {} jobs{} have {}, and this one asks for {}",
                        job.standing == Standing::kOverSoftLimit ? "soft" : "hard", limit_name(over),

@@ -99,7 +99,7 @@ std::vector<GridPoint> crossed(std::span<const GridPoint> points, const GridAxis
     for (const std::string& value : axis.values) {
       GridPoint& added = all.emplace_back(point);
       added.label += fmt::format("{}{}={}", point.label.empty() ? "" : ", ", axis.key, value);
-      added.lines.push_back({axis.key, value, "--vary"});
+      added.lines.push_back({axis.key, value, RunOption{"vary"}});
     }
   }
   return all;

@@ -108,7 +108,8 @@ void Sweep::for_each_run(std::span<const std::size_t> runs, const Work& work) co
       if (errors[i]) std::rethrow_exception(errors[i]);
     } catch (const InputError& error) {
       const std::string& label = plan_.points[runs_[runs[i]].point].label;
-      throw InputError(fmt::format("in the run '{}': {}", printable(label), error.what()));
+      throw InputError(fmt::format("in the run '{}': ", printable(label)) + error.message(),
+                       error.origin());
     }
   }
 }
@@ -135,19 +136,19 @@ void Sweep::validate(std::span<const std::size_t> runs) const {
   std::ranges::unique_copy(runs, std::back_inserter(firsts), {},
                            [this](std::size_t number) { return runs_[number].point; });
   // Held back, so that they come in the grid's order.
-  std::vector<std::vector<std::string>> notices(runs_.size());
+  std::vector<std::vector<Message>> notices(runs_.size());
   for_each_run(firsts, [&](std::size_t number) {
     Execution execution = plan_.execution;
     execution.threads = 1;
-    execution.notify = [&](std::string_view notice) { notices[number].emplace_back(notice); };
+    execution.notify = [&](const Message& notice) { notices[number].emplace_back(notice); };
     open_simulation(workload_, runs_[number].lines, execution);
   });
   std::map<std::string_view, std::set<std::size_t>> givers;
   for (const std::size_t number : firsts) {
-    for (const std::string& notice : notices[number]) givers[notice].insert(number);
+    for (const Message& notice : notices[number]) givers[notice].insert(number);
   }
   for (const std::size_t number : firsts) {
-    for (const std::string& notice : notices[number]) {
+    for (const Message& notice : notices[number]) {
       const std::set<std::size_t>& all = givers[notice];
       if (number != *all.begin()) continue;
       const std::string whose =
