@@ -173,12 +173,14 @@ void JobDraft::fit_load(std::string_view partition) {
   const double reached = load();
   if (std::abs(reached - shape_.load) <= kLoadTolerance * shape_.load) return;
   const bool too_few = reached < shape_.load;
-  throw InputError(fmt::format(
-      "{}{} jobs cannot make a load of {} on {} nodes in {} days: even very {} ones make {:.3g}; "
-      "give {} --jobs or {} --days",
-      partition.empty() ? "" : fmt::format("in partition {}, ", partition), shape_.jobs,
-      shape_.load, shape_.nodes, shape_.days, too_few ? "large and long" : "small and short",
-      reached, too_few ? "more" : "fewer", too_few ? "fewer" : "more"));
+  throw InputError(fmt::format("{}{} jobs cannot make a load of {} on {} nodes in {} days: even "
+                               "very {} ones make {:.3g}; "
+                               "give {} ",
+                               partition.empty() ? "" : fmt::format("in partition {}, ", partition),
+                               shape_.jobs, shape_.load, shape_.nodes, shape_.days,
+                               too_few ? "large and long" : "small and short", reached,
+                               too_few ? "more" : "fewer") +
+                   option("jobs") + (too_few ? " or fewer " : " or more ") + option("days"));
 }
 
 void JobDraft::draw_submissions() {

@@ -59,7 +59,7 @@ constexpr auto kPresets = std::to_array<GeneratorPreset>({
 
 void check_range(std::string_view flag, std::uint32_t value, std::uint32_t most) {
   if (value < 1 || value > most) {
-    throw InputError(fmt::format("--{} is {}; give 1 to {}", flag, value, most));
+    throw InputError(option(std::string(flag)) + fmt::format(" is {}; give 1 to {}", value, most));
   }
 }
 

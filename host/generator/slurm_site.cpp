@@ -151,8 +151,8 @@ void generate_site(const GeneratorShape& shape, const GeneratorMachine& machine,
                    const CreateFile& create) {
   check_shape(shape);
   if (shape.nodes > kMaxNamedNodes) {
-    throw InputError(
-        fmt::format("--nodes is {}; for a site give at most {}", shape.nodes, kMaxNamedNodes));
+    throw InputError(option("nodes") + fmt::format(" is {}; for a site give at most {}",
+                                                   shape.nodes, kMaxNamedNodes));
   }
   const std::vector<PartitionDraft> partitions = draft_partitions(shape, machine);
   write_synthetic_conf(shape, machine.shares_nodes, partitions, create("slurm.conf"));

@@ -115,10 +115,10 @@ TEST_F(Generating, SaysWhyAShapeCannotBeMadeAndWritesNothing) {
   const auto refusal_of = [&](const GeneratorShape& shape) {
     return refusal([&] { generate_swf(shape, out); });
   };
-  EXPECT_TRUE(is_line_with(refusal_of({256, 5, 10, 365, 0.9, 1}), "give more --jobs"));
-  EXPECT_TRUE(is_line_with(refusal_of({1, 5, 5000, 1, 0.01, 1}), "give fewer --jobs"));
-  EXPECT_TRUE(is_line_with(refusal_of({0, 5, 10, 1, 0.9, 1}), "--nodes is 0"));
-  EXPECT_TRUE(is_line_with(refusal_of({8, 5, 4'000'000'000, 1, 0.9, 1}), "--jobs is 4000000000"));
+  EXPECT_TRUE(is_line_with(refusal_of({256, 5, 10, 365, 0.9, 1}), "give more 'jobs'"));
+  EXPECT_TRUE(is_line_with(refusal_of({1, 5, 5000, 1, 0.01, 1}), "give fewer 'jobs'"));
+  EXPECT_TRUE(is_line_with(refusal_of({0, 5, 10, 1, 0.9, 1}), "'nodes' is 0"));
+  EXPECT_TRUE(is_line_with(refusal_of({8, 5, 4'000'000'000, 1, 0.9, 1}), "'jobs' is 4000000000"));
   EXPECT_TRUE(is_line_with(refusal_of({8, 5, 10, 1, -1, 1}), "the load is -1"));
   EXPECT_EQ(out.str(), "");
 }

@@ -35,7 +35,7 @@ bool is_secret_setting(std::string_view setting) {
 std::string copy_conf_file(const std::filesystem::path& path, const Notify& notify) {
   std::string text;
   for (const ConfLine& line : read_conf_file(path, notify)) {
-    if (line.origin.find("slurmdbd.conf:") != std::string::npos) line.reject("it is never copied");
+    if (line.origin.file.ends_with("slurmdbd.conf")) line.reject("it is never copied");
     std::string kept;
     for (const auto& [key, value] : line.pairs) {
       if (!is_secret_key(key) && !is_secret_setting(value)) append_conf_pair(kept, key, value);

@@ -32,8 +32,8 @@ class FreshNotices {
  public:
   explicit FreshNotices(const Notify& notify) : notify_(notify) {}
 
-  void operator()(std::string_view notice) {
-    const auto [text, is_new] = current_.emplace(notice);
+  void operator()(const Message& notice) {
+    const auto [text, is_new] = current_.insert(notice.text());
     if (is_new && !previous_.contains(*text)) notify_(notice);
   }
   void end_round() { previous_ = std::exchange(current_, {}); }

@@ -169,7 +169,7 @@ std::string_view LineReader::peek() {
 }
 
 void LineReader::reject_line(std::string_view problem, std::uint64_t lines_back) {
-  const std::string message = fmt::format("{}:{}: {}", name_, line_number_ - lines_back, problem);
+  const InputError error(FileLine{name_, line_number_ - lines_back}, problem);
   // A damaged gzip stream gives garbage long before its checksum fails. Report the cause.
   if (file_->is_packed()) {
     buffer_.resize(kChunkBytes);
@@ -177,11 +177,11 @@ void LineReader::reject_line(std::string_view problem, std::uint64_t lines_back)
       if (read_into(buffer_.data()) == 0) break;
     }
   }
-  throw InputError(message);
+  throw InputError(error);
 }
 
 void LineReader::reject_file(std::string_view problem) const {
-  throw InputError(fmt::format("{} {}", name_, problem));
+  throw InputError(fmt::format("{} {}", name_, problem), FileLine{name_});
 }
 
 std::size_t LineReader::read_into(char* bytes) {

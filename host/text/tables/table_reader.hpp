@@ -31,7 +31,7 @@ struct LooseTable {
   /// Is told the place and cause of each row that is passed over because it cannot be mended.
   std::function<void(const std::string& problem)> on_broken_row;
   /// Ends the message if there is no header.
-  std::string remedy;
+  Message remedy;
 };
 
 /// The rows of a table with a header, one at a time. Cells are split by bars, tabs, commas or

@@ -63,10 +63,11 @@ TableReader::TableReader(LineReader lines, LooseTable form)
   for (bool is_found = false; !is_found;) {
     const std::optional<std::string_view> line = lines_.next();
     if (!line || line_number() > kMostLinesAboveTable) {
-      lines_.reject_file(form_.headings.empty()
-                             ? fmt::format("has no header; {}", form_.remedy)
-                             : fmt::format("has no row of {} fields with a delimiter between them",
-                                           form_.headings.size()));
+      if (form_.headings.empty()) {
+        throw InputError(name() + " has no header; " + form_.remedy, FileLine{name()});
+      }
+      lines_.reject_file(fmt::format("has no row of {} fields with a delimiter between them",
+                                     form_.headings.size()));
     }
     is_found = !line->starts_with('#') && (try_loose_header(*line) || try_first_row(*line));
   }

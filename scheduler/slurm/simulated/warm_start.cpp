@@ -42,7 +42,8 @@ WarmStart::WarmStart(const Workload& workload, Controller& controller, const Not
   const Config& config = controller.layout().config();
   if (config.multifactor.weight_fairshare > 0 &&
       past_is_too_short(workload, config, *workload.warm_start)) {
-    notify("the history before --from spans less than four half-lives, so usage starts too low");
+    notify("the history before " + option("from") +
+           " spans less than four half-lives, so usage starts too low");
   }
 }
 
@@ -113,9 +114,8 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
                        .charged_until = now});
   }
   if (others.size() > waiting) {
-    notify_(
-        fmt::format("{} of the {} jobs that ran at --from find no room, and wait to run the rest",
-                    others.size() - waiting, running.size()));
+    notify_(fmt::format("{} of the {} jobs that ran at ", others.size() - waiting, running.size()) +
+            option("from") + " find no room, and wait to run the rest");
     std::ranges::sort(others);
   }
   return others;

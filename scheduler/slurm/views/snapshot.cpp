@@ -27,10 +27,12 @@ void note_what_plans_lack(const Site& site, Instant now, const Notify& notify) {
            job.end <= now;
   });
   if (overdue > 0) {
-    notify(fmt::format(
-        "--now is past the end of running jobs ({}), which are planned as about to end; `simulate "
-        "--queue` runs the queue forward",
-        overdue));
+    notify(
+        option("now") +
+        fmt::format(
+            " is past the end of running jobs ({}), which are planned as about to end; `simulate ",
+            overdue) +
+        option("queue") + "` runs the queue forward");
   }
 }
 

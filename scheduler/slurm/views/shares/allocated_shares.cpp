@@ -57,8 +57,8 @@ std::map<std::string, ProjectRate> project_rates(const Allocations& allocations,
     project.per_day += row.amount / static_cast<double>((row.last_day - row.first_day).count() + 1);
   }
   if (other_lines.size() == allocations.rows.size()) {
-    throw InputError(allocations.file +
-                     ": no allocation is current; choose another day with --now");
+    throw InputError(FileLine{allocations.file},
+                     "no allocation is current; choose another day with " + option("now"));
   }
   if (!other_lines.empty()) {
     notify(
