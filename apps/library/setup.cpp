@@ -81,17 +81,11 @@ void refuse_new_resources(const TresCatalog& grown, const TresCatalog& known) {
 slurm::Config configure_library(const SetupText& text, Site& site, const Notify& notify) {
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(text.slurm_version, site, notify));
-  try {
     slurm::Config config = slurm::configure(site, release, split_settings(text.settings, site), notify);
     if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
       notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
     }
     return config;
-  } catch (const InputError& error) {
-    constexpr std::string_view kFlag = "--set ";
-    const std::string_view message = error.what();
-    throw InputError(std::string(message.substr(message.starts_with(kFlag) ? kFlag.size() : 0)));
-  }
 }
 
 }  // namespace

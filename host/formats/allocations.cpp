@@ -95,7 +95,7 @@ class AllocationReader {
   /// What can be decided only once every row is known.
   void settle(ProjectAllocation& row, const Period& period) const {
     const auto reject = [&](std::string_view problem) {
-      throw InputError(fmt::format("{}:{}: {}", result_.file, row.line, problem));
+      throw InputError(FileLine{result_.file, row.line}, problem);
     };
     try {
       row.first_day = date_order_.day_of(period[0]);

@@ -32,11 +32,11 @@ class Dispatcher final : public SlotPolicy {
   std::vector<ShareTarget> share_targets() const override;
 
   // For views. Asking changes no decision.
-  const Rules& rules() const { return rules_; }
+  const LsfRules& rules() const { return rules_; }
   const ClusterIndex& layout() const { return layout_; }
   const Reservations& reservations() const { return reservations_; }
   Duration cycle_time() const { return cycle_time_; }
-  /// Of a waiting job, as things stand.
+  /// What keeps a waiting job from starting now.
   Obstacle obstacle_of(JobId job) const;
   /// The limit that stops it, if one does, with the slots that count against it.
   std::optional<std::pair<Caps::InAll, std::uint64_t>> limit_in_the_way(JobId job) const;
@@ -98,7 +98,7 @@ class Dispatcher final : public SlotPolicy {
   void tell_of_dispatch(JobId job, Route route, bool has_backfilled);
 
   std::vector<Setting> given_;
-  Rules rules_;
+  LsfRules rules_;
   bool is_own_site_;
   bool takes_shortcuts_;
   Backend backend_ = Backend::kReference;

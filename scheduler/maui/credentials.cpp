@@ -15,14 +15,14 @@ namespace {
 void inherit_bounds(Bounds& own, const Bounds& usual) {
   for (std::size_t pool = 0; pool < own.size(); ++pool) {
     for (std::size_t limit = 0; limit < kLimits; ++limit) {
-      if (own[pool][limit][index(Level::kSoft)] == 0) own[pool][limit] = usual[pool][limit];
+      if (own[pool][limit][index(Strictness::kSoft)] == 0) own[pool][limit] = usual[pool][limit];
     }
   }
 }
 
 void harden(Bounds& bounds) {
   for (auto& pool : bounds) {
-    for (auto& levels : pool) levels[index(Level::kHard)] = levels[index(Level::kSoft)];
+    for (auto& levels : pool) levels[index(Strictness::kHard)] = levels[index(Strictness::kSoft)];
   }
 }
 
@@ -64,8 +64,8 @@ Credentials::Credentials(const Settings& settings, const Workload& workload, con
     for (const auto& [name, rules] : settings.credentials[kind]) {
       if (name == "default" || met.contains({kind, name})) continue;
       const CredentialId id = ensure(id_at<CredentialKind>(kind), rules.name);
-      if (rules.is_from_flag && workload.jobs.size() > 0) {
-        notify(fmt::format("--set: no job has the {}", known_[id].label()));
+      if (rules.is_from_setting && workload.jobs.size() > 0) {
+        notify(option("set") + ": no job has the " + known_[id].label());
       }
     }
   }

@@ -3,6 +3,7 @@ find_package(ZLIB REQUIRED)
 set(sources
     files/whole_file_test.cpp
     generator_test.cpp
+    settings/key_table_test.cpp
     workload/history_test.cpp
     workload/load_workload_test.cpp
     text/line_reader_test.cpp

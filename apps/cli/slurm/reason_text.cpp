@@ -186,6 +186,7 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
     case kJobHeldUser:
       return fmt::format("its owner holds it; `scontrol release {}` lets it go", job.number);
     case kJobHeldAdmin: return "an administrator holds it, and only one can release it";
+    case kBlocked: return "its controller keeps it out of the queue";
   }
   return {};
 }

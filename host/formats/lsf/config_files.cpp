@@ -23,7 +23,7 @@ constexpr std::size_t kMaxGroupDepth = 100;
 
 class ConfigReader {
  public:
-  explicit ConfigReader(Rules& rules) : rules_(rules) {}
+  explicit ConfigReader(LsfRules& rules) : rules_(rules) {}
 
   void add(const Stanza& stanza) {
     const std::string section = lower_case(stanza.section);
@@ -40,21 +40,12 @@ class ConfigReader {
   std::set<std::string> unmodelled;
 
  private:
-  template <class Read>
-  static auto checked(const Field& field, Read read) {
-    try {
-      return read(field.value);
-    } catch (const InputError& error) {
-      field.reject(error.what());
-    }
-  }
-
   template <class Record>
   void fill(Record& record, const Stanza& stanza, std::string_view name_key) {
-    for (const Field& field : stanza.fields) {
+    for (const StanzaField& field : stanza.fields) {
       if (field.key == name_key || asks_for_default(field.value)) continue;
       const bool is_modelled =
-          checked(field, [&](std::string_view value) { return set_key(record, field.key, value); });
+          field.read([&](std::string_view value) { return set_key(record, field.key, value); });
       if (!is_modelled && !is_harmless_key(field.key)) unmodelled.insert(field.key);
       if (field.key == "GROUP_MEMBER" && read_names(field.value) == Names{"!"}) {
         unmodelled.insert("members that egroup supplies");
@@ -67,8 +58,8 @@ class ConfigReader {
   void add_rows(Table& table, const Stanza& stanza, std::string_view name_key) {
     typename Table::mapped_type record;
     fill(record, stanza, name_key);
-    const Field& name = stanza.required(name_key);
-    for (const std::string& each : checked(name, expand_names)) {
+    const StanzaField& name = stanza.required(name_key);
+    for (const std::string& each : name.read(expand_names)) {
       const bool is_new =
           table.emplace(same_word(each, "default") ? "default" : each, record).second;
       if (!is_new) name.reject("it is defined twice");
@@ -79,13 +70,13 @@ class ConfigReader {
   }
 
   void add_queue(const Stanza& stanza) {
-    const Field& name = stanza.required("QUEUE_NAME");
+    const StanzaField& name = stanza.required("QUEUE_NAME");
     if (std::ranges::count(rules_.queues, name.value, &QueueRules::name) > 0) {
       name.reject("it is defined twice");
     }
     QueueRules& queue = rules_.queues.emplace_back(QueueRules{.name = name.value});
     fill(queue, stanza, name.key);
-    for (const Field& field : stanza.fields) {
+    for (const StanzaField& field : stanza.fields) {
       if (field.key == "DESCRIPTION") queue.description = field.value;
       if (field.key == "HOSTS" && field.value.find('+') != std::string::npos) {
         unmodelled.insert("preferences in HOSTS");
@@ -94,8 +85,8 @@ class ConfigReader {
   }
 
   void add_host_group(const Stanza& stanza) {
-    const Field& name = stanza.required("GROUP_NAME");
-    const Names members = checked(stanza.required("GROUP_MEMBER"), read_names);
+    const StanzaField& name = stanza.required("GROUP_NAME");
+    const Names members = stanza.required("GROUP_MEMBER").read(read_names);
     if (!rules_.host_groups.emplace(name.value, members).second) name.reject("it is defined twice");
   }
 
@@ -107,7 +98,7 @@ class ConfigReader {
     rules_.host_partitions.push_back(std::move(partition));
   }
 
-  Rules& rules_;
+  LsfRules& rules_;
 };
 
 using Nesting = std::map<std::string, Names, std::less<>>;
@@ -156,7 +147,7 @@ void report_sections(const std::filesystem::path& file, const Notify& notify) {
   report_unmodelled(file, sections, notify);
 }
 
-void check_groups(const Rules& rules) {
+void check_groups(const LsfRules& rules) {
   Nesting user_groups;
   for (const auto& [name, group] : rules.user_groups) {
     Names& below = user_groups[name] = group.members;
@@ -168,13 +159,13 @@ void check_groups(const Rules& rules) {
   check_nesting(rules.host_groups);
 }
 
-void read_config_file(const std::filesystem::path& file, Rules& rules, const Notify& notify) {
+void read_config_file(const std::filesystem::path& file, LsfRules& rules, const Notify& notify) {
   ConfigReader reader(rules);
   for (const Stanza& stanza : read_stanzas(file, notify)) reader.add(stanza);
   try {
     check_groups(rules);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    throw InputError(FileLine{file.string()}, error.message());
   }
   for (const auto& [name, members] : rules.host_groups) {
     if (rules.hosts.erase(name) > 0) reader.unmodelled.insert("the Host row of the group " + name);

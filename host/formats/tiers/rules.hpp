@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "host/jobs/request.hpp"
+#include "host/settings/setting.hpp"
 
 namespace fairwarp::tiers {
 
@@ -29,7 +29,7 @@ struct UserRule {
 inline constexpr std::string_view kAdministrator = "administrator";
 
 /// What tiers.toml sets. Names are in lower case.
-struct Rules {
+struct TierRules {
   bool preemption = true;
   /// Whether administrators' Normal jobs go before other people's.
   bool admin_precedence = true;
@@ -38,9 +38,9 @@ struct Rules {
   /// From stopping a job until its workers are free and it is back in the queue.
   Duration save_time{0};
   double save_failure_share = 0;
-  /// Of the jobs for which the workload does not say.
+  /// The share that is resumable, among the jobs for which the workload does not say.
   double resumable_share = 0;
-  /// Of those two shares.
+  /// Seeds the draws of which jobs are resumable and which saves fail.
   std::uint32_t share_seed = 1;
 
   std::string default_role = "postgraduate";
@@ -56,7 +56,7 @@ struct Rules {
   /// Throws InputError if there is no such role.
   void check_role(const std::string& role) const;
   /// Every key and its value, as set() takes them.
-  std::vector<std::pair<std::string, std::string>> settings() const;
+  std::vector<Setting> settings() const;
 
   const std::string& role_of(std::string_view user) const;
   Allowance allowance_of(std::string_view user) const;

@@ -84,7 +84,7 @@ std::string_view LineReader::peek() {
 
 void LineReader::reject_line(std::string_view problem, std::uint64_t lines_back) {
   file_.check_gzip();
-  throw InputError(fmt::format("{}:{}: {}", name(), line_number_ - lines_back, problem));
+  throw InputError(FileLine{name(), line_number_ - lines_back}, problem);
 }
 
 /// Puts the next piece of the file after what is still unread. Returns false at the end.
