@@ -17,6 +17,7 @@ set(sources
     reference/maui_passes.cpp
     reference/order.cpp
     reference/priority_passes.cpp
+    reference/promise_map.cpp
     reference/score.cpp
     reference/slot_search.cpp
     reference/usage.cpp
@@ -29,8 +30,10 @@ set(sources
     cpu/maui_passes.cpp
     cpu/order.cpp
     cpu/priority_passes.cpp
+    cpu/promise_map.cpp
     cpu/queue.cpp
     cpu/radix_sort.cpp
+    cpu/ready_time.cpp
     cpu/run_block.cpp
     cpu/score.cpp
     cpu/selection.cpp
@@ -43,8 +46,9 @@ target_link_libraries(fairwarp_kernels PUBLIC fairwarp_options PRIVATE hwy::hwy 
 # Under a sanitizer, optimising saves more time than it costs in this layer alone.
 target_compile_options(fairwarp_kernels PRIVATE $<$<BOOL:${FAIRWARP_SANITIZER}>:-O1>)
 # Highway includes each of these again for every instruction set.
-set_source_files_properties(cpu/interval_filter.cpp cpu/run_block.cpp cpu/score.cpp
-                            cpu/selection.cpp cpu/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(
+  cpu/interval_filter.cpp cpu/ready_time.cpp cpu/run_block.cpp cpu/score.cpp cpu/selection.cpp
+  cpu/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # fairwarp_kernels leaves the functions of cuda/backend.hpp undefined. A program picks them by
 # linking fairwarp_cuda, or the tests' emulated twin.

@@ -103,4 +103,10 @@ std::unique_ptr<SlotSearch> make_slot_search(const Execution& execution, std::ui
   return execution.verify ? verified(std::move(search), nodes) : std::move(search);
 }
 
+std::unique_ptr<PromiseMap> make_promise_map(const Execution& execution, std::uint32_t nodes) {
+  if (execution.backend == Backend::kReference) return reference::make_promise_map();
+  auto map = cpu::make_promise_map(nodes);
+  return execution.verify ? verified(std::move(map)) : std::move(map);
+}
+
 }  // namespace fairwarp

@@ -9,6 +9,7 @@
 
 #include "kernels/core/notify.hpp"
 #include "kernels/priority_passes.hpp"
+#include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
 
 namespace fairwarp {
@@ -47,5 +48,8 @@ std::unique_ptr<PriorityPasses> make_priority_passes(const Execution& execution,
 
 std::unique_ptr<SlotSearch> make_slot_search(const Execution& execution, std::uint32_t nodes,
                                              std::size_t probe_batch);
+
+/// Each job's promise waits for the one before it, so the cuda back end keeps this on the CPU.
+std::unique_ptr<PromiseMap> make_promise_map(const Execution& execution, std::uint32_t nodes);
 
 }  // namespace fairwarp

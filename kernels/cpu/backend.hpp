@@ -6,6 +6,7 @@
 #include "kernels/dynamic_priority.hpp"
 #include "kernels/maui_passes.hpp"
 #include "kernels/priority_passes.hpp"
+#include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
 
 namespace fairwarp::cpu {
@@ -16,5 +17,6 @@ std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactor
                                                                 unsigned threads);
 std::unique_ptr<maui::Passes> make_maui_passes(unsigned threads);
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes, unsigned threads);
+std::unique_ptr<PromiseMap> make_promise_map(std::uint32_t nodes);
 
 }  // namespace fairwarp::cpu

@@ -1,6 +1,4 @@
-#include "kernels/cpu/run_block.hpp"
-
-#include <bit>
+#include "kernels/run_block.hpp"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -9,7 +7,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace fairwarp::cpu::HWY_NAMESPACE {
+namespace fairwarp::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -83,44 +81,14 @@ std::uint32_t count_taken_nodes(std::span<const RunSelection> selections, std::u
   return count;
 }
 
-void erase_taken_runs(std::span<const RunBlock> blocks, std::uint32_t begin, std::uint32_t end,
-                      std::span<std::uint64_t> masks) {
-  const std::uint64_t probe = overlap_probe(begin, end);
-  for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (masks[i] != 0 && !blocks[i].taken.empty()) masks[i] &= ~taken_runs(blocks[i], probe);
-  }
-}
-
-std::uint32_t keep_small_values(std::span<const std::uint32_t> values, std::uint32_t most,
-                                std::span<std::uint64_t> masks) {
-  const hn::CappedTag<std::uint32_t, 8> tag;
-  const auto limit = hn::Set(tag, most);
-  std::uint32_t count = 0;
-  for (std::size_t word = 0; word < masks.size(); ++word) {
-    if (masks[word] == 0) continue;
-    std::uint64_t large = 0;
-    HWY_UNROLL(8)
-    for (std::size_t i = 0; i < RunBlock::kRuns; i += hn::Lanes(tag)) {
-      std::array<std::uint8_t, 8> bits{};
-      const auto some = hn::LoadU(tag, &values[word * RunBlock::kRuns + i]);
-      hn::StoreMaskBits(tag, hn::Gt(some, limit), bits.data());
-      large |= std::uint64_t{bits[0]} << i;
-    }
-    count += std::popcount(masks[word] &= ~large);
-  }
-  return count;
-}
-
-}  // namespace fairwarp::cpu::HWY_NAMESPACE
+}  // namespace fairwarp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace fairwarp::cpu {
+namespace fairwarp {
 
 HWY_EXPORT(gather_free_runs);
 HWY_EXPORT(count_taken_nodes);
-HWY_EXPORT(erase_taken_runs);
-HWY_EXPORT(keep_small_values);
 
 std::size_t gather_free(std::span<RunBlock* const> blocks, std::uint32_t begin, std::uint32_t end,
                         std::uint32_t wanted, std::uint32_t& count, std::uint64_t* masks) {
@@ -132,15 +100,5 @@ std::uint32_t count_taken(std::span<const RunSelection> selections, std::uint32_
   return HWY_DYNAMIC_DISPATCH(count_taken_nodes)(selections, begin, end);
 }
 
-void erase_taken(std::span<const RunBlock> blocks, std::uint32_t begin, std::uint32_t end,
-                 std::span<std::uint64_t> masks) {
-  HWY_DYNAMIC_DISPATCH(erase_taken_runs)(blocks, begin, end, masks);
-}
-
-std::uint32_t keep_at_most(std::span<const std::uint32_t> values, std::uint32_t most,
-                           std::span<std::uint64_t> masks) {
-  return HWY_DYNAMIC_DISPATCH(keep_small_values)(values, most, masks);
-}
-
-}  // namespace fairwarp::cpu
+}  // namespace fairwarp
 #endif

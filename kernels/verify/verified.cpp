@@ -123,6 +123,58 @@ class VerifiedSlotSearch final : public SlotSearch {
   SlotPlan expected_;
 };
 
+class VerifiedPromiseMap final : public PromiseMap {
+ public:
+  explicit VerifiedPromiseMap(std::unique_ptr<PromiseMap> tested) : tested_(std::move(tested)) {}
+
+  void reset(Interval window) override {
+    tested_->reset(window);
+    reference_->reset(window);
+  }
+  Handovers promise(const NodeSet& nodes, Interval during) override {
+    return agreed("a count of handovers", tested_->promise(nodes, during),
+                  reference_->promise(nodes, during));
+  }
+
+  void erase_promised(Interval during, NodeSet& nodes) override {
+    NodeSet expected = nodes;
+    tested_->erase_promised(during, nodes);
+    reference_->erase_promised(during, expected);
+    require_equal("a set of unpromised nodes", nodes.words(), expected.words());
+  }
+  Instant first_promise(const NodeSet& nodes) override {
+    return agreed("a first promise", tested_->first_promise(nodes),
+                  reference_->first_promise(nodes));
+  }
+  Instant next_return(const NodeSet& nodes, Instant time) override {
+    return agreed("a next return", tested_->next_return(nodes, time),
+                  reference_->next_return(nodes, time));
+  }
+  void list_returns(const NodeSet& nodes, Instant time, Instant end,
+                    std::vector<Instant>& times) override {
+    tested_->list_returns(nodes, time, end, times);
+    reference_->list_returns(nodes, time, end, expected_);
+    require_equal("a list of returns", times, expected_);
+  }
+  void probe(std::span<const StartRequest> requests, std::span<Instant> starts) override {
+    expected_.resize(starts.size());
+    tested_->probe(requests, starts);
+    reference_->probe(requests, expected_);
+    require_equal("a bound on a start", starts, std::span(expected_));
+  }
+
+ private:
+  template <class T>
+  static T agreed(const char* what, const T& tested, const T& expected) {
+    require_equal(what, std::span(&tested, 1), std::span(&expected, 1));
+    return tested;
+  }
+
+  std::unique_ptr<PromiseMap> tested_;
+  std::unique_ptr<PromiseMap> reference_ = reference::make_promise_map();
+  std::vector<Instant> expected_;
+};
+
 }  // namespace
 
 std::unique_ptr<PriorityPasses> verified(std::unique_ptr<PriorityPasses> tested) {
@@ -131,6 +183,10 @@ std::unique_ptr<PriorityPasses> verified(std::unique_ptr<PriorityPasses> tested)
 
 std::unique_ptr<SlotSearch> verified(std::unique_ptr<SlotSearch> tested, std::uint32_t nodes) {
   return std::make_unique<VerifiedSlotSearch>(std::move(tested), nodes);
+}
+
+std::unique_ptr<PromiseMap> verified(std::unique_ptr<PromiseMap> tested) {
+  return std::make_unique<VerifiedPromiseMap>(std::move(tested));
 }
 
 }  // namespace fairwarp

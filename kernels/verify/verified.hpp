@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernels/priority_passes.hpp"
+#include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
 
 namespace fairwarp {
@@ -28,5 +29,6 @@ void require_equal(const char* what, const Range& tested, const Range& expected)
 // These wrap a new back end, run the reference beside it, and compare the bits after every pass.
 std::unique_ptr<PriorityPasses> verified(std::unique_ptr<PriorityPasses> tested);
 std::unique_ptr<SlotSearch> verified(std::unique_ptr<SlotSearch> tested, std::uint32_t nodes);
+std::unique_ptr<PromiseMap> verified(std::unique_ptr<PromiseMap> tested);
 
 }  // namespace fairwarp

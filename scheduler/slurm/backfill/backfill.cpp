@@ -5,33 +5,34 @@
 
 #include "scheduler/slurm/backfill/any_nodes/ready_horizon.hpp"
 #include "scheduler/slurm/backfill/any_nodes/ready_placer.hpp"
-#include "scheduler/slurm/backfill/whole_nodes/cycle_horizon.hpp"
+#include "scheduler/slurm/backfill/plain_placer.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_horizon.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/run_placer.hpp"
 
 namespace fairwarp::slurm {
 
-namespace {
-
-std::unique_ptr<Placer> make_placer(Dispatch& dispatch, const Execution& execution,
-                                    std::unique_ptr<Horizon>& horizon) {
-  if (!dispatch.skips_trials()) return std::make_unique<BitmapPlacer>(dispatch);
-  if (!dispatch.counts_nodes()) {
-    auto placer = std::make_unique<ReadyPlacer>(dispatch, execution);
-    horizon = std::make_unique<ReadyHorizon>(dispatch, *placer);
-    return placer;
-  }
-  auto placer = std::make_unique<RunPlacer>(dispatch.layout().config(), dispatch.machine());
-  horizon = std::make_unique<CycleHorizon>(placer->map(), dispatch.machine());
-  return placer;
-}
-
-}  // namespace
-
 Backfill::Backfill(Dispatch& dispatch, const Execution& execution)
     : dispatch_(dispatch),
       config_(dispatch.layout().config()),
-      placer_(make_placer(dispatch, execution, horizon_)),
-      trials_(dispatch, *placer_) {}
+      placer_(make_placer(execution)),
+      trials_(dispatch, *placer_) {
+  if (bounds_ != nullptr) shortcuts_.emplace(dispatch, trials_, *bounds_);
+}
+
+/// A tuned placer comes with its bounds and its horizon.
+std::unique_ptr<Placer> Backfill::make_placer(const Execution& execution) {
+  if (!dispatch_.takes_shortcuts()) return std::make_unique<PlainPlacer>(dispatch_, execution);
+  if (dispatch_.counts_nodes()) {
+    auto placer = std::make_unique<RunPlacer>(config_, dispatch_.machine());
+    bounds_ = placer.get();
+    horizon_ = std::make_unique<RunHorizon>(placer->map(), dispatch_.machine());
+    return placer;
+  }
+  auto placer = std::make_unique<ReadyPlacer>(dispatch_, execution);
+  bounds_ = placer.get();
+  horizon_ = std::make_unique<ReadyHorizon>(dispatch_, placer->map());
+  return placer;
+}
 
 void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<Start>& starts,
                      std::vector<Estimate>* estimates) {
@@ -52,19 +53,21 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
 
   cycle.examined.resize(dispatch_.layout().site().partitions.size());
   cycle.reserved.resize(cycle.examined.size());
+  trials_.begin_cycle(now);
   // Under bf_one_resv_per_job, even a start past the window is the job's one plan.
-  trials_.begin_cycle(now, estimates != nullptr || config_.bf_one_resv_per_job);
+  if (shortcuts_) shortcuts_->begin_cycle(estimates != nullptr || config_.bf_one_resv_per_job);
 
   std::size_t i = 0;
   for (; i < end() && !cycle.is_over && queue.has(i); ++i) {
     // The count does not matter once the jobs that are left cannot bring it to the cap.
-    const bool count_matters = !dispatch_.takes_shortcuts() || has_arrays ||
-                               end() - i > config_.bf_max_job_test - cycle.tested;
-    test_tasks(queue[i], i, count_matters, cycle);
+    const bool count_matters =
+        !cycle.stops_early || has_arrays ||
+        horizon_->farthest_end() - i > config_.bf_max_job_test - cycle.tested;
+    test_tasks(queue.known().subspan(i), i, count_matters, cycle);
   }
 
-  const Instant until = cycle.stops_early && cycle.started == 0
-                            ? std::min(trials_.repeats_until(), horizon_->repeats_until())
+  const Instant until = cycle.stops_early && cycle.started == 0 && !cycle.has_sought_victims
+                            ? std::min(shortcuts_->repeats_until(), horizon_->repeats_until())
                             : now;
   if (until > now + config_.bf_interval && (cycle.is_over || first_end != kWholeQueue)) {
     last_cycle_.remember(now, queue.known().first(cycle.is_over ? i : first_end), cycle.is_over,
@@ -72,9 +75,11 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
   }
 }
 
-/// An array goes on with its next task for as long as one starts or reserves.
-void Backfill::test_tasks(const Entry& entry, std::size_t position, bool count_matters,
+/// Tests the first of `entries`. An array goes on with its next task for as long as one starts or
+/// reserves.
+void Backfill::test_tasks(std::span<const Entry> entries, std::size_t position, bool count_matters,
                           Cycle& cycle) {
+  const Entry& entry = entries.front();
   WaitingJob& job = *entry.job;
   const bool has_plan = config_.bf_one_resv_per_job && cycle.planned.contains(job.id);
   for (std::uint32_t reserved = 0; reserved < job.tasks_left() && !cycle.is_over;) {
@@ -90,7 +95,7 @@ void Backfill::test_tasks(const Entry& entry, std::size_t position, bool count_m
     const bool may_reserve =
         !has_plan && dispatch_.may_hold_nodes(entry, cycle.now) &&
         !reaches(cycle.reserved[entry.partition()], config_.bf_job_part_count_reserve);
-    const Verdict verdict = verdict_on(entry, may_reserve, count_matters, cycle);
+    const Verdict verdict = verdict_on(entries, may_reserve, count_matters);
     if (count_matters && verdict.had_fit) {
       cycle.is_over = ++cycle.tested >= config_.bf_max_job_test;
       if (cycle.stops_early) horizon_->tested(position);
@@ -104,23 +109,10 @@ void Backfill::test_tasks(const Entry& entry, std::size_t position, bool count_m
   }
 }
 
-/// A job that neither starts nor reserves leaves the map as it was, so the next one fares alike if
-/// it is alike.
-Verdict Backfill::verdict_on(const Entry& entry, bool may_reserve, bool count_matters,
-                             Cycle& cycle) {
-  if (const std::optional<Failure>& last = cycle.failure; last && last->needs == entry.needs &&
-                                                          last->duration == entry.duration() &&
-                                                          last->may_reserve == may_reserve) {
-    return last->verdict;
-  }
-  Verdict verdict = trials_.run(entry, may_reserve);
-  verdict.had_fit =
-      verdict.had_fit || (count_matters && trials_.has_candidates(entry, may_reserve));
-  cycle.failure.reset();
-  if (verdict.kind >= Verdict::Kind::kBeyondWindow && dispatch_.takes_shortcuts() &&
-      !dispatch_.preemption().is_on()) {
-    cycle.failure = {entry.needs, entry.duration(), may_reserve, verdict};
-  }
+Verdict Backfill::verdict_on(std::span<const Entry> entries, bool may_reserve, bool count_matters) {
+  if (shortcuts_) return shortcuts_->run(entries, may_reserve, count_matters);
+  Verdict verdict = trials_.run(entries.front(), may_reserve);
+  verdict.had_fit = verdict.had_fit || trials_.has_candidates(entries.front(), may_reserve);
   return verdict;
 }
 
@@ -142,6 +134,7 @@ bool Backfill::admit(const Entry& entry, Cycle& cycle) const {
 }
 
 Backfill::Outcome Backfill::start(const Entry& entry, Cycle& cycle) {
+  cycle.has_sought_victims |= dispatch_.preemption().preemptor(entry, cycle.now).may_preempt_any();
   Placement placement = placer_->allocate(entry, cycle.now);
   const Allocation& allocation = placement.allocation;
   if (allocation.nodes.empty()) return Outcome::kNothing;
@@ -150,8 +143,12 @@ Backfill::Outcome Backfill::start(const Entry& entry, Cycle& cycle) {
     return Outcome::kNothing;
   }
   const Interval during{cycle.now, cycle.now + trials_.time_limit(entry, allocation.nodes)};
-  if (!dispatch_.start(entry, std::move(placement), during, true, cycle.starts))
-    return Outcome::kNothing;
+  const bool preempts = !placement.victims.empty();
+  const bool has_started = dispatch_.start(entry, std::move(placement), during, true, cycle.starts);
+  // Victims without a grace time have left even if the job has to wait for others.
+  if (preempts && shortcuts_) shortcuts_->jobs_preempted();
+  if (preempts && cycle.stops_early) horizon_->jobs_preempted();
+  if (!has_started) return Outcome::kNothing;
   placer_->job_started(cycle.starts.back().job);
   if (cycle.stops_early) horizon_->follow_map();
   cycle.is_over |= reaches(++cycle.started, config_.bf_max_job_start);

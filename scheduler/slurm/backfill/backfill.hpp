@@ -12,7 +12,7 @@
 #include "kernels/backend.hpp"
 #include "scheduler/slurm/backfill/horizon.hpp"
 #include "scheduler/slurm/backfill/last_cycle.hpp"
-#include "scheduler/slurm/backfill/trials.hpp"
+#include "scheduler/slurm/backfill/trial_shortcuts.hpp"
 
 namespace fairwarp::slurm {
 
@@ -44,13 +44,6 @@ class Backfill {
   void forget_last_cycle() { last_cycle_.forget(); }
 
  private:
-  struct Failure {
-    const Needs* needs;
-    Duration duration;
-    bool may_reserve;
-    Verdict verdict;
-  };
-
   /// A cycle under way, and what it has used of its bf_* caps.
   struct Cycle {
     Instant now;
@@ -58,8 +51,9 @@ class Backfill {
     std::vector<Estimate>* estimates;
     bool stops_early = false;
     bool is_over = false;
-    /// The last job to be tried, if it left the map as it was.
-    std::optional<Failure> failure;
+    /// Whether a job that may preempt has fitted now. Its victims depend on who has had notice, so
+    /// a later cycle need not repeat this one even if no job has started or ended.
+    bool has_sought_victims = false;
     std::size_t tested = 0;
     std::size_t started = 0;
     Column<PartitionId, std::size_t> examined;
@@ -73,18 +67,22 @@ class Backfill {
 
   enum class Outcome { kStarted, kReserved, kNothing };
 
-  void test_tasks(const Entry& entry, std::size_t position, bool count_matters, Cycle& cycle);
-  Verdict verdict_on(const Entry& entry, bool may_reserve, bool count_matters, Cycle& cycle);
+  std::unique_ptr<Placer> make_placer(const Execution& execution);
+  void test_tasks(std::span<const Entry> entries, std::size_t position, bool count_matters,
+                  Cycle& cycle);
+  Verdict verdict_on(std::span<const Entry> entries, bool may_reserve, bool count_matters);
   bool admit(const Entry& entry, Cycle& cycle) const;
   Outcome start(const Entry& entry, Cycle& cycle);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
 
   Dispatch& dispatch_;
   const Config& config_;
-  /// Null where trials are not skipped.
+  // The reference has neither bounds, nor a horizon, nor shortcuts.
+  StartBounds* bounds_ = nullptr;
   std::unique_ptr<Horizon> horizon_;
   std::unique_ptr<Placer> placer_;
   Trials trials_;
+  std::optional<TrialShortcuts> shortcuts_;
   LastCycle last_cycle_{dispatch_};
 };
 

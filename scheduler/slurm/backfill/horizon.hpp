@@ -8,7 +8,7 @@
 namespace fairwarp::slurm {
 
 /// How far into the queue a backfill cycle can still start a job. Its plans are erased unused, so
-/// it need go no further. The horizon only comes closer.
+/// it need go no further. The horizon only comes closer, until a job is preempted.
 class Horizon {
  public:
   Horizon() = default;
@@ -16,19 +16,24 @@ class Horizon {
   Horizon& operator=(const Horizon&) = delete;
   virtual ~Horizon() = default;
 
-  /// Call it before the placer's own. `counts_each_once` says that no entry is skipped or tested
+  /// Call it before Placer::reset(). `counts_each_once` says that no entry is skipped or tested
   /// twice.
   virtual void reset(Instant now, QueueCursor& queue, bool counts_each_once) = 0;
   /// Call it after a start or a promise.
   virtual void follow_map() = 0;
+  /// Call it after a job has preempted others, which may leave room for any job behind it.
+  virtual void jobs_preempted() {}
   /// Records that the job at `position` counted towards bf_max_job_test.
   virtual void tested(std::size_t /*position*/) {}
 
   /// Until when a cycle with the same jobs and promises would have this horizon, or a closer one.
   virtual Instant repeats_until() const { return kNever; }
 
-  /// No job from this position on can start in the cycle.
+  /// No job from this position on can start or preempt in the cycle, unless an earlier one
+  /// preempts.
   std::size_t end() const { return end_; }
+  /// No job from this position on can start or preempt in the cycle, whatever happens.
+  virtual std::size_t farthest_end() const { return end_; }
 
  protected:
   /// Puts the horizon at the end of the queue, and returns the entries before it. A deep queue is
@@ -42,6 +47,7 @@ class Horizon {
   }
 
   void pull_in_to(std::size_t position) { end_ = std::min(end_, position); }
+  void push_out_to(std::size_t position) { end_ = std::max(end_, position); }
 
   /// Moves it back to the last entry that may start.
   template <class MayStart>

@@ -10,12 +10,13 @@
 namespace fairwarp::slurm {
 
 /// A backfill cycle that started nothing. A later one with the same running jobs and the same queue
-/// takes the same steps, and so starts nothing either, up to Trials::repeats_until().
+/// takes the same steps, and so starts nothing either, up to TrialShortcuts::repeats_until().
 class LastCycle {
  public:
   explicit LastCycle(const Dispatch& dispatch) : dispatch_(dispatch) {}
 
-  /// `entries` are all that the cycle could have started. `was_capped`: nor could any behind them.
+  /// `entries` are all that the cycle could have started. `was_capped` says that a cap ended it
+  /// there, so that no job which joins the queue behind them can start either.
   void remember(Instant now, std::span<const Entry> entries, bool was_capped, Instant until) {
     const auto waits_task_by_task = [](const Entry& entry) {
       return entry.job->tasks_started > 0 && !entry.job->submission.details->dependencies.empty();
@@ -27,7 +28,7 @@ class LastCycle {
     was_capped_ = was_capped;
     until_ = until;
   }
-  /// For a change to anything else that a cycle reads.
+  /// Call it after a change to anything that a cycle reads, other than the jobs and the time.
   void forget() { until_ = Instant::min(); }
 
   /// `horizon` is the new cycle's, and `entries` are the first in its queue.
@@ -41,17 +42,21 @@ class LastCycle {
   }
 
  private:
+  /// All that a cycle takes from an entry and that can differ from one cycle to the next.
   struct Test {
     const Needs* needs;
     JobId job;
     QosId qos;
+    std::uint32_t preempting_priority;
     bool may_hold_nodes;
 
     bool operator==(const Test&) const = default;
   };
 
   Test test_of(const Entry& entry, Instant now) const {
-    return {entry.needs, entry.job->key(), entry.qos, dispatch_.may_hold_nodes(entry, now)};
+    return {entry.needs, entry.job->key(), entry.qos,
+            dispatch_.preemption().preemptor(entry, now).priority,
+            dispatch_.may_hold_nodes(entry, now)};
   }
 
   const Dispatch& dispatch_;

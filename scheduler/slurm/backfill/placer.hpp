@@ -5,11 +5,13 @@
 #include <optional>
 #include <span>
 
+#include "kernels/promise_map.hpp"
 #include "scheduler/slurm/controller/dispatch.hpp"
 
 namespace fairwarp::slurm {
 
-/// One backfill trial of a job. Its *candidates* are the nodes with no promise in unpromised().
+/// One attempt by backfill to plan a job from some time on. Its *candidates* are the nodes that the
+/// job may use and that have no promise in unpromised().
 struct Trial {
   const Entry& job;
   Duration duration;
@@ -30,20 +32,6 @@ struct Trial {
   }
 };
 
-/// Seconds from the beginning of a backfill cycle's window.
-using Offset = std::uint32_t;
-
-/// No promise is 2^29 s off, so all later times are alike.
-inline Offset offset_in(Interval window, Instant time) {
-  return static_cast<Offset>(std::min<std::int64_t>((time - window.begin).count(), 1 << 29));
-}
-
-/// Of a new promise's nodes, those that come straight from another or go straight to one.
-struct Handovers {
-  std::uint32_t at_begin = 0;
-  std::uint32_t at_end = 0;
-};
-
 /// The nodes that a backfill cycle has promised to pending jobs, and node selection among the rest.
 class Placer {
  public:
@@ -53,27 +41,26 @@ class Placer {
   virtual ~Placer() = default;
 
   /// Starts a cycle, with no promise.
-  virtual void reset(Interval window) = 0;
-  /// The machine has just started this job.
-  virtual void job_started(JobId job) = 0;
+  virtual void reset(Instant now, Interval window) = 0;
+  /// The machine has just started this job on the nodes that allocate() gave.
+  virtual void job_started(JobId /*job*/) {}
 
-  /// Whether one of the nodes that come back from promises at `time` could matter to the job.
-  virtual bool has_return(const Entry& job, Instant time) = 0;
-  /// No trial from `time` on plans the job before this, which is on the grid or kNever. A job that
-  /// starts or reserves at p has nodes that running jobs leave by p and that are unpromised over
-  /// its grid steps, so the slot search finds such a bound.
-  virtual Instant bound(const Entry& job, Instant time) = 0;
+  /// Of the times after `time` at which nodes return from promises, the job heeds none before this
+  /// one, and heeds the first from it on.
+  virtual Instant first_heeded_return(const Entry& job, Instant time) = 0;
+  /// Whether there are enough for the job to count towards bf_max_job_test.
   virtual bool has_candidates(const Trial& trial) = 0;
-  /// The planned start, which is not before the trial, or nothing if there is no fit.
+  /// Chooses nodes. Returns the planned start, which is not before the trial, or nothing if the job
+  /// does not fit.
   virtual std::optional<Instant> earliest(const Trial& trial) = 0;
   /// The nodes of the last fit, valid until the next.
   virtual std::span<const NodeRun> chosen() = 0;
-  /// What the job gets, if that fit was now. No nodes, if it then turns out not to fit.
+  /// What the job gets, if that fit was now. It has no nodes if it then turns out not to fit.
   virtual Placement allocate(const Entry& job, Instant now) = 0;
-  /// When the first promise on any of these nodes begins, or kNever.
+  /// When the first promise on any of the nodes that allocate() gave begins, or kNever.
   virtual Instant first_promise(std::span<const NodeRun> nodes) = 0;
 
-  /// Whether a chosen node is promised at any time in `during`.
+  /// Whether a chosen node is promised at any time in `during`, which is on the grid.
   virtual bool chosen_are_promised(Interval during) = 0;
   struct Promise {
     std::uint32_t nodes = 0;

@@ -59,8 +59,8 @@ class Releases {
   /// The grid of the batches, and their first width.
   static constexpr Duration kBatchStep{30};
 
-  /// Where the candidates can count for themselves. Unless an overlap is tested first, a start
-  /// after the next trial time is as good as no fit.
+  /// A shortcut for candidates that can find by themselves after which job enough are free. Unless
+  /// an overlap is tested first, a start after the next trial time is as good as no fit.
   std::optional<Instant> one_by_one(const Trial& trial) {
     candidates_.take_to_fit(config_.release.overlap_tested_first ? kNever : trial.next);
     if (!candidates_.fit()) return std::nullopt;

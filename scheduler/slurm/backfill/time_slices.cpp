@@ -32,10 +32,7 @@ Instant TimeSlices::last_return_before(Instant time, Duration duration, Instant 
   const std::size_t end = count_up_to(std::span(returns_), offset(bound) - 1);
   const std::int32_t step = offset(window_.begin + duration);
   for (std::size_t next = count_up_to(std::span(returns_), offset(time)); next < end;) {
-    if (returns_[next] - offset(time) > step) {
-      const std::size_t last_searched = slice_holding(time + duration) + 1;
-      if (last_searched + 1 < begins_.size() && begins_[last_searched + 1] < returns_[next]) break;
-    }
+    if (!search_finds(time, duration, window_.begin + Duration{returns_[next]})) break;
     next = first_long_step(returns_.data(), next, end - 1, step);
     time = window_.begin + Duration{returns_[next - 1]};
   }

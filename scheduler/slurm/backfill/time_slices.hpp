@@ -35,11 +35,10 @@ class TimeSlices {
   };
 
   /// Searches from the slice that holds `time` to the first that begins after time + duration.
-  /// `matters` says whether the nodes that return at a time count.
-  template <class Matters>
-  Lookahead look_ahead(Instant time, Duration duration, Matters matters) const {
+  /// It passes over the nodes that return before `first_heeded`.
+  Lookahead look_ahead(Instant time, Duration duration, Instant first_heeded) const {
     for (std::size_t i = slice_holding(time); i + 1 < begins_.size(); ++i) {
-      if (changes_[i + 1].returned > 0 && matters(begin_of(i + 1)))
+      if (changes_[i + 1].returned > 0 && begin_of(i + 1) >= first_heeded)
         return {.node_returns = begin_of(i + 1)};
       if (begin_of(i) > time + duration) {
         return {.past_search = i + 2 < begins_.size() ? begin_of(i + 2) : kNever};
@@ -48,20 +47,15 @@ class TimeSlices {
     return {};
   }
 
-  /// Follows Lookahead::node_returns from `time` for as long as it is before `bound`.
-  template <class Matters>
-  Instant last_return_before(Instant time, Duration duration, Instant bound,
-                             Matters matters) const {
-    for (std::size_t i = slice_holding(time); i + 1 < begins_.size(); ++i) {
-      const Instant next = begin_of(i + 1);
-      if (next >= bound) break;
-      time = changes_[i + 1].returned > 0 && matters(next) ? next : time;
-      if (begin_of(i) > time + duration) break;
-    }
-    return time;
+  /// Whether that search gets as far as `boundary`, at which a slice begins.
+  bool search_finds(Instant time, Duration duration, Instant boundary) const {
+    if (boundary - time <= duration) return true;
+    const std::size_t last_boundary = slice_holding(time + duration) + 2;
+    return last_boundary >= begins_.size() || begin_of(last_boundary) >= boundary;
   }
-  /// The same where every node matters. A return that is at most `duration` after the last is
-  /// always found, so only the longer steps need a look at the slices.
+  /// Follows Lookahead::node_returns from `time` for as long as it is before `bound`, heeding all
+  /// returns. One that is at most `duration` after the last is always found, so only the longer
+  /// steps need a look at the slices.
   Instant last_return_before(Instant time, Duration duration, Instant bound) const;
 
   /// Cuts at both ends of a promise, and then merges only the earliest pair of equal neighbours,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
 #include "scheduler/slurm/backfill/placer.hpp"
@@ -21,25 +20,30 @@ struct Verdict {
 };
 
 /// A backfill cycle's node-time map, and the trials of one job after another in it: at now, and
-/// then at later and later times. Any back end but the reference skips those that must fail.
+/// then at later and later times. This is the plain rule. TrialShortcuts gives the same verdicts
+/// with fewer trials.
 class Trials {
  public:
   Trials(Dispatch& dispatch, Placer& placer)
       : dispatch_(dispatch), config_(dispatch.layout().config()), placer_(placer) {}
 
-  /// Without `wants_estimates`, a kBeyondWindow may be given as kGivenUp.
-  void begin_cycle(Instant now, bool wants_estimates);
+  void begin_cycle(Instant now);
+  Instant now() const { return now_; }
+  /// No trial is made after this. Only advance reservations lead past the window, and those that
+  /// recur would do so for ever.
+  Instant last_time() const { return now_ + config_.bf_window; }
+  /// How far past a trial's time the search for the next one looks.
+  Duration search_reach(const Entry& job) const {
+    return config_.never_gives_up ? config_.bf_window : job.duration();
+  }
   const TimeSlices& slices() const { return slices_; }
 
   /// A job that may not reserve gets the first trial only, and only to start now.
   Verdict run(const Entry& job, bool may_reserve);
+  /// Makes one of those trials. Returns the time of the next, or kNever once `verdict` is final.
+  Instant try_at(Instant time, const Entry& job, bool may_reserve, Verdict& verdict);
   /// Whether any trial has enough candidates.
   bool has_candidates(const Entry& job, bool may_reserve);
-
-  /// With the same jobs, a cycle that begins before this has the same trials and verdicts so far,
-  /// if none was a start. The time enters them only through the trial at now, whose end must pass
-  /// no boundary between slices; through the ends of running jobs; and through the window's end.
-  Instant repeats_until() const;
 
   // These act on the last verdict.
   /// The limit with which the job starts on these nodes.
@@ -48,22 +52,15 @@ class Trials {
   Interval reserve(const Entry& job, Instant start);
 
  private:
-  Verdict try_times(const Entry& job, bool may_reserve);
   Trial trial_at(const Entry& job, Instant time);
-  Duration search_reach(const Entry& job) const;
-  Instant skip_failures(const Entry& job, Instant time, Instant& bound);
-  bool overlaps(const Entry& job, Instant start, Instant bound);
-  bool can_reserve_past_window() const;
+  bool overlaps(const Entry& job, Instant start);
+  bool has_reservations() const { return !dispatch_.layout().site().reservations.empty(); }
 
   Dispatch& dispatch_;
   const Config& config_;
   Placer& placer_;
   TimeSlices slices_;
   Instant now_;
-  Instant last_trial_;
-  bool wants_estimates_ = false;
-  Instant trials_repeat_until_;
-  bool has_met_window_end_ = false;
 };
 
 }  // namespace fairwarp::slurm

@@ -15,25 +15,22 @@ bool has_mode(std::string_view modes, std::string_view mode) {
   return modes.find(mode) != std::string_view::npos;
 }
 
-Column<QosId, std::vector<QosId>> prey_of_each_qos(const Site& site) {
-  Column<QosId, std::vector<QosId>> prey;
+/// For each QOS, those that its Preempt= names.
+Column<QosId, std::vector<QosId>> preempt_lists(const Site& site) {
+  Column<QosId, std::vector<QosId>> named;
   for (const Qos& qos : site.qos) {
-    prey.emplace_back();
+    named.emplace_back();
     for (const std::string& name : qos.preempts) {
-      if (const auto other = find_named(site.qos, name)) prey.back().push_back(*other);
+      if (const auto other = find_named(site.qos, name)) named.back().push_back(*other);
     }
   }
-  return prey;
+  return named;
 }
 
 }  // namespace
 
 Preemption::Preemption(const Layout& layout, const Machine& machine, const RunningJobs& running)
-    : site_(layout.site()),
-      config_(layout.config()),
-      machine_(machine),
-      running_(running),
-      prey_(prey_of_each_qos(site_)) {
+    : site_(layout.site()), config_(layout.config()), machine_(machine), running_(running) {
   const auto add_terms = [&](const auto& owner) {
     const bool is_within = has_mode(owner.preempt_mode, "within");
     const bool inherits = owner.preempt_mode.empty() || owner.preempt_mode == "within";
@@ -47,30 +44,51 @@ Preemption::Preemption(const Layout& layout, const Machine& machine, const Runni
   } else {
     std::ranges::for_each(site_.partitions, add_terms);
   }
+  if (is_on()) list_preemptable_groups();
 }
 
-const Preemption::Terms& Preemption::terms_of(const RunningJob& job) const {
-  return terms_[config_.preempt_type == PreemptType::kQos ? index(job.qos) : index(job.partition)];
+void Preemption::list_preemptable_groups() {
+  const bool is_by_qos = config_.preempt_type == PreemptType::kQos;
+  const Column<QosId, std::vector<QosId>> lists = preempt_lists(site_);
+  const auto outranks = [&](std::uint32_t own, std::uint32_t other) {
+    if (is_by_qos) return other != own && std::ranges::count(lists[QosId{own}], QosId{other}) > 0;
+    return site_.partitions[PartitionId{other}].tier < site_.partitions[PartitionId{own}].tier;
+  };
+  std::vector<bool> is_threatened(terms_.size());
+  for (std::uint32_t own = 0; own < terms_.size(); ++own) {
+    PreemptableGroups groups{std::vector<bool>(terms_.size())};
+    if (is_by_qos && terms_[own].is_preemptable && terms_[own].is_within) {
+      groups.by_priority = own;
+      is_threatened[own] = true;
+    }
+    for (std::uint32_t other = 0; other < terms_.size(); ++other) {
+      if (terms_[other].is_preemptable && outranks(own, other)) {
+        groups.whole[other] = is_threatened[other] = true;
+      }
+    }
+    const bool has_any = groups.by_priority || std::ranges::count(groups.whole, true) > 0;
+    preemptable_by_.push_back(has_any ? &*distinct_groups_.insert(groups).first : nullptr);
+  }
+  for (std::size_t i = 0; i < terms_.size(); ++i) terms_[i].is_preemptable = is_threatened[i];
 }
 
-bool Preemption::may_preempt(const Entry& entry, const RunningJob& job, Instant now) const {
+Exposure Preemption::exposure_of(const RunningJob& job) const {
   const Terms& terms = terms_of(job);
+  if (!terms.is_preemptable) return {};
   const Duration own = site_.qos[job.qos].preempt_exempt_time;
   const Duration exempt = own > Duration::zero() ? own : config_.preempt_exempt_time;
-  if (!terms.is_preemptable || now - job.start < std::max(exempt, Duration{1})) return false;
-  if (config_.preempt_type == PreemptType::kPartition) {
-    return site_.partitions[job.partition].tier < site_.partitions[entry.partition()].tier;
-  }
-  if (job.qos == entry.qos) return terms.is_within && job.priority < entry.priority;
-  return std::ranges::count(prey_[entry.qos], job.qos) > 0;
+  return {job.start + std::max(exempt, Duration{1}), group_of(job.partition, job.qos),
+          terms.is_within ? job.priority : Exposure::kNotByPriority};
 }
 
 std::vector<JobId> Preemption::exposed_to(const Entry& entry, const NodeSet& candidates,
                                           Instant now) const {
-  if (!is_on()) return {};
+  const Preemptor own = preemptor(entry, now);
+  if (!own.may_preempt_any()) return {};
   std::vector<std::tuple<bool, std::int64_t, std::uint32_t, JobId>> ranked;
   for (const auto& [id, job] : running_) {
-    if (!may_preempt(entry, job, now) || candidates.count_in(job.allocation.nodes) == 0) continue;
+    if (!own.may_preempt(exposure_of(job)) || candidates.count_in(job.allocation.nodes) == 0)
+      continue;
     const std::uint32_t rank = config_.preempt_type == PreemptType::kQos
                                    ? std::min(site_.qos[job.qos].priority, kHighestRank)
                                    : site_.partitions[job.partition].tier;
@@ -122,11 +140,11 @@ std::optional<Placement> Preemption::make_room(const Entry& entry, const NodeSet
 Column<QosId, std::uint32_t> preemption_depths(const Site& site, const Config& config) {
   Column<QosId, std::uint32_t> depths(site.qos.size(), 0);
   if (config.preempt_type != PreemptType::kQos) return depths;
-  const Column<QosId, std::vector<QosId>> prey = prey_of_each_qos(site);
+  const Column<QosId, std::vector<QosId>> named = preempt_lists(site);
   // No chain is longer than this, unless it is a loop.
-  for (std::size_t round = 0; round < prey.size(); ++round) {
-    for (std::uint32_t i = 0; i < prey.size(); ++i) {
-      for (const QosId other : prey[QosId{i}]) {
+  for (std::size_t round = 0; round < named.size(); ++round) {
+    for (std::uint32_t i = 0; i < named.size(); ++i) {
+      for (const QosId other : named[QosId{i}]) {
         if (other != QosId{i}) depths[other] = std::max(depths[other], depths[QosId{i}] + 1);
       }
     }

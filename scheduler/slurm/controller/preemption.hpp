@@ -1,9 +1,11 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "scheduler/slurm/jobs/entry.hpp"
 #include "scheduler/slurm/jobs/running_job.hpp"
+#include "scheduler/slurm/selection/exposure.hpp"
 #include "scheduler/slurm/selection/selector.hpp"
 
 namespace fairwarp::slurm {
@@ -17,13 +19,27 @@ struct Placement {
 /// Who may preempt whom, and which jobs make way.
 class Preemption {
  public:
-  /// All outlive it.
+  /// The arguments outlive it.
   Preemption(const Layout& layout, const Machine& machine, const RunningJobs& running);
 
   bool is_on() const { return config_.preempt_type != PreemptType::kNone; }
 
+  // The two sides of Preemptor::may_preempt().
+  /// A job is never exposed in the very second in which it starts.
+  Exposure exposure_of(const RunningJob& job) const;
+  Preemptor preemptor(const Entry& entry, Instant now) const {
+    if (!is_on()) return {};
+    const PreemptableGroups* const groups = preemptable_by_[group_of(entry.partition(), entry.qos)];
+    if (groups == nullptr) return {};
+    return {groups, groups->by_priority ? entry.priority : 0, now};
+  }
+  /// For a ReadySelector.
+  auto exposures() const {
+    return [this](JobId id) { return is_on() ? exposure_of(running_.at(id)) : Exposure{}; };
+  }
+
   /// The jobs on any of `candidates` that the entry may preempt, in the order in which they are
-  /// considered. One that has started in this very second is left alone.
+  /// considered.
   std::vector<JobId> exposed_to(const Entry& entry, const NodeSet& candidates, Instant now) const;
 
   /// For a job that does not fit as things stand. Sets those jobs aside until it does, and then
@@ -44,16 +60,23 @@ class Preemption {
     Duration grace_time{0};
   };
 
-  const Terms& terms_of(const RunningJob& job) const;
-  bool may_preempt(const Entry& entry, const RunningJob& job, Instant now) const;
+  std::uint32_t group_of(PartitionId partition, QosId qos) const {
+    return config_.preempt_type == PreemptType::kQos ? index(qos) : index(partition);
+  }
+  const Terms& terms_of(const RunningJob& job) const {
+    return terms_[group_of(job.partition, job.qos)];
+  }
+  void list_preemptable_groups();
 
   const Site& site_;
   const Config& config_;
   const Machine& machine_;
   const RunningJobs& running_;
-  /// By partition or by QOS, as PreemptType has it.
+  // By group: by partition or by QOS, as PreemptType has it.
   std::vector<Terms> terms_;
-  Column<QosId, std::vector<QosId>> prey_;
+  /// Null if its jobs may preempt none. Groups that may preempt the same share one.
+  std::vector<const PreemptableGroups*> preemptable_by_;
+  std::set<PreemptableGroups> distinct_groups_;
 };
 
 /// For each QOS, the longest chain of others that may preempt it, if the type is preempt/qos. Slurm

@@ -4,12 +4,10 @@
 #include <functional>
 #include <tuple>
 
-#include "kernels/cpu/run_block.hpp"
-
 namespace fairwarp::slurm {
 namespace {
 
-/// Needs::offer() is below `cpus` on a node without it.
+/// A node that lacks this room offers the job fewer than `cpus`.
 Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
   if (needs.is_whole) return {.is_whole = true};
   Room room{.cpus = cpus, .is_all_memory = needs.memory == Memory{Memory::Per::kNode, 0}};
@@ -26,9 +24,10 @@ Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
 
 }  // namespace
 
-const ReadySelector::Demand& ReadySelector::find_demand(const Needs& needs) {
-  const auto [place, is_new] = demands_.try_emplace(&needs);
+const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
+  const auto [place, is_new] = demands_.try_emplace(key);
   if (!is_new) return place->second;
+  const Needs& needs = *key.first;
 
   Amount largest = 1;
   std::uint32_t least_weight = kUnlimitedCount;
@@ -45,11 +44,11 @@ const ReadySelector::Demand& ReadySelector::find_demand(const Needs& needs) {
                               needs.request->required_nodes.empty();
   const bool counts_only_cpus = needs.gres.empty() || needs.gres.front().per_job == 0;
   return place->second = {
-             .offering = &times_.table_for(room_for(needs, needs.min_cpus_per_node, false)),
-             .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1)),
+             .offering =
+                 &times_.table_for(room_for(needs, needs.min_cpus_per_node, false), key.second),
+             .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),
              .nodes = std::max(needs.min_nodes,
                                static_cast<std::uint32_t>((needs.cpus + largest - 1) / largest)),
-             .needs_idle_nodes = needs.is_whole || least >= largest,
              .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1,
              .takes_one_run = wants_any_node && counts_only_cpus && least_weight == most_weight &&
                               !needs.request->is_contiguous &&
@@ -57,14 +56,22 @@ const ReadySelector::Demand& ReadySelector::find_demand(const Needs& needs) {
              .least_weight = least_weight};
 }
 
-bool ReadySelector::keep_useful(const Needs& needs, ReadyTime time, NodeSet& nodes) {
-  const Demand& demand = demand_of(needs);
-  return cpu::keep_at_most(times_.times(*demand.useful), time, nodes.words()) >= demand.nodes;
+bool ReadySelector::may_make_room(const Needs& needs, const Preemptor& preemptor,
+                                  const NodeSet& candidates) {
+  return preemptor.may_preempt_any() &&
+         keep_useful(needs, preemptor, kReadyNow, ready_ = candidates);
 }
 
-ReadyTime ReadySelector::first_useful(const Needs& needs, const NodeSet& nodes) {
-  const Demand& demand = demand_of(needs);
-  const std::span<const ReadyTime> times = times_.times(*demand.useful);
+bool ReadySelector::keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time,
+                                NodeSet& nodes) {
+  const Demand& demand = demand_of(needs, preemptor);
+  return keep_ready(times_.times(*demand.useful, preemptor), time, nodes.words()) >= demand.nodes;
+}
+
+ReadyTime ReadySelector::first_useful(const Needs& needs, const Preemptor& preemptor,
+                                      const NodeSet& nodes) {
+  const Demand& demand = demand_of(needs, preemptor);
+  const std::span<const ReadyTime> times = times_.times(*demand.useful, preemptor);
   sorted_.clear();
   nodes.for_each([&](NodeId node) { sorted_.push_back(times[index(node)]); });
   if (sorted_.size() < demand.nodes) return kNeverReady;
@@ -72,76 +79,84 @@ ReadyTime ReadySelector::first_useful(const Needs& needs, const NodeSet& nodes) 
   return sorted_[demand.nodes - 1];
 }
 
-bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, ReleaseKey released,
+bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const Released& released,
                            bool in_full, Purpose purpose) {
-  const ReadyTime time = released == kNoRelease ? kReadyNow : ready_time(released.first);
+  const ReadyTime time =
+      released.through == kNoRelease.through ? kReadyNow : ready_time(released.through.first);
   ready_ = candidates;
-  if (!keep_useful(needs, time, ready_)) return false;
+  if (!keep_useful(needs, released.preemptor, time, ready_)) return false;
 
+  question_ = {machine_.changes(), &needs, released, in_full, purpose};
   Offers& offers = selector_.offers();
   offers.begin_empty(needs, in_full);
   const auto offer = [&](NodeId node) {
-    if (const std::optional<Row> used = used_after(node, released)) offers.add(node, *used);
+    if (const std::optional<Row> used = used_after_release(node)) offers.add(node, *used);
   };
-  const Demand& demand = demand_of(needs);
-  if (demand.takes_first_fit) {
-    if (const std::optional<NodeId> node = first_fit(needs, released, in_full)) offer(*node);
+  if (demand().takes_first_fit) {
+    if (const std::optional<NodeId> node = first_fit()) offer(*node);
     return selector_.choose(purpose);
   }
   // Nodes that are too poor to be chosen still join runs, and so sway the choice.
-  if (demand.offering != demand.useful) {
+  if (demand().offering != demand().useful) {
     ready_ = candidates;
-    cpu::keep_at_most(times_.times(*demand.offering), time, ready_.words());
+    keep_ready_to_offer(time);
   }
-  if (const NodeRun run = demand.takes_one_run ? tightest_run(needs, released, in_full) : NodeRun{};
-      run.count > 0) {
-    const NodeRun taken = tightest_node(run, needs, released, in_full).value_or(run);
+  if (const NodeRun run = demand().takes_one_run ? tightest_run() : NodeRun{}; run.count > 0) {
+    const NodeRun taken = tightest_node(run).value_or(run);
     for_each_node({&taken, 1}, offer);
     if (selector_.choose_at_once()) return true;
     offers.begin_empty(needs, in_full);
   }
-  const RecentChoices::Question question{machine_.changes(), &needs, released, in_full, purpose};
-  if (const NodeList* const known = recent_.find(question, ready_)) {
+  if (const NodeList* const known = recent_.find(question_, ready_)) {
     for_each_node(*known, offer);
     selector_.choose_again(*known);
     return !known->empty();
   }
   ready_.for_each(offer);
   const bool fits = selector_.choose(purpose);
-  recent_.remember(question, ready_, fits ? selector_.chosen() : std::span<const NodeRun>());
+  recent_.remember(question_, ready_, fits ? selector_.chosen() : std::span<const NodeRun>());
   return fits;
 }
 
-/// Of a ready node. Nothing, if a job that ends in the same second still has it to itself.
-std::optional<Row> ReadySelector::used_after(NodeId node, ReleaseKey released) {
+void ReadySelector::keep_ready_to_offer(ReadyTime time) {
+  keep_ready(times_.times(*demand().offering, question_.released.preemptor), time, ready_.words());
+}
+
+/// What is in use on a ready node. Ready times do not tell apart the jobs that end in one second,
+/// so one that has the node to itself may still be there, and then there is no answer.
+std::optional<Row> ReadySelector::used_after_release(NodeId node) {
+  const auto& [through, preemptor] = question_.released;
   Row used = machine_.used(node);
-  if (released == kNoRelease) return used;
+  if (through == kNoRelease.through && !preemptor.may_preempt_any()) return used;
   for (const ReadyTimes::Tenant& tenant : times_.tenants(node)) {
-    if (tenant.key > released) return tenant.row == nullptr ? std::nullopt : std::optional(used);
-    if (tenant.row == nullptr) continue;
-    used_.resize(used.size());
-    std::ranges::transform(used, std::span(tenant.row, used.size()), used_.begin(), std::minus{});
-    used = used_;
+    if (tenant.key > through && !preemptor.may_preempt(tenant.exposure)) {
+      if (tenant.row == nullptr) return std::nullopt;
+      if (!preemptor.may_preempt_any()) break;
+    } else if (tenant.row != nullptr) {
+      used_.resize(used.size());
+      std::ranges::transform(used, std::span(tenant.row, used.size()), used_.begin(), std::minus{});
+      used = used_;
+    }
   }
   return used;
 }
 
-std::uint32_t ReadySelector::offer_after(NodeId node, const Needs& needs, ReleaseKey released,
-                                         bool in_full) {
-  const std::optional<Row> used = used_after(node, released);
-  return used ? needs.offer(layout_.capacity(node), *used, in_full) : 0;
+std::uint32_t ReadySelector::offer_after_release(NodeId node) {
+  const std::optional<Row> used = used_after_release(node);
+  return used ? question_.needs->offer(layout_.capacity(node), *used, question_.in_full) : 0;
 }
 
-std::optional<NodeId> ReadySelector::first_fit(const Needs& needs, ReleaseKey released,
-                                               bool in_full) {
-  const std::uint32_t least_weight = demand_of(needs).least_weight;
+/// The lightest and then lowest of the ready nodes that is enough by itself.
+std::optional<NodeId> ReadySelector::first_fit() {
+  const Needs& needs = *question_.needs;
+  const std::uint32_t least_weight = demand().least_weight;
   const auto weight = [&](NodeId node) { return layout_.site().nodes.kind_of(node).weight; };
   std::optional<NodeId> best;
   ready_.for_each_until([&](NodeId node) {
     if (best && weight(node) >= weight(*best)) return false;
-    const std::optional<Row> used = used_after(node, released);
+    const std::optional<Row> used = used_after_release(node);
     const Row capacity = layout_.capacity(node);
-    if (!used || needs.offer(capacity, *used, in_full) < std::max(needs.cpus, 1U) ||
+    if (!used || needs.offer(capacity, *used, question_.in_full) < std::max(needs.cpus, 1U) ||
         (!needs.gres.empty() &&
          needs.gres.front().free(capacity, *used) < needs.gres.front().per_job)) {
       return false;
@@ -154,27 +169,29 @@ std::optional<NodeId> ReadySelector::first_fit(const Needs& needs, ReleaseKey re
 
 /// Leaves in `ready_` only nodes that offer something. Where the room is all that the job needs,
 /// those that were ready a second earlier are sure to.
-void ReadySelector::keep_offering(const Needs& needs, ReleaseKey released, bool in_full) {
+void ReadySelector::keep_offering() {
+  const Needs& needs = *question_.needs;
+  const ReleaseKey through = question_.released.through;
   const bool is_room_exact =
       !needs.is_whole && needs.gres.size() <= 1 && needs.max_cpus_per_node == kUnlimitedCount;
-  if (is_room_exact && released == kNoRelease) return;
+  if (is_room_exact && through == kNoRelease.through) return;
   doubtful_ = ready_;
   if (is_room_exact) {
-    cpu::keep_at_most(times_.times(*demand_of(needs).offering), ready_time(released.first) - 1,
-                      ready_.words());
+    keep_ready_to_offer(ready_time(through.first) - 1);
     doubtful_ -= ready_;
   } else {
     ready_.clear();
   }
   doubtful_.for_each([&](NodeId node) {
-    if (offer_after(node, needs, released, in_full) > 0) ready_.insert(node);
+    if (offer_after_release(node) > 0) ready_.insert(node);
   });
 }
 
 /// The run that best fit takes first, if one has enough CPUs: the first with the fewest. A run has
 /// at least a CPU for each node, so long ones are left until the end, when most have lost.
-NodeRun ReadySelector::tightest_run(const Needs& needs, ReleaseKey released, bool in_full) {
-  keep_offering(needs, released, in_full);
+NodeRun ReadySelector::tightest_run() {
+  const Needs& needs = *question_.needs;
+  keep_offering();
   ready_.list_runs(runs_);
   if (runs_.size() == 1 && runs_.front().count >= needs.cpus) return runs_.front();
 
@@ -182,7 +199,7 @@ NodeRun ReadySelector::tightest_run(const Needs& needs, ReleaseKey released, boo
   const auto try_run = [&](NodeRun run) {
     std::uint64_t cpus = run.count;
     for (std::uint32_t i = run.begin_index(); i < run.end_index() && cpus <= best.first; ++i) {
-      cpus += offer_after(NodeId{i}, needs, released, in_full) - 1;
+      cpus += offer_after_release(NodeId{i}) - 1;
     }
     if (cpus >= needs.cpus) best = std::min(best, {cpus, run});
   };
@@ -201,8 +218,8 @@ NodeRun ReadySelector::tightest_run(const Needs& needs, ReleaseKey released, boo
 }
 
 /// The node that best fit takes from a run, if one is enough: the first with the fewest CPUs.
-std::optional<NodeRun> ReadySelector::tightest_node(NodeRun run, const Needs& needs,
-                                                    ReleaseKey released, bool in_full) {
+std::optional<NodeRun> ReadySelector::tightest_node(NodeRun run) {
+  const Needs& needs = *question_.needs;
   const auto& kinds = layout_.site().nodes.kind;
   std::optional<NodeRun> best;
   std::uint32_t best_cpus = kUnlimitedCount;
@@ -213,7 +230,7 @@ std::optional<NodeRun> ReadySelector::tightest_node(NodeRun run, const Needs& ne
     if (machine_.idle().contains(node) && std::exchange(idle_kind, kinds[node]) == kinds[node]) {
       continue;
     }
-    const std::uint32_t cpus = offer_after(node, needs, released, in_full);
+    const std::uint32_t cpus = offer_after_release(node);
     if (cpus < needs.cpus || cpus >= best_cpus) continue;
     best = {node, 1};
     best_cpus = cpus;

@@ -3,6 +3,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "scheduler/slurm/selection/ready_times.hpp"
@@ -11,65 +12,78 @@
 
 namespace fairwarp::slurm {
 
-/// Before every running job.
-inline constexpr ReleaseKey kNoRelease{Instant::min(), JobId{0}};
-
 /// Gives the Selector's answers, but shows it only the nodes that can matter. A node that is not
 /// ready for a job offers it nothing, or too little to be chosen.
 class ReadySelector {
  public:
-  /// What follows from a job's Needs.
+  /// What follows from a job's Needs, and from the groups that it may preempt.
   struct Demand {
-    /// For a node to offer anything, and to be chosen.
+    /// When each node offers the job anything.
     ReadyTimes::Table* offering;
+    /// When each node offers enough to be chosen.
     ReadyTimes::Table* useful;
-    /// No choice has fewer.
+    /// No choice has fewer nodes than this.
     std::uint32_t nodes;
-    /// Whether only idle nodes are useful.
-    bool needs_idle_nodes;
     /// Whether first_fit() or tightest_run() finds its nodes.
     bool takes_first_fit;
     bool takes_one_run;
     std::uint32_t least_weight;
   };
 
-  ReadySelector(const Layout& layout, const Machine& machine, Selector& selector)
-      : layout_(layout), machine_(machine), selector_(selector), times_(layout, machine) {}
+  /// Takes in the jobs that the machine already runs.
+  ReadySelector(const Layout& layout, const Machine& machine, Selector& selector,
+                ReadyTimes::ExposureOf exposure_of)
+      : layout_(layout),
+        machine_(machine),
+        selector_(selector),
+        times_(layout, machine, std::move(exposure_of)) {}
 
   ReadyTimes& times() { return times_; }
-  const Demand& demand_of(const Needs& needs) {
-    if (&needs != last_needs_) last_demand_ = &find_demand(*(last_needs_ = &needs));
+  const Demand& demand_of(const Needs& needs, const Preemptor& preemptor) {
+    const DemandKey key{&needs, preemptor.groups};
+    if (key != last_key_) last_demand_ = &find_demand(last_key_ = key);
     return *last_demand_;
   }
 
+  /// Only so many nodes can take a job before another ends, whatever it may preempt.
+  std::uint64_t most_nodes_with_room() const {
+    return machine_.idle_count() + machine_.partly_free().count() + times_.preemptable_nodes();
+  }
+  /// If not, no preemption can make room for the job now.
+  bool may_make_room(const Needs& needs, const Preemptor& preemptor, const NodeSet& candidates);
   /// Keeps those of `nodes` that are useful by `time`, and returns whether they may be enough.
-  bool keep_useful(const Needs& needs, ReadyTime time, NodeSet& nodes);
+  bool keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time, NodeSet& nodes);
   /// The first time at which that holds.
-  ReadyTime first_useful(const Needs& needs, const NodeSet& nodes);
+  ReadyTime first_useful(const Needs& needs, const Preemptor& preemptor, const NodeSet& nodes);
 
-  /// Selector::choose() once the jobs up to `released` have left. See Needs::offer() for `in_full`.
-  bool choose(const Needs& needs, const NodeSet& candidates, ReleaseKey released, bool in_full,
+  /// Selector::choose() once the `released` jobs have left. See Needs::offer() for `in_full`.
+  bool choose(const Needs& needs, const NodeSet& candidates, const Released& released, bool in_full,
               Purpose purpose);
 
  private:
-  const Demand& find_demand(const Needs& needs);
-  std::optional<Row> used_after(NodeId node, ReleaseKey released);
-  std::optional<NodeId> first_fit(const Needs& needs, ReleaseKey released, bool in_full);
-  std::uint32_t offer_after(NodeId node, const Needs& needs, ReleaseKey released, bool in_full);
-  void keep_offering(const Needs& needs, ReleaseKey released, bool in_full);
-  NodeRun tightest_run(const Needs& needs, ReleaseKey released, bool in_full);
-  std::optional<NodeRun> tightest_node(NodeRun run, const Needs& needs, ReleaseKey released,
-                                       bool in_full);
+  using DemandKey = std::pair<const Needs*, const PreemptableGroups*>;
+
+  const Demand& find_demand(DemandKey key);
+  const Demand& demand() { return demand_of(*question_.needs, question_.released.preemptor); }
+  void keep_ready_to_offer(ReadyTime time);
+  std::optional<Row> used_after_release(NodeId node);
+  std::uint32_t offer_after_release(NodeId node);
+  std::optional<NodeId> first_fit();
+  void keep_offering();
+  NodeRun tightest_run();
+  std::optional<NodeRun> tightest_node(NodeRun run);
 
   const Layout& layout_;
   const Machine& machine_;
   Selector& selector_;
   ReadyTimes times_;
-  absl::node_hash_map<const Needs*, Demand> demands_;
-  const Needs* last_needs_ = nullptr;
+  absl::node_hash_map<DemandKey, Demand> demands_;
+  DemandKey last_key_;
   const Demand* last_demand_ = nullptr;
   RecentChoices recent_;
 
+  // The choice under way.
+  RecentChoices::Question question_;
   NodeSet ready_;
   NodeSet doubtful_;
   NodeList runs_;

@@ -4,9 +4,20 @@
 #include <array>
 #include <cstdint>
 
+#include "scheduler/slurm/selection/exposure.hpp"
 #include "scheduler/slurm/selection/selector.hpp"
 
 namespace fairwarp::slurm {
+
+/// The running jobs that a selection imagines gone: those up to a key, and those that may be
+/// preempted.
+struct Released {
+  ReleaseKey through{Instant::min(), {}};
+  Preemptor preemptor{};
+
+  bool operator==(const Released&) const = default;
+};
+inline constexpr Released kNoRelease;
 
 /// The Selector's latest answers. Until a job starts or ends, the same question has the same one.
 /// A backfill cycle asks it again for each job that finds nodes and is then stopped by a limit.
@@ -16,7 +27,7 @@ class RecentChoices {
     /// Machine::changes().
     std::uint64_t changes = 0;
     const Needs* needs = nullptr;
-    ReleaseKey released;
+    Released released;
     bool in_full = false;
     Purpose purpose = Purpose::kStart;
 

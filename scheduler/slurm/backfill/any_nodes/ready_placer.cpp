@@ -1,6 +1,9 @@
 #include "scheduler/slurm/backfill/any_nodes/ready_placer.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "scheduler/slurm/backfill/releases.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -8,57 +11,84 @@ namespace {
 /// Meets RankedCandidates. To release jobs is only to move a mark in Machine::held().
 class CandidatesByTime {
  public:
-  CandidatesByTime(Dispatch& dispatch, const NodeSet& candidates, const Needs& needs)
-      : machine_(dispatch.machine()),
+  CandidatesByTime(Dispatch& dispatch, const NodeSet& candidates, const Trial& trial)
+      : held_(dispatch.machine().held()),
         selector_(dispatch.ready_selector()),
         candidates_(candidates),
-        needs_(needs) {}
+        needs_(*trial.job.needs),
+        preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)) {}
 
   ReleaseRank next_rank() {
-    const std::span<const Machine::Held> held = machine_.held();
-    while (next_ < held.size() && candidates_.count_in(held[next_].nodes) == 0) ++next_;
-    return next_ == held.size() ? kNoRank : rank_of(next_);
+    while (next_ < held_.size() && !is_in_the_way(held_[next_])) ++next_;
+    return next_ == held_.size() ? kNoRank : rank_of(next_);
   }
   void take() { next_ = released_ = next_rank(); }
   ReleaseRank last_rank() const { return released_; }
 
   void take_through(Instant time) {
     if (time == Instant::min()) return;
-    const std::span<const Machine::Held> held = machine_.held();
     const auto end = static_cast<ReleaseRank>(
-        std::ranges::upper_bound(held, time, {}, &Machine::Held::expected_end) - held.begin());
+        std::ranges::upper_bound(held_, time, {}, &Machine::Held::expected_end) - held_.begin());
     for (ReleaseRank i = end; i-- > next_;) {
-      if (candidates_.count_in(held[i].nodes) == 0) continue;
+      if (!is_in_the_way(held_[i])) continue;
       released_ = rank_of(i);
       break;
     }
     next_ = std::max(next_, end);
   }
 
+  /// The first selection has full offers and preempts nothing. It is made again at once if the job
+  /// may preempt any that hold a candidate.
   bool fit() {
-    const ReleaseKey key = released_ == 0 ? kNoRelease : machine_.held()[released_ - 1].key();
-    if (fits_tried_ == kFitsBeforeSearch) useful_ = selector_.first_useful(needs_, candidates_);
-    const bool is_first = fits_tried_++ == 0;
-    return ready_time(key.first) >= useful_ &&
-           selector_.choose(needs_, candidates_, key, is_first, Purpose::kPlan);
+    const ReleaseKey key = released_ == 0 ? kNoRelease.through : held_[released_ - 1].key();
+    if (fits_tried_++ == 0) {
+      if (selector_.choose(needs_, candidates_, {key}, true, Purpose::kPlan)) return true;
+      return preemptor_.may_preempt_any() && choose_after(key) && has_exposed_job();
+    }
+    if (fits_tried_ == kFitsBeforeSearch) {
+      useful_ = selector_.first_useful(needs_, preemptor_, candidates_);
+    }
+    return ready_time(key.first) >= useful_ && choose_after(key);
   }
 
  private:
-  /// Batches double, so they are few. Where jobs are released singly, one search costs less.
+  /// Batches double, so they are few. Where jobs are released singly, it costs less to find once
+  /// when enough nodes are ready than to count them after each.
   static constexpr std::uint32_t kFitsBeforeSearch = 16;
 
+  /// After the first selection, the jobs that may be preempted have left.
+  bool is_in_the_way(const Machine::Held& held) const {
+    return candidates_.count_in(held.nodes) > 0 &&
+           !(fits_tried_ > 0 && preemptor_.may_preempt_any() &&
+             preemptor_.may_preempt(selector_.times().exposure_of(held)));
+  }
+
+  bool choose_after(ReleaseKey key) {
+    return selector_.choose(needs_, candidates_, {key, preemptor_}, false, Purpose::kPlan);
+  }
+
+  bool has_exposed_job() const {
+    bool found = false;
+    candidates_.for_each_until([&](NodeId node) {
+      return found = std::ranges::any_of(selector_.times().tenants(node), [&](const auto& tenant) {
+               return preemptor_.may_preempt(tenant.exposure);
+             });
+    });
+    return found;
+  }
+
   ReleaseRank rank_of(ReleaseRank entry) const {
-    const std::span<const Machine::Held> held = machine_.held();
     ReleaseRank rank = entry + 1;
-    while (rank < held.size() && held[rank].job == held[entry].job) ++rank;
+    while (rank < held_.size() && held_[rank].job == held_[entry].job) ++rank;
     return rank;
   }
 
-  const Machine& machine_;
+  std::span<const Machine::Held> held_;
   ReadySelector& selector_;
   const NodeSet& candidates_;
   const Needs& needs_;
-  /// No entry between these holds a candidate.
+  Preemptor preemptor_;
+  /// No entry between these two is in the way.
   ReleaseRank released_ = 0;
   ReleaseRank next_ = 0;
   std::uint32_t fits_tried_ = 0;
@@ -67,89 +97,121 @@ class CandidatesByTime {
 
 }  // namespace
 
-ReadyPlacer::ReadyPlacer(Dispatch& dispatch, const Execution& execution)
-    : BitmapPlacer(dispatch),
-      blocks_(dispatch.machine().idle().words().size()),
-      slot_bounds_(dispatch, execution),
-      node_bounds_(dispatch) {}
-
-void ReadyPlacer::reset(Interval window) {
-  BitmapPlacer::reset(window);
+void ReadyPlacer::reset(Instant now, Interval window) {
+  NodeSetPlacer::reset(now, window);
+  now_ = now;
   window_ = window;
-  for (cpu::RunBlock& block : blocks_) block.free_all();
-  node_bounds_.reset(window);
-  in_slot_bounds_.reset();
-  in_node_bounds_ = 0;
-  known_bounds_.clear();
-}
-
-void ReadyPlacer::job_started(JobId job) {
-  if (!in_slot_bounds_) return;
-  const RunningJob& running = dispatch().running().at(job);
-  slot_bounds_.take(running.allocation.nodes, {running.start, running.expected_end});
-}
-
-Instant ReadyPlacer::bound(const Entry& job, Instant time) {
-  Instant& known =
-      known_bounds_.try_emplace({job.needs, job.duration().count()}, window_.begin).first->second;
-  if (known == kNever) return kNever;
-  const Instant from = round_down(time, dispatch().layout().config().bf_resolution);
-  return from <= known ? known = search(job, known) : search(job, from);
-}
-
-Instant ReadyPlacer::search(const Entry& job, Instant from) {
-  if (dispatch().ready_selector().demand_of(*job.needs).needs_idle_nodes &&
-      job.needs->request->required_nodes.empty()) {
-    if (!in_slot_bounds_) slot_bounds_.reset(window_);
-    for (const auto& [during, nodes] : promises().subspan(in_slot_bounds_.value_or(0))) {
-      slot_bounds_.take(nodes, during);
-    }
-    in_slot_bounds_ = promises().size();
-    return slot_bounds_.bound(job, from);
-  }
-  for (const auto& [during, nodes] : promises().subspan(in_node_bounds_)) {
-    node_bounds_.promise(nodes, during);
-  }
-  in_node_bounds_ = promises().size();
-  return node_bounds_.bound(job, from);
+  known_.clear();
 }
 
 Placer::Promise ReadyPlacer::promise_chosen(Interval during) {
-  const Promise promise = BitmapPlacer::promise_chosen(during);
-  if (during.begin >= during.end) return promise;
-  const cpu::PackedInterval interval =
-      cpu::pack_interval(offset_in(window_, during.begin), offset_in(window_, during.end));
-  const std::span<const std::uint64_t> words = chosen_set().words();
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (words[i] != 0) blocks_[i].take(interval, words[i]);
-  }
-  return promise;
+  ++changes_;
+  return NodeSetPlacer::promise_chosen(during);
 }
 
-void ReadyPlacer::erase_promised(Interval during, NodeSet& nodes) const {
-  if (promises().empty()) return;
-  cpu::erase_taken(blocks_, offset_in(window_, during.begin), offset_in(window_, during.end),
-                   nodes.words());
-}
-
-std::optional<BitmapPlacer::Fit> ReadyPlacer::release_until_fit(const Trial& trial) {
-  CandidatesByTime by_time(dispatch(), candidates(), *trial.job.needs);
+std::optional<Instant> ReadyPlacer::fit(const Trial& trial, const NodeSet& candidates) {
+  CandidatesByTime by_time(dispatch_, candidates, trial);
   const std::optional<Instant> start =
-      Releases(dispatch().layout().config(), dispatch().machine(), by_time).until_fit(trial);
-  if (!start) return std::nullopt;
-  return Fit{*start, by_time.last_rank()};
-}
+      Releases(config_, dispatch_.machine(), by_time).until_fit(trial);
+  if (!start || *start == trial.time || !config_.release.start_waits_for_chosen_nodes) return start;
 
-std::optional<Instant> ReadyPlacer::last_end_on_chosen(ReleaseRank released) {
-  const ReleaseKey last = dispatch().machine().held()[released - 1].key();
-  std::optional<Instant> end;
-  for_each_node(chosen(), [&](NodeId node) {
-    for (const ReadyTimes::Tenant& tenant : dispatch().ready_selector().times().tenants(node)) {
-      const ReleaseKey key = tenant.key;
-      if (key <= last) end = std::max(end.value_or(key.first), key.first);
+  const ReleaseKey last = dispatch_.machine().held()[by_time.last_rank() - 1].key();
+  Instant end = Instant::min();
+  for_each_node(dispatch_.selector().chosen(), [&](NodeId node) {
+    for (const ReadyTimes::Tenant& tenant : dispatch_.ready_selector().times().tenants(node)) {
+      if (tenant.key <= last) end = std::max(end, tenant.key.first);
     }
   });
-  return end;
+  return end == Instant::min() ? start : trial.start_after(end, config_);
+}
+
+/// A bound from before the latest promises still holds, and the search resumes from it.
+Instant ReadyPlacer::bound(std::span<const Entry> jobs, Instant time) {
+  const Entry& job = jobs.front();
+  const Shape shape = shape_of(job);
+  auto place = known_.find(shape);
+  if (place == known_.end()) {
+    probe_new_shapes(jobs);
+    place = known_.find(shape);
+  }
+  KnownBound& known = place->second;
+  if (known.time == kNever) return kNever;
+  const Instant from = round_down(time, config_.bf_resolution);
+  if (from > known.time) return probe(job, from);
+  if (known.changes != changes_) known = {probe(job, known.time), changes_};
+  return known.time;
+}
+
+ReadyPlacer::Shape ReadyPlacer::shape_of(const Entry& job) const {
+  const Preemptor preemptor = dispatch_.preemption().preemptor(job, now_);
+  return {job.needs, job.duration().count(), preemptor.groups, preemptor.priority};
+}
+
+/// Finds the first job's bound, in one batch with those of the next jobs that have none yet.
+void ReadyPlacer::probe_new_shapes(std::span<const Entry> jobs) {
+  shapes_.clear();
+  requests_.clear();
+  for (const Entry& job : jobs.first(std::min(jobs.size(), eligible_.size()))) {
+    const Shape shape = shape_of(job);
+    // Jobs that preempt by priority take turns with one table of ready times.
+    const bool needs_own_batch = std::get<std::uint32_t>(shape) != 0;
+    if ((needs_own_batch && !shapes_.empty()) || !known_.try_emplace(shape).second) continue;
+    requests_.push_back(request_of(job, window_.begin, eligible_[shapes_.size()]));
+    shapes_.push_back(shape);
+    if (needs_own_batch) break;
+  }
+  times_.resize(requests_.size());
+  map().probe(requests_, times_);
+  for (std::size_t i = 0; i < shapes_.size(); ++i) {
+    known_[shapes_[i]] = {on_grid(times_[i]), changes_};
+  }
+}
+
+Instant ReadyPlacer::probe(const Entry& job, Instant from) {
+  const StartRequest request = request_of(job, from, eligible_.front());
+  Instant start;
+  map().probe({&request, 1}, {&start, 1});
+  return on_grid(start);
+}
+
+/// Promises are on the grid, and a node that is ready at any time in a step serves a plan that
+/// begins with that step. So the job fits at a step exactly if it fits at some second of that step
+/// with a duration that is a second less than a step shorter.
+StartRequest ReadyPlacer::request_of(const Entry& job, Instant from, NodeSet& eligible) {
+  ReadySelector& selector = dispatch_.ready_selector();
+  const Needs& needs = *job.needs;
+  const Preemptor preemptor = dispatch_.preemption().preemptor(job, now_);
+  const ReadySelector::Demand& demand = selector.demand_of(needs, preemptor);
+  StartRequest request{
+      .nodes = demand.nodes,
+      .eligible = &eligible,
+      .ready = selector.times().times(*demand.useful, preemptor),
+      .duration = config_.fewest_steps(job.duration()) - config_.bf_resolution + Duration{1},
+      .not_before = from};
+  if (const NodeList& required = needs.request->required_nodes; !required.empty()) {
+    eligible = NodeSet::of(dispatch_.layout().nodes(), required);
+    StartRequest for_required = request;
+    for_required.nodes = node_count(required);
+    map().probe({&for_required, 1}, {&request.not_before, 1});
+  }
+  eligible = dispatch_.eligibility().suitable(needs);
+  eligible &= dispatch_.layout().usable(job.partition());
+  return request;
+}
+
+Instant ReadyPlacer::on_grid(Instant start) const {
+  return start == kNever ? kNever : round_down(start, config_.bf_resolution);
+}
+
+Instant ReadyPlacer::last_return_before(const Trials& trials, const Entry& job, Instant time,
+                                        Instant bound) {
+  map().list_returns(heeded_nodes(job), time, std::min(bound, window_.end), times_);
+  const Duration reach = trials.search_reach(job);
+  for (const Instant next : times_) {
+    if (!trials.slices().search_finds(time, reach, next)) break;
+    time = next;
+  }
+  return time;
 }
 
 }  // namespace fairwarp::slurm

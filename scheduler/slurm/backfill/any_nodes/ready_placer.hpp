@@ -2,43 +2,61 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <utility>
+#include <array>
+#include <tuple>
 #include <vector>
 
-#include "kernels/cpu/run_block.hpp"
-#include "scheduler/slurm/backfill/any_nodes/start_bounds.hpp"
-#include "scheduler/slurm/backfill/bitmap_placer.hpp"
+#include "scheduler/slurm/backfill/node_set_placer.hpp"
+#include "scheduler/slurm/backfill/trial_shortcuts.hpp"
 
 namespace fairwarp::slurm {
 
-/// The bitmap placer's answers where no job may preempt. It never goes through the running jobs one
-/// by one: ReadyTimes says which nodes have room once those up to any point have left.
-class ReadyPlacer final : public BitmapPlacer {
+/// The plain placer's answers on any nodes. It never goes through the running jobs one by one:
+/// ReadyTimes says which nodes have room once those up to any point have left.
+class ReadyPlacer final : public NodeSetPlacer, public StartBounds {
  public:
-  ReadyPlacer(Dispatch& dispatch, const Execution& execution);
+  ReadyPlacer(Dispatch& dispatch, const Execution& execution)
+      : NodeSetPlacer(dispatch, execution),
+        dispatch_(dispatch),
+        config_(dispatch.layout().config()) {}
 
-  void reset(Interval window) override;
-  void job_started(JobId job) override;
-  Instant bound(const Entry& job, Instant time) override;
+  void reset(Instant now, Interval window) override;
+  void job_started(JobId /*job*/) override { ++changes_; }
   Promise promise_chosen(Interval during) override;
-  void erase_promised(Interval during, NodeSet& nodes) const override;
+
+  Instant bound(std::span<const Entry> jobs, Instant time) override;
+  Instant last_return_before(const Trials& trials, const Entry& job, Instant time,
+                             Instant bound) override;
+  void jobs_preempted() override { known_.clear(); }
 
  private:
-  std::optional<Fit> release_until_fit(const Trial& trial) override;
-  std::optional<Instant> last_end_on_chosen(ReleaseRank released) override;
-  Instant search(const Entry& job, Instant from);
+  /// All that a bound takes from the job: its needs, its seconds, and what it may preempt.
+  using Shape = std::tuple<const Needs*, std::int64_t, const PreemptableGroups*, std::uint32_t>;
+  struct KnownBound {
+    Instant time;
+    /// It is the tightest for as long as `changes_` has this value.
+    std::uint64_t changes = 0;
+  };
 
+  std::optional<Instant> fit(const Trial& trial, const NodeSet& candidates) override;
+  Shape shape_of(const Entry& job) const;
+  void probe_new_shapes(std::span<const Entry> jobs);
+  Instant probe(const Entry& job, Instant from);
+  StartRequest request_of(const Entry& job, Instant from, NodeSet& eligible);
+  Instant on_grid(Instant start) const;
+
+  Dispatch& dispatch_;
+  const Config& config_;
+  Instant now_;
   Interval window_;
-  /// One for each word of a NodeSet, whose runs are single nodes.
-  std::vector<cpu::RunBlock> blocks_;
+  /// Counts the starts and the promises.
+  std::uint64_t changes_ = 0;
+  absl::flat_hash_map<Shape, KnownBound> known_;
 
-  // Many cycles need only one of these, so each hears of the promises when it is next asked.
-  SlotBounds slot_bounds_;
-  NodeBounds node_bounds_;
-  std::optional<std::size_t> in_slot_bounds_;
-  std::size_t in_node_bounds_ = 0;
-  /// The map only fills up, so a bound holds for the rest of the cycle. By needs and seconds.
-  absl::flat_hash_map<std::pair<const Needs*, std::int64_t>, Instant> known_bounds_;
+  std::vector<Shape> shapes_;
+  std::vector<StartRequest> requests_;
+  std::array<NodeSet, ReadyTimes::kCallsOutlasted> eligible_;
+  std::vector<Instant> times_;
 };
 
 }  // namespace fairwarp::slurm

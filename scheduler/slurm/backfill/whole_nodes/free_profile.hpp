@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/core/search.hpp"
-#include "scheduler/slurm/backfill/whole_nodes/promise_map.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
 
 namespace fairwarp::slurm {
 
@@ -12,9 +12,9 @@ namespace fairwarp::slurm {
 /// needs the same nodes throughout, so its slot is no sooner than there are enough of any.
 class FreeProfile {
  public:
-  explicit FreeProfile(const PromiseMap& map) : map_(map) {}
+  explicit FreeProfile(const RunMap& map) : map_(map) {}
 
-  /// Call it after the map's own.
+  /// Call it after RunMap::reset().
   void reset();
   /// Call it once the machine has started a job.
   void recount_releases();
@@ -44,17 +44,17 @@ class FreeProfile {
 
  private:
   struct Step {
-    /// By the step's beginning.
+    /// The nodes that running jobs have left by the step's beginning.
     std::uint32_t released;
     std::uint32_t promised;
-    /// From promises, at its beginning.
+    /// The nodes that return from promises at its beginning.
     std::uint32_t returned = 0;
   };
 
   std::uint32_t released_by(Offset step) const;
   std::size_t cut(Offset time);
 
-  const PromiseMap& map_;
+  const RunMap& map_;
   // The idle nodes, and then each of Machine::held(): when it is released, and how many are by
   // then.
   std::vector<Offset> release_times_;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/slurm/backfill/whole_nodes/promise_map.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
 
 namespace fairwarp::slurm {
 
@@ -12,7 +12,7 @@ namespace fairwarp::slurm {
 /// meets RankedCandidates, and takes whole blocks at a time where it can.
 class FreeRuns {
  public:
-  explicit FreeRuns(const PromiseMap& map) : map_(map) {}
+  explicit FreeRuns(const RunMap& map) : map_(map) {}
 
   void begin(Interval during, std::uint32_t wanted) {
     begin_ = map_.offset(during.begin);
@@ -42,10 +42,10 @@ class FreeRuns {
 
   /// Takes the jobs that end by `time`.
   void take_through(Instant time) { take_until(time, kUnlimitedCount); }
-  /// The same, but no more than it takes to fit.
+  /// Takes the jobs that end by `time`, but stops once the job fits.
   void take_to_fit(Instant time) { take_until(time, wanted_); }
 
-  /// The same, up to any number of nodes.
+  /// Takes the jobs that end by `time`, but stops once it has `wanted` nodes.
   void take_until(Instant time, std::uint32_t wanted) {
     if (count_ >= wanted || !take_in_block(time, wanted)) return;
     const std::size_t blocks = map_.blocks().size();
@@ -64,18 +64,18 @@ class FreeRuns {
     }
   }
 
-  /// A mask for each of the first blocks.
+  /// The runs taken so far, as a mask for each of the first blocks.
   std::span<const std::uint64_t> taken() {
     if (seen_ > 0) masks_[seen_ - 1] &= ~rest_;
     return std::span(masks_).first(seen_);
   }
 
  private:
-  const PromiseMap::Block& current() const { return map_.block(seen_ - 1); }
+  const RunMap::Block& current() const { return map_.block(seen_ - 1); }
   bool ends_by(ReleaseRank rank, Instant time) const {
     return rank == 0 || held_[rank - 1].expected_end <= time;
   }
-  /// A rank is never taken in part.
+  /// Whether to take a run of this rank. The runs of one job are all taken, or none is.
   bool is_due(ReleaseRank rank, Instant time, std::uint32_t wanted) const {
     return (count_ < wanted || rank == last_) && ends_by(rank, time);
   }
@@ -83,7 +83,7 @@ class FreeRuns {
   /// Returns whether it has taken all the rest of the block.
   bool take_in_block(Instant time, std::uint32_t wanted) {
     if (rest_ == 0) return true;
-    const PromiseMap::Block& block = current();
+    const RunMap::Block& block = current();
     for (; rest_ != 0; rest_ &= rest_ - 1) {
       const int place = std::countr_zero(rest_);
       const ReleaseRank rank = block.ranks[place];
@@ -96,12 +96,12 @@ class FreeRuns {
 
   /// Takes whole blocks before `end`, and opens the one that would bring the count to `wanted`.
   void take_blocks(std::size_t end, std::uint32_t wanted) {
-    seen_ += cpu::gather_free(map_.blocks().subspan(seen_, end - seen_), begin_, end_, wanted,
-                              count_, masks_.data() + seen_);
+    seen_ += gather_free(map_.blocks().subspan(seen_, end - seen_), begin_, end_, wanted, count_,
+                         masks_.data() + seen_);
     if (seen_ < end) rest_ = masks_[seen_++];
   }
 
-  const PromiseMap& map_;
+  const RunMap& map_;
   std::span<const Machine::Held> held_;
   Offset begin_ = 0;
   Offset end_ = 0;

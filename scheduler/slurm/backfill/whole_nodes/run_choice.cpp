@@ -2,13 +2,13 @@
 
 namespace fairwarp::slurm {
 
-RunChooser::RunChooser(const PromiseMap& map) : map_(map), beginning_at_(map.machine().nodes()) {
+RunChooser::RunChooser(const RunMap& map) : map_(map), beginning_at_(map.machine().nodes()) {
   for (std::uint32_t node = 0; node <= map.machine().nodes(); ++node)
     borders_.push_back({node, node});
 }
 
 void RunChooser::choose(std::span<const std::uint64_t> released, const Needs& needs,
-                        PromiseMap::Choice& choice) {
+                        RunMap::Choice& choice) {
   Address last = 0;
   if (needs.takes_first_fit) {
     last = lowest(released);
@@ -47,7 +47,7 @@ std::span<const NodeRun> RunChooser::join(std::span<const std::uint64_t> release
   Border* const borders = borders_.data();
   std::size_t pieces = 0;
   for (std::uint32_t i = 0; i < released.size(); ++i) {
-    const PromiseMap::Block& block = map_.block(i);
+    const RunMap::Block& block = map_.block(i);
     for_each_bit(released[i], [&](std::uint32_t place) {
       const NodeRun piece = runs_[pieces++] = block.run(place);
       const std::uint32_t begin =
@@ -84,7 +84,7 @@ RunChooser::Address RunChooser::toggle(NodeRun nodes) {
 RunChooser::Address RunChooser::lowest(std::span<const std::uint64_t> released) const {
   std::uint64_t best = ~std::uint64_t{0};
   for (std::uint32_t i = 0; i < released.size(); ++i) {
-    const PromiseMap::Block& block = map_.block(i);
+    const RunMap::Block& block = map_.block(i);
     for_each_bit(released[i], [&](std::uint32_t place) {
       best = std::min(best, std::uint64_t{index(block.firsts[place])} << 32 | (64 * i + place));
     });

@@ -3,20 +3,19 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/slurm/backfill/whole_nodes/promise_map.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
 #include "scheduler/slurm/selection/equal_nodes.hpp"
 
 namespace fairwarp::slurm {
 
-/// Best fit among some of a PromiseMap's runs. Those are not in the order of nodes, and it joins
+/// Best fit among some of a RunMap's runs. Those are not in the order of nodes, and it joins
 /// the ones that touch without sorting them.
 class RunChooser {
  public:
-  explicit RunChooser(const PromiseMap& map);
+  explicit RunChooser(const RunMap& map);
 
   /// `released` has a mask for each of the first blocks, and enough nodes.
-  void choose(std::span<const std::uint64_t> released, const Needs& needs,
-              PromiseMap::Choice& choice);
+  void choose(std::span<const std::uint64_t> released, const Needs& needs, RunMap::Choice& choice);
 
  private:
   /// A run's block times 64, plus its place there.
@@ -33,7 +32,7 @@ class RunChooser {
   Address lowest(std::span<const std::uint64_t> released) const;
   NodeRun run_at(Address address) const { return map_.block(address / 64).run(address % 64); }
 
-  const PromiseMap& map_;
+  const RunMap& map_;
   EqualNodes best_fit_;
   // By node.
   std::vector<Border> borders_;

@@ -5,7 +5,7 @@
 
 namespace fairwarp::slurm {
 
-void RunPlacer::reset(Interval window) {
+void RunPlacer::reset(Instant /*now*/, Interval window) {
   map_.reset(window);
   profile_.reset();
   last_ = {};
@@ -16,10 +16,11 @@ void RunPlacer::job_started(JobId job) {
   profile_.recount_releases();
 }
 
-Instant RunPlacer::bound(const Entry& job, Instant time) {
+Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
+  const Entry& job = jobs.front();
   const bool is_like_last = job.duration() == last_.duration && job.nodes >= last_.nodes;
   const Instant known = is_like_last ? last_.bound : map_.window().begin;
-  if (known == kNever) return kNever;
+  if (known == kNever) return bound_ = kNever;
   const Instant first = time <= known ? known : round_down(time, config_.bf_resolution);
   const Duration length = config_.fewest_steps(job.duration());
   Instant bound = profile_.earliest(job.nodes, length, first);
@@ -29,10 +30,11 @@ Instant RunPlacer::bound(const Entry& job, Instant time) {
     bound = later == kNever ? kNever : profile_.earliest(job.nodes, length, later);
   }
   if (first == known) last_ = {job.duration(), job.nodes, bound};
-  return bound;
+  return bound_ = bound;
 }
 
-/// A node of a later slot is either unpromised for as long from `step`, or returns in between.
+/// Returns `step` if the job fits there, or else a later bound. Each node of a later slot is either
+/// unpromised for `length` from `step` too, or returns from a promise in between.
 Instant RunPlacer::probe(std::uint32_t nodes, Duration length, Instant step) {
   candidates_.begin({step, step + length}, nodes);
   const Instant stretch = profile_.first_stretch(step, [&](std::uint32_t returned, Instant until) {
@@ -62,14 +64,14 @@ std::optional<Instant> RunPlacer::earliest(const Trial& trial) {
   if (!start || *start == trial.time || !config_.release.start_waits_for_chosen_nodes) return start;
   // The job did not fit by the trial's time, so one of its nodes comes from a running job.
   const auto [block, mask] = choice().runs.back();
-  const ReleaseRank last = PromiseMap::as_block(block).ranks[std::bit_width(mask) - 1];
+  const ReleaseRank last = RunMap::as_block(block).ranks[std::bit_width(mask) - 1];
   return trial.start_after(map_.machine().held()[last - 1].expected_end, config_);
 }
 
 std::span<const NodeRun> RunPlacer::chosen() {
   if (!chosen_.empty()) return chosen_;
   for (const auto [selected, mask] : choice().runs) {
-    const PromiseMap::Block& block = PromiseMap::as_block(selected);
+    const RunMap::Block& block = RunMap::as_block(selected);
     for_each_bit(mask, [&](std::uint32_t place) {
       const bool is_partial = &block == &map_.block(choice_.block) && place == choice_.place;
       chosen_.push_back({block.firsts[place], is_partial ? choice_.nodes : block.counts[place]});
@@ -83,20 +85,22 @@ Placement RunPlacer::allocate(const Entry& /*job*/, Instant /*now*/) {
   return {{{chosen().begin(), chosen().end()}}};
 }
 
-/// They are the chosen ones.
+/// The nodes are those that were chosen, since allocate() gives no others.
 Instant RunPlacer::first_promise(std::span<const NodeRun> /*nodes*/) {
   const Offset end = map_.offset(map_.window().end);
   const auto seconds = std::views::iota(Offset{0}, end);
   const auto is_free_through = [&](Offset last) {
-    return cpu::count_taken(choice().runs, 0, last + 1) == 0;
+    return count_taken(choice().runs, 0, last + 1) == 0;
   };
   const auto first = std::ranges::partition_point(seconds, is_free_through);
   return first == seconds.end() ? kNever : map_.window().begin + Duration{*first};
 }
 
+/// A plan that begins before the job's bound must overlap a promise, so no nodes need be chosen.
 bool RunPlacer::chosen_are_promised(Interval during) {
-  return during.begin < map_.window().end &&
-         cpu::count_taken(choice().runs, map_.offset(during.begin), map_.offset(during.end)) > 0;
+  if (during.begin >= map_.window().end) return false;
+  return during.begin < bound_ ||
+         count_taken(choice().runs, map_.offset(during.begin), map_.offset(during.end)) > 0;
 }
 
 Placer::Promise RunPlacer::promise_chosen(Interval during) {
@@ -106,7 +110,7 @@ Placer::Promise RunPlacer::promise_chosen(Interval during) {
   return {needs_->min_nodes, handovers};
 }
 
-const PromiseMap::Choice& RunPlacer::choice() {
+const RunMap::Choice& RunPlacer::choice() {
   if (choice_.runs.empty()) chooser_.choose(candidates_.taken(), *needs_, choice_);
   return choice_;
 }

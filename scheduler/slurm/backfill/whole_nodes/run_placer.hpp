@@ -1,23 +1,24 @@
 #pragma once
 
+#include "scheduler/slurm/backfill/trial_shortcuts.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/free_profile.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/free_runs.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/run_choice.hpp"
 
 namespace fairwarp::slurm {
 
-/// The bitmap placer's answers on equal nodes, at a cost that follows the jobs and not the nodes.
-class RunPlacer final : public Placer {
+/// The plain placer's answers on equal nodes, at a cost that follows the jobs and not the nodes.
+class RunPlacer final : public Placer, public StartBounds {
  public:
   RunPlacer(const Config& config, const Machine& machine)
       : config_(config), map_(config, machine) {}
 
-  const PromiseMap& map() const { return map_; }
+  const RunMap& map() const { return map_; }
 
-  void reset(Interval window) override;
+  void reset(Instant now, Interval window) override;
   void job_started(JobId job) override;
-  bool has_return(const Entry& /*job*/, Instant /*time*/) override { return true; }
-  Instant bound(const Entry& job, Instant time) override;
+  /// Every job may use every node, and so heeds all returns.
+  Instant first_heeded_return(const Entry& /*job*/, Instant time) override { return time; }
   bool has_candidates(const Trial& trial) override;
   std::optional<Instant> earliest(const Trial& trial) override;
   std::span<const NodeRun> chosen() override;
@@ -26,12 +27,18 @@ class RunPlacer final : public Placer {
   bool chosen_are_promised(Interval during) override;
   Promise promise_chosen(Interval during) override;
 
+  Instant bound(std::span<const Entry> jobs, Instant time) override;
+  Instant last_return_before(const Trials& trials, const Entry& job, Instant time,
+                             Instant bound) override {
+    return trials.slices().last_return_before(time, trials.search_reach(job), bound);
+  }
+
  private:
   Instant probe(std::uint32_t nodes, Duration length, Instant step);
-  const PromiseMap::Choice& choice();
+  const RunMap::Choice& choice();
 
   const Config& config_;
-  PromiseMap map_;
+  RunMap map_;
   FreeProfile profile_{map_};
   FreeRuns candidates_{map_};
   RunChooser chooser_{map_};
@@ -42,10 +49,12 @@ class RunPlacer final : public Placer {
     std::uint32_t nodes = 0;
     Instant bound;
   } last_;
+  /// The last result of bound(), which TrialShortcuts asks for before any job may reserve.
+  Instant bound_;
 
   // Of the last trial. Many are decided by their time alone, so these are empty until asked for.
   const Needs* needs_ = nullptr;
-  PromiseMap::Choice choice_;
+  RunMap::Choice choice_;
   NodeList chosen_;
 };
 

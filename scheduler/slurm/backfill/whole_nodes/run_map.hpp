@@ -8,10 +8,13 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/run_block.hpp"
+#include "kernels/run_block.hpp"
 #include "scheduler/slurm/backfill/releases.hpp"
 
 namespace fairwarp::slurm {
+
+/// Seconds from the beginning of a backfill cycle's window.
+using Offset = std::uint32_t;
 
 /// A backfill cycle's promises on equal nodes.
 ///
@@ -19,9 +22,9 @@ namespace fairwarp::slurm {
 /// in the order in which Slurm releases them, 64 to a block, and a block lists its promises as an
 /// interval and a mask. So a few vector operations give a block's candidates, and a promise costs a
 /// step for each block that it touches and splits at most one run.
-class PromiseMap {
+class RunMap {
  public:
-  struct Block : cpu::RunBlock {
+  struct Block : RunBlock {
     std::uint32_t size = 0;
     std::array<NodeId, kRuns> firsts{};
     std::array<ReleaseRank, kRuns> ranks{};
@@ -30,16 +33,16 @@ class PromiseMap {
     ReleaseRank last_rank() const { return ranks[size - 1]; }
   };
 
-  /// Whole runs, but of one only the first nodes.
+  /// The nodes chosen for a job. It takes each of these runs whole, except for one.
   struct Choice {
-    std::vector<cpu::RunSelection> runs;
-    /// That run's block among blocks(), its place there, and how many nodes.
+    std::vector<RunSelection> runs;
+    /// That run's block among blocks(), its place there, and how many of its first nodes are taken.
     std::size_t block = 0;
     std::uint32_t place = 0;
     std::uint32_t nodes = 0;
   };
 
-  PromiseMap(const Config& config, const Machine& machine) : config_(config), machine_(machine) {}
+  RunMap(const Config& config, const Machine& machine) : config_(config), machine_(machine) {}
 
   void reset(Interval window);
   /// Moves the chosen nodes to their rank, once the machine has started the job on them.
@@ -50,10 +53,13 @@ class PromiseMap {
   const Config& config() const { return config_; }
   const Machine& machine() const { return machine_; }
   Interval window() const { return window_; }
-  Offset offset(Instant time) const { return offset_in(window_, time); }
+  /// No promise is 2^29 s off, so all later times are alike.
+  Offset offset(Instant time) const {
+    return static_cast<Offset>(std::min<std::int64_t>((time - window_.begin).count(), 1 << 29));
+  }
 
-  std::span<cpu::RunBlock* const> blocks() const { return order_; }
-  static Block& as_block(cpu::RunBlock* block) { return *static_cast<Block*>(block); }
+  std::span<RunBlock* const> blocks() const { return order_; }
+  static Block& as_block(RunBlock* block) { return *static_cast<Block*>(block); }
   const Block& block(std::size_t position) const { return as_block(order_[position]); }
 
   /// Counts the starts, and the promises of idle nodes.
@@ -70,10 +76,10 @@ class PromiseMap {
   Interval window_;
   std::deque<Block> storage_;
   /// None is empty.
-  std::vector<cpu::RunBlock*> order_;
+  std::vector<RunBlock*> order_;
   std::uint64_t idle_changes_ = 0;
   NodeList idle_runs_;
-  std::vector<cpu::RunBlock::Group> both_halves_;
+  std::vector<RunBlock::Group> both_halves_;
 };
 
 /// Calls visit(i) for each bit of a mask, from the lowest.

@@ -17,9 +17,9 @@ namespace fairwarp::slurm {
 /// The cycle ends once bf_max_job_test jobs have had enough candidates. Some are sure to, whatever
 /// is planned: one that fits on nodes whose running jobs outlast its limit, since nothing can be
 /// promised there sooner, and one that fits the machine together with all before it.
-class CycleHorizon final : public Horizon {
+class RunHorizon final : public Horizon {
  public:
-  CycleHorizon(const PromiseMap& map, const Machine& machine)
+  RunHorizon(const RunMap& map, const Machine& machine)
       : config_(map.config()), map_(map), machine_(machine) {}
 
   void reset(Instant now, QueueCursor& queue, bool counts_each_once) override;
@@ -34,14 +34,15 @@ class CycleHorizon final : public Horizon {
   void pull_in();
 
   const Config& config_;
-  const PromiseMap& map_;
+  const RunMap& map_;
   const Machine& machine_;
   Instant now_;
   std::span<const Entry> queue_;
   FreeRuns idle_{map_};
   std::uint64_t idle_changes_ = 0;
 
-  /// Positions that are sure to count. With those that turned out to, they are at most the cap.
+  /// The positions of jobs that are sure to count towards bf_max_job_test. Together with the other
+  /// jobs that have counted so far, they are no more than that cap.
   std::vector<std::size_t> sure_;
   std::size_t sure_passed_ = 0;
   std::size_t unsure_tested_ = 0;

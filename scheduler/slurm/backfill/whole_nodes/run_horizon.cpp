@@ -1,10 +1,10 @@
-#include "scheduler/slurm/backfill/whole_nodes/cycle_horizon.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_horizon.hpp"
 
 #include <algorithm>
 
 namespace fairwarp::slurm {
 
-void CycleHorizon::reset(Instant now, QueueCursor& queue, bool counts_each_once) {
+void RunHorizon::reset(Instant now, QueueCursor& queue, bool counts_each_once) {
   now_ = now;
   queue_ = open(queue, config_);
   sure_.clear();
@@ -18,26 +18,27 @@ void CycleHorizon::reset(Instant now, QueueCursor& queue, bool counts_each_once)
   pull_in(all_idle);
 }
 
-void CycleHorizon::follow_map() {
+void RunHorizon::follow_map() {
   if (std::exchange(idle_changes_, map_.idle_changes()) != map_.idle_changes()) pull_in();
 }
 
-void CycleHorizon::tested(std::size_t position) {
+void RunHorizon::tested(std::size_t position) {
   while (sure_passed_ < sure_.size() && sure_[sure_passed_] < position) ++sure_passed_;
   if (sure_passed_ >= sure_.size() || sure_[sure_passed_] == position) return;
   if (sure_.size() + ++unsure_tested_ > config_.bf_max_job_test) sure_.pop_back();
   if (!sure_.empty() && sure_.back() + 1 < end()) pull_in();
 }
 
-/// Limits are whole minutes, so on such a grid the same jobs outlast them for the rest of this one.
-Instant CycleHorizon::repeats_until() const {
+/// Time limits are whole minutes. If the grid is too, the same running jobs outlast each limit
+/// until the present minute is over.
+Instant RunHorizon::repeats_until() const {
   constexpr Duration kMinute{60};
   if (sure_.empty()) return kNever;
   return config_.bf_resolution % kMinute == Duration::zero() ? round_down(now_, kMinute) + kMinute
                                                              : now_;
 }
 
-void CycleHorizon::find_sure_tests() {
+void RunHorizon::find_sure_tests() {
   const std::span<const Machine::Held> held = machine_.held();
   held_from_.resize(held.size() + 1);
   held_from_.back() = 0;
@@ -62,11 +63,11 @@ void CycleHorizon::find_sure_tests() {
 }
 
 template <class IdleThrough>
-void CycleHorizon::pull_in(IdleThrough idle_through) {
+void RunHorizon::pull_in(IdleThrough idle_through) {
   if (!sure_.empty() && sure_.size() + unsure_tested_ >= config_.bf_max_job_test) {
     pull_in_to(sure_.back() + 1);
   }
-  // Like jobs stand together.
+  // Neighbours in the queue often have the same duration, and then share one count of idle nodes.
   Duration duration{0};
   std::uint32_t idle = 0;
   pull_in_to_last(queue_, [&](const Entry& job) {
@@ -76,7 +77,7 @@ void CycleHorizon::pull_in(IdleThrough idle_through) {
   });
 }
 
-void CycleHorizon::pull_in() {
+void RunHorizon::pull_in() {
   pull_in([&](Instant through) {
     idle_.begin({map_.window().begin, through + Duration{1}}, 0);
     idle_.take_through(Instant::min());

@@ -1,11 +1,9 @@
-#include "scheduler/slurm/backfill/whole_nodes/promise_map.hpp"
+#include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
 
 #include <tuple>
 
 namespace fairwarp::slurm {
 namespace {
-
-using cpu::RunBlock;
 
 /// A new block has room for a few runs to be split.
 constexpr std::uint32_t kFirstRuns = 60;
@@ -24,7 +22,7 @@ void for_each_promise(RunBlock& block, Visit visit) {
 
 }  // namespace
 
-void PromiseMap::reset(Interval window) {
+void RunMap::reset(Interval window) {
   window_ = window;
   order_.clear();
   machine_.idle().list_runs(idle_runs_);
@@ -52,11 +50,11 @@ void PromiseMap::reset(Interval window) {
   }
 }
 
-void PromiseMap::job_started(JobId job, const Choice& choice) {
+void RunMap::job_started(JobId job, const Choice& choice) {
   ++idle_changes_;
   struct Moved {
     NodeRun run;
-    std::vector<cpu::PackedInterval> promises;
+    std::vector<PackedInterval> promises;
   };
   std::vector<Moved> moved;
   for (const auto [selected, mask] : choice.runs) {
@@ -65,7 +63,7 @@ void PromiseMap::job_started(JobId job, const Choice& choice) {
       const bool is_partial = selected == order_[choice.block] && place == choice.place;
       const std::uint32_t count = is_partial ? choice.nodes : block.counts[place];
       moved.push_back({{block.firsts[place], count}});
-      for_each_promise(block, [&](cpu::PackedInterval interval, std::uint64_t runs) {
+      for_each_promise(block, [&](PackedInterval interval, std::uint64_t runs) {
         if ((runs >> place & 1) != 0) moved.back().promises.push_back(interval);
       });
       block.firsts[place] = NodeId{moved.back().run.end_index()};
@@ -90,23 +88,22 @@ void PromiseMap::job_started(JobId job, const Choice& choice) {
     const auto place =
         static_cast<std::uint32_t>(std::ranges::upper_bound(ranks, ahead) - ranks.begin());
     const auto [holder, bit] = insert(position, place, run, ahead + entries, false);
-    for (const cpu::PackedInterval interval : promises)
-      holder->take(interval, std::uint64_t{1} << bit);
+    for (const PackedInterval interval : promises) holder->take(interval, std::uint64_t{1} << bit);
   }
 }
 
-Handovers PromiseMap::promise(const Choice& choice, Interval during) {
+Handovers RunMap::promise(const Choice& choice, Interval during) {
   const Offset begin = offset(during.begin);
   const Offset end = offset(during.end);
   Block& partial = as_block(order_[choice.block]);
   const NodeRun whole = partial.run(choice.place);
   partial.counts[choice.place] = choice.nodes;
-  const Handovers handovers{begin == 0 ? 0 : cpu::count_taken(choice.runs, begin - 1, begin),
-                            cpu::count_taken(choice.runs, end, end + 1)};
+  const Handovers handovers{begin == 0 ? 0 : count_taken(choice.runs, begin - 1, begin),
+                            count_taken(choice.runs, end, end + 1)};
 
-  const cpu::PackedInterval interval = cpu::pack_interval(begin, end);
+  const PackedInterval interval = pack_interval(begin, end);
   for (const auto [selected, mask] : choice.runs) selected->take(interval, mask);
-  const cpu::RunSelection first = choice.runs.front();
+  const RunSelection first = choice.runs.front();
   idle_changes_ += as_block(first.block).ranks[std::countr_zero(first.mask)] == 0 ? 1 : 0;
 
   if (choice.nodes < whole.count) {
@@ -120,7 +117,7 @@ Handovers PromiseMap::promise(const Choice& choice, Interval during) {
   return handovers;
 }
 
-PromiseMap::Block& PromiseMap::new_block(std::size_t position) {
+RunMap::Block& RunMap::new_block(std::size_t position) {
   if (storage_.size() == order_.size()) storage_.emplace_back();
   Block& block = storage_[order_.size()];
   block.free_all();
@@ -129,10 +126,9 @@ PromiseMap::Block& PromiseMap::new_block(std::size_t position) {
 }
 
 /// Returns where the run has come to be. With `shares_promises` it gets those of the run before it.
-std::pair<PromiseMap::Block*, std::uint32_t> PromiseMap::insert(std::size_t position,
-                                                                std::uint32_t place, NodeRun run,
-                                                                ReleaseRank rank,
-                                                                bool shares_promises) {
+std::pair<RunMap::Block*, std::uint32_t> RunMap::insert(std::size_t position, std::uint32_t place,
+                                                        NodeRun run, ReleaseRank rank,
+                                                        bool shares_promises) {
   if (block(position).size == RunBlock::kRuns) {
     split(position);
     if (place > RunBlock::kRuns / 2) {
@@ -153,7 +149,7 @@ std::pair<PromiseMap::Block*, std::uint32_t> PromiseMap::insert(std::size_t posi
 
   const std::uint64_t kept = bits_below(place);
   const std::uint64_t moved = shares_promises ? ~(kept >> 1) : ~kept;
-  for_each_promise(block, [&](cpu::PackedInterval /*interval*/, std::uint64_t& mask) {
+  for_each_promise(block, [&](PackedInterval /*interval*/, std::uint64_t& mask) {
     mask = (mask & kept) | (mask & moved) << 1;
   });
   block.present = (block.present & kept) | (block.present & ~kept) << 1 | std::uint64_t{1} << place;
@@ -161,7 +157,7 @@ std::pair<PromiseMap::Block*, std::uint32_t> PromiseMap::insert(std::size_t posi
 }
 
 /// Each half keeps the promises that it has a part in, in their order.
-void PromiseMap::split(std::size_t position) {
+void RunMap::split(std::size_t position) {
   constexpr std::uint32_t kHalf = RunBlock::kRuns / 2;
   Block& lower = as_block(order_[position]);
   Block& upper = new_block(position + 1);

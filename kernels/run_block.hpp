@@ -1,6 +1,8 @@
 #pragma once
 
-// Vector tests of which runs of nodes are free over an interval, 64 runs at a time.
+// Promises on runs of whole nodes, 64 runs at a time. They mean what a PromiseMap's do, but the
+// caller decides what the runs are and in which order they stand, so the cost follows the number of
+// jobs and not the number of nodes. The tests are vector code on the CPU, whatever the back end.
 
 #include <array>
 #include <cstddef>
@@ -8,7 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace fairwarp::cpu {
+namespace fairwarp {
 
 /// An interval of whole seconds in [0, 2^30), packed so that one subtraction tests an overlap.
 enum class PackedInterval : std::uint64_t {};
@@ -29,12 +31,15 @@ struct RunBlock {
     std::array<std::uint64_t, kGroup> masks;
   };
 
+  /// The runs that exist.
   std::uint64_t present = 0;
   std::vector<Group> taken;
+  /// The nodes in each run.
   std::array<std::uint32_t, kRuns> counts{};
+  /// How many places of `taken` are used.
   std::size_t intervals = 0;
 
-  /// A campaign's jobs often have the same interval, and then share a place.
+  /// Marks runs as taken. Successive jobs often have the same interval, and then share a place.
   void take(PackedInterval interval, std::uint64_t mask) {
     if (intervals == 0 || taken.back().intervals[(intervals - 1) % kGroup] != interval) {
       if (intervals++ % kGroup == 0) taken.emplace_back();
@@ -48,6 +53,7 @@ struct RunBlock {
   }
 };
 
+/// Some of the runs of a block.
 struct RunSelection {
   RunBlock* block;
   std::uint64_t mask;
@@ -63,12 +69,4 @@ std::size_t gather_free(std::span<RunBlock* const> blocks, std::uint32_t begin, 
 std::uint32_t count_taken(std::span<const RunSelection> selections, std::uint32_t begin,
                           std::uint32_t end);
 
-/// Clears from each block's mask the runs that are taken at some time in [begin, end).
-void erase_taken(std::span<const RunBlock> blocks, std::uint32_t begin, std::uint32_t end,
-                 std::span<std::uint64_t> masks);
-
-/// Clears each bit whose value exceeds `most`, and counts the rest. A mask has 64 values.
-std::uint32_t keep_at_most(std::span<const std::uint32_t> values, std::uint32_t most,
-                           std::span<std::uint64_t> masks);
-
-}  // namespace fairwarp::cpu
+}  // namespace fairwarp
