@@ -259,10 +259,10 @@ void Controller::close_period(Instant now) {
 bool Controller::may_start_a_job() const {
   if (!dispatch_.takes_shortcuts()) return true;
   if (queue_.empty()) return false;
-  if (dispatch_.running().empty() || dispatch_.preemption().is_on()) return true;
-  const Machine& machine = dispatch_.machine();
-  const std::uint32_t shared = dispatch_.counts_nodes() ? 0 : machine.partly_free().count();
-  return queue_.fewest_nodes() <= machine.idle_count() + shared;
+  if (dispatch_.running().empty()) return true;
+  return queue_.fewest_nodes() <= (dispatch_.counts_nodes()
+                                       ? dispatch_.machine().idle_count()
+                                       : dispatch_.ready_selector().most_nodes_with_room());
 }
 
 void Controller::run_main_scheduler(Instant now, std::size_t depth, std::vector<Start>& starts) {

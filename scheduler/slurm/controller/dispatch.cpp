@@ -16,7 +16,8 @@ Dispatch::Dispatch(const Layout& layout, Ledger& ledger, Dependencies& dependenc
       eligibility_(layout),
       preemption_(layout, machine_, running_) {
   if (takes_shortcuts && !counts_nodes()) {
-    ready_selector_ = std::make_unique<ReadySelector>(layout, machine_, selector_);
+    ready_selector_ =
+        std::make_unique<ReadySelector>(layout, machine_, selector_, preemption_.exposures());
   }
 }
 
@@ -102,6 +103,10 @@ std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& cand
                                                               false, Purpose::kStart)
                                     : selector_.fits_now(*entry.needs, candidates);
   if (fits) return Placement{selector_.allocation()};
+  if (ready_selector_ && !ready_selector_->may_make_room(
+                             *entry.needs, preemption_.preemptor(entry, now), candidates)) {
+    return std::nullopt;
+  }
   return preemption_.make_room(entry, candidates, now, selector_);
 }
 

@@ -26,6 +26,7 @@ class Dispatch {
   Selector& selector() { return selector_; }
   /// With shortcuts, where nodes are not just counted.
   ReadySelector& ready_selector() { return *ready_selector_; }
+  const ReadySelector& ready_selector() const { return *ready_selector_; }
   Eligibility& eligibility() { return eligibility_; }
   const Preemption& preemption() const { return preemption_; }
   RunningJobs& running() { return running_; }
@@ -34,8 +35,6 @@ class Dispatch {
   bool takes_shortcuts() const { return takes_shortcuts_; }
   /// Whether counts of nodes may stand in for node selection.
   bool counts_nodes() const { return takes_shortcuts_ && layout_.has_equal_nodes(); }
-  /// Whether backfill may skip trials by a bound. A job that may preempt has none.
-  bool skips_trials() const { return takes_shortcuts_ && !preemption_.is_on(); }
   /// Whether a limit can keep a job from starting.
   bool has_limits() const { return ledger_.has_rules(); }
 
