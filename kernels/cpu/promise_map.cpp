@@ -109,6 +109,10 @@ class PromiseGaps final : public PromiseMap {
   /// The end of a gap that no promise follows.
   static constexpr Offset kOpen = 0xffffffff;
 
+  /// How many of the newest gaps that begin with it a new gap is compared with. One that is not
+  /// joined costs only time.
+  static constexpr int kTwinsSought = 8;
+
   /// Some of the nodes of one word of a NodeSet, which are unpromised over just [from, until).
   struct WordGap {
     std::uint64_t nodes;
@@ -137,14 +141,23 @@ class PromiseGaps final : public PromiseMap {
     return std::ranges::upper_bound(gaps_, time, {}, &WordGap::from);
   }
 
-  /// Moves `added_` into `gaps_`, from the back, and joins those that differ only in their nodes.
+  /// Moves `added_` into `gaps_`, from the back. Gaps that differ only in their nodes are joined.
   void merge_added() {
     const auto key = [](const WordGap& gap) { return std::tuple(gap.from, gap.word, gap.until); };
     std::ranges::sort(added_, std::greater{}, key);
+    const auto twin_in_map = [&](const WordGap& gap) -> WordGap* {
+      auto other = first_after(gap.from);
+      for (int tries = 0; tries < kTwinsSought && other != gaps_.begin(); ++tries) {
+        if (key(*--other) == key(gap)) return &*other;
+        if (other->from != gap.from) break;
+      }
+      return nullptr;
+    };
     std::size_t kept = 0;
     for (const WordGap gap : added_) {
-      if (kept > 0 && key(added_[kept - 1]) == key(gap)) {
-        added_[kept - 1].nodes |= gap.nodes;
+      const bool is_like_last = kept > 0 && key(added_[kept - 1]) == key(gap);
+      if (WordGap* const twin = is_like_last ? &added_[kept - 1] : twin_in_map(gap)) {
+        twin->nodes |= gap.nodes;
       } else {
         added_[kept++] = gap;
       }
