@@ -115,7 +115,7 @@ void apply_named_settings(std::span<const std::string> lines, Site& site, const 
       }
       refuse_new_resources(site.tres, known);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}={}: {}", setting.key, setting.value, error.what()));
+      throw InputError(setting, error.message());
     }
   }
 }

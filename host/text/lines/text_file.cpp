@@ -82,7 +82,7 @@ TextFile::TextFile(const std::filesystem::path& path)
 }
 
 void TextFile::reject(std::string_view problem) const {
-  throw InputError(fmt::format("{} {}", name_, problem));
+  throw InputError(fmt::format("{} {}", name_, problem), FileLine{name_});
 }
 
 void TextFile::check_gzip() {

@@ -193,13 +193,10 @@ std::span<const RankedEntry> Controller::rank(Instant now, std::size_t limit) {
 bool Controller::may_start_a_job() const {
   if (!dispatch_.takes_shortcuts()) return true;
   if (queue_.empty()) return false;
-  if (running().empty() || !dispatch_.has_machine() || site_.has_changes() ||
-      dispatch_.preemption().is_on()) {
-    return true;
-  }
-  const Machine& machine = dispatch_.machine();
-  const std::uint32_t shared = dispatch_.has_shared_nodes() ? machine.partly_free().count() : 0;
-  return queue_.fewest_nodes() <= machine.idle_count() + shared;
+  if (running().empty() || !dispatch_.has_machine() || site_.has_changes()) return true;
+  return queue_.fewest_nodes() <= (dispatch_.counts_nodes()
+                                       ? dispatch_.machine().idle_count()
+                                       : dispatch_.ready_selector().most_nodes_with_room());
 }
 
 void Controller::prepare_pass(Instant now) {

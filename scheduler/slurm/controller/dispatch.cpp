@@ -33,7 +33,7 @@ void Dispatch::build_machine(bool counts_nodes) {
   counts_nodes_ = counts_nodes;
   nodes_ = std::make_unique<MachineState>(layout_, running_);
   if (takes_shortcuts_ && !counts_nodes) {
-    nodes_->ready_selector = std::make_unique<ReadySelector>(layout_, machine(), selector());
+    nodes_->ready_selector = std::make_unique<ReadySelector>(layout_, machine(), selector(), preemption().exposures());
   }
   for (const auto& [id, job] : running_) hold_nodes(id, job, 1);
 }
@@ -120,6 +120,10 @@ std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& cand
                                                               false, Purpose::kStart)
                                     : selector().fits_now(*entry.needs, candidates);
   if (fits) return Placement{selector().allocation()};
+  if (nodes_->ready_selector &&
+      !ready_selector().may_fit_by(kReadyNow, *entry.needs, preemption().preemptor(entry, now), candidates)) {
+    return std::nullopt;
+  }
   return preemption().make_room(entry, candidates, now, selector());
 }
 

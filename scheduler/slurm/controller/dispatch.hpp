@@ -41,11 +41,12 @@ class Dispatch {
   void drop_machine() { nodes_.reset(); }
 
   const Layout& layout() const { return layout_; }
-  // These five need a machine, and so do the tests of a job that concern nodes.
+  // These need a machine, and so do the tests of a job that concern nodes.
   const Machine& machine() const { return nodes_->machine; }
   Selector& selector() { return nodes_->selector; }
   /// With shortcuts, where nodes are not just counted.
   ReadySelector& ready_selector() { return *nodes_->ready_selector; }
+  const ReadySelector& ready_selector() const { return *nodes_->ready_selector; }
   Eligibility& eligibility() { return nodes_->eligibility; }
   const Preemption& preemption() const { return nodes_->preemption; }
   RunningJobs& running() { return running_; }
@@ -56,8 +57,6 @@ class Dispatch {
   bool counts_nodes() const { return counts_nodes_; }
   /// Whether any running job has only a part of a node.
   bool has_shared_nodes() const { return sharing_jobs_ > 0; }
-  /// Whether backfill may skip trials by a bound. A job that may preempt has none.
-  bool skips_trials() const { return takes_shortcuts_ && !preemption().is_on(); }
   /// Whether a limit can keep a job from starting.
   bool has_limits() const { return ledger_.has_rules(); }
 
