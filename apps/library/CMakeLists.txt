@@ -1,12 +1,9 @@
-find_package(absl REQUIRED)
-find_package(ZLIB REQUIRED)
-
 # All of libfairwarp but its choice of cuda back end. The command and the tests link this.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fairwarp_engine STATIC ${sources})
 target_include_directories(fairwarp_engine PUBLIC include)
 target_compile_definitions(fairwarp_engine PRIVATE FAIRWARP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fairwarp_engine PUBLIC fairwarp_scheduler PRIVATE ZLIB::ZLIB)
+target_link_libraries(fairwarp_engine PUBLIC fairwarp_scheduler)
 # It opens namespaces for the C functions, which must not reach the other files.
 set_source_files_properties(c_interface.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

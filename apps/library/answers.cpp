@@ -56,13 +56,15 @@ std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
 
 std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   std::vector<slurm::Entry> order;
-  for (const slurm::RankedEntry ranked : surviving_gpu([&] { return controller_.rank(now, depth); })) {
+  for (const slurm::RankedEntry ranked :
+       surviving_gpu([&] { return controller_.rank(now, depth); })) {
     const slurm::Entry entry = controller_.queue().entry(ranked);
     if (entry.bar == slurm::Cause::kNone) order.push_back(entry);
   }
   const slurm::CyclePlan plan = controller_.plan(now, order);
 
-  LastPlan& last = last_plan_.emplace(LastPlan{slurm::Occupancy(plan, controller_.dispatch(), now)});
+  LastPlan& last =
+      last_plan_.emplace(LastPlan{slurm::Occupancy(plan, controller_.dispatch(), now)});
   last.reasons.reserve(plan.jobs.size());
   for (const auto& [job, prospect] : plan.jobs) {
     last.reasons.emplace(job, prospect.reason);
@@ -102,7 +104,8 @@ std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reaso
   };
   std::vector<fairwarp_reason> filled;
   check_each("rows", rows, [&](const fairwarp_reason& row) {
-    if (!controller_.has_job({row.job})) throw InputError(fmt::format("there is no job {}", row.job));
+    if (!controller_.has_job({row.job}))
+      throw InputError(fmt::format("there is no job {}", row.job));
     const auto name = reason_names_.insert(reason_name(reason_of({row.job}), site().tres)).first;
     filled.push_back({0, row.job, name->c_str()});
   });

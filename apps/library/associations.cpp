@@ -86,8 +86,7 @@ void Engine::remove_associations(std::span<const std::uint64_t> ids) {
   check_each("ids", ids, [&](std::uint64_t id) {
     const auto [assoc, is_user] = association(id);
     if (controller_.dependents(assoc) == children_leaving[assoc]) return;
-    throw InputError(
-        fmt::format("association {} still has {}", id, is_user ? "jobs" : "children"));
+    throw InputError(fmt::format("association {} still has {}", id, is_user ? "jobs" : "children"));
   });
   // An account goes once its last child has.
   for (const std::uint64_t id : ids) {
@@ -155,7 +154,8 @@ void Engine::set_limit_usage(const InputArray<fairwarp_limit_usage>& rows) {
   std::vector<std::pair<QosId, Usage>> of_qos;
   check_each("rows", rows, [&](const fairwarp_limit_usage& row) {
     const Usage usage{
-        .wall_minutes = static_cast<double>(checked("wall_minutes", row.wall_minutes, 0, kMostOnANode)),
+        .wall_minutes =
+            static_cast<double>(checked("wall_minutes", row.wall_minutes, 0, kMostOnANode)),
         .tres_minutes = tres_.read(row.tres_minutes, TresList::Kind::kAny, kMostOnANode)};
     if (checked_flag("is_qos", row.is_qos)) {
       of_qos.emplace_back(id_at<QosId>(checked("id", row.id, 0, site().qos.size() - 1)), usage);

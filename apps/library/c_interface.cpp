@@ -184,23 +184,30 @@ fairwarp_status fairwarp_set(fairwarp_engine* engine, const char* const* setting
   return on_engine(engine, [&](Engine& ours) { ours.set(lines_in(settings)); });
 }
 
-fairwarp_status fairwarp_put_associations(fairwarp_engine* engine, const fairwarp_association* associations, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.put_associations({"associations", associations, count}); });
+fairwarp_status fairwarp_put_associations(fairwarp_engine* engine,
+                                          const fairwarp_association* associations, size_t count) {
+  return on_engine(
+      engine, [&](Engine& ours) { ours.put_associations({"associations", associations, count}); });
 }
 
-fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.remove_associations(checked_array("ids", ids, count)); });
+fairwarp_status fairwarp_remove_associations(fairwarp_engine* engine, const uint64_t* ids,
+                                             size_t count) {
+  return on_engine(
+      engine, [&](Engine& ours) { ours.remove_associations(checked_array("ids", ids, count)); });
 }
 
-fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes, size_t count) {
+fairwarp_status fairwarp_put_nodes(fairwarp_engine* engine, const fairwarp_node* nodes,
+                                   size_t count) {
   return on_engine(engine, [&](Engine& ours) { ours.put_nodes({"nodes", nodes, count}); });
 }
 
 fairwarp_status fairwarp_remove_nodes(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.remove_nodes(checked_array("ids", ids, count)); });
+  return on_engine(engine,
+                   [&](Engine& ours) { ours.remove_nodes(checked_array("ids", ids, count)); });
 }
 
-fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches, size_t count) {
+fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches,
+                                      size_t count) {
   return on_engine(engine, [&](Engine& ours) { ours.set_switches({"switches", switches, count}); });
 }
 
@@ -208,12 +215,16 @@ fairwarp_status fairwarp_set_licenses(fairwarp_engine* engine, const uint64_t* t
   return on_engine(engine, [&](Engine& ours) { ours.set_licenses(tres); });
 }
 
-fairwarp_status fairwarp_put_reservations(fairwarp_engine* engine, const fairwarp_reservation* reservations, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.put_reservations({"reservations", reservations, count}); });
+fairwarp_status fairwarp_put_reservations(fairwarp_engine* engine,
+                                          const fairwarp_reservation* reservations, size_t count) {
+  return on_engine(
+      engine, [&](Engine& ours) { ours.put_reservations({"reservations", reservations, count}); });
 }
 
-fairwarp_status fairwarp_remove_reservations(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.remove_reservations(checked_array("ids", ids, count)); });
+fairwarp_status fairwarp_remove_reservations(fairwarp_engine* engine, const uint64_t* ids,
+                                             size_t count) {
+  return on_engine(
+      engine, [&](Engine& ours) { ours.remove_reservations(checked_array("ids", ids, count)); });
 }
 
 fairwarp_status fairwarp_put_jobs(fairwarp_engine* engine, const fairwarp_job* jobs, size_t count) {
@@ -221,65 +232,82 @@ fairwarp_status fairwarp_put_jobs(fairwarp_engine* engine, const fairwarp_job* j
 }
 
 fairwarp_status fairwarp_remove_jobs(fairwarp_engine* engine, const uint64_t* ids, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.remove_jobs(checked_array("ids", ids, count)); });
+  return on_engine(engine,
+                   [&](Engine& ours) { ours.remove_jobs(checked_array("ids", ids, count)); });
 }
 
-fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed, const fairwarp_charge* charges, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { ours.charge_usage(elapsed, {"charges", charges, count}); });
+fairwarp_status fairwarp_charge_usage(fairwarp_engine* engine, int64_t elapsed,
+                                      const fairwarp_charge* charges, size_t count) {
+  return on_engine(engine,
+                   [&](Engine& ours) { ours.charge_usage(elapsed, {"charges", charges, count}); });
 }
 
-fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows, size_t count) {
+fairwarp_status fairwarp_set_usage(fairwarp_engine* engine, const fairwarp_usage* rows,
+                                   size_t count) {
   return on_engine(engine, [&](Engine& ours) { ours.set_usage({"rows", rows, count}); });
 }
 
 fairwarp_status fairwarp_get_usage(fairwarp_engine* engine, fairwarp_usage* rows, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { const auto filled = ours.get_usage({"rows", rows, count});
-OutputArray("rows", rows, count).write(filled); });
+  return on_engine(engine, [&](Engine& ours) {
+    const auto filled = ours.get_usage({"rows", rows, count});
+    OutputArray("rows", rows, count).write(filled);
+  });
 }
 
-fairwarp_status fairwarp_set_limit_usage(fairwarp_engine* engine, const fairwarp_limit_usage* rows, size_t count) {
+fairwarp_status fairwarp_set_limit_usage(fairwarp_engine* engine, const fairwarp_limit_usage* rows,
+                                         size_t count) {
   return on_engine(engine, [&](Engine& ours) { ours.set_limit_usage({"rows", rows, count}); });
 }
 
-fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit, fairwarp_entry* entries, fairwarp_factors* factors, size_t* count) {
-  return on_engine(engine, [&](Engine& ours) { 
+fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
+                              fairwarp_entry* entries, fairwarp_factors* factors, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) {
     const OutputArray entry_room("entries", entries, limit);
     const OutputArray factor_room("factors", factors, factors == nullptr ? 0 : limit);
     required("count", count);
     std::vector<fairwarp_factors> weighted;
-    const auto head = ours.rank(checked_time("now", now), limit, factors == nullptr ? nullptr : &weighted);
+    const auto head =
+        ours.rank(checked_time("now", now), limit, factors == nullptr ? nullptr : &weighted);
     entry_room.write(head);
     factor_room.write(weighted);
-    *count = head.size(); });
+    *count = head.size();
+  });
 }
 
-fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth, fairwarp_start* starts, size_t* count) {
-  return on_engine(engine, [&](Engine& ours) { 
+fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
+                              fairwarp_start* starts, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) {
     const OutputArray room("starts", starts, depth);
     required("count", count);
     const std::span<const fairwarp_start> planned = ours.plan(checked_time("now", now), depth);
     room.write(planned);
-    *count = planned.size(); });
+    *count = planned.size();
+  });
 }
 
 fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count) {
-  return on_engine(engine, [&](Engine& ours) { const auto filled = ours.get_reasons({"rows", rows, count});
-OutputArray("rows", rows, count).write(filled); });
+  return on_engine(engine, [&](Engine& ours) {
+    const auto filled = ours.get_reasons({"rows", rows, count});
+    OutputArray("rows", rows, count).write(filled);
+  });
 }
 
-fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit, fairwarp_victim* victims, size_t* count) {
-  return on_engine(engine, [&](Engine& ours) { 
+fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit,
+                                     fairwarp_victim* victims, size_t* count) {
+  return on_engine(engine, [&](Engine& ours) {
     const OutputArray room("victims", victims, limit);
     required("count", count);
     const std::vector<fairwarp_victim> all = ours.get_victims();
     room.write(std::span(all).first(std::min(limit, all.size())));
-    *count = all.size(); });
+    *count = all.size();
+  });
 }
 
-fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count, int64_t* times) {
-  return on_engine(engine, [&](Engine& ours) { 
+fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,
+                               int64_t* times) {
+  return on_engine(engine, [&](Engine& ours) {
     const InputArray given("shapes", shapes, count);
     const std::span<int64_t> room = checked_array("times", times, count);
-    std::ranges::transform(ours.probe(given), room.begin(), seconds_or_never); });
+    std::ranges::transform(ours.probe(given), room.begin(), seconds_or_never);
+  });
 }
-

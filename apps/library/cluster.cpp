@@ -45,14 +45,17 @@ void Engine::put_nodes(const InputArray<fairwarp_node>& nodes) {
     NodeShare all = tres_.read_share(checked("cpus", node.cpus, 1, kMaxProcs), node.tres);
     slurm::NodeRecord record{
         .kind = {.cpus = node.cpus,
-                 .cpus_per_core = std::max(checked("cpus_per_core", node.cpus_per_core, 0, node.cpus), 1U),
-                 .cpus_per_socket = std::max(checked("cpus_per_socket", node.cpus_per_socket, 0, node.cpus), 1U),
+                 .cpus_per_core =
+                     std::max(checked("cpus_per_core", node.cpus_per_core, 0, node.cpus), 1U),
+                 .cpus_per_socket =
+                     std::max(checked("cpus_per_socket", node.cpus_per_socket, 0, node.cpus), 1U),
                  .memory = all.memory,
                  .gres = std::move(all.gres),
                  .weight = node.weight,
                  .shown_tres = tres_.read(node.tres, TresList::Kind::kAny, kMostOnANode)},
         .state = checked_flag("is_down", node.is_down) ? NodeState::kDown : NodeState::kUp};
-    for (const std::string_view feature : read_list(node.features == nullptr ? "" : node.features)) {
+    for (const std::string_view feature :
+         read_list(node.features == nullptr ? "" : node.features)) {
       record.kind.features.emplace_back(feature);
     }
     std::ranges::sort(record.kind.features);
@@ -75,7 +78,8 @@ void Engine::put_nodes(const InputArray<fairwarp_node>& nodes) {
 
 void Engine::remove_nodes(std::span<const std::uint64_t> ids) {
   check_each("ids", ids, [&](std::uint64_t id) {
-    if (!controller_.live_site().has_node(id)) throw InputError(fmt::format("there is no node {}", id));
+    if (!controller_.live_site().has_node(id))
+      throw InputError(fmt::format("there is no node {}", id));
   });
   for (const std::uint64_t id : ids) controller_.remove_node(id);
 }
@@ -88,12 +92,13 @@ void Engine::set_switches(const InputArray<fairwarp_switch>& switches) {
     slurm::SwitchRecord record{.nodes = checked_ranges(each.ranges, each.range_count)};
     if (each.parent != FAIRWARP_UNLIMITED) {
       if (each.parent >= records.size() || !records[each.parent].nodes.empty()) {
-        throw InputError(fmt::format("parent is {}; expected an earlier switch without nodes",
-                                     each.parent));
+        throw InputError(
+            fmt::format("parent is {}; expected an earlier switch without nodes", each.parent));
       }
       record.parent = each.parent;
     }
-    depths.push_back(checked("the depth", record.parent ? depths[each.parent] + 1 : 0, 0, kMaxTreeDepth));
+    depths.push_back(
+        checked("the depth", record.parent ? depths[each.parent] + 1 : 0, 0, kMaxTreeDepth));
     records.push_back(std::move(record));
   });
   controller_.set_switches(std::move(records));
@@ -124,9 +129,11 @@ void Engine::put_reservations(const InputArray<fairwarp_reservation>& reservatio
   std::vector<std::pair<Reservation, slurm::KeyRanges>> records;
   check_each("reservations", reservations, [&](const fairwarp_reservation& each) {
     checked("id", each.id, 1, UINT64_MAX);
-    const Interval during{checked_time("start", each.start), checked_time_or_never("end", each.end)};
+    const Interval during{checked_time("start", each.start),
+                          checked_time_or_never("end", each.end)};
     if (during.end <= during.begin) throw InputError("end is not after start");
-    if (each.period != 0) checked("period", each.period, (during.end - during.begin).count(), kLatestTime);
+    if (each.period != 0)
+      checked("period", each.period, (during.end - during.begin).count(), kLatestTime);
     records.emplace_back(
         Reservation{.during = during,
                     .is_flexible = checked_flag("is_flexible", each.is_flexible),

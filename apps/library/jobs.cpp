@@ -38,13 +38,17 @@ Memory memory_in(const fairwarp_request& asked) {
 
 void read_size(const fairwarp_request& asked, Request& request) {
   if (asked.max_nodes != 0) {
-    request.max_nodes = checked("max_nodes", asked.max_nodes, request.min_nodes, FAIRWARP_UNLIMITED);
+    request.max_nodes =
+        checked("max_nodes", asked.max_nodes, request.min_nodes, FAIRWARP_UNLIMITED);
   }
-  request.prefers_max_nodes = request.min_nodes < request.max_nodes && asked.max_nodes != FAIRWARP_UNLIMITED;
+  request.prefers_max_nodes =
+      request.min_nodes < request.max_nodes && asked.max_nodes != FAIRWARP_UNLIMITED;
   request.tasks_per_node = checked("tasks_per_node", asked.tasks_per_node, 0, kMaxProcs);
   request.cpus_per_task = std::max(checked("cpus_per_task", asked.cpus_per_task, 0, kMaxProcs), 1U);
-  const std::uint64_t on_each = std::uint64_t{request.min_nodes} * std::max(asked.tasks_per_node, 1U);
-  const std::uint64_t tasks = checked("tasks", asked.tasks != 0 ? asked.tasks : on_each, request.min_nodes, kMaxProcs);
+  const std::uint64_t on_each =
+      std::uint64_t{request.min_nodes} * std::max(asked.tasks_per_node, 1U);
+  const std::uint64_t tasks =
+      checked("tasks", asked.tasks != 0 ? asked.tasks : on_each, request.min_nodes, kMaxProcs);
   request.cpus = static_cast<std::uint32_t>(
       checked("tasks times cpus_per_task", tasks * request.cpus_per_task, 1, kMaxProcs));
 }
@@ -52,9 +56,11 @@ void read_size(const fairwarp_request& asked, Request& request) {
 slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tres) {
   slurm::KeyedAllocation keyed{checked_ranges(job.ranges, job.range_count)};
   if (is_anonymous(job) || job.shares == nullptr) return keyed;
-  check_each("shares", InputArray("shares", job.shares, job.range_count), [&](const fairwarp_share& share) {
-    keyed.shares.push_back(tres.read_share(checked("cpus", share.cpus, 1, kMaxProcs), share.tres));
-  });
+  check_each("shares", InputArray("shares", job.shares, job.range_count),
+             [&](const fairwarp_share& share) {
+               keyed.shares.push_back(
+                   tres.read_share(checked("cpus", share.cpus, 1, kMaxProcs), share.tres));
+             });
   const auto overlap = [](slurm::KeyRange a, slurm::KeyRange b) { return a.last >= b.first; };
   if (std::ranges::adjacent_find(keyed.ranges, overlap) != keyed.ranges.end()) {
     throw InputError("the ranges of a job with shares must ascend, and not overlap");
@@ -65,11 +71,12 @@ slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tr
 }  // namespace
 
 void Engine::read_request(const fairwarp_job& job) {
-  Request& request = request_ = {.partitions = std::move(request_.partitions),
-                                 .qos = std::move(request_.qos)};
+  Request& request =
+      request_ = {.partitions = std::move(request_.partitions), .qos = std::move(request_.qos)};
   request.qos.assign(1, QosId{job.qos});
   request.partitions.clear();
-  for (const std::uint32_t partition : std::span(job.partitions, runs(job) ? 1 : job.partition_count)) {
+  for (const std::uint32_t partition :
+       std::span(job.partitions, runs(job) ? 1 : job.partition_count)) {
     request.partitions.push_back(PartitionId{partition});
   }
   const fairwarp_request asked = request_in(job);

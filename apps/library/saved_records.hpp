@@ -54,7 +54,8 @@ struct SavedJob : fairwarp_job {
   std::vector<SavedShare> own_shares;
 };
 
-/// visit(fields...) takes those of version 1, and visit.since_2(fields...) those that version 2 added.
+/// visit(fields...) takes those of version 1, and visit.since_2(fields...) those that version 2
+/// added.
 template <class Record, class Visit>
 void fields_of(Record& r, Visit& visit) {
   using Plain = std::remove_const_t<Record>;

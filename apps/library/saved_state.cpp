@@ -96,7 +96,8 @@ class SavedState {
            .priority = site().associations.rules(assoc).priority.value_or(0)},
           limits == engine_.limit_texts_.end() ? "" : limits->second});
     }
-    for (const auto usage : {controller_.accounting().usage(), controller_.accounting().usage_before()}) {
+    for (const auto usage :
+         {controller_.accounting().usage(), controller_.accounting().usage_before()}) {
       write_(std::uint64_t{all.size()});
       for (const AssocId assoc : all) write_(usage[index(assoc)]);
     }
@@ -119,7 +120,8 @@ class SavedState {
                      tres_.write(known_value(kind.shown_tres)),
                      fmt::format("{}", fmt::join(kind.features, ","))};
       for (std::uint32_t partition = 0; partition < site().partitions.size(); ++partition) {
-        if (layout.members(PartitionId{partition}).contains(id)) node.own_partitions.push_back(partition);
+        if (layout.members(PartitionId{partition}).contains(id))
+          node.own_partitions.push_back(partition);
       }
       write_(node);
     }
@@ -134,11 +136,13 @@ class SavedState {
              .tasks = request.cpus / request.cpus_per_task,
              .tasks_per_node = request.tasks_per_node,
              .cpus_per_task = request.cpus_per_task,
-             .memory_per_node = per != Memory::Per::kNode ? 0 : mib == 0 ? FAIRWARP_ALL_MEMORY : mib,
+             .memory_per_node = per != Memory::Per::kNode ? 0
+                                : mib == 0                ? FAIRWARP_ALL_MEMORY
+                                                          : mib,
              .memory_per_cpu = per == Memory::Per::kCpu ? mib : 0,
              .reservation = request.reservation ? reservation->first : 0,
-             .time_min_minutes = static_cast<std::uint32_t>(submission.details->time_min /
-                                                            std::chrono::minutes{1}),
+             .time_min_minutes =
+                 static_cast<std::uint32_t>(submission.details->time_min / std::chrono::minutes{1}),
              .is_exclusive = c_flag(request.is_exclusive),
              .is_contiguous = c_flag(request.is_contiguous),
              .is_spread = c_flag(request.is_spread)},
@@ -163,7 +167,8 @@ class SavedState {
   }
 
   void write_running(slurm::JobKey key, const slurm::RunningJob& running) {
-    SavedJob job = running.is_anonymous ? SavedJob{{.id = key.value}} : saved_job(key, running.submission);
+    SavedJob job =
+        running.is_anonymous ? SavedJob{{.id = key.value}} : saved_job(key, running.submission);
     job.state = FAIRWARP_RUNNING;
     job.priority = running.priority;
     job.start = epoch_seconds(running.start);
@@ -186,7 +191,8 @@ class SavedState {
     job.nodes = site().requests[submission.request].min_nodes;
     job.cpus = cpus;
     job.own_tres = tres_.write(tres);
-    job.time_limit_minutes = static_cast<std::uint32_t>(submission.time_limit / std::chrono::minutes{1});
+    job.time_limit_minutes =
+        static_cast<std::uint32_t>(submission.time_limit / std::chrono::minutes{1});
     job.priority = submission.details->fixed_priority.value_or(0);
     job.nice = submission.details->nice;
     job.site_factor = submission.details->site_factor;
@@ -196,7 +202,8 @@ class SavedState {
 
   void write_jobs() {
     std::vector<const slurm::WaitingJob*> waiting;
-    controller_.queue().for_each_job([&](const slurm::WaitingJob& job) { waiting.push_back(&job); });
+    controller_.queue().for_each_job(
+        [&](const slurm::WaitingJob& job) { waiting.push_back(&job); });
     write_(std::uint64_t{controller_.running().size() + waiting.size()});
     for (const auto& [key, job] : controller_.running()) write_running(key, job);
     for (const slurm::WaitingJob* const job : waiting) write_waiting(*job);
@@ -306,14 +313,18 @@ class SavedState {
       for (const SavedShare& share : job.own_shares) {
         shares.push_back({sizeof(fairwarp_share), share.cpus, amounts_in(share.own_tres)});
       }
-      if (!shares.empty()) checked("the count of shares", shares.size(), job.range_count, job.range_count);
+      if (!shares.empty())
+        checked("the count of shares", shares.size(), job.range_count, job.range_count);
       job.shares = shares.empty() ? nullptr : shares.data();
-      if (controller_.has_job({job.id})) throw InputError(fmt::format("job {} is there twice", job.id));
+      if (controller_.has_job({job.id}))
+        throw InputError(fmt::format("job {} is there twice", job.id));
       engine_.put_jobs(just<fairwarp_job>(job));
     });
     const auto floors = reader.read<std::vector<std::uint32_t>>();
-    checked("the count of floors", floors.size(), controller_.entry_count(), controller_.entry_count());
-    for (std::uint32_t i = 0; i < floors.size(); ++i) controller_.queue().set_floor(EntryId{i}, floors[i]);
+    checked("the count of floors", floors.size(), controller_.entry_count(),
+            controller_.entry_count());
+    for (std::uint32_t i = 0; i < floors.size(); ++i)
+      controller_.queue().set_floor(EntryId{i}, floors[i]);
   }
 
   void read_cluster(RecordReader& reader) {
@@ -349,7 +360,8 @@ std::unique_ptr<Engine> load_state(const std::string& path, const Execution& exe
   const auto [version, contents] = read_sealed(path);
   try {
     RecordReader reader{contents, version};
-    auto engine = std::make_unique<Engine>(Setup(reader.read<SetupText>(), execution.notify), execution);
+    auto engine =
+        std::make_unique<Engine>(Setup(reader.read<SetupText>(), execution.notify), execution);
     SavedState(*engine).read(reader);
     return engine;
   } catch (const InputError& error) {

@@ -31,7 +31,8 @@ std::vector<std::string_view> read_positions(const char* field, std::string_view
 
 Site site_with_names(const SetupText& text) {
   Site site{.has_settings = true,
-            .settings = {{"PriorityType", "priority/multifactor"}, {"AccountingStorageEnforce", "limits"}},
+            .settings = {{"PriorityType", "priority/multifactor"},
+                         {"AccountingStorageEnforce", "limits"}},
             .has_associations = true,
             .associations = AssociationTree::without_users(),
             .qos = {}};
@@ -74,18 +75,19 @@ std::vector<Setting> split_settings(std::span<const std::string> lines, const Si
 
 void refuse_new_resources(const TresCatalog& grown, const TresCatalog& known) {
   if (grown.size() == known.size()) return;
-  throw InputError(fmt::format("the config's tres does not name {}",
-                               grown.name(id_at<TresId>(known.size()))));
+  throw InputError(
+      fmt::format("the config's tres does not name {}", grown.name(id_at<TresId>(known.size()))));
 }
 
 slurm::Config configure_library(const SetupText& text, Site& site, const Notify& notify) {
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(text.slurm_version, site, notify));
-    slurm::Config config = slurm::configure(site, release, split_settings(text.settings, site), notify);
-    if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
-      notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
-    }
-    return config;
+  slurm::Config config =
+      slurm::configure(site, release, split_settings(text.settings, site), notify);
+  if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
+    notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
+  }
+  return config;
 }
 
 }  // namespace
@@ -128,8 +130,10 @@ Limits read_limits(std::string_view text, const TresCatalog& catalog) {
     const std::size_t equals = word.find('=');
     const LimitKey* const key = find_limit_key(word.substr(0, equals), LimitHolder::kAssociation);
     if (key == nullptr || equals == std::string_view::npos) {
-      throw InputError(fmt::format("limits has '{}'; expected a limit of an association, such as "
-                                   "MaxJobs=4", word));
+      throw InputError(
+          fmt::format("limits has '{}'; expected a limit of an association, such as "
+                      "MaxJobs=4",
+                      word));
     }
     set_limit(limits, *key, word.substr(equals + 1), grown);
   }

@@ -21,7 +21,8 @@ inline constexpr std::size_t kLargestStruct = 1024;
 template <class T>
 inline constexpr std::size_t kFirstSize = sizeof(T);
 template <>
-inline constexpr std::size_t kFirstSize<fairwarp_association> = offsetof(fairwarp_association, limits);
+inline constexpr std::size_t kFirstSize<fairwarp_association> =
+    offsetof(fairwarp_association, limits);
 template <>
 inline constexpr std::size_t kFirstSize<fairwarp_node> = offsetof(fairwarp_node, features);
 template <>
@@ -36,7 +37,8 @@ std::size_t stride_of(const char* name, const T* first, std::size_t count) {
   if (first == nullptr) throw InputError(fmt::format("{} is NULL", name));
   std::size_t size = 0;
   std::memcpy(&size, first, sizeof size);
-  if ((size < sizeof(T) && size != kFirstSize<T>) || size > kLargestStruct || size % alignof(T) != 0) {
+  if ((size < sizeof(T) && size != kFirstSize<T>) || size > kLargestStruct ||
+      size % alignof(T) != 0) {
     throw InputError(fmt::format("{}: size is {}; set it to the struct's sizeof, which is {}", name,
                                  size, sizeof(T)));
   }

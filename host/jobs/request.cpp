@@ -48,7 +48,8 @@ RequestId RequestTable::add(const Request& request) {
 
 void RequestTable::remove(RequestId id) {
   const auto [first, last] = ids_by_hash_.equal_range(request_hash((*this)[id]));
-  ids_by_hash_.erase(std::find_if(first, last, [&](const auto& each) { return each.second == id; }));
+  ids_by_hash_.erase(
+      std::find_if(first, last, [&](const auto& each) { return each.second == id; }));
   requests_[index(id)] = {};
   free_ids_.push_back(id);
 }

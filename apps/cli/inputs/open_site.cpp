@@ -49,7 +49,8 @@ OpenSite open_replayed_site(const SiteOptions& options) {
   auto [site, live] = replay.listing();
   SiteFiles files{.named = replay.files().named, .allocations = replay.files().allocations};
   if (files.named.empty()) files.named = options.workload.files.front();
-  return {std::move(files), std::move(site), live->controller.config(), replay.clock(), replay.now(), live};
+  return {std::move(files), std::move(site), live->controller.config(),
+          replay.clock(),   replay.now(),    live};
 }
 
 }  // namespace

@@ -69,7 +69,8 @@ class QueueListing {
       row.start = job.start;
       row.nodes = job.nodes;
       if (forecast_ &&
-          std::ranges::binary_search(forecast_->preempted, std::pair(snapshot_.key_of(position), snapshot_.now()))) {
+          std::ranges::binary_search(forecast_->preempted,
+                                     std::pair(snapshot_.key_of(position), snapshot_.now()))) {
         row.state = JobState::kFailed;
       }
     } else if (job.state != JobState::kPending) {

@@ -125,8 +125,9 @@ fairwarp_status fairwarp_load(const char* path, const fairwarp_options* options,
  * A put adds each record, or replaces the whole of the one that has its id. Records are taken in
  * turn. A remove refuses an id that the engine does not hold. */
 
-/* Changes keys of partitions and QOS, such as "partition.gpu.State=DOWN" or "qos.normal.MaxJobsPU=8".
- * The list ends in NULL. A partition's AllowAccounts and DenyAccounts list the ids of accounts. */
+/* Changes keys of partitions and QOS, such as "partition.gpu.State=DOWN" or
+ * "qos.normal.MaxJobsPU=8". The list ends in NULL. A partition's AllowAccounts and DenyAccounts
+ * list the ids of accounts. */
 fairwarp_status fairwarp_set(fairwarp_engine* engine, const char* const* settings);
 
 /* The id of the root account, which cannot be put or removed. */
@@ -140,7 +141,8 @@ typedef struct fairwarp_association {
   uint64_t id;
   /* An account that the engine holds, or that comes earlier in the batch. */
   uint64_t parent;
-  /* Who the user is, such as a uid, for bf_max_job_user and the limits on each user. An account's is not read. */
+  /* Who the user is, such as a uid, for bf_max_job_user and the limits on each user. An account's
+   * is not read. */
   uint64_t user;
   /* 1 for a user and 0 for an account. It cannot change. */
   uint32_t is_user;
@@ -150,7 +152,8 @@ typedef struct fairwarp_association {
   uint32_t order;
   /* For PriorityWeightAssoc. It is not inherited. */
   uint32_t priority;
-  /* NULL, or its own limits in sacctmgr's words, with blanks between: "GrpTRES=cpu=512 MaxJobs=4". */
+  /* NULL, or its own limits in sacctmgr's words, with blanks between: "GrpTRES=cpu=512 MaxJobs=4".
+   */
   const char* limits;
 } fairwarp_association;
 
@@ -173,8 +176,9 @@ typedef struct fairwarp_node {
   const uint32_t* partitions;
   size_t partition_count;
   /* What it has of each of fairwarp_config.tres, up to 2^40. NULL is none of any. A job's TRES
-   * factor is its part of the sum over the partition. Jobs with a fairwarp_request share out its "mem"
-   * and its GRES. A count such as "gres/gpu" includes those of its types, such as "gres/gpu:a100". */
+   * factor is its part of the sum over the partition. Jobs with a fairwarp_request share out its
+   * "mem" and its GRES. A count such as "gres/gpu" includes those of its types, such as
+   * "gres/gpu:a100". */
   const uint64_t* tres;
   /* NULL, or names with commas between. */
   const char* features;
@@ -206,7 +210,8 @@ typedef struct fairwarp_switch {
   size_t range_count;
 } fairwarp_switch;
 
-/* Replaces all the switches. Here and below, ids that are no node's are passed over until they are. */
+/* Replaces all the switches. Here and below, ids that are no node's are passed over until they are.
+ */
 fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches,
                                       size_t count);
 
@@ -240,8 +245,8 @@ fairwarp_status fairwarp_remove_reservations(fairwarp_engine* engine, const uint
 /* As `memory_per_node`: --mem=0. */
 #define FAIRWARP_ALL_MEMORY UINT64_MAX
 
-/* What a job asks for, if that is more than a number of whole nodes. In each field 0 or NULL is what
- * sbatch takes without the option. */
+/* What a job asks for, if that is more than a number of whole nodes. In each field 0 or NULL is
+ * what sbatch takes without the option. */
 typedef struct fairwarp_request {
   size_t size;
   /* 0 is exactly the job's `nodes`. Up to another number it takes as many as it can. With
@@ -331,7 +336,8 @@ typedef struct fairwarp_job {
   const fairwarp_request* request;
   /* The id of its array, or 0. It takes the place of `id` in the order. */
   uint64_t array;
-  /* The most tasks of that array that may run at once, or 0. Give it for each task, running or not. */
+  /* The most tasks of that array that may run at once, or 0. Give it for each task, running or not.
+   */
   uint32_t throttle;
   /* The waiting tasks that this record stands for, up to 2^22. 0 is 1. */
   uint32_t task_count;
@@ -423,9 +429,10 @@ typedef struct fairwarp_factors {
 /* A priority pass at `now`. It writes the first `limit` entries of the order, or all if there are
  * fewer, and their number to *count. `factors` is NULL, or has as much room as `entries`.
  *
- * Entries go by a reservation, a QOS that may preempt the other's, higher PriorityTier, higher priority, earlier submit time, lower job id, and then
- * as their job lists its partitions. Under PriorityFlags=INCR_ONLY no priority falls below that of
- * the last pass, unless its job is put with another submit time or number of partitions. */
+ * Entries go by a reservation, a QOS that may preempt the other's, higher PriorityTier, higher
+ * priority, earlier submit time, lower job id, and then as their job lists its partitions. Under
+ * PriorityFlags=INCR_ONLY no priority falls below that of the last pass, unless its job is put with
+ * another submit time or number of partitions. */
 fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
                               fairwarp_entry* entries, fairwarp_factors* factors, size_t* count);
 
@@ -454,13 +461,14 @@ fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth
 typedef struct fairwarp_reason {
   size_t size;
   uint64_t job;
-  /* As squeue prints it, such as "Resources" or "QOSMaxJobsPerUserLimit". It is "None" for a job that
-   * runs or starts, and "Blocked" for FAIRWARP_BLOCKED. It lasts as long as the engine. */
+  /* As squeue prints it, such as "Resources" or "QOSMaxJobsPerUserLimit". It is "None" for a job
+   * that runs or starts, and "Blocked" for FAIRWARP_BLOCKED. It lasts as long as the engine. */
   const char* reason;
 } fairwarp_reason;
 
 /* Fills in why each row's job waits, as the last fairwarp_plan() found. There must have been one. A
- * job that it did not reach has "Priority", unless its partition or its reservation keeps it out. */
+ * job that it did not reach has "Priority", unless its partition or its reservation keeps it out.
+ */
 fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count);
 
 /* A running job that must make way. */
@@ -473,8 +481,8 @@ typedef struct fairwarp_victim {
 
 /* Writes the first `limit` of the jobs that the last fairwarp_plan() preempts, by id, and how many
  * there are in all to *count. There must have been one. */
-fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit, fairwarp_victim* victims,
-                                     size_t* count);
+fairwarp_status fairwarp_get_victims(fairwarp_engine* engine, size_t limit,
+                                     fairwarp_victim* victims, size_t* count);
 
 /* A job that might be submitted. */
 typedef struct fairwarp_shape {
@@ -486,10 +494,10 @@ typedef struct fairwarp_shape {
   int64_t duration;
 } fairwarp_shape;
 
-/* Writes to times[i] the first moment from which shapes[i] would fit, on its own, on whole nodes around the
- * reservations and the jobs that ran, started or had nodes reserved in the last fairwarp_plan(). There must have been one,
- * and changes since are not seen. It is FAIRWARP_NEVER if there is none within ten years. A
- * partition's limits on size and time are not tested. */
+/* Writes to times[i] the first moment from which shapes[i] would fit, on its own, on whole nodes
+ * around the reservations and the jobs that ran, started or had nodes reserved in the last
+ * fairwarp_plan(). There must have been one, and changes since are not seen. It is FAIRWARP_NEVER
+ * if there is none within ten years. A partition's limits on size and time are not tested. */
 fairwarp_status fairwarp_probe(fairwarp_engine* engine, const fairwarp_shape* shapes, size_t count,
                                int64_t* times);
 

@@ -58,7 +58,8 @@ Cause Controller::gate_now(const WaitingJob& job, Instant now) {
 Reason Controller::reason_of(const WaitingJob& job) {
   if (job.gate != Cause::kNone) return {job.gate};
   for (std::uint32_t i = 0; i < job.entries; ++i) {
-    if (queue().resolved(EntryId{index(job.first_entry) + i}).bar == Cause::kNone) return job.reason;
+    if (queue().resolved(EntryId{index(job.first_entry) + i}).bar == Cause::kNone)
+      return job.reason;
   }
   return {queue_.peek(job.first_entry).bar};
 }
@@ -298,7 +299,8 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
     }
   }
   for (const JobStart& start : starts) {
-    const RunningJob& job = plan.started.emplace_back(start.waited_as, running().at(start.job)).second;
+    const RunningJob& job =
+        plan.started.emplace_back(start.waited_as, running().at(start.job)).second;
     Prospect& prospect = plan.jobs[places[start.waited_as]].second;
     if (prospect.started++ == 0) {
       prospect = {{}, now, job.allocation.nodes, job.partition, 1, job.tres[kCpuTres]};

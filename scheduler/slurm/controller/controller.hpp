@@ -134,7 +134,9 @@ class Controller {
   /// met. Returns whether any has become eligible.
   bool admit(Instant now);
   /// When admit() next has something to do by itself, or kNever.
-  Instant next_admission() const { return lists_.wakeups.empty() ? kNever : lists_.wakeups.begin()->first; }
+  Instant next_admission() const {
+    return lists_.wakeups.empty() ? kNever : lists_.wakeups.begin()->first;
+  }
   /// Ends a running job, and charges it.
   void finish(JobKey key, bool has_succeeded, Instant now);
   /// Takes the tasks of a waiting job out of the queue.
@@ -166,8 +168,8 @@ class Controller {
 
   /// Where the priority passes run.
   Backend backend() const { return accounting_.backend(); }
-  /// Call it after a DeviceError. Usage and the floors of INCR_ONLY are safe on the host, and rank()
-  /// gives what it would have given.
+  /// Call it after a DeviceError. Usage and the floors of INCR_ONLY are safe on the host, and
+  /// rank() gives what it would have given.
   void leave_gpu();
 
   // Its parts, with all changes applied.

@@ -33,7 +33,8 @@ void Dispatch::build_machine(bool counts_nodes) {
   counts_nodes_ = counts_nodes;
   nodes_ = std::make_unique<MachineState>(layout_, running_);
   if (takes_shortcuts_ && !counts_nodes) {
-    nodes_->ready_selector = std::make_unique<ReadySelector>(layout_, machine(), selector(), preemption().exposures());
+    nodes_->ready_selector =
+        std::make_unique<ReadySelector>(layout_, machine(), selector(), preemption().exposures());
   }
   for (const auto& [id, job] : running_) hold_nodes(id, job, 1);
 }
@@ -116,12 +117,14 @@ bool Dispatch::may_hold_nodes(const Entry& entry, Instant now) const {
 
 std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& candidates,
                                          Instant now) {
-  const bool fits = nodes_->ready_selector ? ready_selector().choose(*entry.needs, candidates, kNoRelease,
-                                                              false, Purpose::kStart)
-                                    : selector().fits_now(*entry.needs, candidates);
+  const bool fits =
+      nodes_->ready_selector
+          ? ready_selector().choose(*entry.needs, candidates, kNoRelease, false, Purpose::kStart)
+          : selector().fits_now(*entry.needs, candidates);
   if (fits) return Placement{selector().allocation()};
   if (nodes_->ready_selector &&
-      !ready_selector().may_fit_by(kReadyNow, *entry.needs, preemption().preemptor(entry, now), candidates)) {
+      !ready_selector().may_fit_by(kReadyNow, *entry.needs, preemption().preemptor(entry, now),
+                                   candidates)) {
     return std::nullopt;
   }
   return preemption().make_room(entry, candidates, now, selector());

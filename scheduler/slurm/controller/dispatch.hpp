@@ -114,7 +114,8 @@ class Dispatch {
   /// The running jobs that have been given notice, by the end of their grace time.
   const std::set<std::pair<Instant, JobKey>>& on_notice() const { return on_notice_; }
 
-  /// end_rehearsal() takes back `starts`, which are all since begin_rehearsal(), and all preemption.
+  /// end_rehearsal() takes back `starts`, which are all since begin_rehearsal(), and all
+  /// preemption.
   void begin_rehearsal();
   void end_rehearsal(std::span<const JobStart> starts);
 

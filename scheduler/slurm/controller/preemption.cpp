@@ -74,7 +74,7 @@ void Preemption::list_preemptable_groups() {
 
 Exposure Preemption::exposure_of(const RunningJob& job) const {
   const Terms& terms = terms_of(job);
-  if (!terms.is_preemptable) return {};
+  if (job.is_anonymous || !terms.is_preemptable) return {};
   const Duration own = site_.qos[job.qos].preempt_exempt_time;
   const Duration exempt = own > Duration::zero() ? own : config_.preempt_exempt_time;
   return {job.start + std::max(exempt, Duration{1}), group_of(job.partition, job.qos),
@@ -82,7 +82,7 @@ Exposure Preemption::exposure_of(const RunningJob& job) const {
 }
 
 std::vector<JobKey> Preemption::exposed_to(const Entry& entry, const NodeSet& candidates,
-                                          Instant now) const {
+                                           Instant now) const {
   const Preemptor own = preemptor(entry, now);
   if (!own.may_preempt_any()) return {};
   std::vector<std::tuple<bool, std::int64_t, std::uint32_t, JobKey>> ranked;

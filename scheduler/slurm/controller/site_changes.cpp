@@ -130,7 +130,8 @@ void Controller::put_association(AssocId assoc, Association association, UserId 
   ++dependents_[association.parent];
   own_site().put_association(assoc, std::move(association), user);
   accounting_.note_change(assoc);
-  queue_.read_association(assoc, dependents(assoc) > 0 && (tree.is_user(assoc) || !tree.is_resolved));
+  queue_.read_association(assoc,
+                          dependents(assoc) > 0 && (tree.is_user(assoc) || !tree.is_resolved));
 }
 
 void Controller::remove_association(AssocId assoc) {
@@ -174,7 +175,8 @@ void Controller::take_additions(const Site& grown) {
   while (dependents_.size() < tree.size()) {
     const AssocId assoc = dependents_.next_id();
     AssocId namesake{0};
-    while (namesake != assoc && !(tree.is_user(namesake) && tree.name(namesake) == tree.name(assoc))) {
+    while (namesake != assoc &&
+           !(tree.is_user(namesake) && tree.name(namesake) == tree.name(assoc))) {
       namesake = AssocId{index(namesake) + 1};
     }
     add_association({.name = tree.name(assoc),
@@ -193,14 +195,16 @@ void Controller::forget_unused_requests() {
   constexpr std::size_t kJobsPerRequest = 8;
   constexpr std::size_t kFewRequests = 8'192;
   const std::size_t jobs = waiting_.size() + running().size();
-  if (site().requests.count() < 2 * requests_searched_ + jobs / kJobsPerRequest + kFewRequests) return;
+  if (site().requests.count() < 2 * requests_searched_ + jobs / kJobsPerRequest + kFewRequests)
+    return;
 
   RequestTable& requests = own_site().edit().requests;
   Column<RequestId, std::uint8_t> is_used(requests.size(), 0);
   waiting_.for_each([&](const WaitingJob& job) { is_used[job.submission.request] = 1; });
   for (const auto& [key, job] : running()) is_used[job.submission.request] = 1;
   for (std::uint32_t i = 0; i < requests.size(); ++i) {
-    if (is_used[RequestId{i}] == 0 && requests.contains(RequestId{i})) requests.remove(RequestId{i});
+    if (is_used[RequestId{i}] == 0 && requests.contains(RequestId{i}))
+      requests.remove(RequestId{i});
   }
   requests_searched_ = requests.count();
   forget_needs();

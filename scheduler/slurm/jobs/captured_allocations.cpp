@@ -145,7 +145,8 @@ class AllocationGuesser {
 
 }  // namespace
 
-std::vector<Allocation> captured_allocations(std::span<const CapturedJob> jobs, const Layout& layout) {
+std::vector<Allocation> captured_allocations(std::span<const CapturedJob> jobs,
+                                             const Layout& layout) {
   std::vector<Allocation> allocations(jobs.size());
   AllocationGuesser guesser(jobs, layout);
   for (const bool certain : {true, false}) {

@@ -11,6 +11,7 @@ namespace fairwarp::slurm {
 ///
 /// Without `scontrol -d`, a capture gives only a job's totals. They are spread evenly, unless the
 /// nodes' own figures show that a node has less or more.
-std::vector<Allocation> captured_allocations(std::span<const CapturedJob> jobs, const Layout& layout);
+std::vector<Allocation> captured_allocations(std::span<const CapturedJob> jobs,
+                                             const Layout& layout);
 
 }  // namespace fairwarp::slurm

@@ -27,7 +27,8 @@ constexpr std::array kCauseNames{"None",
                                  "Dependency",
                                  "DependencyNeverSatisfied",
                                  "JobHeldUser",
-                                 "JobHeldAdmin", "Blocked"};
+                                 "JobHeldAdmin",
+                                 "Blocked"};
 static_assert(kCauseNames.size() == static_cast<std::size_t>(Cause::kBlocked) + 1);
 
 }  // namespace

@@ -59,7 +59,8 @@ inline void Accrual::request(WaitingJob& job, Instant since) {
 }
 
 inline void Accrual::release(const WaitingJob& job) {
-  if (job.accrue != kNever && !job.submission.outside) ledger_->count(job.rules, Measure::kAccruingJobs, -1, &freed_);
+  if (job.accrue != kNever && !job.submission.outside)
+    ledger_->count(job.rules, Measure::kAccruingJobs, -1, &freed_);
 }
 
 }  // namespace fairwarp::slurm

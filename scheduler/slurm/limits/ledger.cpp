@@ -184,7 +184,8 @@ std::optional<Breach> Ledger::breach_of(const Rule& rule, const Claim& claim) co
     case kTresMinutesUsed:
       breach.used = whole_minutes_in(counter.used);
       breach.wanted = 0;
-      if (breach.used >= most || !site_->config().enforce_safe) return broken_if(breach.used >= most);
+      if (breach.used >= most || !site_->config().enforce_safe)
+        return broken_if(breach.used >= most);
       [[fallthrough]];
     case kTresMinutesAhead:
       breach.used += whole_minutes_in(counter.ahead);

@@ -70,7 +70,8 @@ const ShareTree& Accounting::tree() const {
 }
 
 Backend Accounting::backend() const {
-  return gpu_ || execution_.backend == Backend::kCuda ? Backend::kCuda : on_host(execution_).backend;
+  return gpu_ || execution_.backend == Backend::kCuda ? Backend::kCuda
+                                                      : on_host(execution_).backend;
 }
 
 bool Accounting::wants_gpu(std::size_t entries) {
@@ -234,7 +235,8 @@ bool Accounting::freshen_fairshare() {
 void Accounting::charge(RunningJob& job, Instant now, bool holds_claim) {
   const Duration ran = now - job.charged_until;
   const double own_decay = decay_over(ran);
-  charges_.push_back({job.submission.assoc, usage_of_run(ran, own_decay, job.billing, job.usage_factor)});
+  charges_.push_back(
+      {job.submission.assoc, usage_of_run(ran, own_decay, job.billing, job.usage_factor)});
   if (job.rules != kNoRules) {
     ledger_.charge(job.rules, job.claim(holds_claim ? now : job.charged_until),
                    usage_of_run(ran, own_decay, 1, 1));

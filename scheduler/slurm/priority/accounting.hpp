@@ -50,7 +50,8 @@ class Accounting {
   void close_period(Instant now, RunningJobs& running);
   /// What a job is charged for a run at this rate, which decays over its own length.
   double charge_for(Duration ran, double rate) const;
-  /// close_period(), for a caller that works out the charges. If a GPU fails, the host has them already.
+  /// close_period(), for a caller that works out the charges. If a GPU fails, the host has them
+  /// already.
   void decay_and_charge(Duration elapsed, std::span<const Charge> charges);
   /// Brings the fairshare factors up to usage as the last period left it, and returns whether they
   /// were stale. Where PrivateData hid that usage, they are the captured ones.

@@ -51,7 +51,8 @@ PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Acco
 
 void PendingQueue::count(const Request& request, int sign) {
   const auto change = static_cast<std::size_t>(sign);
-  if ((entries_by_size_[request.min_nodes] += change) == 0) entries_by_size_.erase(request.min_nodes);
+  if ((entries_by_size_[request.min_nodes] += change) == 0)
+    entries_by_size_.erase(request.min_nodes);
   entries_by_partition_.resize(layout_.site().partitions.size());
   for (const PartitionId partition : request.partitions) entries_by_partition_[partition] += change;
 }
@@ -206,7 +207,8 @@ void PendingQueue::renumber(bool by_arrival) {
   const WaitingJob* last = nullptr;
   const WaitingJob* latest = nullptr;
   for (std::uint32_t i = 0; i < entries_.size(); ++i) {
-    if (i + kJobsAhead < entries_.size()) __builtin_prefetch(peek(id_at<EntryId>(i + kJobsAhead)).job);
+    if (i + kJobsAhead < entries_.size())
+      __builtin_prefetch(peek(id_at<EntryId>(i + kJobsAhead)).job);
     Entry& entry = entries_[EntryId{i}];
     if (std::exchange(last, entry.job) != entry.job) entry.job->first_entry = EntryId{i};
     entry.is_logged = false;
@@ -301,10 +303,14 @@ void PendingQueue::send_logged() {
 EntryBatch PendingQueue::batch(std::span<const EntryId> ids) {
   batch_.clear();
   batch_tres_.clear();
-  const auto job_at = [&](std::size_t i) { return i < ids.size() ? entries_[ids[i]].job : nullptr; };
+  const auto job_at = [&](std::size_t i) {
+    return i < ids.size() ? entries_[ids[i]].job : nullptr;
+  };
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (const WaitingJob* const job = job_at(i + 2 * kJobsAhead)) WaitingJobs::prefetch_record(*job);
-    if (const WaitingJob* const job = job_at(i + kJobsAhead)) scoring_.prefetch(job->submission.assoc);
+    if (const WaitingJob* const job = job_at(i + 2 * kJobsAhead))
+      WaitingJobs::prefetch_record(*job);
+    if (const WaitingJob* const job = job_at(i + kJobsAhead))
+      scoring_.prefetch(job->submission.assoc);
     Entry& entry = entries_[ids[i]];
     if (entry.job == nullptr) {
       batch_.push_back({.is_fixed = true});

@@ -30,7 +30,8 @@ std::span<const RankedEntry> PendingQueue::rank(std::size_t limit) {
 
   const auto place = [&](RankedEntry ranked) {
     const Entry& entry = entries_[ranked.id];
-    return std::tuple(~order_key(entry.precedence, ranked.priority), entry.job->arrival(), ranked.id);
+    return std::tuple(~order_key(entry.precedence, ranked.priority), entry.job->arrival(),
+                      ranked.id);
   };
   std::ranges::sort(ranked_.begin() + punctual, ranked_.end(), {}, place);
   std::ranges::inplace_merge(ranked_, ranked_.begin() + punctual, {}, place);

@@ -90,7 +90,9 @@ Layout::Members Layout::members_of(const Partition& partition) const {
 }
 
 bool Layout::finds_one_pool() const {
-  const auto holds_nodes = [](const Reservation& each) { return each.during.begin < each.during.end; };
+  const auto holds_nodes = [](const Reservation& each) {
+    return each.during.begin < each.during.end;
+  };
   if (nodes() == 0 || config_.least_loaded_first || config_.pack_serial_at_end ||
       (config_.tree_topology && !site_->switches.empty()) ||
       config_.preempt_type != PreemptType::kNone ||

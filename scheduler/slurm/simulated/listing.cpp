@@ -71,7 +71,7 @@ void list_outages(std::span<const Outage> outages, Instant now, Nodes& nodes) {
 }  // namespace
 
 Listing listing_of(Controller& controller, const Workload& workload, Instant now,
-                        std::span<const PastJob> past) {
+                   std::span<const PastJob> past) {
   Site site = controller.layout().site();
   site.captured_at = now;
   site.last_priority_pass = round_down(now, controller.layout().config().calc_period);

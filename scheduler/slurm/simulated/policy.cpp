@@ -116,8 +116,7 @@ class SlurmPolicy final : public Policy, public Listable {
   Instant next_timer() const override {
     if (now_ == kNever) return kNever;
     // The timers of an idle machine run under every back end, so that it comes to rest alike.
-    const bool wants_passes =
-        controller_.may_start_a_job() || controller_.running().empty();
+    const bool wants_passes = controller_.may_start_a_job() || controller_.running().empty();
     return std::min({timers_.next(now_, wants_passes), controller_.next_admission(),
                      controller_.next_grace_end(), outages_.next_change(),
                      cancellations_.empty() ? kNever : cancellations_.begin()->first,

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "scheduler/slurm/jobs/captured_allocations.hpp"
 #include "scheduler/slurm/priority/usage_reset.hpp"
 #include "scheduler/slurm/simulated/submissions.hpp"
-#include "scheduler/slurm/jobs/captured_allocations.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -34,7 +34,7 @@ WarmStart::WarmStart(const Workload& workload, Controller& controller, const Not
     for (const std::uint32_t task : submission.tasks) captured_[{submission.number, task}] = i;
     if (jobs[i].state == JobState::kCompleted || jobs[i].state == JobState::kFailed) {
       controller.put_ended(submission, {jobs[i].start, jobs[i].end},
-                             jobs[i].state == JobState::kCompleted);
+                           jobs[i].state == JobState::kCompleted);
     }
   }
   if (!workload.warm_start || !jobs.empty()) return;

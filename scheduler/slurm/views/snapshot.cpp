@@ -27,7 +27,8 @@ bool has_ended(const CapturedJob& job) {
 bool is_out_of_order(Controller& controller, const WaitingJob& job) {
   bool is_barred = true;
   for (std::uint32_t i = 0; i < job.entries; ++i) {
-    is_barred &= controller.queue().resolved(EntryId{index(job.first_entry) + i}).bar != Cause::kNone;
+    is_barred &=
+        controller.queue().resolved(EntryId{index(job.first_entry) + i}).bar != Cause::kNone;
   }
   return is_barred || job.gate != Cause::kNone;
 }
@@ -85,7 +86,11 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
 
 Snapshot::Snapshot(const Site& site, const ListedController& live, const Execution& execution,
                    Instant now)
-    : site_(site), execution_(execution), now_(now), controller_(live.controller), keys_(live.keys) {
+    : site_(site),
+      execution_(execution),
+      now_(now),
+      controller_(live.controller),
+      keys_(live.keys) {
   controller_.take_additions(site);
   index_jobs();
   controller_.rank(now, 0);
@@ -104,7 +109,8 @@ void Snapshot::put_started_jobs() {
   for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
     const CapturedJob& job = site_.jobs[i];
     if (has_ended(job)) {
-      controller_.put_ended(job.submission, {job.start, job.end}, job.state == JobState::kCompleted);
+      controller_.put_ended(job.submission, {job.start, job.end},
+                            job.state == JobState::kCompleted);
     }
   }
   for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
@@ -268,7 +274,8 @@ Forecast Snapshot::rehearse(std::span<const Entry> order, std::size_t depth) {
         hidden.jobs.empty() ? "usage" : "jobs", hidden.jobs.empty() ? hidden.usage : hidden.jobs));
   }
   if (!std::exchange(has_rehearsed_, true)) note_what_plans_lack(site_, now_, execution_.notify);
-  if (std::min(depth, order.size()) > trial_depth_ && !std::exchange(has_passed_trial_depth_, true)) {
+  if (std::min(depth, order.size()) > trial_depth_ &&
+      !std::exchange(has_passed_trial_depth_, true)) {
     execution_.notify(fmt::format(
         "past the first {} in the queue, each job is planned on the first whole nodes to come "
         "free, without backfill's trials",

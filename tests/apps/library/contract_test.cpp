@@ -202,7 +202,7 @@ TEST_F(Library, RefusesABadConfig) {
            {{{"PriorityWeightAeg=1"}}, "the nearest is PriorityWeightAge"},
            {{{"bf_window"}}, "expected KEY=VALUE"},
            {{{"partition.gpu.MaxTime=5"}}, "names none of the config's"},
-           {{{"qos.normal.MaxJobsPU=5"}}, "takes only Flags, Priority"},
+           {{{"partition.batch.Nodes=n1"}}, "a node lists its partitions"},
            {{{"PriorityWeightTRES=gres/gpu=5"}}, "add it to the config's tres"},
            {{.partitions = "a,,b"}, "distinct names"},
            {{.qos = "low,LOW"}, "distinct names"},
@@ -213,8 +213,8 @@ TEST_F(Library, RefusesABadConfig) {
     EXPECT_EQ(made, nullptr);
   }
   EXPECT_EQ(engine.notices, Lines{});
-  EXPECT_EQ(Engine(Rules{{"PreemptType=preempt/qos"}}).notices,
-            Lines{"PreemptType is left to the library's caller, and has no effect"});
+  EXPECT_EQ(Engine(Rules{{"PriorityUsageResetPeriod=DAILY"}}).notices,
+            Lines{"PriorityUsageResetPeriod is left to the library's caller, and has no effect"});
 }
 
 TEST_F(Library, SaysWhyThereIsNoGpuAndLetsNoExceptionOut) {

@@ -71,9 +71,9 @@ TEST_F(SavedState, IsCheckedEvenUnderARightChecksum) {
   EXPECT_GT(refused, 100);
 
   std::string later = sample;
-  later[8] = 2;
+  later[8] = 3;
   EXPECT_EQ(load(resealed(later)), FAIRWARP_BAD_FILE);
-  EXPECT_TRUE(is_line_with(fairwarp_error(), "has format 2"));
+  EXPECT_TRUE(is_line_with(fairwarp_error(), "has format 3"));
 }
 
 TEST_F(SavedState, NamesTheFileThatCannotBeReadOrWritten) {
