@@ -17,7 +17,7 @@ namespace {
 void dispatch_among_accounts(benchmark::State& state, std::uint32_t groups) {
   const auto users = static_cast<std::uint32_t>(state.range(0));
   const Shares one_each{{ShareEntry::Kind::kDefault, "default", 1}};
-  Rules rules;
+  LsfRules rules;
   Shares top = groups == 0 ? one_each : Shares{};
   for (std::uint32_t group = 0; group < groups; ++group) {
     top.push_back({ShareEntry::Kind::kNamed, "g" + std::to_string(group), 1 + group});

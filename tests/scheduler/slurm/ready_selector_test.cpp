@@ -35,7 +35,7 @@ class TwoSelectors {
 
   void start_if_it_fits(const Needs& needs, Instant end, Exposure exposure) {
     if (!plain_.fits_now(needs, suitable(needs))) return;
-    const JobId job{++started_};
+    const JobKey job{++started_};
     const Job& kept = jobs_[job] = {plain_.allocation(), exposure};
     machine_.occupy(job, kept.allocation, end);
     ready_->times().occupy({end, job}, kept.allocation);
@@ -47,7 +47,7 @@ class TwoSelectors {
   /// Makes the ReadySelector afresh, from the jobs that run.
   void rebuild() {
     ready_.emplace(layout_, machine_, guided_,
-                   [this](JobId job) { return jobs_.at(job).exposure; });
+                   [this](JobKey job) { return jobs_.at(job).exposure; });
   }
 
   /// The answer of the Selector, when it sees every candidate.
@@ -87,7 +87,7 @@ class TwoSelectors {
   Layout layout_{site_, config_};
   Eligibility eligibility_{layout_};
   Machine machine_{layout_};
-  std::map<JobId, Job> jobs_;
+  std::map<JobKey, Job> jobs_;
   std::uint32_t started_ = 0;
   Selector plain_{layout_, machine_};
   Selector guided_{layout_, machine_};
