@@ -31,6 +31,7 @@ test_includes_that_point_up_or_across_fail() {
   refused 'apps/cli/slurm is not below apps/cli/lsf' apps/cli/lsf/a.cpp '"apps/cli/slurm/a.hpp"'
   refused 'another policy' scheduler/lsf/a.cpp '"scheduler/maui/a.hpp"'
   refused 'the reference' kernels/reference/a.cpp '"kernels/cpu/a.hpp"'
+  refused 'inside a back end' scheduler/slurm/a.cpp '"kernels/cpu/a.hpp"'
   refused 'from the root' host/a.cpp '"../apps/main.hpp"'
   refused 'give this folder a layer' apps/cli/new/a.cpp '<vector>'
 }

@@ -9,6 +9,7 @@ set(sources
     order_test.cpp
     priority_inputs.cpp
     priority_passes_test.cpp
+    promise_map_test.cpp
     score_test.cpp
     slot_search_test.cpp
     usage_test.cpp)

@@ -1,6 +1,7 @@
 #include "tests/scheduler/random_site.hpp"
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "kernels/core/random.hpp"
@@ -13,12 +14,13 @@ constexpr std::uint64_t kMemory = 16'000;
 
 class SiteMaker {
  public:
-  explicit SiteMaker(std::uint64_t seed) : random_(seed) {}
+  SiteMaker(std::uint64_t seed, std::optional<PreemptionBy> rule) : random_(seed), rule_(rule) {}
 
   RandomCase make(std::uint32_t jobs) && {
     add_machine();
     add_accounts();
     add_settings();
+    if (rule_) add_preemption();
     while (workload_.jobs.size() < jobs) add_campaign();
     workload_.records = workload_.jobs.size();
     add_disruptions();
@@ -111,11 +113,45 @@ class SiteMaker {
     }
   }
 
+  /// These settings come last, and so override those of add_settings().
+  void add_preemption() {
+    const auto set = [&](double chance, const char* key, const std::string& value) {
+      if (has(chance)) scenario_.settings.push_back({key, value});
+    };
+    set(1, "PreemptType",
+        rule_ == PreemptionBy::kPartition ? "preempt/partition_prio" : "preempt/qos");
+    set(0.3, "PreemptExemptTime", std::to_string(random_.between(1, 10)));
+    set(0.2, "preempt_youngest_first", "yes");
+    set(0.2, "preempt_reorder_count", std::to_string(random_.below(3)));
+    set(0.3, "bf_interval", "10");
+    // With few main passes, backfill does most of the preempting.
+    set(0.5, "SchedulerParameters", "sched_interval=1800,default_queue_depth=1,defer");
+
+    const auto grace_time = [&] { return Duration{has(0.35) ? random_.between(1, 300) : 0}; };
+    if (rule_ == PreemptionBy::kPartition) {
+      site_.partitions.push_back(
+          {.name = "urgent", .nodes = site_.partitions.front().nodes, .tier = 3});
+      for (Partition& partition : site_.partitions) {
+        partition.grace_time = grace_time();
+        if (has(0.1)) partition.preempt_mode = "off";
+      }
+    }
+    site_.qos.push_back({.name = "top", .priority = 20, .preempts = {"high"}});
+    if (has(0.5)) site_.qos.back().preempts.emplace_back("normal");
+    for (Qos& qos : site_.qos) {
+      qos.grace_time = grace_time();
+      if (has(0.3)) qos.preempt_exempt_time = minutes(10);
+      if (rule_ != PreemptionBy::kPriorityWithinQos) continue;
+      qos.preempt_mode = has(0.8) ? "within" : "";
+      if (has(0.7)) qos.preempts.clear();
+    }
+  }
+
   Request random_request() {
     const auto partitions = static_cast<std::uint32_t>(site_.partitions.size());
     const std::uint32_t nodes = has(0.6) ? 1 : random_.between(1, has(0.2) ? nodes_ : 4);
     Request request{.partitions = {PartitionId{random_.below(partitions)}},
-                    .qos = {QosId{random_.below(2)}},
+                    .qos = {QosId{random_.below(static_cast<std::uint32_t>(site_.qos.size()))}},
                     .min_nodes = nodes,
                     .max_nodes = nodes,
                     .cpus = nodes * random_.between(1, kCpus),
@@ -151,6 +187,8 @@ class SiteMaker {
 
   JobDetails random_details(Duration limit) {
     JobDetails details;
+    // Requeued jobs could otherwise go on preempting each other for ever.
+    if (rule_) details.cancel = now_ + std::chrono::hours{12};
     if (is_plain_) return details;
     if (has(0.1)) details.time_min = std::min(limit, minutes(10));
     if (has(0.05)) details.cancel = now_ + minutes(120);
@@ -166,9 +204,10 @@ class SiteMaker {
   }
 
   void add_campaign() {
-    now_ += Duration{random_.below(has(0.02) ? 30'000 : 12'000 / nodes_)};
+    // Jobs are preempted only while the machine is full.
+    now_ += Duration{random_.below(has(0.02) ? 30'000 : 12'000 / nodes_)} / (rule_ ? 6 : 1);
     const Request request = random_request();
-    const Duration limit = minutes(has(0.3) ? 120 : 20);
+    const Duration limit = minutes(has(rule_ ? 0.6 : 0.3) ? 120 : 20);
     Job job{.submit = now_,
             .eligible = !is_plain_ && has(0.1) ? now_ + minutes(30) : now_,
             .time_limit = limit,
@@ -205,12 +244,13 @@ class SiteMaker {
   static constexpr Instant kFirst = at_second(70'000);
 
   Random random_;
+  std::optional<PreemptionBy> rule_;
   Workload workload_;
   Site& site_ = workload_.site;
   Scenario scenario_;
   TresId gpu_ = site_.tres.track("gres/gpu");
   TresId nic_ = site_.tres.track("gres/nic");
-  std::uint32_t nodes_ = random_.between(6, random_.chance(0.2) ? 150 : 24);
+  std::uint32_t nodes_ = random_.between(6, random_.chance(0.2) && !rule_ ? 150 : 24);
   bool is_whole_ = has(0.3);
   bool is_plain_ = has(0.3);
   std::vector<AssocId> users_;
@@ -221,7 +261,11 @@ class SiteMaker {
 }  // namespace
 
 RandomCase random_site(std::uint64_t seed, std::uint32_t jobs) {
-  return SiteMaker(seed).make(jobs);
+  return SiteMaker(seed, std::nullopt).make(jobs);
+}
+
+RandomCase random_preempting_site(std::uint64_t seed, std::uint32_t jobs, PreemptionBy rule) {
+  return SiteMaker(seed, rule).make(jobs);
 }
 
 }  // namespace fairwarp::testing

@@ -17,4 +17,10 @@ struct RandomCase {
 /// GPUs, partitions, limits, arrays, dependencies, reservations, outages and preemption.
 RandomCase random_site(std::uint64_t seed, std::uint32_t jobs);
 
+/// What a site preempts by.
+enum class PreemptionBy { kPartition, kQos, kPriorityWithinQos };
+
+/// Likewise, but it always preempts, with random exempt times, grace times and orders of victims.
+RandomCase random_preempting_site(std::uint64_t seed, std::uint32_t jobs, PreemptionBy rule);
+
 }  // namespace fairwarp::testing

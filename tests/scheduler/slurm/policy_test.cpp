@@ -2,11 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <string>
 
 #include "host/text/input_error.hpp"
 #include "scheduler/slurm/priority/configured_tree.hpp"
+#include "tests/scheduler/laws.hpp"
 #include "tests/scheduler/schedules.hpp"
 
 namespace fairwarp::slurm {
@@ -114,6 +117,51 @@ TEST(SlurmPolicy, ShortcutsChangeNoSchedule) {
     schedule_of(testing::random_workload(seed, 40, 150), settings,
                 seed % 4 < 2 ? "22.05" : "26.05");
   }
+}
+
+/// Compares the tuned path with the reference on random sites, and makes sure that jobs were
+/// preempted there with and without exempt and grace times, and for jobs that backfill started.
+void expect_shortcuts_to_hold(testing::PreemptionBy rule) {
+  std::map<std::string, int> victims{{"at once", 0}, {"exempt", 0}, {"grace", 0}, {"backfill", 0}};
+  for (std::uint64_t seed = 1; seed <= testing::seeds(20) && !::testing::Test::HasFailure();
+       ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    testing::RandomCase input = testing::random_preempting_site(seed, 100, rule);
+    // A failed node requeues its jobs too.
+    input.workload.outages.clear();
+    const Site& site = input.workload.site;
+    const std::vector<Run> runs = testing::expect_laws_on_both_paths(input);
+    for (const Run& run : runs) {
+      if (run.ending != Ending::kPreempted && run.ending != Ending::kRequeued) continue;
+      const Qos& qos = site.qos[run.grant->qos];
+      const Duration grace = rule == testing::PreemptionBy::kPartition
+                                 ? site.partitions[run.grant->partition].grace_time
+                                 : qos.grace_time;
+      EXPECT_GE(run.during.end - run.during.begin, qos.preempt_exempt_time + grace);
+      ++victims[grace > Duration::zero() ? "grace" : "at once"];
+      victims["exempt"] += qos.preempt_exempt_time > Duration::zero() ? 1 : 0;
+      victims["backfill"] +=
+          std::ranges::any_of(runs,
+                              [&](const Run& other) {
+                                return other.backfilled && other.during.begin == run.during.end;
+                              })
+              ? 1
+              : 0;
+    }
+  }
+  for (const auto& [kind, count] : victims) EXPECT_GE(count, 10) << kind;
+}
+
+TEST(SlurmPolicy, ShortcutsChangeNoPreemptionByPartition) {
+  expect_shortcuts_to_hold(testing::PreemptionBy::kPartition);
+}
+
+TEST(SlurmPolicy, ShortcutsChangeNoPreemptionByQos) {
+  expect_shortcuts_to_hold(testing::PreemptionBy::kQos);
+}
+
+TEST(SlurmPolicy, ShortcutsChangeNoPreemptionWithinAQos) {
+  expect_shortcuts_to_hold(testing::PreemptionBy::kPriorityWithinQos);
 }
 
 TEST(ConfiguredTree, StoresSiblingsAsTheReleaseDoes) {

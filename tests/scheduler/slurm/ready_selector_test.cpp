@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <deque>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -25,35 +27,54 @@ class TwoSelectors {
       const auto id = id_at<RequestId>(i);
       all_needs.emplace_back(layout_, id, site_.requests[id].partitions.front());
     }
+    rebuild();
   }
 
   NodeSet suitable(const Needs& needs) { return eligibility_.suitable(needs); }
   std::span<const Machine::Held> held() const { return machine_.held(); }
 
-  void start_if_it_fits(const Needs& needs, Instant end) {
+  void start_if_it_fits(const Needs& needs, Instant end, Exposure exposure) {
     if (!plain_.fits_now(needs, suitable(needs))) return;
-    const auto job = id_at<JobId>(allocations_.size());
-    machine_.occupy(job, allocations_.emplace_back(plain_.allocation()), end);
-    ready_.times().occupy({end, job}, allocations_.back());
+    const JobId job{++started_};
+    const Job& kept = jobs_[job] = {plain_.allocation(), exposure};
+    machine_.occupy(job, kept.allocation, end);
+    ready_->times().occupy({end, job}, kept.allocation);
+  }
+  void end(ReleaseKey key) {
+    machine_.vacate(key.second, jobs_.at(key.second).allocation, key.first);
+    ready_->times().vacate(key, jobs_.at(key.second).allocation);
+  }
+  /// Makes the ReadySelector afresh, from the jobs that run.
+  void rebuild() {
+    ready_.emplace(layout_, machine_, guided_,
+                   [this](JobId job) { return jobs_.at(job).exposure; });
   }
 
   /// The answer of the Selector, when it sees every candidate.
-  Selected expected(const Needs& needs, const NodeSet& candidates, ReleaseKey released,
+  Selected expected(const Needs& needs, const NodeSet& candidates, const Released& released,
                     bool in_full, Purpose purpose) {
     plain_.offers().begin(needs, candidates, in_full);
     for (const Machine::Held& each : held()) {
-      if (each.key() <= released) plain_.offers().release(each, candidates);
+      if (each.key() <= released.through ||
+          released.preemptor.may_preempt(jobs_.at(each.job).exposure)) {
+        plain_.offers().release(each, candidates);
+      }
     }
     return selected(plain_.choose(purpose), plain_);
   }
-  Selected found(const Needs& needs, const NodeSet& candidates, ReleaseKey released, bool in_full,
-                 Purpose purpose) {
-    return selected(ready_.choose(needs, candidates, released, in_full, purpose), guided_);
+  Selected found(const Needs& needs, const NodeSet& candidates, const Released& released,
+                 bool in_full, Purpose purpose) {
+    return selected(ready_->choose(needs, candidates, released, in_full, purpose), guided_);
   }
 
   std::deque<Needs> all_needs;
 
  private:
+  struct Job {
+    Allocation allocation;
+    Exposure exposure;
+  };
+
   static Selected selected(bool fits, const Selector& selector) {
     if (!fits) return std::nullopt;
     return std::pair(selector.chosen(), selector.allocation().rows);
@@ -66,11 +87,26 @@ class TwoSelectors {
   Layout layout_{site_, config_};
   Eligibility eligibility_{layout_};
   Machine machine_{layout_};
-  std::deque<Allocation> allocations_;
+  std::map<JobId, Job> jobs_;
+  std::uint32_t started_ = 0;
   Selector plain_{layout_, machine_};
   Selector guided_{layout_, machine_};
-  ReadySelector ready_{layout_, machine_, guided_};
+  std::optional<ReadySelector> ready_;
 };
+
+/// Of two groups: all of the first, by priority in the second, or both.
+const std::array<PreemptableGroups, 3> kSomeGroups{
+    {{{true, false}}, {{false, false}, 1}, {{true, false}, 1}}};
+
+Preemptor random_preemptor(Random& random) {
+  if (random.chance(0.5)) return {};
+  return {&kSomeGroups[random.below(3)], random.below(4), at_second(random.below(4))};
+}
+
+Exposure random_exposure(Random& random) {
+  if (random.chance(0.2)) return {};
+  return {at_second(random.below(4)), random.below(2), random.below(4)};
+}
 
 // Few values of each argument, so that questions recur or differ in one respect.
 TEST(ReadySelector, GivesTheSelectorsAnswersHoweverOftenItIsAsked) {
@@ -84,18 +120,23 @@ TEST(ReadySelector, GivesTheSelectorsAnswersHoweverOftenItIsAsked) {
     };
     for (int round = 0; round < 20; ++round) {
       const Needs& needs = any(both.all_needs);
-      const ReleaseKey some_release = both.held().empty() ? kNoRelease : any(both.held()).key();
+      const ReleaseKey some_key = both.held().empty() ? kNoRelease.through : any(both.held()).key();
+      const std::array preemptors{random_preemptor(random), random_preemptor(random)};
       for (int question = 0; question < 12; ++question) {
         NodeSet candidates = both.suitable(needs);
         if (random.chance(0.2)) candidates.erase(NodeId{random.below(3)});
-        const ReleaseKey released = random.chance(0.5) ? kNoRelease : some_release;
+        const Released released{random.chance(0.5) ? kNoRelease.through : some_key,
+                                any(preemptors)};
         const bool in_full = random.chance(0.5);
         const Purpose purpose = random.chance(0.5) ? Purpose::kStart : Purpose::kPlan;
         const Selected expected = both.expected(needs, candidates, released, in_full, purpose);
         ASSERT_EQ(both.found(needs, candidates, released, in_full, purpose), expected);
         fits += expected ? 1 : 0;
       }
-      both.start_if_it_fits(any(both.all_needs), at_second(random.between(100, 110)));
+      both.start_if_it_fits(any(both.all_needs), at_second(random.between(100, 110)),
+                            random_exposure(random));
+      if (random.chance(0.1) && some_key != kNoRelease.through) both.end(some_key);
+      if (random.chance(0.1)) both.rebuild();
     }
   }
   EXPECT_GT(fits, 10'000);
