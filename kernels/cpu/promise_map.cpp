@@ -49,7 +49,8 @@ class PromiseGaps final : public PromiseMap {
         continue;
       }
       if (gap->from < begin) added_.push_back({taken, gap->word, gap->from, begin});
-      if ((gap->nodes &= ~taken) == 0) first_empty = gap;
+      gap->nodes &= ~taken;
+      if (gap->nodes == 0) first_empty = gap;
     }
     gaps_.erase(std::remove_if(first_empty, gaps_.end(),
                                [](const WordGap& each) { return each.nodes == 0; }),
@@ -98,8 +99,15 @@ class PromiseGaps final : public PromiseMap {
 
   void probe(std::span<const StartRequest> requests, std::span<Instant> starts) override {
     std::ranges::transform(requests, starts.begin(), [&](const StartRequest& request) {
-      const Offset start = first_start(request);
-      return start == kOpen ? kNever : instant(start);
+      // The nodes that are ready soonest mostly decide, so it looks ahead in widening rounds.
+      const Offset window_end = offset(window_.end);
+      Offset end = offset(request.not_before);
+      for (Offset width = request.nodes == 1 ? window_end : kFirstRound; end < window_end;
+           width *= 8) {
+        end += std::min(width, window_end - end);
+        if (const Offset start = first_start(request, end); start != kOpen) return instant(start);
+      }
+      return kNever;
     });
   }
 
@@ -108,6 +116,12 @@ class PromiseGaps final : public PromiseMap {
   using Offset = std::uint32_t;
   /// The end of a gap that no promise follows.
   static constexpr Offset kOpen = 0xffffffff;
+
+  /// How far a probe for several nodes looks at first.
+  static constexpr Offset kFirstRound = 512;
+  /// How many of the newest gaps that begin with it a new gap is compared with. One that is not
+  /// joined costs only time.
+  static constexpr int kTwinsSought = 8;
 
   /// Some of the nodes of one word of a NodeSet, which are unpromised over just [from, until).
   struct WordGap {
@@ -137,14 +151,23 @@ class PromiseGaps final : public PromiseMap {
     return std::ranges::upper_bound(gaps_, time, {}, &WordGap::from);
   }
 
-  /// Moves `added_` into `gaps_`, from the back, and joins those that differ only in their nodes.
+  /// Moves `added_` into `gaps_`, from the back. Gaps that differ only in their nodes are joined.
   void merge_added() {
     const auto key = [](const WordGap& gap) { return std::tuple(gap.from, gap.word, gap.until); };
     std::ranges::sort(added_, std::greater{}, key);
+    const auto twin_in_map = [&](const WordGap& gap) -> WordGap* {
+      auto other = first_after(gap.from);
+      for (int tries = 0; tries < kTwinsSought && other != gaps_.begin(); ++tries) {
+        if (key(*--other) == key(gap)) return &*other;
+        if (other->from != gap.from) break;
+      }
+      return nullptr;
+    };
     std::size_t kept = 0;
     for (const WordGap gap : added_) {
-      if (kept > 0 && key(added_[kept - 1]) == key(gap)) {
-        added_[kept - 1].nodes |= gap.nodes;
+      const bool is_like_last = kept > 0 && key(added_[kept - 1]) == key(gap);
+      if (WordGap* const twin = is_like_last ? &added_[kept - 1] : twin_in_map(gap)) {
+        twin->nodes |= gap.nodes;
       } else {
         added_[kept++] = gap;
       }
@@ -161,16 +184,17 @@ class PromiseGaps final : public PromiseMap {
     }
   }
 
-  /// Sweeps through the request's openings in the order in which they begin, until enough are open
-  /// at once. Nodes that become ready only inside their gap wait in `delayed_` for their turn.
-  Offset first_start(const StartRequest& request) {
+  /// Sweeps through the request's openings before `end`, in the order in which they begin, until
+  /// enough are open at once. Nodes that become ready only inside their gap wait in `delayed_` for
+  /// their turn.
+  Offset first_start(const StartRequest& request, Offset end) {
     const Offset not_before = offset(request.not_before);
     const Offset length = offset(window_.begin + request.duration);
     wanted_ = request.nodes;
     open_nodes_ = 0;
     open_.clear();
     delayed_.clear();
-    too_late_ = offset(window_.end);
+    too_late_ = end;
     for (const WordGap& gap : gaps_) {
       const Offset first = std::max(gap.from, not_before);
       if (first >= too_late_) break;
@@ -193,6 +217,12 @@ class PromiseGaps final : public PromiseMap {
     const ReadyTime at_first = ready_time(instant(first));
     ReadyTime latest = ready_time(instant(std::min(last, too_late_ - 1)));
     std::uint32_t count = 0;
+    if ((nodes & (nodes - 1)) != 0) {
+      if (keep_ready(ready, latest, {&nodes, 1}) == 0) return 0;
+      std::uint64_t at_once = nodes;
+      count = keep_ready(ready, at_first, {&at_once, 1});
+      nodes &= ~at_once;
+    }
     while (nodes != 0) {
       // The nodes of one running job mostly stand together.
       const ReadyTime time = ready[std::countr_zero(nodes)];

@@ -66,9 +66,8 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     test_tasks(queue.known().subspan(i), i, count_matters, cycle);
   }
 
-  const Instant until = cycle.stops_early && cycle.started == 0 && !cycle.has_sought_victims
-                            ? std::min(shortcuts_->repeats_until(), horizon_->repeats_until())
-                            : now;
+  if (!shortcuts_ || !cycle.stops_early || cycle.started > 0 || cycle.has_sought_victims) return;
+  const Instant until = std::min(shortcuts_->repeats_until(), horizon_->repeats_until());
   if (until > now + config_.bf_interval && (cycle.is_over || first_end != kWholeQueue)) {
     last_cycle_.remember(now, queue.known().first(cycle.is_over ? i : first_end), cycle.is_over,
                          until);

@@ -49,6 +49,7 @@ class Backfill {
     Instant now;
     std::vector<Start>& starts;
     std::vector<Estimate>* estimates;
+    /// Whether it ends at the horizon.
     bool stops_early = false;
     bool is_over = false;
     /// Whether a job that may preempt has fitted now. Its victims depend on who has had notice, so
@@ -61,7 +62,8 @@ class Backfill {
     absl::flat_hash_map<AssocId, std::size_t> examined_by_user;
     absl::flat_hash_map<AssocId, std::size_t> examined_by_assoc;
     absl::flat_hash_map<std::pair<AssocId, PartitionId>, std::size_t> examined_by_user_in;
-    /// With bf_one_resv_per_job: those that may still start elsewhere, but not reserve.
+    /// With bf_one_resv_per_job, the jobs that have a plan. They may still start in another
+    /// partition, but not reserve there.
     absl::flat_hash_set<JobId> planned;
   };
 

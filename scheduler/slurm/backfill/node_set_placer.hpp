@@ -19,7 +19,7 @@ class NodeSetPlacer : public Placer {
   std::span<const NodeRun> chosen() final { return chosen_; }
   Placement allocate(const Entry& job, Instant now) final;
   Instant first_promise(std::span<const NodeRun> nodes) final;
-  bool chosen_are_promised(Interval during) final;
+  bool chosen_are_promised(Interval during) override;
   Promise promise_chosen(Interval during) override;
 
   PromiseMap& map() { return *map_; }

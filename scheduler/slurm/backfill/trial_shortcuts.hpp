@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "scheduler/slurm/backfill/trials.hpp"
 

@@ -8,9 +8,9 @@ namespace {
 struct OfferRun {
   std::span<const NodeId> nodes;
   std::uint32_t weight = 0;
-  /// Of the nodes that are not required.
+  /// What its nodes offer, apart from those that the job requires.
   Supply supply;
-  /// The position of the first that is.
+  /// The position of its first required node.
   std::optional<std::size_t> required;
 };
 
@@ -42,7 +42,7 @@ bool displaces(const Choice& choice, const OfferRun& run, const OfferRun& best) 
   return fits_better(choice, run.supply, best.supply);
 }
 
-/// The node with the fewest CPUs on offer that makes the job up by itself.
+/// The node with the fewest CPUs on offer that gives the job all that it lacks.
 std::optional<NodeId> tightest_node(const Choice& choice, const OfferRun& run) {
   const Offers& offers = choice.offers();
   std::optional<NodeId> best;

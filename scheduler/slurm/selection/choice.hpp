@@ -32,7 +32,7 @@ class Choice {
   std::span<const NodeId> taken() const { return taken_; }
   const Supply& lacking() const { return lacking_; }
 
-  /// Whether this would make the job up, if only with its fewest nodes.
+  /// Whether this supply would give the job all that it lacks, if only with its fewest nodes.
   bool is_enough(const Supply& supply) const {
     const Needs& needs = offers_.needs();
     return supply.nodes >= lacking_.nodes - (needs.wanted_nodes - needs.min_nodes) &&

@@ -16,7 +16,8 @@ std::uint32_t size_class(NodeRun run) {
   return std::min(run.count, kExactSizes + std::bit_width(run.count / kExactSizes));
 }
 
-/// Its low half is the run's first node. A run that is too small wraps round to a huge surplus.
+/// Returns the least surplus in the high half, and that run's first node in the low half. A run
+/// that is too small wraps round to a huge surplus.
 std::uint64_t tightest_fit(std::span<const NodeRun> runs, std::uint32_t count) {
   std::uint64_t best = ~std::uint64_t{0};
   for (const NodeRun run : runs) {
@@ -42,7 +43,8 @@ NodeList EqualNodes::choose(std::span<const NodeRun> runs, std::uint32_t count) 
   return nodes;
 }
 
-/// Until one of the rest is enough. Only the class of sizes in which that happens is put in order.
+/// Takes the largest runs until one of the rest is enough. Only the class of sizes in which that
+/// happens is put in order.
 EqualNodes::Fit EqualNodes::take_largest(std::span<const NodeRun> runs, std::uint32_t count) {
   std::array<std::uint32_t, kSizeClasses> nodes_in{};
   std::uint32_t border = 0;

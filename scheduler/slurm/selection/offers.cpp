@@ -9,24 +9,24 @@ void Offers::begin(const Needs& needs, const NodeSet& candidates, bool in_full) 
   open_ = machine_.idle();
   if (!needs.is_whole) open_ |= machine_.partly_free();
   open_ &= candidates;
-  open_.for_each([&](NodeId node) { reckon(node); });
+  open_.for_each([&](NodeId node) { update_offer(node); });
 }
 
 void Offers::begin_on_idle(const Needs& needs, const NodeSet& candidates) {
   clear(needs, false, true);
-  candidates.for_each([&](NodeId node) { reckon(node); });
+  candidates.for_each([&](NodeId node) { update_offer(node); });
 }
 
 void Offers::add(NodeId node, Row used) {
   imagined_.resize(layout_.nodes() * used.size());
   std::ranges::copy(used, &imagined_[index(node) * used.size()]);
   changed_.insert(node);
-  reckon(node);
+  update_offer(node);
 }
 
 void Offers::shrink() {
   in_full_ = false;
-  if (needs_->offers_fit_tasks) offering_.for_each([&](NodeId node) { reckon(node); });
+  if (needs_->offers_fit_tasks) offering_.for_each([&](NodeId node) { update_offer(node); });
 }
 
 void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
@@ -41,7 +41,7 @@ void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
         imagined_[index(node) * size + i] = before[i] - share[i];
       changed_.insert(node);
     }
-    reckon(node);
+    update_offer(node);
   });
 }
 
@@ -71,8 +71,8 @@ void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   has_large_offer_ = false;
 }
 
-/// A node that offers something never comes to offer nothing.
-void Offers::reckon(NodeId node) {
+/// Jobs only leave, so a node that has offered something never has to be taken out again.
+void Offers::update_offer(NodeId node) {
   const std::uint32_t offer = needs_->offer(layout_.capacity(node), used(node), in_full_);
   if (offer == 0) return;
   if (offering_.contains(node)) {

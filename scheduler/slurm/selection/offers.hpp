@@ -40,19 +40,19 @@ class Offers {
   void release(const Machine::Held& held, const NodeSet& candidates);
 
   const Needs& needs() const { return *needs_; }
-  /// Those that offer anything.
+  /// The candidates that offer anything.
   const NodeSet& nodes() const { return offering_; }
   std::uint32_t cpus(NodeId node) const { return cpus_[node]; }
   Supply supply(NodeId node) const;
   Row used(NodeId node) const;
-  /// If not, no selection can succeed.
+  /// A quick test of the totals. If it fails, no selection can succeed.
   bool may_suffice() const {
     return total_.nodes >= needs_->min_nodes && total_.cpus >= needs_->cpus && has_large_offer_;
   }
 
  private:
   void clear(const Needs& needs, bool in_full, bool on_idle);
-  void reckon(NodeId node);
+  void update_offer(NodeId node);
 
   const Layout& layout_;
   const Machine& machine_;
@@ -61,7 +61,7 @@ class Offers {
   bool on_idle_ = false;
 
   NodeSet offering_;
-  /// Means something only for those.
+  /// What each node of `offering_` offers. The other entries are stale.
   Column<NodeId, std::uint32_t> cpus_;
   Supply total_;
   /// Whether the most nodes that the job may have would do, if all offered as much as one does.

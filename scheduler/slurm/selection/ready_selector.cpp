@@ -56,12 +56,6 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
              .least_weight = least_weight};
 }
 
-bool ReadySelector::may_make_room(const Needs& needs, const Preemptor& preemptor,
-                                  const NodeSet& candidates) {
-  return preemptor.may_preempt_any() &&
-         keep_useful(needs, preemptor, kReadyNow, ready_ = candidates);
-}
-
 bool ReadySelector::keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time,
                                 NodeSet& nodes) {
   const Demand& demand = demand_of(needs, preemptor);

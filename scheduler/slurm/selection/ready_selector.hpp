@@ -2,6 +2,7 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <array>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -41,16 +42,20 @@ class ReadySelector {
   ReadyTimes& times() { return times_; }
   const Demand& demand_of(const Needs& needs, const Preemptor& preemptor) {
     const DemandKey key{&needs, preemptor.groups};
-    if (key != last_key_) last_demand_ = &find_demand(last_key_ = key);
-    return *last_demand_;
+    auto& [last_key, demand] = last_demands_[preemptor.may_preempt_any() ? 1 : 0];
+    if (key != last_key) demand = &find_demand(last_key = key);
+    return *demand;
   }
 
   /// Only so many nodes can take a job before another ends, whatever it may preempt.
   std::uint64_t most_nodes_with_room() const {
     return machine_.idle_count() + machine_.partly_free().count() + times_.preemptable_nodes();
   }
-  /// If not, no preemption can make room for the job now.
-  bool may_make_room(const Needs& needs, const Preemptor& preemptor, const NodeSet& candidates);
+  /// If not, the job cannot fit on the candidates by `time`, whatever it preempts.
+  bool may_fit_by(ReadyTime time, const Needs& needs, const Preemptor& preemptor,
+                  const NodeSet& candidates) {
+    return keep_useful(needs, preemptor, time, ready_ = candidates);
+  }
   /// Keeps those of `nodes` that are useful by `time`, and returns whether they may be enough.
   bool keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time, NodeSet& nodes);
   /// The first time at which that holds.
@@ -78,8 +83,8 @@ class ReadySelector {
   Selector& selector_;
   ReadyTimes times_;
   absl::node_hash_map<DemandKey, Demand> demands_;
-  DemandKey last_key_;
-  const Demand* last_demand_ = nullptr;
+  /// A trial asks in turn without and with preemption.
+  std::array<std::pair<DemandKey, const Demand*>, 2> last_demands_{};
   RecentChoices recent_;
 
   // The choice under way.

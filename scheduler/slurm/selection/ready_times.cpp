@@ -156,7 +156,7 @@ ReadyTime ReadyTimes::time_of(const Table& table, NodeId node) const {
     return !table.preemptor.may_preempt(each.exposure);
   };
   if (room.is_whole) {
-    const auto last = std::find_if(tenants.rbegin(), tenants.rend(), stays);
+    const auto last = std::ranges::find_if(tenants.rbegin(), tenants.rend(), stays);
     return last == tenants.rend() ? kReadyNow : ready_time(last->key.first);
   }
 

@@ -26,7 +26,7 @@ class Selector {
   bool choose_at_once();
   /// Takes the nodes that an earlier choose() gave. The offers hold at least those.
   void choose_again(const NodeList& nodes) { chosen_ = nodes; }
-  /// After choose() has succeeded.
+  /// The nodes of the last choose() that succeeded.
   const NodeList& chosen() const { return chosen_; }
   Allocation allocation() const;
 

@@ -66,7 +66,7 @@ std::optional<std::uint32_t> top_switch(const Choice& choice, std::span<const Br
   return best;
 }
 
-/// Takes the lighter weight classes in full, and returns the one that makes the job up.
+/// Takes the lighter weight classes in full, and returns the class that has the rest.
 std::vector<NodeId> last_weight_class(Choice& choice, std::span<const NodeId> pool) {
   std::map<std::uint32_t, std::pair<Supply, std::vector<NodeId>>> classes;
   for (const NodeId node : pool) {

@@ -30,7 +30,8 @@ class CandidatesByTime {
     const auto end = static_cast<ReleaseRank>(
         std::ranges::upper_bound(held_, time, {}, &Machine::Held::expected_end) - held_.begin());
     for (ReleaseRank i = end; i-- > next_;) {
-      if (!is_in_the_way(held_[i])) continue;
+      // Before the first selection any job will do as the mark, since no batch starts from it.
+      if (fits_tried_ > 0 && !is_in_the_way(held_[i])) continue;
       released_ = rank_of(i);
       break;
     }
@@ -56,11 +57,14 @@ class CandidatesByTime {
   /// when enough nodes are ready than to count them after each.
   static constexpr std::uint32_t kFitsBeforeSearch = 16;
 
-  /// After the first selection, the jobs that may be preempted have left.
+  /// It is asked only after the first selection, when the jobs that may be preempted have left.
   bool is_in_the_way(const Machine::Held& held) const {
-    return candidates_.count_in(held.nodes) > 0 &&
-           !(fits_tried_ > 0 && preemptor_.may_preempt_any() &&
-             preemptor_.may_preempt(selector_.times().exposure_of(held)));
+    const bool holds_candidate = held.nodes.count == 1 ? candidates_.contains(held.nodes.first)
+                                                       : candidates_.count_in(held.nodes) > 0;
+    return holds_candidate && !(preemptor_.may_preempt_any() && is_exposed(held));
+  }
+  bool is_exposed(const Machine::Held& held) const {
+    return preemptor_.may_preempt(selector_.times().exposure_of(held));
   }
 
   bool choose_after(ReleaseKey key) {
@@ -104,12 +108,32 @@ void ReadyPlacer::reset(Instant now, Interval window) {
   known_.clear();
 }
 
+/// Promises are on the grid, so the candidates have none in any step that their trial touches.
+bool ReadyPlacer::chosen_are_promised(Interval during) {
+  const bool is_within_trial = during.begin + config_.bf_resolution > last_unpromised_.begin &&
+                               during.end - config_.bf_resolution < last_unpromised_.end;
+  return !is_within_trial && NodeSetPlacer::chosen_are_promised(during);
+}
+
 Placer::Promise ReadyPlacer::promise_chosen(Interval during) {
-  ++changes_;
+  note_change();
   return NodeSetPlacer::promise_chosen(during);
 }
 
+void ReadyPlacer::note_change() {
+  ++changes_;
+  batch_size_ = 1;
+}
+
 std::optional<Instant> ReadyPlacer::fit(const Trial& trial, const NodeSet& candidates) {
+  last_unpromised_ = trial.unpromised();
+  // No job that ends after the next trial time is released, so nodes must be ready by then.
+  if (config_.releases_stop_at_next_trial() &&
+      !dispatch_.ready_selector().may_fit_by(ready_time(trial.next), *trial.job.needs,
+                                             dispatch_.preemption().preemptor(trial.job, now_),
+                                             candidates)) {
+    return std::nullopt;
+  }
   CandidatesByTime by_time(dispatch_, candidates, trial);
   const std::optional<Instant> start =
       Releases(config_, dispatch_.machine(), by_time).until_fit(trial);
@@ -147,11 +171,12 @@ ReadyPlacer::Shape ReadyPlacer::shape_of(const Entry& job) const {
   return {job.needs, job.duration().count(), preemptor.groups, preemptor.priority};
 }
 
-/// Finds the first job's bound, in one batch with those of the next jobs that have none yet.
+/// Finds the first job's bound, in one batch with those of the next jobs that have none yet. A
+/// change to the map outdates the rest of a batch, so batches grow only while there is none.
 void ReadyPlacer::probe_new_shapes(std::span<const Entry> jobs) {
   shapes_.clear();
   requests_.clear();
-  for (const Entry& job : jobs.first(std::min(jobs.size(), eligible_.size()))) {
+  for (const Entry& job : jobs.first(std::min(jobs.size(), batch_size_))) {
     const Shape shape = shape_of(job);
     // Jobs that preempt by priority take turns with one table of ready times.
     const bool needs_own_batch = std::get<std::uint32_t>(shape) != 0;
@@ -160,6 +185,7 @@ void ReadyPlacer::probe_new_shapes(std::span<const Entry> jobs) {
     shapes_.push_back(shape);
     if (needs_own_batch) break;
   }
+  batch_size_ = std::min(2 * batch_size_, eligible_.size());
   times_.resize(requests_.size());
   map().probe(requests_, times_);
   for (std::size_t i = 0; i < shapes_.size(); ++i) {

@@ -21,7 +21,8 @@ class ReadyPlacer final : public NodeSetPlacer, public StartBounds {
         config_(dispatch.layout().config()) {}
 
   void reset(Instant now, Interval window) override;
-  void job_started(JobId /*job*/) override { ++changes_; }
+  void job_started(JobId /*job*/) override { note_change(); }
+  bool chosen_are_promised(Interval during) override;
   Promise promise_chosen(Interval during) override;
 
   Instant bound(std::span<const Entry> jobs, Instant time) override;
@@ -39,6 +40,7 @@ class ReadyPlacer final : public NodeSetPlacer, public StartBounds {
   };
 
   std::optional<Instant> fit(const Trial& trial, const NodeSet& candidates) override;
+  void note_change();
   Shape shape_of(const Entry& job) const;
   void probe_new_shapes(std::span<const Entry> jobs);
   Instant probe(const Entry& job, Instant from);
@@ -49,10 +51,13 @@ class ReadyPlacer final : public NodeSetPlacer, public StartBounds {
   const Config& config_;
   Instant now_;
   Interval window_;
+  Interval last_unpromised_;
   /// Counts the starts and the promises.
   std::uint64_t changes_ = 0;
   absl::flat_hash_map<Shape, KnownBound> known_;
 
+  // For a batch of bounds.
+  std::size_t batch_size_ = 1;
   std::vector<Shape> shapes_;
   std::vector<StartRequest> requests_;
   std::array<NodeSet, ReadyTimes::kCallsOutlasted> eligible_;

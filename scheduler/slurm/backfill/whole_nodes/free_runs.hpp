@@ -59,7 +59,7 @@ class FreeRuns {
       break;
     }
     while (take_in_block(time, wanted) && seen_ < blocks &&
-           is_due(map_.block(seen_).ranks.front(), time, wanted)) {
+           should_take(map_.block(seen_).ranks.front(), time, wanted)) {
       take_blocks(seen_ + 1, 0);
     }
   }
@@ -76,7 +76,7 @@ class FreeRuns {
     return rank == 0 || held_[rank - 1].expected_end <= time;
   }
   /// Whether to take a run of this rank. The runs of one job are all taken, or none is.
-  bool is_due(ReleaseRank rank, Instant time, std::uint32_t wanted) const {
+  bool should_take(ReleaseRank rank, Instant time, std::uint32_t wanted) const {
     return (count_ < wanted || rank == last_) && ends_by(rank, time);
   }
 
@@ -87,7 +87,7 @@ class FreeRuns {
     for (; rest_ != 0; rest_ &= rest_ - 1) {
       const int place = std::countr_zero(rest_);
       const ReleaseRank rank = block.ranks[place];
-      if (!is_due(rank, time, wanted)) return false;
+      if (!should_take(rank, time, wanted)) return false;
       count_ += block.counts[place];
       last_ = rank;
     }

@@ -40,8 +40,8 @@ void RunChooser::choose(std::span<const std::uint64_t> released, const Needs& ne
   choice.runs.resize(count);
 }
 
-/// Each piece merges with what ends where it begins and what begins where it ends, without a
-/// branch.
+/// Returns the released runs, with those that touch joined. Each run merges with the one that ends
+/// where it begins and the one that begins where it ends, without a branch.
 std::span<const NodeRun> RunChooser::join(std::span<const std::uint64_t> released) {
   if (runs_.size() < 64 * released.size()) runs_.resize(128 * released.size());
   Border* const borders = borders_.data();

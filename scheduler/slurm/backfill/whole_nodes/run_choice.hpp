@@ -21,7 +21,8 @@ class RunChooser {
   /// A run's block times 64, plus its place there.
   using Address = std::uint32_t;
 
-  /// What meets at the border before a node. With nothing there, both are that node.
+  /// The far ends of the runs that meet at the border before a node. Where there is no run, the
+  /// value is that node.
   struct Border {
     std::uint32_t begin_of_left;
     std::uint32_t end_of_right;

@@ -46,7 +46,7 @@ class RunHorizon final : public Horizon {
   std::vector<std::size_t> sure_;
   std::size_t sure_passed_ = 0;
   std::size_t unsure_tested_ = 0;
-  /// The nodes in Machine::held() from each entry on.
+  /// How many nodes Machine::held() has from each entry on.
   std::vector<std::uint32_t> held_from_;
 };
 

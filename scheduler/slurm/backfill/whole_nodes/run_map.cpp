@@ -31,7 +31,7 @@ void RunMap::reset(Interval window) {
   const std::size_t runs = idle + held.size();
   while (order_.size() * kFirstRuns < runs) new_block(order_.size());
 
-  // From the back, since a job's rank is that of its last run.
+  // The blocks are filled from the back, since a job's rank is that of its last run.
   auto rank = static_cast<ReleaseRank>(held.size());
   for (std::size_t position = order_.size(); position-- > 0;) {
     Block& block = as_block(order_[position]);
