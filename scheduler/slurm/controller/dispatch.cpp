@@ -103,8 +103,9 @@ std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& cand
                                                               false, Purpose::kStart)
                                     : selector_.fits_now(*entry.needs, candidates);
   if (fits) return Placement{selector_.allocation()};
-  if (ready_selector_ && !ready_selector_->may_make_room(
-                             *entry.needs, preemption_.preemptor(entry, now), candidates)) {
+  if (ready_selector_ &&
+      !ready_selector_->may_fit_by(kReadyNow, *entry.needs, preemption_.preemptor(entry, now),
+                                   candidates)) {
     return std::nullopt;
   }
   return preemption_.make_room(entry, candidates, now, selector_);
