@@ -49,7 +49,8 @@ class PromiseGaps final : public PromiseMap {
         continue;
       }
       if (gap->from < begin) added_.push_back({taken, gap->word, gap->from, begin});
-      if ((gap->nodes &= ~taken) == 0) first_empty = gap;
+      gap->nodes &= ~taken;
+      if (gap->nodes == 0) first_empty = gap;
     }
     gaps_.erase(std::remove_if(first_empty, gaps_.end(),
                                [](const WordGap& each) { return each.nodes == 0; }),
@@ -98,8 +99,15 @@ class PromiseGaps final : public PromiseMap {
 
   void probe(std::span<const StartRequest> requests, std::span<Instant> starts) override {
     std::ranges::transform(requests, starts.begin(), [&](const StartRequest& request) {
-      const Offset start = first_start(request);
-      return start == kOpen ? kNever : instant(start);
+      // The nodes that are ready soonest mostly decide, so it looks ahead in widening rounds.
+      const Offset window_end = offset(window_.end);
+      Offset end = offset(request.not_before);
+      for (Offset width = request.nodes == 1 ? window_end : kFirstRound; end < window_end;
+           width *= 8) {
+        end += std::min(width, window_end - end);
+        if (const Offset start = first_start(request, end); start != kOpen) return instant(start);
+      }
+      return kNever;
     });
   }
 
@@ -109,6 +117,8 @@ class PromiseGaps final : public PromiseMap {
   /// The end of a gap that no promise follows.
   static constexpr Offset kOpen = 0xffffffff;
 
+  /// How far a probe for several nodes looks at first.
+  static constexpr Offset kFirstRound = 512;
   /// How many of the newest gaps that begin with it a new gap is compared with. One that is not
   /// joined costs only time.
   static constexpr int kTwinsSought = 8;
@@ -174,16 +184,17 @@ class PromiseGaps final : public PromiseMap {
     }
   }
 
-  /// Sweeps through the request's openings in the order in which they begin, until enough are open
-  /// at once. Nodes that become ready only inside their gap wait in `delayed_` for their turn.
-  Offset first_start(const StartRequest& request) {
+  /// Sweeps through the request's openings before `end`, in the order in which they begin, until
+  /// enough are open at once. Nodes that become ready only inside their gap wait in `delayed_` for
+  /// their turn.
+  Offset first_start(const StartRequest& request, Offset end) {
     const Offset not_before = offset(request.not_before);
     const Offset length = offset(window_.begin + request.duration);
     wanted_ = request.nodes;
     open_nodes_ = 0;
     open_.clear();
     delayed_.clear();
-    too_late_ = offset(window_.end);
+    too_late_ = end;
     for (const WordGap& gap : gaps_) {
       const Offset first = std::max(gap.from, not_before);
       if (first >= too_late_) break;
@@ -206,6 +217,12 @@ class PromiseGaps final : public PromiseMap {
     const ReadyTime at_first = ready_time(instant(first));
     ReadyTime latest = ready_time(instant(std::min(last, too_late_ - 1)));
     std::uint32_t count = 0;
+    if ((nodes & (nodes - 1)) != 0) {
+      if (keep_ready(ready, latest, {&nodes, 1}) == 0) return 0;
+      std::uint64_t at_once = nodes;
+      count = keep_ready(ready, at_first, {&at_once, 1});
+      nodes &= ~at_once;
+    }
     while (nodes != 0) {
       // The nodes of one running job mostly stand together.
       const ReadyTime time = ready[std::countr_zero(nodes)];
