@@ -23,24 +23,24 @@ set(sources
     reference/usage.cpp
     core/huge_pages.cpp
     cpu/dynamic_priority.cpp
-    cpu/editable_layout.cpp
-    cpu/fair_tree.cpp
-    cpu/free_map.cpp
-    cpu/gap_list.cpp
-    cpu/interval_filter.cpp
+    cpu/tree/editable_layout.cpp
+    cpu/tree/fair_tree.cpp
+    cpu/slots/free_map.cpp
+    cpu/slots/gap_list.cpp
+    cpu/slots/interval_filter.cpp
     cpu/maui_passes.cpp
-    cpu/order.cpp
+    cpu/queue/order.cpp
     cpu/priority_passes.cpp
-    cpu/promise_map.cpp
-    cpu/queue.cpp
-    cpu/radix_sort.cpp
-    cpu/ready_time.cpp
-    cpu/run_block.cpp
-    cpu/score.cpp
-    cpu/selection.cpp
-    cpu/sibling_order.cpp
-    cpu/slot_search.cpp
-    cpu/usage.cpp
+    cpu/slots/promise_map.cpp
+    cpu/queue/queue.cpp
+    cpu/queue/radix_sort.cpp
+    cpu/slots/ready_time.cpp
+    cpu/slots/run_block.cpp
+    cpu/queue/score.cpp
+    cpu/queue/selection.cpp
+    cpu/tree/sibling_order.cpp
+    cpu/slots/slot_search.cpp
+    cpu/tree/usage.cpp
     core/workers.cpp)
 add_library(fairwarp_kernels STATIC ${sources})
 target_link_libraries(fairwarp_kernels PUBLIC fairwarp_options PRIVATE hwy::hwy TBB::tbb)
@@ -48,8 +48,8 @@ target_link_libraries(fairwarp_kernels PUBLIC fairwarp_options PRIVATE hwy::hwy 
 target_compile_options(fairwarp_kernels PRIVATE $<$<BOOL:${FAIRWARP_SANITIZER}>:-O1>)
 # Highway includes each of these again for every instruction set.
 set_source_files_properties(
-  cpu/interval_filter.cpp cpu/ready_time.cpp cpu/run_block.cpp cpu/score.cpp cpu/selection.cpp
-  cpu/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  cpu/slots/interval_filter.cpp cpu/slots/ready_time.cpp cpu/slots/run_block.cpp cpu/queue/score.cpp cpu/queue/selection.cpp
+  cpu/tree/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # fairwarp_kernels leaves the functions of cuda/backend.hpp undefined. A program picks them by
 # linking fairwarp_cuda, or the tests' emulated twin.

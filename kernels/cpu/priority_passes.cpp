@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "kernels/cpu/backend.hpp"
-#include "kernels/cpu/fair_tree.hpp"
-#include "kernels/cpu/order.hpp"
-#include "kernels/cpu/queue.hpp"
-#include "kernels/cpu/score.hpp"
-#include "kernels/cpu/usage.hpp"
+#include "kernels/cpu/queue/order.hpp"
+#include "kernels/cpu/queue/queue.hpp"
+#include "kernels/cpu/queue/score.hpp"
+#include "kernels/cpu/tree/fair_tree.hpp"
+#include "kernels/cpu/tree/usage.hpp"
 
 namespace fairwarp::cpu {
 namespace {

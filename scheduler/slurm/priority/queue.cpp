@@ -36,8 +36,9 @@ PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Acco
       scoring_(other.scoring_, layout),
       entries_(other.entries_),
       removed_(other.removed_),
-      entries_by_size_(other.entries_by_size_),
-      entries_by_partition_(other.entries_by_partition_),
+      jobs_by_request_(other.jobs_by_request_),
+      requests_by_size_(other.requests_by_size_),
+      requests_by_partition_(other.requests_by_partition_),
       has_sized_jobs_(other.has_sized_jobs_),
       latest_(other.latest_),
       late_(other.late_),
@@ -49,17 +50,21 @@ PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Acco
   }
 }
 
-void PendingQueue::count(const Request& request, int sign) {
-  const auto change = static_cast<std::size_t>(sign);
-  if ((entries_by_size_[request.min_nodes] += change) == 0)
-    entries_by_size_.erase(request.min_nodes);
-  entries_by_partition_.resize(layout_.site().partitions.size());
-  for (const PartitionId partition : request.partitions) entries_by_partition_[partition] += change;
+/// Only a request's first job and its last change the other counts.
+void PendingQueue::count(RequestId id, int sign) {
+  if (index(id) >= jobs_by_request_.size()) jobs_by_request_.resize(index(id) + 1);
+  const std::uint32_t jobs = jobs_by_request_[id] += sign;
+  if (jobs != (sign > 0 ? 1 : 0)) return;
+  const Request& request = layout_.site().requests[id];
+  if ((requests_by_size_[request.min_nodes] += sign) == 0)
+    requests_by_size_.erase(request.min_nodes);
+  requests_by_partition_.resize(layout_.site().partitions.size());
+  for (const PartitionId partition : request.partitions) requests_by_partition_[partition] += sign;
 }
 
 void PendingQueue::add(WaitingJob& job) {
   const Request& request = layout_.site().requests[job.submission.request];
-  count(request, 1);
+  count(job.submission.request, 1);
   has_sized_jobs_ |= !job.submission.outside;
   const WaitingJob::Arrival arrival = job.arrival();
   const bool is_late = arrival < latest_;
@@ -80,8 +85,8 @@ void PendingQueue::update(const WaitingJob& job) {
 
 void PendingQueue::replace(WaitingJob& job, RequestId old_request) {
   const Request& request = layout_.site().requests[job.submission.request];
-  count(layout_.site().requests[old_request], -1);
-  count(request, 1);
+  count(old_request, -1);
+  count(job.submission.request, 1);
   has_sized_jobs_ |= !job.submission.outside;
   Entry* entry = &entries_[job.first_entry];
   for_each_entry(job, request, [&](const Entry& fresh) {
@@ -98,7 +103,7 @@ void PendingQueue::remove(std::span<WaitingJob* const> jobs) {
   std::size_t in_head = 0;
   for (WaitingJob* const job : jobs) {
     job->is_leaving = true;
-    count(layout_.site().requests[job->submission.request], -1);
+    count(job->submission.request, -1);
     for (std::uint32_t i = 0; i < job->entries; ++i) {
       const EntryId id{index(job->first_entry) + i};
       Entry& entry = entries_[id];

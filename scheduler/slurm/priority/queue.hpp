@@ -35,9 +35,10 @@ class PendingQueue {
   std::size_t size() const { return entries_.size() - removed_; }
   bool empty() const { return size() == 0; }
   /// No entry needs fewer. The queue is not empty.
-  std::uint32_t fewest_nodes() const { return entries_by_size_.begin()->first; }
+  std::uint32_t fewest_nodes() const { return requests_by_size_.begin()->first; }
   bool has_entries_in(PartitionId partition) const {
-    return index(partition) < entries_by_partition_.size() && entries_by_partition_[partition] > 0;
+    return index(partition) < requests_by_partition_.size() &&
+           requests_by_partition_[partition] > 0;
   }
 
   /// Gives the job its entries.
@@ -102,7 +103,7 @@ class PendingQueue {
 
   PriorityPasses& passes() const { return accounting_.passes(); }
   void prepare_passes(bool needs_fairshare);
-  void count(const Request& request, int sign);
+  void count(RequestId id, int sign);
   void log(EntryId id);
   void send(Instant now, bool scores_all);
   void send_new(bool keeps_priorities);
@@ -125,8 +126,10 @@ class PendingQueue {
   std::size_t removed_ = 0;
   /// The entries before this are resolved.
   std::size_t resolved_ = 0;
-  absl::btree_map<std::uint32_t, std::size_t> entries_by_size_;
-  Column<PartitionId, std::size_t> entries_by_partition_;
+  Column<RequestId, std::uint32_t> jobs_by_request_;
+  // Of the requests that have jobs.
+  absl::btree_map<std::uint32_t, std::uint32_t> requests_by_size_;
+  Column<PartitionId, std::uint32_t> requests_by_partition_;
   /// Whether any job's priority has depended on its Needs.
   bool has_sized_jobs_ = false;
 

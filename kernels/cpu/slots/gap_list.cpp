@@ -1,4 +1,4 @@
-#include "kernels/cpu/gap_list.hpp"
+#include "kernels/cpu/slots/gap_list.hpp"
 
 #include <cassert>
 #include <cstring>

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/gap_list.hpp"
+#include "kernels/cpu/slots/gap_list.hpp"
 #include "kernels/slot_search.hpp"
 
 namespace fairwarp::cpu {

@@ -1,4 +1,4 @@
-#include "kernels/cpu/fair_tree.hpp"
+#include "kernels/cpu/tree/fair_tree.hpp"
 
 #include <algorithm>
 #include <cassert>

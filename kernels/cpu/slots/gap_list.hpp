@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "kernels/core/types.hpp"
-#include "kernels/cpu/slot_tuning.hpp"
+#include "kernels/cpu/slots/slot_tuning.hpp"
 
 namespace fairwarp::cpu {
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/sibling_order.hpp"
+#include "kernels/cpu/tree/sibling_order.hpp"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
-#include "kernels/cpu/interval_filter.hpp"
+#include "kernels/cpu/slots/interval_filter.hpp"
 
 #include <array>
 #include <bit>
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/interval_filter.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/slots/interval_filter.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

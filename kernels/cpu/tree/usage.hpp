@@ -6,7 +6,7 @@
 #include "kernels/arithmetic/usage.hpp"
 #include "kernels/core/huge_pages.hpp"
 #include "kernels/core/workers.hpp"
-#include "kernels/cpu/editable_layout.hpp"
+#include "kernels/cpu/tree/editable_layout.hpp"
 #include "kernels/priority_passes.hpp"
 
 namespace fairwarp::cpu {

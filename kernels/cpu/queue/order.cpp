@@ -1,4 +1,4 @@
-#include "kernels/cpu/order.hpp"
+#include "kernels/cpu/queue/order.hpp"
 
 #include <algorithm>
 #include <cmath>

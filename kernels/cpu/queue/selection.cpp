@@ -1,10 +1,10 @@
-#include "kernels/cpu/selection.hpp"
+#include "kernels/cpu/queue/selection.hpp"
 
 #include <array>
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/selection.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/queue/selection.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/cpu/queue.hpp"
+#include "kernels/cpu/queue/queue.hpp"
 
 namespace fairwarp::cpu {
 

@@ -7,7 +7,7 @@
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/ready_time.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/slots/ready_time.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -8,8 +8,8 @@
 #include "kernels/core/huge_pages.hpp"
 #include "kernels/core/workers.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
-#include "kernels/cpu/queue.hpp"
-#include "kernels/cpu/selection.hpp"
+#include "kernels/cpu/queue/queue.hpp"
+#include "kernels/cpu/queue/selection.hpp"
 
 namespace fairwarp::cpu {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/free_map.hpp"
-#include "kernels/cpu/shape_bounds.hpp"
+#include "kernels/cpu/slots/free_map.hpp"
+#include "kernels/cpu/slots/shape_bounds.hpp"
 
 namespace fairwarp::cpu {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/core/workers.hpp"
-#include "kernels/cpu/fairshare.hpp"
-#include "kernels/cpu/queue.hpp"
+#include "kernels/cpu/queue/queue.hpp"
+#include "kernels/cpu/tree/fairshare.hpp"
 
 namespace fairwarp::cpu {
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/free_map.hpp"
+#include "kernels/cpu/slots/free_map.hpp"
 
 #include <algorithm>
 #include <bit>

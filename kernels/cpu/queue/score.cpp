@@ -7,7 +7,7 @@
 // terms differ by at most one more each, and the estimate's conversion to fixed point adds 4. The
 // total, 21 * 2^-19, is below kMargin.
 
-#include "kernels/cpu/score.hpp"
+#include "kernels/cpu/queue/score.hpp"
 
 #include <cstdlib>
 
@@ -15,7 +15,7 @@
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/score.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/queue/score.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/slot_tuning.hpp"
+#include "kernels/cpu/slots/slot_tuning.hpp"
 #include "kernels/slot_search.hpp"
 
 namespace fairwarp::cpu {

@@ -6,9 +6,9 @@
 
 #include "kernels/core/huge_pages.hpp"
 #include "kernels/core/workers.hpp"
-#include "kernels/cpu/editable_layout.hpp"
-#include "kernels/cpu/fairshare.hpp"
-#include "kernels/cpu/sibling_order.hpp"
+#include "kernels/cpu/tree/editable_layout.hpp"
+#include "kernels/cpu/tree/fairshare.hpp"
+#include "kernels/cpu/tree/sibling_order.hpp"
 
 namespace fairwarp::cpu {
 

@@ -9,10 +9,10 @@
 #include "kernels/core/column.hpp"
 #include "kernels/core/workers.hpp"
 #include "kernels/cpu/backend.hpp"
-#include "kernels/cpu/free_map.hpp"
-#include "kernels/cpu/ranked_mask.hpp"
-#include "kernels/cpu/slot_finder.hpp"
-#include "kernels/cpu/slot_tuning.hpp"
+#include "kernels/cpu/slots/free_map.hpp"
+#include "kernels/cpu/slots/ranked_mask.hpp"
+#include "kernels/cpu/slots/slot_finder.hpp"
+#include "kernels/cpu/slots/slot_tuning.hpp"
 
 namespace fairwarp::cpu {
 namespace {

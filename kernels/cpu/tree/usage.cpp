@@ -1,4 +1,4 @@
-#include "kernels/cpu/usage.hpp"
+#include "kernels/cpu/tree/usage.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/usage.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/tree/usage.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -2,7 +2,7 @@
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/run_block.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/slots/run_block.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

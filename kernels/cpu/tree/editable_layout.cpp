@@ -1,4 +1,4 @@
-#include "kernels/cpu/editable_layout.hpp"
+#include "kernels/cpu/tree/editable_layout.hpp"
 
 #include <map>
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/queue.hpp"
+#include "kernels/cpu/queue/queue.hpp"
 
 #include <algorithm>
 #include <cassert>

@@ -1,4 +1,4 @@
-#include "kernels/cpu/radix_sort.hpp"
+#include "kernels/cpu/queue/radix_sort.hpp"
 
 #include <algorithm>
 #include <atomic>
