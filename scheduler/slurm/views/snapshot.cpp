@@ -84,10 +84,10 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
   controller_.admit(now);
 }
 
-Snapshot::Snapshot(const Site& site, const ListedController& live, const Execution& execution,
+Snapshot::Snapshot(const Site& site, const ListedController& live, Execution execution,
                    Instant now)
     : site_(site),
-      execution_(execution),
+      execution_(std::move(execution)),
       now_(now),
       controller_(live.controller),
       keys_(live.keys) {
@@ -106,8 +106,7 @@ void Snapshot::index_jobs() {
 
 void Snapshot::put_started_jobs() {
   std::vector<Allocation> allocations = captured_allocations(site_.jobs, controller_.layout());
-  for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
-    const CapturedJob& job = site_.jobs[i];
+  for (const CapturedJob& job : site_.jobs) {
     if (has_ended(job)) {
       controller_.put_ended(job.submission, {job.start, job.end},
                             job.state == JobState::kCompleted);

@@ -40,7 +40,7 @@ class Snapshot {
   Snapshot(const Site& site, Config config, const Execution& execution, Instant now,
            const Submission* new_job = nullptr);
   /// Asks a copy of a live controller, whose jobs the site lists.
-  Snapshot(const Site& site, const ListedController& live, const Execution& execution, Instant now);
+  Snapshot(const Site& site, const ListedController& live, Execution execution, Instant now);
 
   const Site& site() const { return site_; }
   const Config& config() const { return controller_.config(); }
