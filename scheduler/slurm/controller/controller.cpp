@@ -73,6 +73,16 @@ bool Controller::admit(Instant now) {
 void Controller::open_gates(Instant now) {
   apply_changes();
   has_admitted_ = false;
+  const auto offer_place = [&](WaitingKey key) {
+    // A job that was requeued may still stand in line from before.
+    WaitingJob* const job = waiting_.find(key);
+    if (job == nullptr || job->eligible == kNever || job->accrue != kNever) return;
+    if (job->submission.outside) return;
+    accrual_.request(*job, now);
+    queue_.update(*job);
+  };
+  std::ranges::for_each(std::exchange(lists_.out_of_line, {}), offer_place);
+
   // Those that are known to age keep their places.
   for (const bool is_ageing : {true, false}) {
     for (const WaitingKey key : lists_.arrivals) {
@@ -97,13 +107,7 @@ void Controller::open_gates(Instant now) {
     WaitingJob* const job = waiting_.find(key);
     if (job != nullptr && job->gate == Cause::kDependency) consider(*job, now);
   }
-  accrual_.offer_freed_places([&](WaitingKey key) {
-    // A job that was requeued may still stand in line from before.
-    WaitingJob* const job = waiting_.find(key);
-    if (job == nullptr || job->eligible == kNever || job->accrue != kNever) return;
-    accrual_.request(*job, now);
-    queue_.update(*job);
-  });
+  accrual_.offer_freed_places(offer_place);
 }
 
 void Controller::consider(WaitingJob& job, Instant now) {
@@ -151,6 +155,8 @@ void Controller::stop(JobKey key, RunningJob job, Ending ending, bool may_requeu
 
 void Controller::withdraw(const WaitingJob& job, Ending ending, const std::string& reason,
                           Instant now) {
+  // The last cycle knows jobs by their keys, and another job may get this one.
+  if (schedulers_) schedulers_->backfill.forget_last_cycle();
   WaitingJob* const held = waiting_.find(job.id);
   ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * job.tasks_left());
   for (; job.tasks_left() > 0; ++held->tasks_started) {
@@ -195,13 +201,15 @@ bool Controller::may_start_a_job() const {
   if (!dispatch_.takes_shortcuts()) return true;
   if (queue_.empty()) return false;
   if (running().empty() || !dispatch_.has_machine() || site_.has_changes()) return true;
+  // A job that was put on a part of a node has yet to end the counting of whole ones.
+  if (dispatch_.counts_nodes() && dispatch_.has_shared_nodes()) return true;
   return queue_.fewest_nodes() <= (dispatch_.counts_nodes()
                                        ? dispatch_.machine().idle_count()
                                        : dispatch_.ready_selector().most_nodes_with_room());
 }
 
 void Controller::prepare_pass(Instant now) {
-  if (!lists_.arrivals.empty()) open_gates(now);
+  if (!lists_.arrivals.empty() || stale_.gates) open_gates(now);
   queue().commit(now);
   queue_.resolve_all();
   follow_outside_jobs(now);

@@ -32,11 +32,12 @@ struct JobStop {
 /// to associations, partitions and QOS that are there; nodes and reservations may come later. A
 /// change costs little by itself, and what follows from it is done once, at the next pass:
 ///
-/// | A change to                       | The next pass walks over                                |
-/// |-----------------------------------|---------------------------------------------------------|
-/// | a job; a new or resized share     | nothing more                                            |
-/// | nodes, switches or reservations   | the nodes and the running jobs                          |
-/// | partitions, QOS, or limits in use | those, and the queue                                    |
+/// | A change to                                     | The next pass walks over                  |
+/// |-------------------------------------------------|-------------------------------------------|
+/// | a job                                           | nothing more                              |
+/// | a share, or a new or removed association        | the tree                                  |
+/// | limits in use, or an association's place        | the tree, the running jobs and the queue  |
+/// | nodes, switches, reservations, partitions, QOS  | the nodes, the running jobs and the queue |
 ///
 /// A change ends the life of every Entry, Needs and reference that the controller has given out.
 /// One thread at a time uses a controller or copies it.
@@ -60,7 +61,8 @@ class Controller {
   void apply_changes();
 
   void put_node(NodeKey key, NodeRecord node);
-  /// Its jobs go on running on their other nodes.
+  /// Its jobs go on running on their other nodes. Once that is applied, the requests that named it
+  /// no longer do, even if it comes back.
   void remove_node(NodeKey key);
   /// Replaces the tree of switches.
   void set_switches(std::vector<SwitchRecord> switches);
@@ -100,7 +102,8 @@ class Controller {
   // Jobs. A put replaces any job that has the key, as if that had been removed.
 
   /// A job that waits. It joins the queue at the next admit(). One that keeps its arrival and its
-  /// number of entries keeps its stored priorities too.
+  /// number of entries keeps its stored priorities too. Jobs that no longer wait for its number do
+  /// not begin to again.
   void put_job(JobKey key, Submission submission);
   /// The next stay of a job that stops() has as kRequeued.
   void requeue(JobKey key, Submission submission);
@@ -204,6 +207,7 @@ class Controller {
   /// What changes have left for the next pass, besides LiveSite::has_changes().
   struct Stale {
     bool partitions_or_qos = false;
+    /// Until the recount, the ledger only takes back what it has counted.
     bool limits = false;
     /// Of the running jobs that are keyed.
     bool allocations = false;
@@ -215,13 +219,15 @@ class Controller {
   LiveSite& own_site();
   void forget_needs();
   void drop_machine();
-  void limits_will_change();
+  void note_partition_or_qos();
   void recount_limits();
   void find_allocations();
   void find_allocation(RunningJob& job) const;
   Schedulers& schedulers();
 
   // In job_changes.cpp.
+  void watch_all_jobs();
+  void give_jobs_to(UserId user, AssocId assoc);
   void enqueue(JobKey key, Submission submission, std::uint32_t requeue_order);
   void enroll(WaitingJob& job);
   void unenroll(const WaitingJob& job);
@@ -263,6 +269,8 @@ class Controller {
     std::vector<WaitingKey> arrivals;
     std::set<std::pair<Instant, WaitingKey>> wakeups;
     std::set<JobKey> with_reservations;
+    /// Those that stood in line for a place to age in when the limits were counted again.
+    std::vector<WaitingKey> out_of_line;
     /// The running jobs whose `expected_end` is not their `limit_ends`.
     std::set<JobKey> cut_short;
     std::size_t arrays = 0;

@@ -163,6 +163,7 @@ bool Dispatch::preempt(std::span<const JobKey> victims, Instant now) {
   for (const JobKey id : victims) {
     RunningJob& job = running_.at(id);
     if (is_rehearsing_) graces_before_.emplace_back(id, job.grace_ends);
+    on_notice_.erase({job.grace_ends, id});
     job.grace_ends = std::min(job.grace_ends, now + preemption().grace_time(job));
     on_notice_.emplace(job.grace_ends, id);
   }

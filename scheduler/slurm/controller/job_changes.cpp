@@ -34,16 +34,34 @@ void Controller::prefetch(AssocId assoc) const {
 void Controller::expect(const Submission& submission) {
   const UserId user = site_.user_of(submission.assoc);
   if (dependencies_.would_miss_jobs(submission, user) && waiting_.size() + running().size() > 0) {
-    dependencies_.watch_all();
-    queue_.for_each_job([&](const WaitingJob& job) {
-      dependencies_.catch_up(job.submission, job.user, job.tasks_started, std::nullopt);
-    });
-    for (const auto& [key, job] : running()) {
-      if (job.is_anonymous) continue;
-      dependencies_.catch_up(job.submission, site_.user_of(job.submission.assoc), 0, job.start);
-    }
+    watch_all_jobs();
   }
   dependencies_.watch(submission, user);
+}
+
+void Controller::watch_all_jobs() {
+  if (!dependencies_.watch_all()) return;
+  queue_.for_each_job([&](const WaitingJob& job) {
+    dependencies_.catch_up(job.submission, site_.user_of(job.submission.assoc), job.tasks_started,
+                           std::nullopt);
+  });
+  for (const auto& [key, job] : running()) {
+    if (job.is_anonymous) continue;
+    dependencies_.catch_up(job.submission, site_.user_of(job.submission.assoc), 0, job.start);
+  }
+}
+
+/// Singletons go by the user. The recount of limits gives the waiting jobs' records the new one.
+void Controller::give_jobs_to(UserId user, AssocId assoc) {
+  if (!dependencies_.follows_names()) return;
+  watch_all_jobs();
+  const auto give = [&](const Submission& submission) {
+    if (submission.assoc == assoc) dependencies_.change_user(submission, user);
+  };
+  queue_.for_each_job([&](const WaitingJob& job) { give(job.submission); });
+  for (const auto& [key, job] : running()) {
+    if (!job.is_anonymous) give(job.submission);
+  }
 }
 
 WaitingJob Controller::draft(JobKey key, Submission submission) {

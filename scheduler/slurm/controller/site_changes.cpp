@@ -56,12 +56,17 @@ void Controller::set_switches(std::vector<SwitchRecord> switches) {
 }
 
 void Controller::put_partition(PartitionId id, Partition partition) {
-  limits_will_change();
   auto& partitions = own_site().edit().partitions;
   if (id == partitions.next_id()) partitions.emplace_back();
   partition.nodes = std::move(partitions[id].nodes);
   partitions[id] = std::move(partition);
-  stale_.partitions_or_qos = true;
+  note_partition_or_qos();
+}
+
+/// The machine goes at once, since it has a table of which partitions or QOS may be preempted.
+void Controller::note_partition_or_qos() {
+  drop_machine();
+  stale_.partitions_or_qos = stale_.limits = true;
   site_.note_change();
 }
 
@@ -72,13 +77,11 @@ void Controller::remove_partition(PartitionId id) {
 }
 
 void Controller::put_qos(QosId id, Qos qos) {
-  limits_will_change();
   auto& all = own_site().edit().qos;
   if (id == all.next_id()) all.emplace_back();
   qos.usage = std::move(all[id].usage);
   all[id] = std::move(qos);
-  stale_.partitions_or_qos = true;
-  site_.note_change();
+  note_partition_or_qos();
 }
 
 void Controller::set_licenses(TresAmounts licenses) {
@@ -110,7 +113,8 @@ AssocId Controller::add_association(Association association, UserId user) {
   }
   const AssocId assoc = free_associations_.back();
   free_associations_.pop_back();
-  if (!association.rules.limits.empty() && !ledger_.is_in_force()) limits_will_change();
+  stale_.limits |=
+      config().enforce_limits && !ledger_.is_in_force() && !association.rules.limits.empty();
   ++dependents_[association.parent];
   own_site().put_association(assoc, std::move(association), user);
   accounting_.note_change(assoc);
@@ -120,12 +124,12 @@ AssocId Controller::add_association(Association association, UserId user) {
 
 void Controller::put_association(AssocId assoc, Association association, UserId user) {
   const AssociationTree& tree = own_site().site().associations;
-  const bool is_new_owner = association.parent != tree.parent(assoc) ||
-                            user != site_.user_of(assoc) || association.name != tree.name(assoc);
-  if (association.rules.limits != tree.rules(assoc).limits || is_new_owner ||
-      association.rules.qos != tree.rules(assoc).qos) {
-    limits_will_change();
-  }
+  const bool is_new_user = user != site_.user_of(assoc);
+  stale_.limits |= is_new_user || association.parent != tree.parent(assoc) ||
+                   association.name != tree.name(assoc) ||
+                   association.rules.limits != tree.rules(assoc).limits ||
+                   association.rules.qos != tree.rules(assoc).qos;
+  if (is_new_user && dependents(assoc) > 0) give_jobs_to(user, assoc);
   --dependents_[tree.parent(assoc)];
   ++dependents_[association.parent];
   own_site().put_association(assoc, std::move(association), user);
@@ -148,13 +152,15 @@ void Controller::remove_association(AssocId assoc) {
 void Controller::set_limit_usage(std::span<const std::pair<AssocId, Usage>> associations,
                                  std::span<const std::pair<QosId, Usage>> qos) {
   Site& site = own_site().edit();
-  if (!stale_.limits) ledger_.save_usage(site);
   for (const auto& [assoc, usage] : associations) {
     if (index(assoc) >= site.usage.size()) site.usage.resize(index(assoc) + 1);
     site.usage[assoc] = usage;
+    ledger_.load_usage(std::nullopt, assoc);
   }
-  for (const auto& [id, usage] : qos) site.qos[id].usage = usage;
-  ledger_.load_usage();
+  for (const auto& [id, usage] : qos) {
+    site.qos[id].usage = usage;
+    ledger_.load_usage(id, kRootAssoc);
+  }
   if (schedulers_) schedulers_->backfill.forget_last_cycle();
 }
 
@@ -210,11 +216,6 @@ void Controller::forget_unused_requests() {
   forget_needs();
 }
 
-/// Until the recount, the old ledger only takes back what it has counted.
-void Controller::limits_will_change() {
-  if (!std::exchange(stale_.limits, true)) ledger_.save_usage(own_site().edit());
-}
-
 void Controller::apply_changes() {
   if (!site_.has_changes() && !stale_.limits) return;
   forget_needs();
@@ -236,26 +237,22 @@ void Controller::apply_changes() {
 void Controller::recount_limits() {
   dispatch_.change_all([&](RunningJobs& jobs) {
     stale_.limits = false;
-    ledger_ = Ledger(site_);
+    ledger_.read_limits();
     for (auto& [key, job] : jobs) count_submitted(job);
   });
   stale_.allocations |= lists_.has_keyed_jobs;
 
   accrual_ = Accrual(ledger_);
-  std::vector<WaitingJob*> in_line;
+  lists_.out_of_line.clear();
   queue_.for_each_job([&](WaitingJob& job) {
     job.user = site_.user_of(job.submission.assoc);
     job.rules = kNoRules;
     job.reason = {};
     count_submitted(job);
     if (job.submission.outside || job.eligible == kNever) return;
-    job.accrue == kNever ? in_line.push_back(&job)
+    job.accrue == kNever ? lists_.out_of_line.push_back(job.key())
                          : ledger_.count(job.rules, Measure::kAccruingJobs, 1);
   });
-  for (WaitingJob* const job : in_line) {
-    accrual_.request(*job, lists_.last_admission);
-    queue_.update(*job);
-  }
 }
 
 void Controller::find_allocation(RunningJob& job) const {

@@ -43,6 +43,21 @@ Dependencies::Watched* Dependencies::find(const Submission& submission) {
   return found == watched_.end() ? nullptr : &found->second;
 }
 
+Dependencies::Watched* Dependencies::find(const Submission& submission, std::uint32_t task) {
+  Watched* const watched = find(submission);
+  return watched != nullptr && watched->tasks.contains(task) ? watched : nullptr;
+}
+
+void Dependencies::change_user(const Submission& submission, UserId user) {
+  if (const Watched* const watched = find(submission); watched != nullptr && watched->name) {
+    Namesakes& namesakes = by_name_[*watched->name];
+    // This job may have waited for one of them, and others for it.
+    for (const std::int64_t number : namesakes) news_.merge(watched_.at(number).awaited_by);
+    namesakes.erase(submission.number);
+  }
+  note_name(submission, user);
+}
+
 void Dependencies::note_name(const Submission& submission, UserId user) {
   if (submission.outside || (by_name_.empty() && !watches_all_)) return;
   UserAndName name{user, submission.details->name};
@@ -72,7 +87,7 @@ void Dependencies::submitted(const Submission& submission, UserId user) {
 }
 
 void Dependencies::started(const Submission& submission, std::uint32_t task, Instant now) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].waiting == 0) return;
   for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     --progress->waiting;
@@ -83,7 +98,7 @@ void Dependencies::started(const Submission& submission, std::uint32_t task, Ins
 }
 
 void Dependencies::unstarted(const Submission& submission, std::uint32_t task) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].running == 0) return;
   for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     ++progress->waiting;
@@ -107,7 +122,7 @@ void Dependencies::ended(const Submission& submission, std::uint32_t task, bool 
 }
 
 void Dependencies::forget(const Submission& submission, std::uint32_t task) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].waiting == 0) return;
   Progress& own = watched->tasks[task];
   --watched->all.waiting;

@@ -21,10 +21,16 @@ class Dependencies {
   void watch(const Submission& submission, UserId user);
   /// Whether watch() would begin to follow jobs that may be here already.
   bool would_miss_jobs(const Submission& submission, UserId user) const;
-  /// Follows every job from now on. The caller then tells catch_up() of those that are here.
-  void watch_all() { watches_all_ = true; }
+  /// Follows every job from now on. If that is new it returns true, and the caller tells catch_up()
+  /// of those that are here.
+  bool watch_all() { return !std::exchange(watches_all_, true); }
   void catch_up(const Submission& submission, UserId user, std::uint32_t tasks_started,
                 std::optional<Instant> start);
+
+  /// Whether any job may have been a singleton.
+  bool follows_names() const { return !by_name_.empty(); }
+  /// For a job that waits or runs, after watch_all().
+  void change_user(const Submission& submission, UserId user);
 
   void submitted(const Submission& submission, UserId user);
   void started(const Submission& submission, std::uint32_t task, Instant now);
@@ -75,6 +81,8 @@ class Dependencies {
   };
 
   Watched* find(const Submission& submission);
+  /// Null if that task of the job is not followed.
+  Watched* find(const Submission& submission, std::uint32_t task);
   void note_name(const Submission& submission, UserId user);
   void note_progress(Watched& watched, std::int64_t number);
   /// A job of the same user and name that keeps a singleton waiting.

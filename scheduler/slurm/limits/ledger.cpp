@@ -33,22 +33,37 @@ double seconds_of(const Limit& limit, const Claim& claim) {
 }  // namespace
 
 Ledger::Ledger(const LiveSite& site) : site_(&site) {
-  const auto& all_qos = site.site().qos;
-  for (const Partition& partition : site.site().partitions) {
-    partition_qos_.push_back(find_named(all_qos, partition.qos));
+  read_limits();
+}
+
+void Ledger::read_limits() {
+  const Site& site = site_->site();
+  partition_qos_.clear();
+  for (const Partition& partition : site.partitions) {
+    partition_qos_.push_back(find_named(site.qos, partition.qos));
   }
-  is_in_force_ = site.config().enforce_limits &&
-                 (std::ranges::any_of(site.site().associations.all_rules(),
-                                      [](const auto& own) { return !own.second.limits.empty(); }) ||
-                  std::ranges::any_of(all_qos, [](const Qos& qos) { return !qos.limits.empty(); }));
+  is_in_force_ =
+      site_->config().enforce_limits &&
+      (std::ranges::any_of(site.associations.all_rules(),
+                           [](const auto& own) { return !own.second.limits.empty(); }) ||
+       std::ranges::any_of(site.qos, [](const Qos& qos) { return !qos.limits.empty(); }));
+  counts_time_ahead_ = false;
+  rules_.resize(1);
+  rules_ids_.clear();
+
+  const auto old = std::exchange(counters_, {Counter{}});
+  for (const auto& [key, id] : std::exchange(counter_ids_, {})) {
+    if (old[id].can_be_reset) counters_[counter_for(key)].used = old[id].used;
+  }
 }
 
 void Ledger::forget(AssocId assoc) {
-  absl::erase_if(rules_ids_, [&](const auto& each) { return std::get<0>(each.first) == assoc; });
-  absl::erase_if(counter_ids_, [&](const auto& each) {
-    const auto& [qos, subject, kind, tres] = each.first;
-    return !qos && subject == index(assoc) && group_of(kind) != Group::kUser;
-  });
+  for (std::uint32_t qos = 0; !rules_ids_.empty() && qos < site_->site().qos.size(); ++qos) {
+    for (const auto partition_qos : partition_qos_) {
+      rules_ids_.erase({assoc, QosId{qos}, partition_qos});
+    }
+  }
+  load_usage(std::nullopt, assoc);
 }
 
 RulesId Ledger::rules_for(AssocId assoc, QosId qos, PartitionId partition) {
@@ -77,16 +92,21 @@ CounterId Ledger::counter_for(const OwnedLimit& limit, AssocId assoc) {
   const std::array<std::uint64_t, 4> subjects{
       index(limit.assoc), index(site.associations.parent(assoc)),
       static_cast<std::uint64_t>(site_->user_of(assoc)), index(assoc)};
-  const auto [place, is_new] = counter_ids_.try_emplace(
-      {limit.qos, subjects[static_cast<std::size_t>(group_of(limit.kind))], limit.kind, limit.tres},
-      counters_.next_id());
+  counts_time_ahead_ |= counts_time(measure);
+  return counter_for({limit.qos, subjects[static_cast<std::size_t>(group_of(limit.kind))],
+                      limit.kind, limit.tres});
+}
+
+CounterId Ledger::counter_for(const CounterKey& key) {
+  const auto [place, is_new] = counter_ids_.try_emplace(key, counters_.next_id());
   if (!is_new) return place->second;
 
-  counts_time_ahead_ |= counts_time(measure);
+  const auto& [qos, subject, kind, tres] = key;
+  const Measure measure = measure_of(kind);
   Counter& counter = counters_.emplace_back();
   counter.can_be_reset = measure == Measure::kWallUsed || measure == Measure::kTresMinutesUsed;
-  counter.decays = counter.can_be_reset && !(limit.qos && site.qos[*limit.qos].no_decay);
-  if (counter.can_be_reset) counter.used = used_in_site(place->first);
+  counter.decays = counter.can_be_reset && !(qos && site_->site().qos[*qos].no_decay);
+  if (counter.can_be_reset) counter.used = used_in_site(key);
   return place->second;
 }
 
@@ -100,9 +120,14 @@ double Ledger::used_in_site(const CounterKey& key) const {
                                   : static_cast<double>(usage.tres_minutes[tres]));
 }
 
-void Ledger::load_usage() {
-  for (const auto& [key, id] : counter_ids_) {
-    if (counters_[id].can_be_reset) counters_[id].used = used_in_site(key);
+void Ledger::load_usage(std::optional<QosId> qos, AssocId assoc) {
+  const auto load = [&](LimitKind kind, TresId tres) {
+    const auto found = counter_ids_.find({qos, index(assoc), kind, tres});
+    if (found != counter_ids_.end()) counters_[found->second].used = used_in_site(found->first);
+  };
+  load(LimitKind::kGrpWall, kCpuTres);
+  for (std::uint32_t i = 0; i < site_->site().tres.size(); ++i) {
+    load(LimitKind::kGrpTresMins, TresId{i});
   }
 }
 

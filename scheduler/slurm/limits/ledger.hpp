@@ -44,15 +44,20 @@ struct Breach {
 /// AccountingStorageEnforce=limits no job has any.
 class Ledger {
  public:
-  /// The site outlives it. After a change to limits that some job is under, make a new one.
+  /// The site outlives it.
   explicit Ledger(const LiveSite& site);
   /// A copy, for a copy of the site.
   Ledger(Ledger other, const LiveSite& site) : Ledger(std::move(other)) { site_ = &site; }
 
+  /// Call it after a change to limits that some job is under. Every RulesId and CounterId is then
+  /// void, and no job is counted. What GrpWall and GrpTRESMins have counted stays.
+  void read_limits();
+
   bool is_in_force() const { return is_in_force_; }
   /// Whether any limit counts the time that running jobs have left.
   bool counts_time_ahead() const { return counts_time_ahead_; }
-  /// Drops what it knows of an association that has no jobs, so that the id can be used again.
+  /// Drops what it knows of an association that has no jobs and no usage in the site any more, so
+  /// that the id can be used again.
   void forget(AssocId assoc);
 
   RulesId rules_for(AssocId assoc, QosId qos, PartitionId partition);
@@ -85,8 +90,8 @@ class Ledger {
   void decay(double factor);
   /// Writes those two counts where a capture has them.
   void save_usage(Site& site) const;
-  /// Reads them from there again.
-  void load_usage();
+  /// Reads from there again those of an association, or with kRootAssoc those of a QOS.
+  void load_usage(std::optional<QosId> qos, AssocId assoc);
 
   /// Once each start since begin_rehearsal() has been taken back, end_rehearsal() restores the sums
   /// that rounding may have moved.
@@ -123,11 +128,12 @@ class Ledger {
   /// A QOS or none, an association or a UserId, and the limit.
   using CounterKey = std::tuple<std::optional<QosId>, std::uint64_t, LimitKind, TresId>;
   CounterId counter_for(const OwnedLimit& limit, AssocId assoc);
+  CounterId counter_for(const CounterKey& key);
   double used_in_site(const CounterKey& key) const;
 
   const LiveSite* site_;
   Column<PartitionId, std::optional<QosId>> partition_qos_;
-  bool is_in_force_;
+  bool is_in_force_ = false;
   bool counts_time_ahead_ = false;
 
   Column<RulesId, std::vector<Rule>> rules_{std::vector<Rule>()};
