@@ -18,4 +18,5 @@ set(sources
 fairwarp_test(scheduler_tests LABEL scheduler SOURCES ${sources}
               LIBRARIES fairwarp_laws fairwarp_cuda)
 add_subdirectory(lsf)
+add_subdirectory(slurm)
 add_subdirectory(tiers)
