@@ -29,7 +29,8 @@ void Dependencies::catch_up(const Submission& submission, UserId user, std::uint
                             std::optional<Instant> start) {
   if (submission.outside) return;
   const auto [place, is_new] = watched_.try_emplace(submission.number);
-  if (!(place->second.is_caught_up |= is_new)) return note_name(submission, user);
+  place->second.is_caught_up |= is_new;
+  if (!place->second.is_caught_up) return note_name(submission, user);
   Submission rest = submission;
   rest.tasks.erase(rest.tasks.begin(), rest.tasks.begin() + tasks_started);
   submitted(rest, user);
