@@ -29,7 +29,8 @@ void Dependencies::catch_up(const Submission& submission, UserId user, std::uint
                             std::optional<Instant> start) {
   if (submission.outside) return;
   const auto [place, is_new] = watched_.try_emplace(submission.number);
-  if (!(place->second.is_caught_up |= is_new)) return note_name(submission, user);
+  place->second.is_caught_up |= is_new;
+  if (!place->second.is_caught_up) return note_name(submission, user);
   Submission rest = submission;
   rest.tasks.erase(rest.tasks.begin(), rest.tasks.begin() + tasks_started);
   submitted(rest, user);
@@ -41,6 +42,21 @@ Dependencies::Watched* Dependencies::find(const Submission& submission) {
   if (watched_.empty() || (submission.outside && submission.details->throttle == 0)) return nullptr;
   const auto found = watched_.find(submission.number);
   return found == watched_.end() ? nullptr : &found->second;
+}
+
+Dependencies::Watched* Dependencies::find(const Submission& submission, std::uint32_t task) {
+  Watched* const watched = find(submission);
+  return watched != nullptr && watched->tasks.contains(task) ? watched : nullptr;
+}
+
+void Dependencies::change_user(const Submission& submission, UserId user) {
+  if (const Watched* const watched = find(submission); watched != nullptr && watched->name) {
+    Namesakes& namesakes = by_name_[*watched->name];
+    // This job may have waited for one of them, and others for it.
+    for (const std::int64_t number : namesakes) news_.merge(watched_.at(number).awaited_by);
+    namesakes.erase(submission.number);
+  }
+  note_name(submission, user);
 }
 
 void Dependencies::note_name(const Submission& submission, UserId user) {
@@ -72,7 +88,7 @@ void Dependencies::submitted(const Submission& submission, UserId user) {
 }
 
 void Dependencies::started(const Submission& submission, std::uint32_t task, Instant now) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].waiting == 0) return;
   for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     --progress->waiting;
@@ -83,7 +99,7 @@ void Dependencies::started(const Submission& submission, std::uint32_t task, Ins
 }
 
 void Dependencies::unstarted(const Submission& submission, std::uint32_t task) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].running == 0) return;
   for (Progress* const progress : {&watched->all, &watched->tasks[task]}) {
     ++progress->waiting;
@@ -107,7 +123,7 @@ void Dependencies::ended(const Submission& submission, std::uint32_t task, bool 
 }
 
 void Dependencies::forget(const Submission& submission, std::uint32_t task) {
-  Watched* const watched = find(submission);
+  Watched* const watched = find(submission, task);
   if (watched == nullptr || watched->tasks[task].waiting == 0) return;
   Progress& own = watched->tasks[task];
   --watched->all.waiting;
