@@ -17,6 +17,17 @@ void for_each_column(JobTable& jobs, Visit visit) {
             jobs.ending, jobs.busy_cpus);
 }
 
+DetailsId keep_details(JobTable& jobs, const SharedDetails& details) {
+  if (details == jobs.all_details.front()) return kNoDetails;
+  const auto known = jobs.details_ids.find(&*details);
+  if (known != jobs.details_ids.end()) return known->second;
+  if (details != jobs.all_details.back()) {
+    jobs.details_ids.emplace(&*details, jobs.all_details.next_id());
+    jobs.all_details.push_back(details);
+  }
+  return id_at<DetailsId>(jobs.all_details.size() - 1);
+}
+
 }  // namespace
 
 std::string_view ending_name(Ending ending) {
@@ -30,36 +41,54 @@ void JobTable::reserve(std::size_t jobs) {
   for_each_column(*this, [jobs](auto& column) { column.reserve(jobs); });
 }
 
-JobId JobTable::add(const Job& job) {
-  assert(Duration{0} < job.run_time && job.run_time <= job.time_limit);
-  const JobId id = number.next_id();
-  number.push_back(job.number);
-  task.push_back(job.task);
-  submit.push_back(job.submit);
-  eligible.push_back(std::max(job.eligible, job.submit));
-  run_time.push_back(job.run_time);
-  time_limit.push_back(job.time_limit);
-  procs.push_back(job.procs);
-  nodes.push_back(job.nodes);
-  assoc.push_back(job.assoc);
-  request.push_back(job.request);
-  details.push_back(job.details);
-  recorded_start.push_back(job.recorded_start);
-  ending.push_back(job.ending);
-  busy_cpus.push_back(job.busy_cpus);
-  return id;
+JobId JobTable::add(const Submission& job, const WorkloadFacts& facts) {
+  assert(Duration{0} < facts.run_time && facts.run_time <= job.time_limit);
+  const JobId first = number.next_id();
+  const DetailsId details_id = keep_details(*this, job.details);
+  for (const std::uint32_t each : job.tasks.empty() ? std::span(&kNoTask, 1) : job.tasks) {
+    number.push_back(job.number);
+    task.push_back(each);
+    submit.push_back(job.submit);
+    eligible.push_back(std::max(job.begin, job.submit));
+    run_time.push_back(facts.run_time);
+    time_limit.push_back(job.time_limit);
+    procs.push_back(facts.procs);
+    nodes.push_back(facts.nodes);
+    assoc.push_back(job.assoc);
+    request.push_back(job.request);
+    details.push_back(details_id);
+    recorded_start.push_back(facts.recorded_start);
+    ending.push_back(facts.ending);
+    busy_cpus.push_back(facts.busy_cpus);
+  }
+  return first;
 }
 
-DetailsId JobTable::add_details(JobDetails job_details) {
-  if (job_details == all_details.front()) return kNoDetails;
-  if (job_details != all_details.back()) all_details.push_back(std::move(job_details));
-  return id_at<DetailsId>(all_details.size() - 1);
+Submission JobTable::submission(JobId job) const {
+  Submission row{.number = number[job],
+                 .assoc = assoc[job],
+                 .request = request[job],
+                 .time_limit = time_limit[job],
+                 .submit = submit[job],
+                 .begin = eligible[job],
+                 .details = all_details[details[job]]};
+  if (task[job] != kNoTask) row.tasks.push_back(task[job]);
+  return row;
 }
 
-Job JobTable::row(JobId job) const {
-  return {number[job],     task[job],           submit[job], eligible[job], run_time[job],
-          time_limit[job], procs[job],          nodes[job],  assoc[job],    request[job],
-          details[job],    recorded_start[job], ending[job], busy_cpus[job]};
+WorkloadFacts JobTable::facts(JobId job) const {
+  return {run_time[job], procs[job], nodes[job], recorded_start[job], ending[job], busy_cpus[job]};
+}
+
+void JobTable::set_details(JobId job, JobDetails job_details) {
+  details[job] = keep_details(*this, SharedDetails(std::move(job_details)));
+}
+
+void JobTable::move_up(JobId job, JobId place) {
+  for_each_column(*this, [=](auto& column) {
+    const auto row = column.begin() + index(job);
+    std::rotate(column.begin() + index(place), row, row + 1);
+  });
 }
 
 void JobTable::select(std::span<const JobId> rows) {

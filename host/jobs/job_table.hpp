@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -37,26 +39,17 @@ inline constexpr DetailsId kNoDetails{0};
 
 inline constexpr float kUnknownBusyCpus = -1;
 
-/// One row of the JobTable: a job, or one task of an array.
-struct Job {
-  std::int64_t number = 0;
-  std::uint32_t task = kNoTask;
-  Instant submit{};
-  /// Anything up to `submit` means at once.
-  Instant eligible{};
+/// What a workload knows of a job beyond its Submission. JobTable explains each field.
+struct WorkloadFacts {
   Duration run_time{1};
-  Duration time_limit{1};
   std::uint32_t procs = 1;
   std::uint32_t nodes = 1;
-  AssocId assoc{};
-  RequestId request{};
-  DetailsId details = kNoDetails;
   Instant recorded_start = kNever;
   Ending ending = Ending::kCompleted;
   float busy_cpus = kUnknownBusyCpus;
 };
 
-/// A workload's jobs, by submit time, job number and task.
+/// A workload's jobs, by submit time, job number and task. Each task of an array has a row.
 struct JobTable {
   /// The job's id in the workload. An array's tasks share theirs.
   Column<JobId, std::int64_t> number;
@@ -85,18 +78,25 @@ struct JobTable {
   Column<JobId, float> busy_cpus;
 
   /// The first is that of a job with none.
-  Column<DetailsId, JobDetails> all_details{JobDetails{}};
+  Column<DetailsId, SharedDetails> all_details{SharedDetails{}};
+  /// Finds details in `all_details` by their address, so that rows which share them share an id.
+  absl::flat_hash_map<const JobDetails*, DetailsId> details_ids;
 
   std::size_t size() const { return number.size(); }
   void reserve(std::size_t jobs);
 
-  /// Rows that are added out of order need a sort().
-  JobId add(const Job& job);
-  DetailsId add_details(JobDetails job_details);
+  /// Appends the job, or each of its tasks, and returns the first new row. Rows that are added out
+  /// of order need a sort(). Submission::accrue and Submission::outside are not kept.
+  JobId add(const Submission& job, const WorkloadFacts& facts);
 
-  Job row(JobId job) const;
-  const JobDetails& details_of(JobId job) const { return all_details[details[job]]; }
+  /// Of one row, which may be one task of an array. It shares the row's details.
+  Submission submission(JobId job) const;
+  WorkloadFacts facts(JobId job) const;
+  const JobDetails& details_of(JobId job) const { return *all_details[details[job]]; }
+  void set_details(JobId job, JobDetails job_details);
 
+  /// Moves a row up to `place`. The rows from there to its old place move down by one.
+  void move_up(JobId job, JobId place);
   /// Keeps just these rows, in this order.
   void select(std::span<const JobId> rows);
   /// Restores the order.

@@ -72,10 +72,10 @@ class SharedDetails {
  public:
   SharedDetails() = default;
   explicit SharedDetails(JobDetails details) {
-    if (details != kDefault) details_ = std::make_shared<JobDetails>(std::move(details));
+    if (details != defaults) details_ = std::make_shared<JobDetails>(std::move(details));
   }
 
-  const JobDetails& operator*() const { return details_ ? *details_ : kDefault; }
+  const JobDetails& operator*() const { return details_ ? *details_ : defaults; }
   const JobDetails* operator->() const { return &**this; }
   /// The reference is valid until this is copied.
   JobDetails& edit() {
@@ -88,7 +88,7 @@ class SharedDetails {
   }
 
  private:
-  static inline const JobDetails kDefault{};
+  static inline const JobDetails defaults{};
 
   std::shared_ptr<JobDetails> details_;
 };

@@ -210,13 +210,13 @@ class Loader {
       if (is_new) request->second = site.requests.add(request_for(job.procs, partition, qos));
       const Instant submit = at_second(job.submit);
       workload_.jobs.add({.number = job.number,
-                          .submit = submit,
-                          .run_time = Duration{std::min(job.run_time, limit)},
-                          .time_limit = Duration{limit},
-                          .procs = job.procs,
-                          .nodes = known_value(cluster_).nodes_for(job.procs),
                           .assoc = assoc,
                           .request = request->second,
+                          .time_limit = Duration{limit},
+                          .submit = submit},
+                         {.run_time = Duration{std::min(job.run_time, limit)},
+                          .procs = job.procs,
+                          .nodes = known_value(cluster_).nodes_for(job.procs),
                           .recorded_start = job.wait ? submit + Duration{*job.wait} : kNever,
                           .ending = job.run_time > limit ? Ending::kTimeout : Ending::kCompleted});
     }

@@ -39,11 +39,17 @@ bool ShapeBacklog::Node::add(const Shape& shape) {
   return true;
 }
 
-ShapeBacklog::ShapeBacklog(const JobTable& jobs) : jobs_(jobs) {
-  std::size_t count = jobs.size();
+void ShapeBacklog::grow() {
+  std::size_t count = jobs_.size();
+  std::size_t level = 0;
   do {
     count = count / kBacklogFanOut + 1;
-    levels_.emplace_back(count);
+    if (level == levels_.size()) {
+      // The old root becomes the first child of a new one.
+      Node top = level == 0 || empty() ? Node{} : Node{1, root().smallest};
+      levels_.emplace_back().push_back(std::move(top));
+    }
+    levels_[level++].resize(count);
   } while (count > 1);
 }
 

@@ -29,7 +29,10 @@ class ShapeBacklog {
     }
   };
 
-  explicit ShapeBacklog(const JobTable& jobs);
+  explicit ShapeBacklog(const JobTable& jobs) : jobs_(jobs) { grow(); }
+
+  /// Makes room for every job of the table, which may have got longer.
+  void grow();
 
   bool empty() const { return root().children == 0; }
   /// The lowest id. The queue is not empty.

@@ -35,6 +35,8 @@ class Conservative final : public Starter {
     if (timeline_.is_pinned(timeline_.first())) start_due(started);
   }
 
+  void grow() override { end_of_running_.resize(jobs_.size()); }
+
  private:
   /// Jobs with consecutive ids and one shape that got the same slot one after another, as those of
   /// an array do. Where the first of them moves to, the next can go no earlier, since it only gave

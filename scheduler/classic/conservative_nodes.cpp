@@ -114,6 +114,8 @@ class ConservativeNodes final : public Policy {
     start_due(events.now, starts);
   }
 
+  /// It keeps nothing for a job until that is submitted.
+  void take_addition(JobId /*job*/) override {}
   Instant next_timer() const override { return next_start_; }
   Backend backend() const override { return backend_; }
 

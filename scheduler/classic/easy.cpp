@@ -38,6 +38,8 @@ class Easy final : public Starter {
     }
   }
 
+  void grow() override { queue_.grow(); }
+
  private:
   /// The head's earliest start, and the nodes that it leaves over then.
   struct Shadow {

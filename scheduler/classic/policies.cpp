@@ -37,6 +37,12 @@ class ClassicPolicy final : public Policy {
     }
   }
 
+  void take_addition(JobId /*job*/) override {
+    has_started_.push_back(false);
+    rules_->grow();
+    if (reference_) reference_->grow();
+  }
+
   Backend backend() const override { return backend_; }
 
  private:

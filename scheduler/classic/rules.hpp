@@ -17,6 +17,8 @@ class Starter {
 
   /// Appends the jobs that start in this second, in the order they start.
   virtual void step(const Events& events, std::vector<JobId>& started) = 0;
+  /// The job table has got longer.
+  virtual void grow() {}
 };
 
 using MakeStarter = std::unique_ptr<Starter>(const PolicyInputs& inputs);

@@ -49,7 +49,7 @@ struct Submitter {
   Caps caps;
 };
 
-/// What the rules make of a workload, before anything runs.
+/// What the rules make of a workload's queues, hosts and users.
 class ClusterIndex {
  public:
   /// That of first come, first served, in which all have the top account.

@@ -21,6 +21,7 @@ std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs) {
 
 Dispatcher::Dispatcher(const PolicyInputs& inputs)
     : SlotPolicy(inputs),
+      execution_(inputs.execution),
       given_(inputs.settings),
       rules_(rules_in_force(inputs.workload.site, given_)),
       is_own_site_(inputs.workload.site.scheduler == "lsf"),
@@ -59,12 +60,26 @@ std::vector<ShareTarget> Dispatcher::share_targets() const {
   return share_targets_of(layout_);
 }
 
+bool Dispatcher::allows_run_time(JobId job, Duration run_time) const {
+  return run_limit(job, run_time) == run_limit(job);
+}
+
+/// A new user may get share accounts.
+void Dispatcher::job_added(JobId job) {
+  const SubmitterId submitter = layout_.add_submitter(jobs(), job);
+  layout_.submitter_ids.insert(layout_.submitter_ids.begin() + index(job), submitter);
+  for (const Route route : layout_.submitters[submitter].routes) {
+    if (!rankings_[layout_.stages[route.stage].fairshare].grow()) continue;
+    backend_ = std::max(backend_, accounts_on(route).begin(execution_));
+  }
+}
+
 ShareAccounts& Dispatcher::accounts_on(Route route) {
   return layout_.fairshares[layout_.stages[route.stage].fairshare].accounts;
 }
 
 /// lsb.acct has no limits, so its jobs were given their queue's as the files have it.
-Duration Dispatcher::run_limit(JobId job) const {
+Duration Dispatcher::run_limit(JobId job, Duration run_time) const {
   const Duration limit = jobs().time_limit[job];
   const QueueRules& queue = queue_of(job);
   const Partition& as_read = workload().site.partitions[needs(job).partition];
@@ -72,7 +87,7 @@ Duration Dispatcher::run_limit(JobId job) const {
   const bool is_changed = is_own_site_ && (queue.run_limit != as_read.max_time ||
                                            queue.default_run_limit != as_read.default_time);
   if (is_changed && (limit == as_read.max_time || limit == as_read.default_time)) {
-    return jobs().run_time[job] <= usual ? usual : queue.run_limit;
+    return run_time <= usual ? usual : queue.run_limit;
   }
   return limit < kUnlimitedTime ? limit : usual;
 }

@@ -30,6 +30,7 @@ class Dispatcher final : public SlotPolicy {
   Backend backend() const override { return backend_; }
   std::vector<Setting> settings() const override;
   std::vector<ShareTarget> share_targets() const override;
+  bool allows_run_time(JobId job, Duration run_time) const override;
 
   // For views. Asking changes no decision.
   const LsfRules& rules() const { return rules_; }
@@ -54,6 +55,7 @@ class Dispatcher final : public SlotPolicy {
     JobLoad load;
   };
 
+  void job_added(JobId job) override;
   std::string refusal(JobId job) override;
   void job_waits(JobId job) override;
   void job_leaves(JobId job) override;
@@ -68,7 +70,8 @@ class Dispatcher final : public SlotPolicy {
   }
   ShareAccounts& accounts_on(Route route);
   /// Its own, or the queue's if it asked for none.
-  Duration run_limit(JobId job) const;
+  Duration run_limit(JobId job) const { return run_limit(job, jobs().run_time[job]); }
+  Duration run_limit(JobId job, Duration run_time) const;
   void note_runs_cut_short(const Notify& notify) const;
   /// 0 if it reserves nothing.
   Duration reserve_time(JobId job) const;
@@ -97,6 +100,7 @@ class Dispatcher final : public SlotPolicy {
   bool follows_waiting_job() const { return trace_ && phase(trace_->job) == Phase::kWaiting; }
   void tell_of_dispatch(JobId job, Route route, bool has_backfilled);
 
+  Execution execution_;
   std::vector<Setting> given_;
   LsfRules rules_;
   bool is_own_site_;

@@ -90,7 +90,7 @@ std::set<std::string> names_of_users(const LsfRules& rules, const Workload& work
   const AssociationTree& tree = workload.site.associations;
   std::set<std::string> names{"default"};
   for (std::uint32_t i = 0; i < tree.size(); ++i) names.insert(tree.name(AssocId{i}));
-  for (const JobDetails& job : workload.jobs.all_details) names.insert(job.group);
+  for (const SharedDetails& job : workload.jobs.all_details) names.insert(job->group);
   for (const auto& [name, group] : rules.user_groups) {
     if (!group.members.empty()) names.insert(name);
   }

@@ -50,12 +50,7 @@ Credentials::Credentials(const Settings& settings, const Workload& workload, con
   const bool is_configured = settings.credentials[index(CredentialKind::kQos)].contains(first);
   usual_qos_ = ensure(CredentialKind::kQos, is_configured ? first : "DEFAULT");
   for (const JobTable* jobs : {&workload.past, &workload.jobs}) {
-    for (std::uint32_t job = 0; job < jobs->size(); ++job) {
-      const auto names = names_of(*jobs, JobId{job});
-      for (std::size_t kind = 0; kind < kCredentialKinds; ++kind) {
-        if (names[kind] != nullptr) ensure(id_at<CredentialKind>(kind), *names[kind]);
-      }
-    }
+    for (std::uint32_t job = 0; job < jobs->size(); ++job) add(*jobs, JobId{job});
   }
 
   std::set<std::pair<std::size_t, std::string>> met;
@@ -68,6 +63,13 @@ Credentials::Credentials(const Settings& settings, const Workload& workload, con
         notify(option("set") + ": no job has the " + known_[id].label());
       }
     }
+  }
+}
+
+void Credentials::add(const JobTable& jobs, JobId job) {
+  const auto names = names_of(jobs, job);
+  for (std::size_t kind = 0; kind < kCredentialKinds; ++kind) {
+    if (names[kind] != nullptr) ensure(id_at<CredentialKind>(kind), *names[kind]);
   }
 }
 

@@ -30,6 +30,9 @@ class Credentials {
   /// The settings and the site outlive it.
   Credentials(const Settings& settings, const Workload& workload, const Notify& notify);
 
+  /// Takes in those of a job's credentials that are new.
+  void add(const JobTable& jobs, JobId job);
+
   /// Of one of the workload's jobs, or of its past. The account serves as the group of a job that
   /// has none. A job that asks for no QOS takes the first QDEF of its other credentials.
   CredentialIds of(const JobTable& jobs, JobId job) const;

@@ -82,6 +82,11 @@ Duration Scheduler::planned_limit(JobId job) const {
   return limit < kUnlimitedTime ? limit : std::max(kUsualTimeLimit, jobs().run_time[job]);
 }
 
+bool Scheduler::allows_run_time(JobId job, Duration run_time) const {
+  return jobs().time_limit[job] < kUnlimitedTime ||
+         std::max(kUsualTimeLimit, run_time) == planned_limit(job);
+}
+
 Entry Scheduler::entry_of(const JobTable& table, JobId job) const {
   const Request& request = workload().site.requests[table.request[job]];
   const Duration limit = table.time_limit[job];
@@ -122,6 +127,16 @@ void Scheduler::charge_past() {
   std::ranges::sort(changes);
   for (const auto& [time, rate, job] : changes)
     meter_.change(credentials_.of(past, job), rate, time);
+}
+
+void Scheduler::job_added(JobId job) {
+  const std::size_t known = credentials_.all().size();
+  credentials_.add(jobs(), job);
+  if (credentials_.all().size() == known) return;
+  meter_.reload(settings_.priority, credentials_.for_scoring());
+  queue_.resend();
+  selection_.take_credentials();
+  goes_by_submission_ = goes_by_submission_ && has_steady_order();
 }
 
 void Scheduler::job_waits(JobId job) {

@@ -24,6 +24,7 @@ class Scheduler final : public SlotPolicy {
   Backend backend() const override { return backend_; }
   std::vector<Setting> settings() const override { return settings_.in_force; }
   std::vector<ShareTarget> share_targets() const override;
+  bool allows_run_time(JobId job, Duration run_time) const override;
 
   const Settings& rules() const { return settings_; }
   const Credentials& credentials() const { return credentials_; }
@@ -41,6 +42,7 @@ class Scheduler final : public SlotPolicy {
     Instant end;
   };
 
+  void job_added(JobId job) override;
   void job_waits(JobId job) override;
   void job_leaves(JobId job) override;
   void job_adopted(JobId job, const SlotRun& run) override;

@@ -31,6 +31,13 @@ void IdleJobs::erase(JobId job) {
   passes_.erase(id);
 }
 
+void IdleJobs::resend() {
+  changed_ids_.clear();
+  changed_.clear();
+  for (const Waiting& job : waiting_) changed_.push_back(job.entry);
+  if (!changed_.empty()) passes_.append(changed_);
+}
+
 bool IdleJobs::has_job_within(std::uint64_t slots) const {
   return slots > 0 && std::ranges::any_of(candidates_, [&](const Contender& candidate) {
            return candidate.slots <= slots && candidate.can_start();

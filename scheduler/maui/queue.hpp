@@ -92,6 +92,9 @@ class IdleJobs {
     stored = value;
   }
 
+  /// Gives every entry to passes that have been loaded afresh.
+  void resend();
+
   /// Whether a job that can start needs no more slots than these.
   bool has_job_within(std::uint64_t slots) const;
   /// By EntryId.

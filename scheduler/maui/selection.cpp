@@ -26,11 +26,17 @@ NodeSelection::NodeSelection(const Settings& settings, const Credentials& creden
       active_(credentials, Pool::kActive),
       idle_soft_(credentials, Pool::kIdle),
       idle_hard_(credentials, Pool::kIdle),
-      has_caps_(settings.usage != Settings::Usage::kNone &&
-                std::ranges::any_of(credentials.all(), is_capped)),
-      has_rules_(has_caps_ || active_.has_limits() || has_idle_limits() ||
-                 std::ranges::any_of(site.partitions, is_disabled)),
-      all_up_(SlotMap(site.nodes).in_service()) {}
+      all_up_(SlotMap(site.nodes).in_service()) {
+  take_credentials();
+}
+
+void NodeSelection::take_credentials() {
+  for (Throttle* throttle : {&active_, &idle_soft_, &idle_hard_}) throttle->take_credentials();
+  has_caps_ = settings_.usage != Settings::Usage::kNone &&
+              std::ranges::any_of(credentials_.all(), is_capped);
+  has_rules_ = has_caps_ || active_.has_limits() || has_idle_limits() ||
+               std::ranges::any_of(site_.partitions, is_disabled);
+}
 
 bool NodeSelection::note_outages(const SlotMap& machine) {
   if (machine.in_service() == (in_service_ ? in_service_->in_service() : all_up_)) return false;

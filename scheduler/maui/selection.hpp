@@ -18,6 +18,9 @@ class NodeSelection {
   NodeSelection(const Settings& settings, const Credentials& credentials, const Site& site,
                 IdleJobs& queue);
 
+  /// To be called whenever there are more credentials.
+  void take_credentials();
+
   /// What the running jobs hold. The policy keeps it.
   Throttle& active() { return active_; }
   const Throttle& active() const { return active_; }

@@ -4,16 +4,17 @@
 
 namespace fairwarp::maui {
 
-Throttle::Throttle(const Credentials& credentials, Pool pool)
-    : credentials_(credentials), pool_(pool), held_(credentials.all().size()) {
+void Throttle::take_credentials() {
+  held_.resize(credentials_.all().size());
+  limits_in_use_.clear();
   for (std::size_t limit = 0; limit < kLimits; ++limit) {
     const auto is_set = [&](const Bounds& bounds) {
-      return bounds[index(pool)][limit][index(Strictness::kSoft)] > 0;
+      return bounds[index(pool_)][limit][index(Strictness::kSoft)] > 0;
     };
     const auto has_it = [&](const KnownCredential& each) {
       return is_set(each.bounds) || is_set(each.overrides);
     };
-    if (std::ranges::any_of(credentials.all(), has_it)) {
+    if (std::ranges::any_of(credentials_.all(), has_it)) {
       limits_in_use_.push_back(id_at<Throttled>(limit));
     }
   }

@@ -28,7 +28,10 @@ struct Violation {
 class Throttle {
  public:
   /// The credentials outlive it.
-  Throttle(const Credentials& credentials, Pool pool);
+  Throttle(const Credentials& credentials, Pool pool) : credentials_(credentials), pool_(pool) {}
+
+  /// Takes in the credentials and their limits, at first and whenever there are more.
+  void take_credentials();
 
   /// Whether any credential has such a limit.
   bool has_limits() const { return !limits_in_use_.empty(); }

@@ -36,6 +36,23 @@ void UsageMeter::bring_up_to(Instant now) {
   send(now);
 }
 
+void UsageMeter::reload(const PriorityRules& rules, std::span<const Credential> credentials) {
+  const std::span<const std::uint64_t> resident = passes_.windows();
+  std::vector<std::uint64_t> windows(resident.begin(), resident.end());
+  passes_.load(rules, credentials);
+  // The oldest window goes in first, and each roll makes it one older.
+  for (std::uint32_t age = depth_; age-- > 0;) {
+    charges_.clear();
+    for (std::size_t i = 0; i < accounts_.size(); ++i) {
+      const std::uint64_t parts = WindowRow{windows, accounts_.size(), i}[age];
+      if (parts > 0) charges_.push_back({id_at<CredentialId>(i), parts});
+    }
+    if (!charges_.empty()) passes_.charge(charges_);
+    if (age > 0) passes_.roll(1);
+  }
+  accounts_.resize(credentials.size());
+}
+
 void UsageMeter::close_windows(Instant now) {
   if (now < window_end_) return;
   // Windows that would be forgotten by now pass as one.

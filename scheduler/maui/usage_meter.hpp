@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernels/core/column.hpp"
@@ -20,6 +21,9 @@ class UsageMeter {
   void change(const CredentialIds& job, std::int64_t rate, Instant now);
   /// Sends all usage until now to the passes.
   void bring_up_to(Instant now);
+  /// Loads the passes afresh with more credentials, and gives them their usage back. They lose
+  /// their entries.
+  void reload(const PriorityRules& rules, std::span<const Credential> credentials);
 
  private:
   struct Account {

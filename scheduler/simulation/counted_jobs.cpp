@@ -14,23 +14,28 @@ namespace fairwarp {
 namespace {
 
 /// Null if the job can run.
-const char* obstacle_to(const Workload& workload, JobId job) {
-  const JobDetails& details = workload.jobs.details_of(job);
-  if (workload.jobs.nodes[job] > workload.site.nodes.size()) return "larger_than_machine";
+const char* obstacle_to(const Site& site, const JobDetails& details, std::uint32_t nodes,
+                        Instant recorded_start) {
+  if (nodes > site.nodes.size()) return "larger_than_machine";
   if (details.hold != Hold::kNone) return "held";
-  const bool has_run = workload.jobs.recorded_start[job] != kNever;
-  return details.cancel != kNever && !has_run ? "cancelled_while_pending" : nullptr;
+  return details.cancel != kNever && recorded_start == kNever ? "cancelled_while_pending" : nullptr;
 }
 
-/// Those of its whole nodes, or as many as it asks for if it shares them.
-std::uint64_t cpus_held(const Workload& workload, JobId job) {
-  const Site& site = workload.site;
-  const Request& request = site.requests[workload.jobs.request[job]];
-  const Partition& partition = site.partitions[request.partitions.front()];
-  const std::uint64_t asked = std::max(request.cpus, workload.jobs.procs[job]);
-  if (partition.nodes.empty() || !(request.is_exclusive || partition.is_exclusive)) return asked;
-  const std::uint64_t each = site.nodes.kind_of(partition.nodes.front().first).cpus;
-  return std::max(asked, each * workload.jobs.nodes[job]);
+/// The CPUs of a job's whole nodes, or as many as it asks for if it shares them.
+std::uint32_t cpus_held(const Site& site, const CpuPool& pool, RequestId id,
+                        const WorkloadFacts& facts) {
+  const Request& request = site.requests[id];
+  const PartitionId partition = request.partitions.front();
+  std::uint64_t cpus = std::max(request.cpus, facts.procs);
+  if (request.is_exclusive || site.partitions[partition].is_exclusive) {
+    cpus = std::max(cpus, std::uint64_t{pool.cpus_per_node[partition]} * facts.nodes);
+  }
+  return static_cast<std::uint32_t>(std::min(cpus, pool.cpus + 1));
+}
+
+/// These policies plan by limits, so a job that has none gets a year, or its run time if longer.
+Duration finite_limit(Duration limit, Duration run_time) {
+  return limit < kUnlimitedTime ? limit : std::max<Duration>(run_time, std::chrono::days{365});
 }
 
 bool has_shared_nodes(const Site& site) {
@@ -61,18 +66,26 @@ struct PresentNodes {
 };
 
 /// Makes a node of each CPU, since a whole node for every small job would swamp the machine.
-void pool_cpus(Workload& workload, std::uint64_t cpus, const Notify& notify) {
-  for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
-    workload.jobs.nodes[JobId{i}] =
-        static_cast<std::uint32_t>(std::min(cpus_held(workload, JobId{i}), cpus + 1));
+CpuPool pool_cpus(Workload& workload, std::uint64_t cpus, const Notify& notify) {
+  const Site& site = workload.site;
+  CpuPool pool{cpus};
+  for (const Partition& partition : site.partitions) {
+    pool.cpus_per_node.push_back(
+        partition.nodes.empty() ? 0 : site.nodes.kind_of(partition.nodes.front().first).cpus);
+  }
+  JobTable& jobs = workload.jobs;
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const JobId job{i};
+    jobs.nodes[job] = cpus_held(site, pool, jobs.request[job], jobs.facts(job));
   }
   checked_cluster(cpus, 1).install(workload.site);
   notify(fmt::format(
       "this policy has one pool of {} CPUs, each counted as a node, and no memory or devices",
       cpus));
+  return pool;
 }
 
-void fit_machine(Workload& workload, bool names_nodes, const Notify& notify) {
+std::optional<CpuPool> fit_machine(Workload& workload, bool names_nodes, const Notify& notify) {
   Site& site = workload.site;
   PresentNodes present(site.nodes);
   const bool is_shared = has_shared_nodes(site);
@@ -87,11 +100,12 @@ void fit_machine(Workload& workload, bool names_nodes, const Notify& notify) {
       static_cast<std::uint32_t>((present.cpus + present.count / 2) / present.count);
   Cluster{present.count, mean_cpus}.install(site);
   site.nodes.names = std::move(present.names);
+  return std::nullopt;
 }
 
 void say_what_is_ignored(const Workload& workload, const Notify& notify) {
   const Site& site = workload.site;
-  const auto depends = [](const JobDetails& job) { return !job.dependencies.empty(); };
+  const auto depends = [](const SharedDetails& job) { return !job->dependencies.empty(); };
   if (std::ranges::any_of(workload.jobs.all_details, depends)) {
     notify("this policy does not model dependencies");
   }
@@ -102,31 +116,46 @@ void say_what_is_ignored(const Workload& workload, const Notify& notify) {
 
 }  // namespace
 
-void keep_counted_jobs(Workload& workload, bool names_nodes, const Notify& notify) {
-  fit_machine(workload, names_nodes, notify);
+std::optional<CpuPool> keep_counted_jobs(Workload& workload, bool names_nodes,
+                                         const Notify& notify) {
+  std::optional<CpuPool> pool = fit_machine(workload, names_nodes, notify);
   say_what_is_ignored(workload, notify);
   JobTable& jobs = workload.jobs;
   std::vector<JobId> kept;
   kept.reserve(jobs.size());
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
     const JobId job{i};
-    if (const char* const reason = obstacle_to(workload, job)) {
+    if (const char* const reason = obstacle_to(workload.site, jobs.details_of(job), jobs.nodes[job],
+                                               jobs.recorded_start[job])) {
       ++workload.skipped[reason];
       continue;
     }
     kept.push_back(job);
-    if (jobs.time_limit[job] >= kUnlimitedTime) {
-      jobs.time_limit[job] = std::max<Duration>(jobs.run_time[job], std::chrono::days{365});
-    }
+    jobs.time_limit[job] = finite_limit(jobs.time_limit[job], jobs.run_time[job]);
   }
   if (kept.empty()) throw InputError("no job of the workload can run under this policy");
 
   const auto arrival = [&](JobId job) {
     return workload.is_running_at_start(job) ? Instant::min() : jobs.eligible[job];
   };
-  if (kept.size() == jobs.size() && std::ranges::is_sorted(kept, {}, arrival)) return;
+  if (kept.size() == jobs.size() && std::ranges::is_sorted(kept, {}, arrival)) return pool;
   std::ranges::stable_sort(kept, {}, arrival);
   jobs.select(kept);
+  return pool;
+}
+
+void fit_counted_job(const Site& site, const std::optional<CpuPool>& pool, Submission& job,
+                     WorkloadFacts& facts) {
+  // The event loop refuses a request that the site lacks.
+  if (pool && index(job.request) < site.requests.size()) {
+    facts.nodes = cpus_held(site, *pool, job.request, facts);
+  }
+  if (const char* const reason =
+          obstacle_to(site, *job.details, facts.nodes, facts.recorded_start)) {
+    throw InputError(
+        fmt::format("job {} could never run under this policy: {}", job.number, reason));
+  }
+  job.time_limit = finite_limit(job.time_limit, facts.run_time);
 }
 
 }  // namespace fairwarp

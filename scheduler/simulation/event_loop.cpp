@@ -1,18 +1,47 @@
 #include "scheduler/simulation/event_loop.hpp"
-#include "kernels/core/known_value.hpp"
+
+#include <fmt/format.h>
 
 #include <functional>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
-namespace fairwarp {
+#include "host/text/input_error.hpp"
+#include "host/text/input_limits.hpp"
+#include "kernels/core/known_value.hpp"
 
-EventLoop::EventLoop(const Workload& workload, Policy& policy)
+namespace fairwarp {
+namespace {
+
+void require_of_job(bool holds, std::int64_t number, std::string_view problem) {
+  if (!holds) throw InputError(fmt::format("job {}: {}", number, problem));
+}
+
+void check_run(std::int64_t number, Duration run_time, Ending ending) {
+  require_of_job(run_time > Duration::zero() && run_time.count() <= kMaxSeconds, number,
+                 "its run time must be at least 1 s, and below 2^32 s");
+  require_of_job(ending <= Ending::kCancelled, number,
+                 "its ending must be COMPLETED, FAILED, TIMEOUT or CANCELLED");
+}
+
+/// The table holds no run time above the limit.
+void cut_to_limit(Duration limit, Duration& run_time, Ending& ending) {
+  if (run_time <= limit) return;
+  run_time = limit;
+  ending = Ending::kTimeout;
+}
+
+}  // namespace
+
+EventLoop::EventLoop(Workload& workload, Policy& policy)
     : workload_(workload),
       jobs_(workload.jobs),
       policy_(policy),
       arrivals_(policy.holds_ineligible_jobs() ? jobs_.submit : jobs_.eligible),
-      begin_(workload.warm_start.value_or(Instant{})) {}
+      begin_(workload.warm_start.value_or(Instant{})),
+      earliest_arrival_(begin_),
+      has_finished_(jobs_.size()) {}
 
 std::span<const Run> EventLoop::step() {
   now_ = next_second();
@@ -21,6 +50,7 @@ std::span<const Run> EventLoop::step() {
   ended_.clear();
   while (!ends_.empty() && ends_.front().time == now_) {
     end_run(ends_.front().slot);
+    has_finished_[index(ended_.back().job)] = true;
     std::ranges::pop_heap(ends_, std::greater{});
     ends_.pop_back();
   }
@@ -30,6 +60,7 @@ std::span<const Run> EventLoop::step() {
   while (submitted_count_ < jobs_.size() && arrival(submitted_count_) == now_) {
     submitted_.push_back(id_at<JobId>(submitted_count_++));
   }
+  earliest_arrival_ = now_ + Duration{1};
 
   starts_.clear();
   policy_.step({now_, ended_, submitted_}, starts_);
@@ -39,7 +70,83 @@ std::span<const Run> EventLoop::step() {
   return ended_;
 }
 
-/// To the policy, a job that ran at a warm start began then.
+JobId EventLoop::add(const Submission& job, WorkloadFacts facts) {
+  check_addition(job, facts);
+  cut_to_limit(job.time_limit, facts.run_time, facts.ending);
+  JobId first = jobs_.add(job, facts);
+  has_finished_.resize(jobs_.size());
+  for (std::size_t row = index(first); row < jobs_.size(); ++row) {
+    const JobId place = place_for(id_at<JobId>(row));
+    jobs_.move_up(id_at<JobId>(row), place);
+    policy_.take_addition(place);
+    first = std::min(first, place);
+  }
+  return first;
+}
+
+void EventLoop::check_addition(const Submission& job, const WorkloadFacts& facts) {
+  const auto require = [&](bool holds, std::string_view problem) {
+    require_of_job(holds, job.number, problem);
+  };
+  const Site& site = workload_.site;
+  require(job.submit >= std::max(now_, begin_), "its submit time has passed in the simulation");
+  require(epoch_seconds(std::max(job.submit, job.begin)) <= kMaxSeconds,
+          "its submit and begin times must be below 2^32 s");
+  require(facts.recorded_start >= job.submit, "its recorded start is before its submit time");
+  require(index(job.assoc) < site.associations.size() && site.associations.is_user(job.assoc),
+          "its association is not a user's on the site");
+  require(index(job.request) < site.requests.size(), "its request is not one of the site's");
+  require(job.time_limit > Duration::zero() && job.time_limit <= kUnlimitedTime,
+          "its time limit must be at least 1 s, and at most unlimited");
+  require(facts.procs > 0 && facts.nodes > 0, "it must take at least one processor and one node");
+  require(!job.accrue && !job.outside, "only a captured job has an accrue time or outside facts");
+  require(std::ranges::adjacent_find(job.tasks, std::greater_equal{}) == job.tasks.end(),
+          "its tasks must ascend");
+  check_run(job.number, facts.run_time, facts.ending);
+
+  if (!highest_number_ && jobs_.size() > 0) highest_number_ = std::ranges::max(jobs_.number);
+  // Numbers mostly rise, and then no search is needed.
+  for (std::uint32_t i = 0; job.number <= highest_number_ && i < jobs_.size(); ++i) {
+    if (jobs_.number[JobId{i}] != job.number) continue;
+    const std::uint32_t task = jobs_.task[JobId{i}];
+    require(task != kNoTask && !job.tasks.empty() && !std::ranges::binary_search(job.tasks, task),
+            "the workload already has a job of that number and task");
+  }
+  highest_number_ = std::max(job.number, highest_number_.value_or(job.number));
+}
+
+/// Where a new row belongs among those before it that have not arrived.
+JobId EventLoop::place_for(JobId job) const {
+  const auto key = [this](JobId row) {
+    return std::tie(arrivals_[row], jobs_.submit[row], jobs_.number[row], jobs_.task[row]);
+  };
+  std::size_t place = index(job);
+  while (place > submitted_count_ && key(job) < key(id_at<JobId>(place - 1))) --place;
+  return id_at<JobId>(place);
+}
+
+void EventLoop::change_run_time(JobId job, Duration run_time, Ending ending) {
+  if (index(job) >= jobs_.size()) throw InputError(fmt::format("there is no row {}", index(job)));
+  const std::int64_t number = jobs_.number[job];
+  require_of_job(!has_finished_[index(job)], number, "it has finished, so its run time is final");
+  check_run(number, run_time, ending);
+  cut_to_limit(jobs_.time_limit[job], run_time, ending);
+  require_of_job(policy_.allows_run_time(job, run_time), number,
+                 "the policy chose its time limit by its run time, and this one needs another; "
+                 "give the job a limit of its own");
+  jobs_.run_time[job] = run_time;
+  jobs_.ending[job] = ending;
+
+  const std::optional<std::uint32_t> slot = slot_of(job);
+  if (!slot) return;
+  End end = take_end(*slot);
+  plan_end(running_[*slot]);
+  end.time = running_[*slot].during.end;
+  ends_.push_back(end);
+  std::ranges::push_heap(ends_, std::greater{});
+}
+
+/// The policy starts a job that ran at a warm start in that second. Its Run gets the real start.
 void EventLoop::restore_beginning(Run& run) const {
   if (run.during.begin != begin_ || !workload_.is_running_at_start(run.job)) return;
   run.during.begin = jobs_.recorded_start[run.job];
@@ -76,17 +183,24 @@ void EventLoop::begin_run(Start& start) {
 
   Run& run = running_[slot];
   static_cast<Start&>(run) = std::move(start);
-  run.during = {now_, now_ + jobs_.run_time[job] - run.progress};
-  run.ending = jobs_.ending[job];
-  const auto cut = [&](Instant end, Ending ending) {
-    if (end >= run.during.end) return;
-    run.during.end = std::max(end, now_ + Duration{1});
-    run.ending = ending;
-  };
-  cut(now_ + known_value(run.grant).time_limit, Ending::kTimeout);
-  cut(jobs_.details_of(job).cancel, Ending::kCancelled);
+  run.during.begin = now_;
+  plan_end(run);
   ends_.push_back({run.during.end, started_++, slot});
   std::ranges::push_heap(ends_, std::greater{});
+}
+
+/// A run ends when its work is done, at its limit or when it is cancelled, and always after now.
+void EventLoop::plan_end(Run& run) const {
+  const Instant soonest = now_ + Duration{1};
+  run.during.end = std::max(run.during.begin + jobs_.run_time[run.job] - run.progress, soonest);
+  run.ending = jobs_.ending[run.job];
+  const auto cut = [&](Instant end, Ending ending) {
+    if (end >= run.during.end) return;
+    run.during.end = std::max(end, soonest);
+    run.ending = ending;
+  };
+  cut(run.during.begin + known_value(run.grant).time_limit, Ending::kTimeout);
+  cut(jobs_.details_of(run.job).cancel, Ending::kCancelled);
 }
 
 void EventLoop::end_run(std::uint32_t slot) {
@@ -95,14 +209,33 @@ void EventLoop::end_run(std::uint32_t slot) {
   free_slots_.push_back(slot);
 }
 
-void EventLoop::apply(const Stop& stop) {
-  finished_ += stop.ending == Ending::kRequeued ? 0 : 1;
+std::optional<std::uint32_t> EventLoop::slot_of(JobId job) {
   if (!slots_) {
     slots_.emplace();
     for (const End& end : ends_) slots_->emplace(running_[end.slot].job, end.slot);
   }
-  const auto found = slots_->find(stop.job);
-  if (found == slots_->end()) {
+  const auto found = slots_->find(job);
+  return found == slots_->end() ? std::nullopt : std::optional(found->second);
+}
+
+EventLoop::End EventLoop::take_end(std::uint32_t slot) {
+  // Every other end is after now, so this one rises to the top of the heap, and leaves from there.
+  const auto end = std::ranges::find(ends_, slot, &End::slot);
+  end->time = now_;
+  std::ranges::push_heap(ends_.begin(), end + 1, std::greater{});
+  std::ranges::pop_heap(ends_, std::greater{});
+  const End taken = ends_.back();
+  ends_.pop_back();
+  return taken;
+}
+
+void EventLoop::apply(const Stop& stop) {
+  if (stop.ending != Ending::kRequeued) {
+    ++finished_;
+    has_finished_[index(stop.job)] = true;
+  }
+  const std::optional<std::uint32_t> slot = slot_of(stop.job);
+  if (!slot) {
     Run& left = ended_.emplace_back();
     left.job = stop.job;
     left.grant = request_of(stop.job);
@@ -111,15 +244,9 @@ void EventLoop::apply(const Stop& stop) {
     left.reason = stop.reason;
     return;
   }
-  // Its end rises to the top of the heap, and leaves from there.
-  const auto end = std::ranges::find(ends_, found->second, &End::slot);
-  end->time = now_;
-  end_run(end->slot);
+  end_run(take_end(*slot).slot);
   ended_.back().during.end = now_;
   ended_.back().ending = stop.ending;
-  std::ranges::push_heap(ends_.begin(), end + 1, std::greater{});
-  std::ranges::pop_heap(ends_, std::greater{});
-  ends_.pop_back();
 }
 
 }  // namespace fairwarp

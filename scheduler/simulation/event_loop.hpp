@@ -15,10 +15,10 @@
 namespace fairwarp {
 
 /// Drives a policy through a workload, one eventful second at a time. Beyond the job table it
-/// holds only the running jobs.
+/// holds only the running jobs, and a bit for each job.
 class EventLoop {
  public:
-  EventLoop(const Workload& workload, Policy& policy);
+  EventLoop(Workload& workload, Policy& policy);
 
   bool done() const { return finished_ == jobs_.size(); }
   std::size_t finished() const { return finished_; }
@@ -36,41 +36,71 @@ class EventLoop {
   /// started, and then those that the policy stopped. They are valid until the next call.
   std::span<const Run> step();
 
+  /// Adds a job, or the tasks of an array, to the workload, and returns the first of its rows. That
+  /// may happen between any two steps, in any order of submit times, and after done(). The second
+  /// now() is over, so a job that is submitted in it reaches the policy in the next.
+  ///
+  /// The table stays in the order of arrival, so the ids of the jobs that arrive after this one
+  /// rise, at a cost for each of them. A job's id is final once it has arrived.
+  ///
+  /// Throws InputError, and changes nothing, if the job is submitted before now(), has the number
+  /// and task of another, or is not valid on the site.
+  JobId add(const Submission& job, WorkloadFacts facts);
+
+  /// Sets the run time and the ending of a job that has not finished; see JobTable. Its limit still
+  /// ends it, and a job that has run so long already ends in the next second. Throws InputError if
+  /// the job has finished, or if the policy does not allow it.
+  void change_run_time(JobId job, Duration run_time, Ending ending);
+
  private:
   struct End {
     Instant time;
     std::uint32_t start_order;
     std::uint32_t slot;
 
-    /// Without a branch, which the heap would mispredict at every level.
+    /// By time and then by start order. It has no branch, which the heap would mispredict at every
+    /// level.
     bool operator>(const End& other) const {
       return time + Duration{start_order > other.start_order ? 1 : 0} > other.time;
     }
   };
 
-  Instant arrival(std::size_t row) const { return std::max(arrivals_[id_at<JobId>(row)], begin_); }
+  Instant arrival(std::size_t row) const {
+    return std::max(arrivals_[id_at<JobId>(row)], earliest_arrival_);
+  }
+  void check_addition(const Submission& job, const WorkloadFacts& facts);
+  JobId place_for(JobId job) const;
+  void plan_end(Run& run) const;
+  std::optional<std::uint32_t> slot_of(JobId job);
+  /// Takes the end of the run in that slot out of the heap.
+  End take_end(std::uint32_t slot);
   Start::Grant request_of(JobId job) const;
   void begin_run(Start& start);
   void end_run(std::uint32_t slot);
   void apply(const Stop& stop);
   void restore_beginning(Run& run) const;
 
-  const Workload& workload_;
-  const JobTable& jobs_;
+  Workload& workload_;
+  JobTable& jobs_;
   Policy& policy_;
   const Column<JobId, Instant>& arrivals_;
   Instant begin_;
   Instant now_;
+  /// The first second that is still to come.
+  Instant earliest_arrival_;
   std::size_t submitted_count_ = 0;
   std::uint32_t started_ = 0;
   std::size_t finished_ = 0;
+  std::vector<bool> has_finished_;
+  /// Of the job numbers. It is found when a job is first added.
+  std::optional<std::int64_t> highest_number_;
 
   /// A heap with the earliest on top. Runs stay put in `running_`, so that it moves little.
   std::vector<End> ends_;
   std::vector<Run> running_;
   std::vector<std::uint32_t> free_slots_;
 
-  /// Of the running jobs. It is made when a policy first stops one.
+  /// Each running job's place in `running_`. It is made when slot_of() is first called.
   std::optional<absl::flat_hash_map<JobId, std::uint32_t>> slots_;
 
   std::vector<Run> ended_;

@@ -44,11 +44,11 @@ struct Start {
   bool operator==(const Start&) const = default;
 };
 
-/// A job's stay on the machine, or the end of one that leaves from the queue. It has a grant, which
-/// in that case is what it asked for.
+/// A job's stay on the machine, or the end of a job that leaves the queue without running. It
+/// always has a grant, which for a job that has not run is what it asked for.
 struct Run : Start {
-  /// From kNever, if it leaves from the queue. Then it ends when it does so: at kNever for
-  /// kPending.
+  /// For a job that has not run, it begins at kNever and ends when the job leaves the queue. With
+  /// kPending that is kNever too.
   Interval during;
   Ending ending = Ending::kCompleted;
   /// With kRejected and kPending, the scheduler's reason.
@@ -78,7 +78,7 @@ struct Events {
 /// A part of the machine's use that a policy's settings promise to some jobs.
 struct ShareTarget {
   enum class Bound : std::uint8_t { kNone, kAtLeast, kAtMost };
-  /// It goes by no more than a job's association, request and group.
+  /// Whether a job is among them. The answer depends only on its association, request and group.
   using Jobs = std::function<bool(JobId)>;
 
   /// Such as `group atlas`.
@@ -103,10 +103,20 @@ class Policy {
   /// start in that second to `starts`, in the order they start.
   virtual void step(const Events& events, std::vector<Start>& starts) = 0;
 
+  /// Called between steps for a row that is new in the workload's table. Its request and its
+  /// association may be new too. The ids from `job` on have risen by one, and none of those jobs
+  /// has been submitted to the policy yet.
+  virtual void take_addition(JobId job) = 0;
+
+  /// False if the policy has made up the job's time limit from its run time, and would have made up
+  /// another from this one.
+  virtual bool allows_run_time(JobId /*job*/, Duration /*run_time*/) const { return true; }
+
   /// Those of the last step. No job starts and stops in one second.
   virtual std::span<const Stop> stops() const { return {}; }
 
-  /// If not, a job is submitted to it once it is eligible, and the table is in that order.
+  /// Whether it takes a job at its submit time. If not, it is handed the job once that is eligible,
+  /// and the table is in that order.
   virtual bool holds_ineligible_jobs() const { return false; }
 
   /// The next second, after the last step, at which to call step() even without events.

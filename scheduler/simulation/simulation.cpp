@@ -1,8 +1,11 @@
 #include "scheduler/simulation/simulation.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <utility>
 
-#include "scheduler/simulation/counted_jobs.hpp"
+#include "host/text/input_error.hpp"
 #include "scheduler/simulation/policies.hpp"
 #include "scheduler/simulation/scenarios/arrivals.hpp"
 #include "scheduler/simulation/scenarios/rewrite.hpp"
@@ -29,9 +32,19 @@ Workload changed_by(const Scenario& scenario, Workload workload, const Notify& n
   if (scenario.failures) add_failures(workload, origin, *scenario.failures, scenario.seed);
 
   if (scenario.from) start_warm(workload, *scenario.from);
-  const PolicyKind& kind = policy_kind(scenario.policy);
-  if (kind.only_counts_nodes) keep_counted_jobs(workload, kind.names_nodes, notify);
   return workload;
+}
+
+std::optional<CpuPool> fit_to_policy(Workload& workload, const PolicyKind& kind,
+                                     const Notify& notify) {
+  if (!kind.only_counts_nodes) return std::nullopt;
+  return keep_counted_jobs(workload, kind.names_nodes, notify);
+}
+
+void check_parent_account(const AssociationTree& tree, const std::string& name, AssocId parent) {
+  if (index(parent) >= tree.size() || tree.is_user(parent)) {
+    throw InputError(fmt::format("{} cannot be added: its parent is not an account", name));
+  }
 }
 
 }  // namespace
@@ -39,8 +52,42 @@ Workload changed_by(const Scenario& scenario, Workload workload, const Notify& n
 Simulation::Simulation(Workload workload, Scenario scenario, const Execution& execution)
     : scenario_(std::move(scenario)),
       workload_(changed_by(scenario_, std::move(workload), execution.notify)),
+      cpu_pool_(fit_to_policy(workload_, policy_kind(scenario_.policy), execution.notify)),
       policy_(make_policy(scenario_.policy, {workload_, execution, scenario_.settings,
                                              scenario_.version, scenario_.order})),
       loop_(workload_, *policy_) {}
+
+JobId Simulation::add(Submission job, WorkloadFacts facts) {
+  if (policy_kind(scenario_.policy).only_counts_nodes) {
+    fit_counted_job(workload_.site, cpu_pool_, job, facts);
+  }
+  const JobId first = loop_.add(job, facts);
+  workload_.records += std::max<std::size_t>(job.tasks.size(), 1);
+  return first;
+}
+
+RequestId Simulation::add_request(const Request& request) {
+  Site& site = workload_.site;
+  const auto are_among = [](const auto& ids, const auto& table) {
+    return !ids.empty() && index(std::ranges::max(ids)) < table.size();
+  };
+  if (!are_among(request.partitions, site.partitions) || !are_among(request.qos, site.qos) ||
+      (request.reservation && index(*request.reservation) >= site.reservations.size())) {
+    throw InputError(
+        "a request needs a partition and a QOS, and may name only the site's partitions, QOS and "
+        "reservations");
+  }
+  return site.requests.add(request);
+}
+
+AssocId Simulation::add_account(std::string name, AssocId parent, std::uint32_t shares) {
+  check_parent_account(workload_.site.associations, name, parent);
+  return workload_.site.associations.add_account(std::move(name), parent, shares);
+}
+
+AssocId Simulation::add_user(std::string name, AssocId account, std::uint32_t shares) {
+  check_parent_account(workload_.site.associations, name, account);
+  return workload_.site.associations.add_user(std::move(name), account, shares);
+}
 
 }  // namespace fairwarp

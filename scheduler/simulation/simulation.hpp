@@ -1,8 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
+#include "scheduler/simulation/counted_jobs.hpp"
 #include "scheduler/simulation/event_loop.hpp"
 #include "scheduler/simulation/scenarios/scenario.hpp"
 
@@ -26,10 +29,23 @@ class Simulation {
   std::size_t finished() const { return loop_.finished(); }
   Instant now() const { return loop_.now(); }
   std::span<const Run> step() { return loop_.step(); }
+  void change_run_time(JobId job, Duration run_time, Ending ending = Ending::kCompleted) {
+    loop_.change_run_time(job, run_time, ending);
+  }
+  /// The scenario's rewrites and changes to arrivals do not apply to the job.
+  JobId add(Submission job, WorkloadFacts facts);
+
+  // These add to the site, for jobs that are still to be added. They throw InputError for an id
+  // that the site lacks.
+  RequestId add_request(const Request& request);
+  AssocId add_account(std::string name, AssocId parent, std::uint32_t shares = 1);
+  AssocId add_user(std::string name, AssocId account, std::uint32_t shares = 1);
 
  private:
   Scenario scenario_;
   Workload workload_;
+  /// Set if the policy counts each CPU as a node.
+  std::optional<CpuPool> cpu_pool_;
   std::unique_ptr<Policy> policy_;
   EventLoop loop_;
 };

@@ -12,27 +12,25 @@ namespace {
 
 constexpr Duration kLongestRun = std::chrono::days{365};
 
-Job row_of(const CapturedJob& captured, const Site& site, Instant now) {
-  const Submission& submission = captured.submission;
-  const Request& request = site.requests[submission.request];
-  const std::uint32_t cpus_per_node = site.nodes.kinds.front().cpus;
-  Job job{.number = submission.number,
-          .submit = submission.submit,
-          .eligible = submission.begin,
-          .time_limit = std::max(submission.time_limit, Duration{1}),
-          .procs = request.cpus,
-          .nodes = std::max(request.min_nodes, (request.cpus + cpus_per_node - 1) / cpus_per_node),
-          .assoc = captured.is_orphan ? kRootAssoc : submission.assoc,
-          .request = submission.request};
+/// A capture has no run times, so the job runs to its limit. One that runs has only the rest of it.
+void add_captured(const CapturedJob& captured, Instant now, Workload& workload) {
+  Submission job = captured.submission;
+  job.time_limit = std::max(job.time_limit, Duration{1});
+  if (captured.is_orphan) job.assoc = kRootAssoc;
+  const Request& request = workload.site.requests[job.request];
+  const std::uint32_t cpus_per_node = workload.site.nodes.kinds.front().cpus;
+  WorkloadFacts facts{
+      .procs = request.cpus,
+      .nodes = std::max(request.min_nodes, (request.cpus + cpus_per_node - 1) / cpus_per_node)};
   if (captured.state == JobState::kRunning) {
-    job.recorded_start = std::min(captured.start, now - Duration{1});
-    job.submit = std::min(job.submit, job.recorded_start);
-    job.eligible = std::min(job.eligible, job.recorded_start);
+    facts.recorded_start = std::min(captured.start, now - Duration{1});
+    facts.nodes = std::max(node_count(captured.nodes), 1U);
+    job.submit = std::min(job.submit, facts.recorded_start);
+    job.begin = std::min(job.begin, facts.recorded_start);
     job.time_limit = std::clamp(captured.end - now, Duration{1}, kLongestRun);
-    job.nodes = std::max(node_count(captured.nodes), 1U);
   }
-  job.run_time = std::min(job.time_limit, kLongestRun);
-  return job;
+  facts.run_time = std::min(job.time_limit, kLongestRun);
+  workload.jobs.add(job, facts);
 }
 
 /// Empty if the record is simulated.
@@ -60,14 +58,17 @@ void start_warm(Workload& workload, Instant from) {
   std::vector<JobId> kept;
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
     const JobId id{i};
-    Job job = jobs.row(id);
-    job.run_time = std::min(job.run_time, from - std::min(job.recorded_start, from));
-    if (job.run_time > Duration::zero()) {
-      job.details = workload.past.add_details({.group = jobs.details_of(id).group});
-      workload.past.add(job);
-      jobs.eligible[id] = std::min(job.eligible, job.recorded_start);
-      jobs.run_time[id] -= job.run_time;
-      if (job.time_limit < kUnlimitedTime) jobs.time_limit[id] -= job.run_time;
+    WorkloadFacts ran = jobs.facts(id);
+    ran.run_time = std::min(ran.run_time, from - std::min(ran.recorded_start, from));
+    if (ran.run_time > Duration::zero()) {
+      Submission job = jobs.submission(id);
+      // Of its details, only the group bears on what a past run is charged to.
+      if (jobs.details[id] != kNoDetails)
+        job.details = SharedDetails(JobDetails{.group = job.details->group});
+      workload.past.add(job, ran);
+      jobs.eligible[id] = std::min(jobs.eligible[id], ran.recorded_start);
+      jobs.run_time[id] -= ran.run_time;
+      if (jobs.time_limit[id] < kUnlimitedTime) jobs.time_limit[id] -= ran.run_time;
     }
     if (jobs.run_time[id] > Duration::zero() && jobs.details_of(id).cancel > from)
       kept.push_back(id);
@@ -100,19 +101,13 @@ void take_captured_queue(Workload& workload, const Notify& notify) {
 
   workload.records = 0;
   for (const CapturedJob& captured : site.jobs) {
-    const std::vector<std::uint32_t>& tasks = captured.submission.tasks;
-    const std::size_t rows = std::max<std::size_t>(tasks.size(), 1);
+    const std::size_t rows = std::max<std::size_t>(captured.submission.tasks.size(), 1);
     workload.records += rows;
     if (const std::string_view reason = reason_to_skip(captured); !reason.empty()) {
       workload.skipped[std::string(reason)] += rows;
       continue;
     }
-    Job job = row_of(captured, site, now);
-    job.details = workload.jobs.add_details(*captured.submission.details);
-    for (std::size_t i = 0; i < rows; ++i) {
-      job.task = tasks.empty() ? kNoTask : tasks[i];
-      workload.jobs.add(job);
-    }
+    add_captured(captured, now, workload);
   }
   if (workload.jobs.size() == 0) throw InputError("the captured queue has no job to run");
   workload.jobs.sort();

@@ -34,10 +34,12 @@ SlotNeedsTable::SlotNeedsTable(const Site& site, bool gives_whole_nodes)
     : site_(site), gives_whole_nodes_(gives_whole_nodes), needs_(site.requests.size()) {}
 
 const SlotNeeds& SlotNeedsTable::operator[](RequestId id) const {
-  std::optional<SlotNeeds>& known = needs_[id];
+  if (index(id) >= needs_.size()) needs_.resize(site_.requests.size());
+  std::unique_ptr<SlotNeeds>& known = needs_[id];
   if (known) return *known;
   const Request& request = site_.requests[id];
-  SlotNeeds& needs = known.emplace();
+  known = std::make_unique<SlotNeeds>();
+  SlotNeeds& needs = *known;
   needs.partition = request.partitions.front();
   needs.pool = &pool_of(request);
   needs.min_nodes = std::max(request.min_nodes, 1U);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <memory>
 
 #include "host/site/site.hpp"
 
@@ -30,7 +30,8 @@ struct SlotNeeds {
   bool is_exclusive = false;
 };
 
-/// The needs of each of a site's requests, worked out when they are first asked for. They stay put.
+/// The needs of each of a site's requests, worked out when they are first asked for. References
+/// to them stay valid, even when the site gets more requests.
 class SlotNeedsTable {
  public:
   /// With `gives_whole_nodes` every job is exclusive. The site outlives the table.
@@ -43,7 +44,7 @@ class SlotNeedsTable {
 
   const Site& site_;
   bool gives_whole_nodes_;
-  mutable Column<RequestId, std::optional<SlotNeeds>> needs_;
+  mutable Column<RequestId, std::unique_ptr<SlotNeeds>> needs_;
   mutable std::map<NodeList, NodePool> pools_;
 };
 

@@ -18,7 +18,7 @@ void say_what_slots_ignore(const Workload& workload, bool gives_whole_nodes, con
   if (std::ranges::any_of(site.requests, shares_more)) {
     notify("this policy counts only processors; memory and devices just rule nodes out");
   }
-  const auto depends = [](const JobDetails& job) { return !job.dependencies.empty(); };
+  const auto depends = [](const SharedDetails& job) { return !job->dependencies.empty(); };
   if (std::ranges::any_of(workload.jobs.all_details, depends)) {
     notify("this policy does not model dependencies");
   }
@@ -62,6 +62,13 @@ void SlotPolicy::step(const Events& events, std::vector<Start>& starts) {
   for (const JobId job : events.submitted) submit(job);
   schedule();
   give_up_if_stuck();
+}
+
+void SlotPolicy::take_addition(JobId job) {
+  // The rows that have moved are all still to come, so their phases need not move with them.
+  phases_.push_back(Phase::kToCome);
+  ++to_come_;
+  job_added(job);
 }
 
 Instant SlotPolicy::next_timer() const {
@@ -132,7 +139,8 @@ void SlotPolicy::take_outages() {
   }
 }
 
-/// A history does not say on which nodes, so they are placed afresh in the order they started.
+/// A history does not say on which nodes the jobs of a warm start ran, so they are placed afresh in
+/// the order they started.
 void SlotPolicy::adopt(std::span<const JobId> submitted) {
   std::vector<JobId> ran;
   for (const JobId job : submitted) {

@@ -24,9 +24,9 @@ struct SlotRun {
   Instant deadline;
 };
 
-/// All of a policy on processor slots that is not its own rules: jobs that are held, not yet
-/// eligible, cancelled or too large, outages, a warm start, and jobs that are left waiting for
-/// ever.
+/// What the policies on processor slots have in common. It deals with jobs that are held, not yet
+/// eligible, cancelled, too large or left waiting for ever, with outages and with a warm start. A
+/// derived class adds the rules by which waiting jobs start.
 ///
 /// Within a second come the ends, changes to nodes, cancellations, arrivals and then schedule().
 class SlotPolicy : public Policy {
@@ -34,6 +34,7 @@ class SlotPolicy : public Policy {
   enum class Phase : std::uint8_t { kToCome, kNotEligible, kWaiting, kRunning, kGone };
 
   void step(const Events& events, std::vector<Start>& starts) final;
+  void take_addition(JobId job) final;
   std::span<const Stop> stops() const final { return stops_; }
   bool holds_ineligible_jobs() const final { return true; }
   Instant next_timer() const final;
@@ -47,13 +48,15 @@ class SlotPolicy : public Policy {
   Phase phase(JobId job) const { return phases_[job]; }
   /// By id. It looks at every job, so it is for views.
   std::vector<JobId> jobs_in(Phase wanted) const;
-  /// In no fixed order, so no decision may depend on it. Each stays put.
+  /// In no fixed order, so no decision may depend on it. A run keeps its address.
   const absl::node_hash_map<JobId, SlotRun>& running() const { return running_; }
 
  protected:
   /// Gives a notice of what the workload has that such a policy does not model.
   explicit SlotPolicy(const PolicyInputs& inputs, bool gives_whole_nodes = false);
 
+  /// See Policy::take_addition().
+  virtual void job_added(JobId /*job*/) {}
   /// Why a job that has just become eligible is turned away, or empty. It fits the machine.
   virtual std::string refusal(JobId /*job*/) { return {}; }
   /// It joins the queue: it has become eligible, or was requeued.
@@ -78,7 +81,7 @@ class SlotPolicy : public Policy {
   void stop(JobId job, Ending ending);
   /// Takes a waiting job out of the queue for good.
   void withdraw(JobId job, Ending ending, std::string reason = {});
-  /// For slots that no run holds.
+  /// To take and release slots that no run holds, such as those of a reservation.
   SlotMap& edit_slots() { return slots_; }
 
  private:

@@ -12,9 +12,20 @@ TierPolicy::TierPolicy(const PolicyInputs& inputs)
       roster_(inputs),
       standings_((backend_ == Backend::kReference ? make_plain_standings : make_tuned_standings)(
           [this](JobId job) { victims_.remove(job); })) {
-  for (std::uint32_t i = 0; i < roster_.users().size(); ++i) {
-    standings_->set_allowance(UserId{i}, roster_.users()[UserId{i}].allowance);
+  set_allowances(0);
+}
+
+void TierPolicy::set_allowances(std::size_t first_user) {
+  for (std::size_t i = first_user; i < roster_.users().size(); ++i) {
+    const auto user = id_at<UserId>(i);
+    standings_->set_allowance(user, roster_.users()[user].allowance);
   }
+}
+
+void TierPolicy::job_added(JobId /*job*/) {
+  const std::size_t known = roster_.users().size();
+  roster_.list_users();
+  set_allowances(known);
 }
 
 std::vector<Setting> TierPolicy::settings() const {

@@ -67,6 +67,7 @@ class TierPolicy final : public SlotPolicy {
   const std::vector<Happening>& happenings() const { return happenings_; }
 
  private:
+  void job_added(JobId job) override;
   void job_waits(JobId job) override;
   void job_leaves(JobId job) override;
   void job_adopted(JobId job, const SlotRun& run) override;
@@ -75,6 +76,7 @@ class TierPolicy final : public SlotPolicy {
   Instant next_pass() const override;
   std::string reason_to_wait(JobId job) const override;
 
+  void set_allowances(std::size_t first_user);
   void stand_in_line(JobId job);
   void begin_run(JobId job, const SlotRun& run);
   void start_what_fits();

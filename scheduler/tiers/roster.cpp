@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "host/settings/key_table.hpp"
 #include "host/text/lines/line_reader.hpp"
@@ -30,10 +29,9 @@ void Roster::apply(const std::vector<Setting>& settings) {
 
 void Roster::list_users() {
   const AssociationTree& tree = workload_.site.associations;
-  std::map<std::string, UserId> by_name;
-  for (std::uint32_t i = 0; i < tree.size(); ++i) {
-    const std::string& name = tree.name(AssocId{i});
-    const auto [known, is_new] = by_name.try_emplace(name, users_.next_id());
+  while (user_of_.size() < tree.size()) {
+    const std::string& name = tree.name(user_of_.next_id());
+    const auto [known, is_new] = by_name_.try_emplace(name, users_.next_id());
     if (is_new) users_.push_back({name, rules_.role_of(name), rules_.allowance_of(name)});
     user_of_.push_back(known->second);
   }
@@ -51,7 +49,7 @@ void Roster::note_idle_settings(const PolicyInputs& inputs) const {
       notify(fmt::format("{} applies to no user of the workload", excerpt(setting.key)));
     }
   }
-  const auto says = [](const JobDetails& job) { return job.is_resumable.has_value(); };
+  const auto says = [](const SharedDetails& job) { return job->is_resumable.has_value(); };
   if (rules_.resumable_share == 0 && std::ranges::none_of(workload_.jobs.all_details, says)) {
     notify(
         "the workload has no Resumable column, so no job is resumable and none is preempted; try " +

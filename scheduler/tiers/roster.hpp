@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,7 @@
 
 namespace fairwarp::tiers {
 
-/// What the rules say of a workload's users and jobs. None of it changes in a run.
+/// What the rules say of a workload's users and jobs. In a run, users are only added.
 class Roster {
  public:
   struct User {
@@ -20,6 +21,9 @@ class Roster {
   /// The site's rules, or else the defaults, and then the settings. Throws InputError for a bad
   /// setting.
   explicit Roster(const PolicyInputs& inputs);
+
+  /// Takes in the associations that the site has gained since the last call.
+  void list_users();
 
   const TierRules& rules() const { return rules_; }
   const Column<UserId, User>& users() const { return users_; }
@@ -36,7 +40,6 @@ class Roster {
 
  private:
   void apply(const std::vector<Setting>& settings);
-  void list_users();
   void note_idle_settings(const PolicyInputs& inputs) const;
   /// It goes by the job's number, so that a job draws the same in every scenario.
   bool draws(double share, JobId job, std::uint64_t occasion) const;
@@ -45,6 +48,7 @@ class Roster {
   TierRules rules_;
   Column<UserId, User> users_;
   Column<AssocId, UserId> user_of_;
+  std::map<std::string, UserId> by_name_;
 };
 
 }  // namespace fairwarp::tiers

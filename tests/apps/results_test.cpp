@@ -21,10 +21,10 @@ Workload workload_of_accounts(const std::vector<std::string>& accounts) {
   AssociationTree& tree = workload.site.associations;
   for (const std::string& account : accounts) {
     workload.jobs.add({.number = static_cast<std::int64_t>(workload.jobs.size()) + 1,
-                       .run_time = Duration{7},
-                       .time_limit = Duration{60},
                        .assoc = tree.add_user("u", tree.add_account(account, kRootAssoc)),
-                       .request = workload.site.requests.add(cluster.request_for(1))});
+                       .request = workload.site.requests.add(cluster.request_for(1)),
+                       .time_limit = Duration{60}},
+                      {.run_time = Duration{7}});
   }
   return workload;
 }

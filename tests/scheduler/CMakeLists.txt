@@ -3,6 +3,7 @@ add_library(fairwarp_laws STATIC laws.cpp random_site.cpp)
 target_link_libraries(fairwarp_laws PUBLIC fairwarp_scheduler fairwarp_test_options)
 
 set(sources
+    additions_test.cpp
     laws_test.cpp
     metrics_test.cpp
     schedules.cpp

@@ -238,7 +238,7 @@ TEST(ActiveAccounts, DivideTheMachineAmongThoseWithJobs) {
        {tree.add_user("a", tree.add_account("physics", science, 2)),
         tree.add_user("b", tree.add_account("biology", science, 1)),
         tree.add_user("c", arts, kParentShares), tree.add_user("d", arts, kParentShares)}) {
-    workload.jobs.add({.assoc = user});
+    workload.jobs.add({.assoc = user}, {});
   }
   std::map<std::string, double> entitled;
   for (const auto& account : ActiveAccounts(workload).accounts) {

@@ -208,24 +208,25 @@ class SiteMaker {
     now_ += Duration{random_.below(has(0.02) ? 30'000 : 12'000 / nodes_)} / (rule_ ? 6 : 1);
     const Request request = random_request();
     const Duration limit = minutes(has(rule_ ? 0.6 : 0.3) ? 120 : 20);
-    Job job{.submit = now_,
-            .eligible = !is_plain_ && has(0.1) ? now_ + minutes(30) : now_,
-            .time_limit = limit,
-            .procs = request.cpus,
-            .nodes = std::max(request.min_nodes, (request.cpus + kCpus - 1) / kCpus),
-            .assoc = users_[random_.below(6)],
-            .request = site_.requests.add(request),
-            .details = workload_.jobs.add_details(random_details(limit))};
+    const Instant begin = !is_plain_ && has(0.1) ? now_ + minutes(30) : now_;
+    Submission job{.assoc = users_[random_.below(6)],
+                   .request = site_.requests.add(request),
+                   .time_limit = limit,
+                   .submit = now_,
+                   .begin = begin,
+                   .details = SharedDetails(random_details(limit))};
+    WorkloadFacts run{.procs = request.cpus,
+                      .nodes = std::max(request.min_nodes, (request.cpus + kCpus - 1) / kCpus)};
     const std::uint32_t count = has(0.2) ? random_.between(2, 12) : 1;
     const bool is_array = count > 1 && has(0.5);
     for (std::uint32_t i = 0; i < count; ++i) {
       job.number = is_array && i > 0 ? number_ : ++number_;
-      job.task = is_array ? i : kNoTask;
-      job.run_time = has(0.2)
+      if (is_array) job.tasks = {i};
+      run.run_time = has(0.2)
                          ? limit
                          : Duration{random_.between(1, static_cast<std::uint32_t>(limit.count()))};
-      job.ending = has(0.1) ? Ending::kFailed : Ending::kCompleted;
-      workload_.jobs.add(job);
+      run.ending = has(0.1) ? Ending::kFailed : Ending::kCompleted;
+      workload_.jobs.add(job, run);
     }
   }
 

@@ -26,13 +26,11 @@ Workload workload_of(std::uint32_t nodes, const std::vector<JobSpec>& jobs) {
       users.push_back(workload.site.associations.add_user(name, kRootAssoc));
     }
     workload.jobs.add({.number = static_cast<std::int64_t>(workload.jobs.size()) + 1,
-                       .submit = at_second(job.submit),
-                       .run_time = Duration{job.run_time},
-                       .time_limit = Duration{job.time_limit},
-                       .procs = job.nodes,
-                       .nodes = job.nodes,
                        .assoc = users[job.user],
-                       .request = workload.site.requests.add(cluster.request_for(job.nodes))});
+                       .request = workload.site.requests.add(cluster.request_for(job.nodes)),
+                       .time_limit = Duration{job.time_limit},
+                       .submit = at_second(job.submit)},
+                      {.run_time = Duration{job.run_time}, .procs = job.nodes, .nodes = job.nodes});
   }
   return workload;
 }
@@ -58,7 +56,9 @@ Workload random_workload(std::uint64_t seed, std::uint32_t nodes, std::uint32_t 
 
 Schedule simulate(const Workload& workload, Policy& policy) {
   Schedule schedule(workload.jobs.size());
-  for (EventLoop loop(workload, policy); !loop.done();) {
+  // A loop can change its workload. This one does not, so it and the policy see the same.
+  Workload copy = workload;
+  for (EventLoop loop(copy, policy); !loop.done();) {
     for (const Run& run : loop.step()) schedule[run.job] = run;
   }
   return schedule;

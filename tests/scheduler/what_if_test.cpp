@@ -113,10 +113,10 @@ TEST(Rewrite, MovesJobsToAnotherAccountAndPartition) {
 TEST(Rewrite, KillsAJobAtItsNewLimit) {
   Workload workload = three_jobs();
   notices_of_rewrite(workload, "all: time_limit*=0.25, run_time*=2");
-  EXPECT_EQ(workload.jobs.row(JobId{0}).run_time, Duration{100});
-  EXPECT_EQ(workload.jobs.row(JobId{0}).ending, Ending::kCompleted);
-  EXPECT_EQ(workload.jobs.row(JobId{1}).run_time, Duration{3'600});
-  EXPECT_EQ(workload.jobs.row(JobId{1}).ending, Ending::kTimeout);
+  EXPECT_EQ(workload.jobs.facts(JobId{0}).run_time, Duration{100});
+  EXPECT_EQ(workload.jobs.facts(JobId{0}).ending, Ending::kCompleted);
+  EXPECT_EQ(workload.jobs.facts(JobId{1}).run_time, Duration{3'600});
+  EXPECT_EQ(workload.jobs.facts(JobId{1}).ending, Ending::kTimeout);
 }
 
 TEST(Load, ScalesEveryTimeAfterTheOriginAndKeepsTheHistoryBeforeIt) {
@@ -124,7 +124,7 @@ TEST(Load, ScalesEveryTimeAfterTheOriginAndKeepsTheHistoryBeforeIt) {
   JobTable& jobs = workload.jobs;
   jobs.recorded_start = {at_second(150), at_second(250), at_second(450)};
   jobs.eligible.back() = at_second(600);
-  jobs.details.back() = jobs.add_details({.cancel = at_second(1'000)});
+  jobs.set_details(JobId{2}, {.cancel = at_second(1'000)});
   workload.outages = {{.during = {at_second(300), kNever}}};
   scale_arrivals(workload, at_second(200), 2);
   EXPECT_EQ(jobs.submit, (decltype(jobs.submit){at_second(100), at_second(200), at_second(300)}));
@@ -144,7 +144,7 @@ TEST(Jitter, MovesJobsALittleAndKeepsEachUsersOrder) {
   EXPECT_GE(workload.jobs.submit.front(), original.jobs.submit.front());
   std::map<AssocId, std::int64_t> last_number;
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
-    const Job job = workload.jobs.row(id_at<JobId>(i));
+    const Submission job = workload.jobs.submission(id_at<JobId>(i));
     EXPECT_LE(abs(job.submit - original.jobs.submit[id_at<JobId>(job.number - 1)]), most);
     EXPECT_LT(std::exchange(last_number[job.assoc], job.number), job.number);
   }

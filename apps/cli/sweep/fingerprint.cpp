@@ -101,8 +101,14 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, refuses_requeue, cancel, is_resumable,
                       user_priority, group)
-  FAIRWARP_ADD_FIELDS(JobTable, number, task, submit, eligible, run_time, time_limit, procs, nodes,
-                      assoc, request, details, recorded_start, ending, busy_cpus, all_details)
+
+  /// The ids by address are left out, since addresses differ from run to run.
+  void add(const JobTable& jobs) {
+    const auto& [number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
+                 details, recorded_start, ending, busy_cpus, all_details, details_ids] = jobs;
+    add_all(number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
+            details, recorded_start, ending, busy_cpus, all_details);
+  }
 
   /// Its origin is a path, which depends on the working directory.
   void add(const SiteSetting& setting) { add_all(setting.key, setting.value); }

@@ -109,6 +109,10 @@ class Replay {
   void run(const Notify& notify) {
     history_.skip_where([&](const HistoryJob& job) { return placement_of(job.demand).problem; });
     tidy_details(history_, notify);
+    details_.reserve(history_.details.size());
+    for (JobDetails& details : std::exchange(history_.details, {})) {
+      details_.emplace_back(std::move(details));
+    }
     jobs_.reserve(history_.jobs.size());
     for (; !history_.jobs.empty(); history_.jobs.pop_front()) add(history_.jobs.front());
     jobs_.sort();
@@ -193,35 +197,29 @@ class Replay {
     const Duration length = has_length ? Duration{times.elapsed} : kLongestUnknownRun;
     const Duration limit = limit_of(job, site_.partitions[placement.request.partitions.front()],
                                     has_length ? length : waited);
-    Job row{.number = job.number,
-            .task = job.task,
-            .submit = at_second(times.submit),
-            .eligible = at_second(times.eligible == kUnknownSeconds ? 0 : times.eligible),
-            .run_time = std::clamp(length, Duration{1}, limit),
-            .time_limit = limit,
-            .procs = history_.demands[job.demand].size.cpus,
-            .nodes = placement.nodes,
-            .assoc = charge.assoc,
-            .request = charge.request,
-            .ending = ending_of(job.state),
-            .busy_cpus = job.busy_cpus};
-    if (length > limit && row.ending == Ending::kCompleted) row.ending = Ending::kTimeout;
+    row_.number = job.number;
+    row_.tasks.clear();
+    if (job.task != kNoTask) row_.tasks.push_back(job.task);
+    row_.assoc = charge.assoc;
+    row_.request = charge.request;
+    row_.time_limit = limit;
+    row_.submit = at_second(times.submit);
+    row_.begin = at_second(times.eligible == kUnknownSeconds ? 0 : times.eligible);
+    row_.details = details_[job.details];
+    if (!job.has_run && !job.is_planned) row_.details.edit().cancel = at_second(times.end);
+    if (row_.details->time_min > limit) row_.details.edit().time_min = limit;
+
+    WorkloadFacts facts{.run_time = std::clamp(length, Duration{1}, limit),
+                        .procs = history_.demands[job.demand].size.cpus,
+                        .nodes = placement.nodes,
+                        .ending = ending_of(job.state),
+                        .busy_cpus = job.busy_cpus};
+    if (length > limit && facts.ending == Ending::kCompleted) facts.ending = Ending::kTimeout;
     if (job.has_run && times.start != kUnknownSeconds) {
-      row.recorded_start = at_second(std::max(times.start, times.submit));
-      row.eligible = std::min(row.eligible, row.recorded_start);
+      facts.recorded_start = at_second(std::max(times.start, times.submit));
+      row_.begin = std::min(row_.begin, facts.recorded_start);
     }
-    const bool was_withdrawn = !job.has_run && !job.is_planned;
-    if (was_withdrawn || history_.details[job.details].time_min > limit) {
-      JobDetails details = history_.details[job.details];
-      if (was_withdrawn) details.cancel = at_second(times.end);
-      details.time_min = std::min(details.time_min, limit);
-      row.details = jobs_.add_details(std::move(details));
-    } else if (job.details != kNoDetails) {
-      const auto [known, is_new] = kept_details_.try_emplace(job.details);
-      if (is_new) known->second = jobs_.add_details(history_.details[job.details]);
-      row.details = known->second;
-    }
-    jobs_.add(row);
+    jobs_.add(row_, facts);
   }
 
   History& history_;
@@ -232,8 +230,10 @@ class Replay {
   SiteMapping mapping_;
   Column<DemandId, std::optional<Placement>> placements_;
   absl::flat_hash_map<std::pair<OwnerId, DemandId>, Charge> charges_;
-  /// From the history's to the table's.
-  absl::flat_hash_map<DetailsId, DetailsId> kept_details_;
+  /// The history's, in the form that the table shares.
+  Column<DetailsId, SharedDetails> details_;
+  /// It is used again for each job, so that an array's tasks allocate nothing.
+  Submission row_;
   std::size_t without_limit_ = 0;
 };
 

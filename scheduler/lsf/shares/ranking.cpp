@@ -23,6 +23,12 @@ void pop_entry(std::vector<Entry>& heap, Order order = {}) {
 
 Ranking::Ranking(ShareAccounts& accounts) : accounts_(accounts), contests_(accounts.size()) {}
 
+bool Ranking::grow() {
+  if (contests_.size() == accounts_.size()) return false;
+  contests_.resize(accounts_.size());
+  return true;
+}
+
 void Ranking::add_pending(ShareId account, JobId job) {
   for (; account != kTopAccount; account = accounts_[account].parent) {
     push_entry(contests_[account].came, job, std::greater{});

@@ -24,8 +24,11 @@ class Ranking {
     JobId job() const { return line->jobs.begin()->job; }
   };
 
-  /// They have all their accounts, and outlive it.
+  /// The accounts outlive it.
   explicit Ranking(ShareAccounts& accounts);
+
+  /// Makes room for the accounts that have been added. Returns whether there are any.
+  bool grow();
 
   // The pending jobs of an undivided account, whether or not they can be tried.
   void add_pending(ShareId account, JobId job);

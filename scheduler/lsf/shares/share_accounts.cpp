@@ -109,6 +109,7 @@ std::vector<ShareId> ShareAccounts::accounts_of(const Identity& user,
 
 Backend ShareAccounts::begin(const Execution& execution) {
   if (size() > 1) pass_ = make_dynamic_priority_pass(execution, formula_.factors, size());
+  for (State& state : states_) state.is_sent = false;
   return priority_backend(execution, 0, size());
 }
 

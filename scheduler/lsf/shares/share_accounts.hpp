@@ -50,7 +50,8 @@ class ShareAccounts {
   /// The undivided accounts through which the user can be reached, made if need be. If some lie
   /// under `chosen_group`, only those.
   std::vector<ShareId> accounts_of(const Identity& user, std::string_view chosen_group);
-  /// Once all accounts are made, and before anything below. Returns the back end of the pass.
+  /// Makes the priority pass, and returns its back end. It is called before anything below, and
+  /// again whenever accounts have been added.
   Backend begin(const Execution& execution);
 
   std::size_t size() const { return accounts_.size(); }

@@ -25,7 +25,7 @@ void move_job(JobTable& jobs, JobId job, const Move& move) {
   if (jobs.details_of(job).cancel == kNever) return;
   JobDetails details = jobs.details_of(job);
   details.cancel = move(details.cancel);
-  jobs.details[job] = jobs.add_details(std::move(details));
+  jobs.set_details(job, std::move(details));
 }
 
 std::size_t first_submitted_from(const JobTable& jobs, Instant origin) {

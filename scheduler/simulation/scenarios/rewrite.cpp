@@ -31,7 +31,7 @@ void set_time_limit(JobTable& jobs, JobId job, Duration limit) {
   if (jobs.details_of(job).time_min <= limit) return;
   JobDetails details = jobs.details_of(job);
   details.time_min = Duration::zero();
-  jobs.details[job] = jobs.add_details(std::move(details));
+  jobs.set_details(job, std::move(details));
 }
 
 bool lets_in(const AccessList& list, const std::string& name) {
@@ -68,7 +68,7 @@ class Rewriter {
     if (rule_.nice) {
       JobDetails details = jobs_.details_of(job);
       details.nice = *rule_.nice;
-      jobs_.details[job] = jobs_.add_details(std::move(details));
+      jobs_.set_details(job, std::move(details));
     }
     const auto [place, is_new] = moves_.try_emplace({jobs_.assoc[job], jobs_.request[job]});
     if (is_new) place->second = moved(place->first);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "scheduler/slurm/jobs/keyed_allocation.hpp"
-#include "scheduler/slurm/simulated/submissions.hpp"
+#include "scheduler/slurm/simulated/job_keys.hpp"
 #include "scheduler/slurm/views/snapshot.hpp"
 
 namespace fairwarp::slurm {
@@ -88,8 +88,10 @@ Listing listing_of(Controller& controller, const Workload& workload, Instant now
   for (const auto& [job, during, has_succeeded] : past) {
     if (!awaited.contains(workload.jobs.number[job])) continue;
     const JobState state = has_succeeded ? JobState::kCompleted : JobState::kFailed;
+    Submission submission = workload.jobs.submission(job);
+    submission.time_limit = std::chrono::ceil<std::chrono::minutes>(submission.time_limit);
     CapturedJob& row =
-        rows.emplace_back(row_for(submission_of(workload.jobs, job), state, site), JobKey{}).first;
+        rows.emplace_back(row_for(std::move(submission), state, site), JobKey{}).first;
     row.start = during.begin;
     row.end = during.end;
   }

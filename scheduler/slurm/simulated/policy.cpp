@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cassert>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "scheduler/simulation/outage_calendar.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/controller/refusal.hpp"
+#include "scheduler/slurm/simulated/job_keys.hpp"
 #include "scheduler/slurm/simulated/listing.hpp"
-#include "scheduler/slurm/simulated/submissions.hpp"
 #include "scheduler/slurm/simulated/timers.hpp"
 #include "scheduler/slurm/simulated/warm_start.hpp"
 
@@ -25,22 +26,40 @@ struct WaitingBounds {
   Instant until{};
   /// After a job's start or end, or that moment.
   Duration longest_delay = kRequeueDelay;
+
+  void cover(const JobDetails& details) {
+    if (details.cancel != kNever) until = std::max(until, details.cancel);
+    for (const Dependency& dependency : details.dependencies) {
+      longest_delay = std::max(longest_delay, dependency.delay);
+    }
+  }
 };
 
 WaitingBounds waiting_bounds_of(const Workload& workload, const OutageCalendar& outages) {
   WaitingBounds bounds{std::max(std::ranges::max(workload.jobs.eligible), outages.last_change())};
-  for (const JobDetails& details : workload.jobs.all_details) {
-    if (details.cancel != kNever) bounds.until = std::max(bounds.until, details.cancel);
-    for (const Dependency& dependency : details.dependencies) {
-      bounds.longest_delay = std::max(bounds.longest_delay, dependency.delay);
-    }
-  }
+  for (const SharedDetails& details : workload.jobs.all_details) bounds.cover(*details);
   for (const Reservation& reservation : workload.site.reservations) {
     const auto [begin, end] = reservation.during;
     bounds.until = std::max(bounds.until, end == kNever ? begin : end);
     bounds.longest_delay = std::max(bounds.longest_delay, reservation.period);
   }
   return bounds;
+}
+
+/// How many of `rows`, from the first on, are tasks of one array that are alike but for their run
+/// times, and so wait as one. It is at least 1.
+std::size_t tasks_alike(const JobTable& jobs, std::span<const JobId> rows) {
+  if (jobs.task[rows.front()] == kNoTask) return 1;
+  const auto likeness = [&](JobId job) {
+    return std::tie(jobs.number[job], jobs.submit[job], jobs.eligible[job], jobs.time_limit[job],
+                    jobs.assoc[job], jobs.request[job], jobs.all_details[jobs.details[job]]);
+  };
+  std::size_t count = 1;
+  while (count < rows.size() && index(rows[count]) == index(rows.front()) + count &&
+         likeness(rows[count]) == likeness(rows.front())) {
+    ++count;
+  }
+  return count;
 }
 
 /// The settings may add to the site: resources, partitions, QOS and accounts.
@@ -62,9 +81,11 @@ class SlurmPolicy final : public Policy, public Listable {
         config_(controller_.config()),
         timers_(config_),
         outages_(workload_.outages, site().nodes.size()),
-        waiting_bounds_(waiting_bounds_of(workload_, outages_)) {
+        waiting_bounds_(waiting_bounds_of(workload_, outages_)),
+        started_at_(jobs_.size(), kNever),
+        ended_as_(jobs_.size(), Ending::kPending) {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
-      if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(submission_of(jobs_, JobId{i}));
+      if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(jobs_.submission(JobId{i}));
     }
     warm_start_ = std::make_unique<WarmStart>(workload_, controller_, inputs.execution.notify);
   }
@@ -108,6 +129,21 @@ class SlurmPolicy final : public Policy, public Listable {
     for (JobStop& stop : controller_.stops()) {
       stops_.push_back({row_of(stop.job), stop.ending, std::move(stop.reason)});
     }
+    note_outcomes(events.ended, starts);
+  }
+
+  void take_addition(JobId job) override {
+    // The rows that have moved have no outcome yet, so nothing need move with them.
+    started_at_.push_back(kNever);
+    ended_as_.push_back(Ending::kPending);
+    controller_.take_additions(workload_.site);
+    waiting_bounds_.until = std::max(waiting_bounds_.until, jobs_.eligible[job]);
+    if (jobs_.details[job] == kNoDetails) return;
+    waiting_bounds_.cover(jobs_.details_of(job));
+    controller_.expect(jobs_.submission(job));
+    for (const Dependency& dependency : jobs_.details_of(job).dependencies) {
+      if (dependency.kind != Dependency::Kind::kSingleton) recall_ended(dependency.number);
+    }
   }
 
   std::span<const Stop> stops() const override { return stops_; }
@@ -134,6 +170,31 @@ class SlurmPolicy final : public Policy, public Listable {
 
  private:
   const Site& site() const { return controller_.site(); }
+
+  void note_outcomes(std::span<const Run> ended, std::span<const Start> starts) {
+    for (const Run& run : ended) ended_as_[run.job] = run.ending;
+    for (const Stop& stop : stops_) {
+      const bool waits_again = stop.ending == Ending::kRequeued;
+      started_at_[stop.job] = waits_again ? kNever : std::min(started_at_[stop.job], now_);
+      if (!waits_again) ended_as_[stop.job] = stop.ending;
+    }
+    for (const Start& start : starts) {
+      const bool is_resumed =
+          now_ == workload_.warm_start && workload_.is_running_at_start(start.job);
+      started_at_[start.job] = is_resumed ? jobs_.recorded_start[start.job] : now_;
+    }
+  }
+
+  /// The controller forgets a job that ends while none depends on it. It does no harm to tell it of
+  /// one that it remembers.
+  void recall_ended(std::int64_t number) {
+    for (std::uint32_t i = 0; i < ended_as_.size(); ++i) {
+      const JobId job{i};
+      if (jobs_.number[job] != number || ended_as_[job] == Ending::kPending) continue;
+      controller_.put_ended(jobs_.submission(job), {started_at_[job], now_},
+                            ended_as_[job] == Ending::kCompleted);
+    }
+  }
 
   /// Returns whether any nodes have come free.
   bool take_ends(std::span<const Run> ended) {
@@ -171,7 +232,7 @@ class SlurmPolicy final : public Policy, public Listable {
     for (std::size_t tasks = 0; !rows.empty(); rows = rows.subspan(tasks)) {
       const JobId first = rows.front();
       tasks = tasks_alike(jobs_, rows);
-      Submission submission = submission_of(jobs_, first);
+      Submission submission = jobs_.submission(first);
       for (const JobId task : rows.subspan(1, tasks - 1))
         submission.tasks.push_back(jobs_.task[task]);
 
@@ -199,7 +260,7 @@ class SlurmPolicy final : public Policy, public Listable {
     for (; requeued_ < controller_.stops().size(); ++requeued_) {
       const JobStop& stop = controller_.stops()[requeued_];
       if (stop.ending != Ending::kRequeued) continue;
-      Submission submission = submission_of(jobs_, row_of(stop.job));
+      Submission submission = jobs_.submission(row_of(stop.job));
       submission.submit = now_;
       submission.begin = now_ + kRequeueDelay;
       submission.details.edit().dependencies.clear();
@@ -263,6 +324,10 @@ class SlurmPolicy final : public Policy, public Listable {
   OutageCalendar outages_;
   WaitingBounds waiting_bounds_;
   std::unique_ptr<WarmStart> warm_start_;
+  // For jobs that are added later and depend on these. A job that leaves the queue counts as
+  // started then, and one that has not ended is kPending.
+  Column<JobId, Instant> started_at_;
+  Column<JobId, Ending> ended_as_;
 
   /// kNever until the first submission: no timer can matter before it.
   Instant now_ = kNever;

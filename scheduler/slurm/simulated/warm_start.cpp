@@ -6,7 +6,7 @@
 
 #include "scheduler/slurm/jobs/captured_allocations.hpp"
 #include "scheduler/slurm/priority/usage_reset.hpp"
-#include "scheduler/slurm/simulated/submissions.hpp"
+#include "scheduler/slurm/simulated/job_keys.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -102,8 +102,10 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
                       .nodes = allocation->nodes,
                       .grant = Start::Grant{needs.partition, request.qos.front(), tres[kCpuTres],
                                             left, table.eligible[job]}});
+    Submission submission = table.submission(job);
+    submission.time_limit = std::chrono::ceil<std::chrono::minutes>(left);
     controller_.put_running(key_of(job),
-                            {.submission = submission_of(table, job),
+                            {.submission = std::move(submission),
                              .partition = needs.partition,
                              .qos = request.qos.front(),
                              .allocation = std::move(*allocation),

@@ -54,12 +54,13 @@ Lines shown_jobs(const Workload& workload) {
   Lines lines;
   const AssociationTree& tree = workload.site.associations;
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
-    const Job job = workload.jobs.row(id_at<JobId>(i));
+    const Submission job = workload.jobs.submission(id_at<JobId>(i));
+    const WorkloadFacts facts = workload.jobs.facts(id_at<JobId>(i));
     lines.push_back(fmt::format("{}{} {}@{} submit={} run={}/{} procs={} {}", job.number,
-                                job.task == kNoTask ? "" : fmt::format("_{}", job.task),
+                                job.tasks.empty() ? "" : fmt::format("_{}", job.tasks.front()),
                                 tree.name(job.assoc), tree.account_of(job.assoc),
-                                epoch_seconds(job.submit) % 86'400, job.run_time.count(),
-                                job.time_limit.count(), job.procs, ending_name(job.ending)));
+                                epoch_seconds(job.submit) % 86'400, facts.run_time.count(),
+                                job.time_limit.count(), facts.procs, ending_name(facts.ending)));
   }
   return lines;
 }

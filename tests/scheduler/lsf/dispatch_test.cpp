@@ -57,13 +57,13 @@ class LsfDispatch : public InputFiles {
                           .qos = {QosId{0}},
                           .cpus = job.slots};
       workload.jobs.add({.number = std::ssize(workload.jobs.number) + 1,
-                         .submit = at_second(job.submit),
-                         .run_time = Duration{job.run_time},
-                         .time_limit = Duration{job.limit},
-                         .procs = job.slots,
                          .assoc = site.associations.add_user({job.user}, kRootAssoc),
                          .request = site.requests.add(sized),
-                         .details = workload.jobs.add_details(job.details),
+                         .time_limit = Duration{job.limit},
+                         .submit = at_second(job.submit),
+                         .details = SharedDetails(job.details)},
+                        {.run_time = Duration{job.run_time},
+                         .procs = job.slots,
                          .recorded_start = at_second(job.submit)});
     }
     jobs_ = jobs;

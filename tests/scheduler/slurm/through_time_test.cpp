@@ -47,7 +47,7 @@ Lines story_of(const Workload& workload, const std::vector<Setting>& settings = 
 }
 
 void give(Workload& workload, JobId job, JobDetails details) {
-  workload.jobs.details[job] = workload.jobs.add_details(std::move(details));
+  workload.jobs.set_details(job, std::move(details));
 }
 
 void put_under_qos(Workload& workload, JobId job, const char* qos) {

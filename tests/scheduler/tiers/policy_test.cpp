@@ -44,15 +44,13 @@ class TierCase {
       }
       workload.jobs.add(
           {.number = static_cast<std::int64_t>(workload.jobs.size()) + 1,
-           .submit = Instant{hours{job.submit}},
-           .run_time = hours{job.run},
-           .time_limit = job.limit < 0 ? kUnlimitedTime : hours{std::max(job.run, job.limit)},
-           .procs = job.workers,
-           .nodes = job.workers,
            // The allowance is the person's, across associations.
            .assoc = site.associations.add_user(std::string(1, job.user), kRootAssoc),
            .request = site.requests.add(request),
-           .details = workload.jobs.add_details({.is_resumable = job.is_resumable})});
+           .time_limit = job.limit < 0 ? kUnlimitedTime : hours{std::max(job.run, job.limit)},
+           .submit = Instant{hours{job.submit}},
+           .details = SharedDetails(JobDetails{.is_resumable = job.is_resumable})},
+          {.run_time = hours{job.run}, .procs = job.workers, .nodes = job.workers});
     }
   }
 
