@@ -21,7 +21,7 @@ struct HistoryOptions {
   std::vector<std::string> fields;
   /// Each is `NAME=FIELD`.
   std::vector<std::string> columns;
-  /// Of local times in the files. Without it, the site's.
+  /// The zone of the local times in the files. Without it, the site's zone is used.
   std::string timezone;
   /// Saved `sacctmgr show event`. Its outages apply to a history, which is on the same calendar.
   std::optional<std::filesystem::path> node_events;

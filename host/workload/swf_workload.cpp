@@ -32,7 +32,7 @@ struct TraceJob {
   /// 0 if there is none.
   std::uint32_t requested_time;
   std::uint32_t procs;
-  /// Among the loader's owners.
+  /// An index into the loader's owners.
   std::uint32_t owner;
   std::optional<std::uint32_t> wait;
 

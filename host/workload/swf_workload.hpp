@@ -10,7 +10,7 @@
 
 namespace fairwarp {
 
-/// Such as `2 no_run_time, 1 duplicate`.
+/// Lists the counts of skipped records, such as `2 no_run_time, 1 duplicate`.
 std::string skipped_text(const Workload& workload);
 
 /// Merges SWF traces into one workload with at least one job, or throws InputError. `source` names

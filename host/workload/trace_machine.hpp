@@ -24,10 +24,10 @@ struct Cluster {
   }
 
   /// Gives a site these nodes, n1 to nN, in each of its partitions or else in `batch`. They have no
-  /// memory, so its settings about memory go.
+  /// memory, so its settings about memory are removed.
   void install(Site& site) const;
 
-  /// For whole nodes in that partition, under the first QOS.
+  /// A request for whole nodes in the first partition, under the first QOS.
   Request request_for(std::uint32_t job_procs) const;
 };
 
@@ -37,7 +37,7 @@ Cluster checked_cluster(std::uint64_t nodes, std::uint32_t cores_per_node);
 /// Rounds up to whole nodes, with a notice.
 Cluster cluster_of_procs(std::uint64_t procs, std::uint32_t cores_per_node, const Notify& notify);
 
-/// The one that is marked so, or else the first.
+/// The partition that is marked as the default, or else the first.
 PartitionId default_partition(const Site& site);
 
 }  // namespace fairwarp

@@ -33,7 +33,7 @@ struct Workload {
   std::optional<Instant> warm_start;
   /// What ran before that, from each recorded start for its run time.
   JobTable past;
-  /// The records read: those in `jobs`, and those in `skipped`.
+  /// The number of records read or added: those in `jobs`, and those in `skipped`.
   std::uint64_t records = 0;
   /// Records that cannot run, by reason.
   std::map<std::string, std::uint64_t> skipped;

@@ -29,7 +29,7 @@ bool has_assignment(std::string_view text) {
 
 struct Formula::Compiled {
   mu::Parser parser;
-  /// The parser points into it.
+  /// The parser keeps the address of each variable's value, so these must not move.
   std::vector<double> values;
   mu::varmap_type used;
 };

@@ -21,10 +21,10 @@ class Formula {
 
   bool uses(std::string_view name) const;
 
-  /// With a value for each name. The result need not be finite.
+  /// Takes a value for each name, in their order. The result need not be finite.
   double evaluate(std::span<const double> values);
 
-  /// Those that it uses, as of the last evaluate(): `limit=60, wait=0`.
+  /// The variables that it uses, with their values in the last evaluate(): `limit=60, wait=0`.
   std::string last_values() const;
 
  private:

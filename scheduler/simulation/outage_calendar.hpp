@@ -13,9 +13,9 @@ class OutageCalendar {
   /// The outages outlive it.
   OutageCalendar(std::span<const Outage> outages, std::uint32_t nodes);
 
-  /// Or kNever.
+  /// When an outage next begins or ends, or kNever.
   Instant next_change() const { return changes_.empty() ? kNever : changes_.back().time; }
-  /// The last there will be, or the epoch.
+  /// When the last outage begins or ends, or the epoch if there is none.
   Instant last_change() const { return changes_.empty() ? Instant{} : changes_.front().time; }
 
   /// Applies the changes up to `now`. Returns the nodes that these take down.
@@ -29,7 +29,7 @@ class OutageCalendar {
     bool begins;
   };
 
-  /// The next is last.
+  /// The changes that are still to come, latest first, so that the next is at the back.
   std::vector<Change> changes_;
   Column<NodeId, std::uint32_t> outages_on_;
   NodeSet out_;

@@ -52,7 +52,7 @@ bool SlotMap::walk(const SlotNeeds& needs, const NodeSet* within, Take take) con
       const auto node = id_at<NodeId>(word * NodeSet::kWordBits + std::countr_zero(bits));
       const std::uint32_t room = capacity(node) - used_[node];
       if (room < needs.least_per_node) continue;
-      // Each node that it still needs is left a slot.
+      // The job keeps back one slot for each further node that it must have.
       nodes_left -= nodes_left > 0 ? 1 : 0;
       const std::uint32_t count = std::min({room, needs.most_per_node, slots_left - nodes_left});
       take(node, needs.is_exclusive ? room : count);

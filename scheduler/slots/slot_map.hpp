@@ -12,23 +12,23 @@ namespace fairwarp {
 struct SlotAllocation {
   struct Share {
     NodeRun nodes;
-    /// On each of them.
+    /// How many the job holds on each of those nodes.
     std::uint32_t slots = 0;
 
     bool operator==(const Share&) const = default;
   };
 
-  /// By node.
+  /// In the order of their nodes.
   std::vector<Share> shares;
 
   std::uint64_t slots() const;
   NodeList nodes() const;
-  /// The node comes after all so far.
+  /// Nodes must be added in ascending order.
   void add(NodeId node, std::uint32_t count);
   bool operator==(const SlotAllocation&) const = default;
 };
 
-/// The free processor slots of each node. A copy is a map of its own, on which to try the future.
+/// The free processor slots of each node. A policy may try placements on a copy.
 class SlotMap {
  public:
   /// The nodes outlive it. Only those that are up take jobs.
@@ -56,7 +56,7 @@ class SlotMap {
   void take(const SlotAllocation& allocation) { change(allocation, true); }
   void release(const SlotAllocation& allocation) { change(allocation, false); }
 
-  /// Those nodes take no more jobs, and all others that are up do again.
+  /// The given nodes take no more jobs. Every other node that is up returns to service.
   void set_outages(const NodeSet& out_of_service);
 
  private:

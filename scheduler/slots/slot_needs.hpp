@@ -17,13 +17,13 @@ struct NodePool {
 
 /// A request as a scheduler that counts processor slots sees it.
 struct SlotNeeds {
-  /// The first that it names.
+  /// The first partition that the request names.
   PartitionId partition{};
   /// The nodes of that partition that have its features and devices.
   const NodePool* pool = nullptr;
   std::uint32_t slots = 1;
   std::uint32_t min_nodes = 1;
-  /// It takes no node with fewer free, and so spreads over no more nodes than it may.
+  /// The job takes no node with fewer free slots, and so keeps within its maximum of nodes.
   std::uint32_t least_per_node = 1;
   std::uint32_t most_per_node = kUnlimitedCount;
   /// It takes idle nodes, and all their slots.

@@ -112,7 +112,7 @@ std::uint64_t FlatMachine::most_nodes_busy(const History& history) const {
   Column<DemandId, Footprint> footprints;
   for (const Demand& demand : history.demands) footprints.push_back(footprint(demand));
 
-  // Twice the time, plus one for a start, so that ends come first.
+  // An event's key is twice its time, plus one for a start, so that ends sort before starts.
   std::vector<std::pair<std::uint64_t, DemandId>> events;
   std::uint64_t most = 0;
   for (const HistoryJob& job : history.jobs) {

@@ -15,7 +15,7 @@
 namespace fairwarp {
 namespace {
 
-/// `--nice` with no value.
+/// What `--nice` means when it has no value.
 constexpr std::int32_t kPlainNice = 100;
 
 SacctJobId read_row_id(const HistoryRow& row) {
@@ -148,8 +148,8 @@ DemandId History::demand_of(const HistoryRow& row, bool has_run) {
   return demand_ids_[key_] = id_at<DemandId>(demands.size() - 1);
 }
 
-/// Those that are no part of a request. Eligible already holds the effect of those that delay a
-/// job.
+/// Applies the command line's options that are no part of a request. Those that delay a job are
+/// left out, since the column Eligible already shows their effect.
 JobDetails History::apply_line_options(const HistoryRow& row, HistoryJob& job, Submission& array) {
   using enum HistoryField;
   const auto if_given = [&](HistoryField field, auto take) {

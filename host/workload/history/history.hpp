@@ -82,7 +82,7 @@ class History final : public HistorySink {
   Column<DemandId, Demand> demands;
   Column<DetailsId, JobDetails> details{JobDetails{}};
   std::map<std::string, std::uint64_t, std::less<>> skipped;
-  /// Those in `jobs`, and those in `skipped`.
+  /// The number of records read: those in `jobs`, and those in `skipped`.
   std::uint64_t records = 0;
 
  private:
@@ -108,7 +108,7 @@ class History final : public HistorySink {
   std::deque<std::pair<std::size_t, std::vector<std::uint32_t>>> arrays_;
   absl::flat_hash_map<std::string, OwnerId> owner_ids_;
   absl::flat_hash_map<std::string, DemandId> demand_ids_;
-  /// Of jobs with no more than a group, a user's priority and the resumable flag.
+  /// Finds the details of jobs that have only a group, a user's priority or the resumable flag.
   absl::flat_hash_map<std::string, DetailsId> plain_details_;
   /// Scratch for each row.
   std::string key_;

@@ -7,7 +7,7 @@
 namespace fairwarp {
 namespace {
 
-/// No clock goes back by more.
+/// No time zone sets its clocks back by more than this.
 constexpr std::int64_t kLongestClockChange = 2 * 3'600L;
 /// Jobs are numbered in order of submission, give or take so many seconds.
 constexpr std::int64_t kSubmitDisorder = 60;
@@ -71,7 +71,7 @@ JobTimes JobTimesReader::read(const HistoryRow& row, std::int64_t number) {
                  .elapsed = packed_duration(row, kElapsed)};
   if (!is_known(times.submit)) return times;
   times.eligible = row[kEligible] == row[kSubmit] ? times.submit : time(kEligible);
-  // Epoch seconds, and times with an offset, are what they are.
+  // Epoch seconds, and times with an offset, are never ambiguous.
   const std::string_view stamp = row[kSubmit];
   if (stamp.size() <= std::size("2026-03-29T14:05:00") - 1 && stamp.find(':') != stamp.npos) {
     settle_repeated_hour(times, number);

@@ -21,7 +21,7 @@ bool is_over(const HistoryJob& job) {
   return job.state != SacctState::kPending && job.state != SacctState::kRunning;
 }
 
-/// Of one submission, the row that was saved last comes last.
+/// Orders the rows of one submission so that the one that was saved last comes last.
 auto order_of_rows(const HistoryJob& job) {
   return std::tuple(job.number, job.task, job.times.submit, is_over(job), job.has_run,
                     job.times.start, job.times.elapsed, job.owner);

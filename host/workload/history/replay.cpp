@@ -12,7 +12,7 @@
 namespace fairwarp {
 namespace {
 
-/// Of a job that runs to its limit and has none.
+/// The run time of a job that would run to its limit, but has no limit.
 constexpr Duration kLongestUnknownRun = std::chrono::days{365};
 
 std::string_view why_it_cannot_run(const HistoryJob& job) {

@@ -9,9 +9,8 @@ namespace fairwarp {
 /// Gives the workload the history's jobs and counts, on its site, which has been the history's
 /// catalog. A site that has no nodes gets a FlatMachine. There may be no job left.
 ///
-/// - A job that ran does so for its elapsed time, from 1 s to its limit, and ends as it did. So
-/// does
-///   one that was still running.
+/// - A job that ran does so for its elapsed time, from 1 s to its limit, and ends as it did.
+///   So does one that was still running.
 /// - One that was cancelled while it waited is cancelled then, and would have run to its limit.
 /// - The rest are skipped as `pending`, `never_eligible` or `never_started`.
 void replay_history(History& history, const MachineRequest& machine, Workload& workload,

@@ -21,14 +21,14 @@ class SiteMapping {
   /// With `makes_partitions`, each partition that a job names is made, over all the nodes.
   SiteMapping(Site& site, bool makes_partitions);
 
-  /// Empty if the site has none of those named.
+  /// The partitions that a demand names, or none if the site has none of them.
   std::vector<PartitionId> partitions_of(const Demand& demand);
   /// The demand on the site's nodes, in those partitions, with no QOS.
   Request request_for(const Demand& demand, std::vector<PartitionId> partitions);
   /// The whole nodes that a request comes to.
   std::uint32_t whole_nodes(const Request& request) const;
 
-  /// With no account, the user's default one.
+  /// The user's association in that account, or in their default account if none is given.
   AssocId association_of(std::string_view user, std::string_view account, PartitionId partition);
   /// With no names, the association's default. A QOS that is made here, or that a job of the
   /// association `has_used`, becomes one that it may use.

@@ -17,8 +17,8 @@ inline constexpr double kMostFailures = 1e6;
 void jitter_arrivals(Workload& workload, Instant origin, Duration most, std::uint32_t seed);
 
 /// Divides the time since `origin` by `load`: of submissions, eligibility, cancellations, outages
-/// and reservations that do not recur. Recorded starts go. Throws InputError if a time gets too
-/// large.
+/// and reservations that do not recur. Recorded starts are dropped. Throws InputError if a time
+/// gets too large.
 void scale_arrivals(Workload& workload, Instant origin, double load);
 
 /// Adds failures up to the last moment at which a job that never waited would run. Throws

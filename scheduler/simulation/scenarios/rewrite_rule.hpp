@@ -42,16 +42,16 @@ struct RewriteRule {
     std::int64_t number = 0;
   };
 
-  /// To a new value, or else by a factor.
+  /// A time is set to `value` if there is one, and is otherwise multiplied by `factor`.
   struct TimeChange {
     std::optional<Duration> value;
     double factor = 1;
   };
 
-  /// A job must meet all.
+  /// The rule changes the jobs that meet all of these.
   std::vector<Condition> conditions;
 
-  // What is empty stays as it is.
+  // The changes. An empty one leaves that field of the job as it is.
   std::string account;
   std::vector<std::string> partitions;
   std::string qos;

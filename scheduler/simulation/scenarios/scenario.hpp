@@ -28,7 +28,7 @@ struct Scenario {
   /// A Formula whose highest value heads the queue, or empty.
   std::string order;
 
-  /// Each as rewrite_jobs() takes it.
+  /// Rules that change jobs, in the form that rewrite_jobs() takes.
   std::vector<std::string> rewrites;
   /// Whether every time limit is the job's run time.
   bool has_exact_estimates = false;
