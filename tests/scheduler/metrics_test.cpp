@@ -266,6 +266,7 @@ TEST(NodeTimeline, SpreadsAJobOverTheBandsThatItTouches) {
 TEST(FairshareTimeline, AsksThePolicyOnlyNowAndThen) {
   struct Counting : Policy {
     void step(const Events& /*events*/, std::vector<Start>& /*starts*/) override {}
+    void take_addition(JobId /*job*/) override {}
     Backend backend() const override { return Backend::kReference; }
     std::span<const double> fairshare() override {
       ++calls;
