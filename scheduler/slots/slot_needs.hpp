@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <memory>
 
 #include "host/site/site.hpp"
 
@@ -17,20 +17,21 @@ struct NodePool {
 
 /// A request as a scheduler that counts processor slots sees it.
 struct SlotNeeds {
-  /// The first that it names.
+  /// The first partition that the request names.
   PartitionId partition{};
   /// The nodes of that partition that have its features and devices.
   const NodePool* pool = nullptr;
   std::uint32_t slots = 1;
   std::uint32_t min_nodes = 1;
-  /// It takes no node with fewer free, and so spreads over no more nodes than it may.
+  /// The job takes no node with fewer free slots, and so keeps within its maximum of nodes.
   std::uint32_t least_per_node = 1;
   std::uint32_t most_per_node = kUnlimitedCount;
   /// It takes idle nodes, and all their slots.
   bool is_exclusive = false;
 };
 
-/// The needs of each of a site's requests, worked out when they are first asked for. They stay put.
+/// The needs of each of a site's requests, worked out when they are first asked for. References
+/// to them stay valid, even when the site gets more requests.
 class SlotNeedsTable {
  public:
   /// With `gives_whole_nodes` every job is exclusive. The site outlives the table.
@@ -43,7 +44,7 @@ class SlotNeedsTable {
 
   const Site& site_;
   bool gives_whole_nodes_;
-  mutable Column<RequestId, std::optional<SlotNeeds>> needs_;
+  mutable Column<RequestId, std::unique_ptr<SlotNeeds>> needs_;
   mutable std::map<NodeList, NodePool> pools_;
 };
 
