@@ -5,6 +5,7 @@
 
 #include "apps/library/engine.hpp"
 #include "kernels/core/known_value.hpp"
+#include "scheduler/slurm/jobs/keyed_allocation.hpp"
 
 namespace fairwarp::library {
 namespace {
@@ -54,6 +55,26 @@ std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
   });
 }
 
+/// Neighbours on which the job has the same share make one range.
+Engine::StartArrays Engine::arrays_of(const slurm::Allocation& allocation) {
+  const auto [ranges, shares] = slurm::keyed(allocation, controller_.live_site());
+  StartArrays arrays;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    if (!shares.empty()) {
+      std::vector<std::uint64_t> amounts = tres_.write(shares[i]);
+      if (i > 0 && ranges[i - 1].last + 1 == ranges[i].first &&
+          shares[i - 1].cpus == shares[i].cpus && arrays.amounts.back() == amounts) {
+        arrays.ranges.back().last = ranges[i].last;
+        continue;
+      }
+      arrays.shares.push_back({sizeof(fairwarp_share), shares[i].cpus,
+                               arrays.amounts.emplace_back(std::move(amounts)).data()});
+    }
+    arrays.ranges.push_back({ranges[i].first, ranges[i].last});
+  }
+  return arrays;
+}
+
 std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   std::vector<slurm::Entry> order;
   for (const slurm::RankedEntry ranked :
@@ -65,22 +86,22 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
 
   LastPlan& last =
       last_plan_.emplace(LastPlan{slurm::Occupancy(plan, controller_.dispatch(), now)});
+  absl::flat_hash_map<slurm::JobKey, const slurm::Allocation*> first_tasks;
+  for (const auto& [job, task] : plan.started) first_tasks.try_emplace(job, &task.allocation);
   last.reasons.reserve(plan.jobs.size());
   for (const auto& [job, prospect] : plan.jobs) {
     last.reasons.emplace(job, prospect.reason);
     if (prospect.start == kNever) continue;
-    // The ranges stay where they are when their vector is moved.
-    std::vector<fairwarp_range>& ranges = last.ranges.emplace_back();
-    for (const auto [low, high] : controller_.live_site().node_keys().ranges_of(prospect.nodes)) {
-      ranges.push_back({low, high});
-    }
+    const StartArrays& arrays = last.arrays.emplace_back(
+        prospect.started > 0 ? arrays_of(*first_tasks[job]) : arrays_of({prospect.nodes}));
     last.starts.push_back({.job = job.value,
                            .partition = index(known_value(prospect.partition)),
                            .is_now = prospect.started > 0 ? 1U : 0U,
                            .time = epoch_seconds(prospect.start),
-                           .ranges = ranges.data(),
-                           .range_count = ranges.size(),
-                           .tasks_now = prospect.started});
+                           .ranges = arrays.ranges.data(),
+                           .range_count = arrays.ranges.size(),
+                           .tasks_now = prospect.started,
+                           .shares = arrays.shares.empty() ? nullptr : arrays.shares.data()});
   }
   for (const auto& [job, time] : plan.preempted) {
     last.victims.push_back({0, job.value, epoch_seconds(time)});
@@ -104,8 +125,9 @@ std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reaso
   };
   std::vector<fairwarp_reason> filled;
   check_each("rows", rows, [&](const fairwarp_reason& row) {
-    if (!controller_.has_job({row.job}))
+    if (!controller_.has_job({row.job})) {
       throw InputError(fmt::format("there is no job {}", row.job));
+    }
     const auto name = reason_names_.insert(reason_name(reason_of({row.job}), site().tres)).first;
     filled.push_back({0, row.job, name->c_str()});
   });

@@ -10,6 +10,9 @@
 namespace fairwarp::library {
 namespace {
 
+/// Slurm's HOURLY. Backfill tries a job again at the end of each occurrence in its window.
+constexpr std::int64_t kShortestPeriod = 3'600;
+
 bool is_there(const Reservation& reservation) {
   return reservation.during.begin < reservation.during.end;
 }
@@ -24,7 +27,7 @@ Engine::Engine(Setup setup, const Execution& execution)
 
 void Engine::set(std::span<const std::string> lines) {
   Site changed{.tres = site().tres, .partitions = site().partitions, .qos = site().qos};
-  apply_named_settings(lines, changed, execution_.notify);
+  apply_named_settings(lines, controller_.config(), changed, execution_.notify);
   for (std::uint32_t i = 0; !lines.empty() && i < changed.partitions.size(); ++i) {
     controller_.put_partition(PartitionId{i}, changed.partitions[PartitionId{i}]);
   }
@@ -132,13 +135,16 @@ void Engine::put_reservations(const InputArray<fairwarp_reservation>& reservatio
     const Interval during{checked_time("start", each.start),
                           checked_time_or_never("end", each.end)};
     if (during.end <= during.begin) throw InputError("end is not after start");
-    if (each.period != 0)
-      checked("period", each.period, (during.end - during.begin).count(), kLatestTime);
+    const Duration period{
+        each.period == 0 ? 0 : checked("period", each.period, kShortestPeriod, kLatestTime)};
+    if (each.period != 0 && period < during.end - during.begin) {
+      throw InputError(fmt::format("period is {}, which is less than it lasts", each.period));
+    }
     records.emplace_back(
         Reservation{.during = during,
                     .is_flexible = checked_flag("is_flexible", each.is_flexible),
                     .takes_any_nodes = checked_flag("takes_any_nodes", each.takes_any_nodes),
-                    .period = Duration{each.period}},
+                    .period = period},
         checked_ranges(each.ranges, each.range_count));
   });
   for (std::size_t i = 0; i < records.size(); ++i) {

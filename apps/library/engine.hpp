@@ -65,11 +65,18 @@ class Engine {
     AssocId assoc = kRootAssoc;
     bool is_user = false;
   };
+  /// What a fairwarp_start points to. Their elements stay where they are when the vectors are
+  /// moved.
+  struct StartArrays {
+    std::vector<fairwarp_range> ranges;
+    std::vector<fairwarp_share> shares;
+    std::vector<std::vector<std::uint64_t>> amounts;
+  };
   /// What the calls that follow a fairwarp_plan() read.
   struct LastPlan {
     slurm::Occupancy occupancy;
     std::vector<fairwarp_start> starts;
-    std::vector<std::vector<fairwarp_range>> ranges;
+    std::vector<StartArrays> arrays;
     absl::flat_hash_map<slurm::JobKey, slurm::Reason> reasons;
     std::vector<fairwarp_victim> victims;
   };
@@ -88,6 +95,7 @@ class Engine {
   Submission submission_of(const fairwarp_job& job, AssocId assoc);
   slurm::RunningJob running_job_of(const fairwarp_job& job, AssocId assoc);
 
+  StartArrays arrays_of(const slurm::Allocation& allocation);
   const LastPlan& last_plan() const;
   void leave_gpu(const DeviceError& error);
   /// Returns work(), which is done again without the GPU if that fails.

@@ -1,7 +1,6 @@
 // The calls on jobs.
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "apps/library/engine.hpp"
@@ -137,10 +136,8 @@ Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc) {
   submission.accrue = checked_time_or_never("accrue", job.accrue);
   submission.outside = {job.state == FAIRWARP_BLOCKED, job.cpus,
                         tres_.read(job.tres, TresList::Kind::kAny, UINT64_MAX)};
-  if (job.task_count > 1) {
-    submission.tasks.resize(job.task_count);
-    std::iota(submission.tasks.begin(), submission.tasks.end(), 0);
-  }
+  // Only the caller knows the tasks' indices. With one for all, a throttle keeps a single count.
+  if (job.task_count > 1) submission.tasks.assign(job.task_count, 0);
   if (job.nice != 0) submission.details.edit().nice = job.nice;
   if (job.site_factor != 0) submission.details.edit().site_factor = job.site_factor;
   if (job.priority > 0) submission.details.edit().fixed_priority = job.priority;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "host/text/words.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/config/site_overrides.hpp"
+#include "scheduler/slurm/controller/preemption.hpp"
 
 namespace fairwarp::library {
 namespace {
@@ -79,11 +81,51 @@ void refuse_new_resources(const TresCatalog& grown, const TresCatalog& known) {
       fmt::format("the config's tres does not name {}", grown.name(id_at<TresId>(known.size()))));
 }
 
+bool is_named(const Setting& setting) {
+  return slurm::is_site_override(setting.key);
+}
+
+void check_names_of_qos(const Site& site) {
+  const auto check = [&](const std::string& name) {
+    if (find_named(site.qos, name)) return;
+    throw InputError(fmt::format("the config's qos does not name {}", name));
+  };
+  for (const Partition& partition : site.partitions) {
+    if (!partition.qos.empty()) check(partition.qos);
+  }
+  for (const Qos& qos : site.qos) std::ranges::for_each(qos.preempts, check);
+}
+
+void apply_named(std::span<const Setting> settings, const slurm::Config& config, Site& site,
+                 const Notify& notify) {
+  const TresCatalog known = site.tres;
+  const bool suspended = slurm::suspends_jobs(site, config);
+  for (const Setting& setting : settings) {
+    try {
+      if (!is_named(setting)) {
+        throw InputError("only the keys of partitions and QOS can change; make a new engine");
+      }
+      if (!slurm::override_site(site, setting, notify)) {
+        notify(fmt::format("{} is not modelled, and has no effect", setting.key));
+      }
+      refuse_new_resources(site.tres, known);
+      check_names_of_qos(site);
+    } catch (const InputError& error) {
+      throw InputError(setting, error.message());
+    }
+  }
+  if (!suspended && slurm::suspends_jobs(site, config)) {
+    notify("PreemptMode=SUSPEND is not modelled, and has no effect");
+  }
+}
+
+/// From the cluster-wide settings alone.
 slurm::Config configure_library(const SetupText& text, Site& site, const Notify& notify) {
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(text.slurm_version, site, notify));
-  slurm::Config config =
-      slurm::configure(site, release, split_settings(text.settings, site), notify);
+  std::vector<Setting> settings = split_settings(text.settings, site);
+  std::erase_if(settings, is_named);
+  slurm::Config config = slurm::configure(site, release, settings, notify);
   if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
     notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
   }
@@ -103,23 +145,16 @@ Setup::Setup(SetupText given, const Notify& notify)
     throw InputError(fmt::format("PriorityWeightTRES names {}; add it to the config's tres",
                                  site.tres.name(weighted)));
   }
+  // These come last, as they do through fairwarp_set(). A saved state has those lines in its
+  // config, and its resources must get the same ids again, since their order decides ties.
+  std::vector<Setting> named = split_settings(text.settings, site);
+  std::erase_if(named, std::not_fn(is_named));
+  apply_named(named, config, site, notify);
 }
 
-void apply_named_settings(std::span<const std::string> lines, Site& site, const Notify& notify) {
-  const TresCatalog known = site.tres;
-  for (const Setting& setting : split_settings(lines, site)) {
-    try {
-      if (!slurm::is_site_override(setting.key)) {
-        throw InputError("only the keys of partitions and QOS can change; make a new engine");
-      }
-      if (!slurm::override_site(site, setting, notify)) {
-        notify(fmt::format("{} is not modelled, and has no effect", setting.key));
-      }
-      refuse_new_resources(site.tres, known);
-    } catch (const InputError& error) {
-      throw InputError(setting, error.message());
-    }
-  }
+void apply_named_settings(std::span<const std::string> lines, const slurm::Config& config,
+                          Site& site, const Notify& notify) {
+  apply_named(split_settings(lines, site), config, site, notify);
 }
 
 Limits read_limits(std::string_view text, const TresCatalog& catalog) {
@@ -130,10 +165,8 @@ Limits read_limits(std::string_view text, const TresCatalog& catalog) {
     const std::size_t equals = word.find('=');
     const LimitKey* const key = find_limit_key(word.substr(0, equals), LimitHolder::kAssociation);
     if (key == nullptr || equals == std::string_view::npos) {
-      throw InputError(
-          fmt::format("limits has '{}'; expected a limit of an association, such as "
-                      "MaxJobs=4",
-                      word));
+      throw InputError(fmt::format(
+          "limits has '{}'; expected a limit of an association, such as MaxJobs=4", word));
     }
     set_limit(limits, *key, word.substr(equals + 1), grown);
   }

@@ -34,7 +34,8 @@ struct Setup {
 
 /// Applies `partition.NAME.Key=Value` and `qos.NAME.Key=Value` to a site's partitions and QOS.
 /// Throws InputError for any other line.
-void apply_named_settings(std::span<const std::string> lines, Site& site, const Notify& notify);
+void apply_named_settings(std::span<const std::string> lines, const slurm::Config& config,
+                          Site& site, const Notify& notify);
 
 /// Reads `Key=Value` words with blanks between. They may name only resources of the catalog.
 Limits read_limits(std::string_view text, const TresCatalog& catalog);

@@ -51,9 +51,10 @@ std::vector<std::uint64_t> TresList::write(const TresAmounts& amounts,
 
 std::vector<std::uint64_t> TresList::write(const NodeShare& share) const {
   TresAmounts more{{kMemoryTres, share.memory}};
-  // A count without a type is written only if there are such devices, so that it stays in range.
+  // The types may add up to more than read_share() takes. It then finds none without a type anyway.
   for (const auto [tres, untyped, kind] : places_) {
-    if (untyped != tres && share.gres[untyped] > 0) more.at(untyped) += share.gres[tres];
+    if (untyped != tres)
+      more.at(untyped) = std::min(more[untyped] + share.gres[tres], kMostOnANode);
   }
   return write(share.gres, more);
 }

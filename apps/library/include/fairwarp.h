@@ -88,7 +88,8 @@ typedef struct fairwarp_config {
   const char* partitions;
   const char* qos;
   /* The resources that jobs and nodes count, such as "cpu,mem,gres/gpu". It must name all that
-   * PriorityWeightTRES does. Memory, in MiB, is shared out only if it names "mem". NULL is none. */
+   * PriorityWeightTRES does, and each GRES and licence that has a limit. Memory, in MiB, is shared
+   * out only if it names "mem". NULL is none. */
   const char* tres;
   /* NULL, or a list that ends in NULL. Each is KEY=VALUE as in slurm.conf, such as
    * "PriorityWeightAge=1000" or "bf_window=2880", or sets one key of a partition or QOS, as
@@ -152,8 +153,8 @@ typedef struct fairwarp_association {
   uint32_t order;
   /* For PriorityWeightAssoc. It is not inherited. */
   uint32_t priority;
-  /* NULL, or its own limits in sacctmgr's words, with blanks between: "GrpTRES=cpu=512 MaxJobs=4".
-   */
+  /* NULL, or its own limits in sacctmgr's words, with blanks between, such as
+   * "GrpTRES=cpu=512,mem=2T MaxJobs=4". All but the Grp limits are inherited. */
   const char* limits;
 } fairwarp_association;
 
@@ -210,8 +211,8 @@ typedef struct fairwarp_switch {
   size_t range_count;
 } fairwarp_switch;
 
-/* Replaces all the switches. Here and below, ids that are no node's are passed over until they are.
- */
+/* Replaces all the switches. If there are any, a job gets only nodes that are under one of them.
+ * Here and below, an id in a range is passed over for as long as it is no node's. */
 fairwarp_status fairwarp_set_switches(fairwarp_engine* engine, const fairwarp_switch* switches,
                                       size_t count);
 
@@ -227,7 +228,7 @@ typedef struct fairwarp_reservation {
   int64_t start;
   /* After `start`. It may be FAIRWARP_NEVER. */
   int64_t end;
-  /* The seconds after which it comes again, which are at least as many as it lasts; or 0. */
+  /* The seconds after which it comes again: at least 3600, and as many as it lasts. Or 0. */
   int64_t period;
   /* 1 for the flags FLEX and ANY_NODES, and otherwise 0. */
   uint32_t is_flexible;
@@ -255,7 +256,8 @@ typedef struct fairwarp_request {
   uint32_t tasks;
   uint32_t tasks_per_node;
   uint32_t cpus_per_task;
-  /* In MiB, up to 2^40. At most one of them is set. */
+  /* In MiB, up to 2^40. At most one of them is set. With neither, and no DefMemPerCPU or
+   * DefMemPerNode, the job takes all the memory of its nodes. */
   uint64_t memory_per_node;
   uint64_t memory_per_cpu;
   /* By fairwarp_config.tres, up to 2^31. Only the places of GRES are read, and in `tres_per_job`
@@ -263,9 +265,10 @@ typedef struct fairwarp_request {
   const uint64_t* tres_per_node;
   const uint64_t* tres_per_task;
   const uint64_t* tres_per_job;
-  /* As --constraint, such as "ib&[a100|h100]". */
+  /* As --constraint, such as "ib&(a100|h100)". Square brackets are read as parentheses, and a
+   * feature with a count as met. */
   const char* features;
-  /* The id of one. */
+  /* A reservation's id. */
   uint64_t reservation;
   /* --time-min, at most the job's time limit. */
   uint32_t time_min_minutes;
@@ -275,7 +278,7 @@ typedef struct fairwarp_request {
   uint32_t is_spread;
 } fairwarp_request;
 
-/* What a running job has on each node of one range. */
+/* What a job has on each node of one range. It may be more than the node has. */
 typedef struct fairwarp_share {
   size_t size;
   /* At least 1. */
@@ -297,7 +300,7 @@ typedef struct fairwarp_job {
   uint64_t id;
   uint32_t state;
 
-  /* These are read only of a job that waits. */
+  /* These are read only of a job that waits, but see `request`. */
   /* A position in fairwarp_config.qos. */
   uint32_t qos;
   /* A user's. */
@@ -325,21 +328,21 @@ typedef struct fairwarp_job {
   /* When its time limit runs out, or FAIRWARP_NEVER. Plans and probes expect it to end within 365
    * days, and in a moment if this time has passed. */
   int64_t end;
-  /* Ids that are no node's are passed over. A node that jobs share is busy until the last ends. */
+  /* A node that several jobs have whole is busy until the last of them ends. */
   const fairwarp_range* ranges;
   size_t range_count;
 
-  /* NULL for a job of whole nodes. A running job that has one counts towards limits and licences,
-   * and may be preempted. Of that job the engine also reads `qos`, `association`, the first of its
-   * `partitions`, `priority`, the licences in its request, and all the fields below but
-   * `task_count`. */
+  /* NULL for a job of whole nodes. A running job counts towards limits and licences, and may be
+   * preempted, only if it has one. Of that job the engine also reads `qos`, `association`, the
+   * first of its `partitions`, `priority`, the licences in its request, and all the fields below
+   * but `task_count`. */
   const fairwarp_request* request;
   /* The id of its array, or 0. It takes the place of `id` in the order. */
   uint64_t array;
-  /* The most tasks of that array that may run at once, or 0. Give it for each task, running or not.
-   */
+  /* The most tasks of that array that may run at once, or 0. Give it in each record of the array,
+   * since a running task without it is not counted. */
   uint32_t throttle;
-  /* The waiting tasks that this record stands for, up to 2^22. 0 is 1. */
+  /* The waiting tasks that this record stands for, up to 2^22. 0 is 1. Each takes 4 bytes. */
   uint32_t task_count;
 
   /* These are read only of a job that runs. */
@@ -447,8 +450,12 @@ typedef struct fairwarp_start {
    * bf_window. The engine owns them until its next fairwarp_plan(). */
   const fairwarp_range* ranges;
   size_t range_count;
-  /* How many of its tasks should be started at once. The nodes are those of the first. */
+  /* How many of its tasks should be started at once. The nodes are those of the first: put that one
+   * as running, and the next plan gives those of the second. */
   uint64_t tasks_now;
+  /* If it should be started at once on parts of nodes, one for each range, and otherwise NULL. They
+   * lie `shares->size` bytes apart and last as `ranges` do. Both can go into its fairwarp_job. */
+  const fairwarp_share* shares;
 } fairwarp_start;
 
 /* A priority pass at `now`, and then Slurm's main scheduler and one backfill cycle over the first
@@ -466,16 +473,17 @@ typedef struct fairwarp_reason {
   const char* reason;
 } fairwarp_reason;
 
-/* Fills in why each row's job waits, as the last fairwarp_plan() found. There must have been one. A
- * job that it did not reach has "Priority", unless its partition or its reservation keeps it out.
- */
+/* Fills in why each row's job waits, as the last fairwarp_plan() found. There must have been one.
+ * A job that the plan did not reach has "Priority", unless it is blocked, or its partition or its
+ * reservation keeps it out. */
 fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count);
 
 /* A running job that must make way. */
 typedef struct fairwarp_victim {
   size_t size;
   uint64_t job;
-  /* The time of the plan, or the end of the job's grace time. Put that as its `grace_end`. */
+  /* If it is the time of the plan, end the job before you start others. Otherwise its grace time
+   * ends then: put it with that `grace_end`, and remove it when the time has come. */
   int64_t time;
 } fairwarp_victim;
 
