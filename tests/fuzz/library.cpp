@@ -1,7 +1,8 @@
 // The target of the C interface. An engine is made from the flags `--partitions`, `--qos`, `--tres`
 // and `--set`, or from a part `state`: a saved one without its checksum. Each line of `--calls` is
 // a call's name and its records, with `;` between them. A record is its fields in the header's
-// order, and any list comes last. The reference and the cpu back end must answer alike.
+// order, and any list comes last. The fields that were added after the first release follow in
+// groups, each after a `/`. The reference and the cpu back end must answer alike.
 
 #include <absl/strings/str_split.h>
 #include <fairwarp.h>
@@ -26,6 +27,8 @@ namespace fairwarp::fuzz {
 namespace {
 
 constexpr std::size_t kMostAnswers = 64;
+/// The work of a plan follows the tasks that start.
+constexpr std::uint32_t kMostTasksOfAJob = 300;
 
 /// The numbers of a record. Those that it lacks are 0.
 class Fields {
@@ -34,14 +37,26 @@ class Fields {
     std::ranges::reverse(words_);
   }
 
-  bool empty() const { return words_.empty(); }
+  /// Of the present group.
+  bool empty() const { return words_.empty() || words_.back() == "/"; }
+  /// Returns whether there is one.
+  bool next_group() {
+    while (!empty()) next();
+    if (words_.empty()) return false;
+    words_.pop_back();
+    return true;
+  }
+  std::string rest() {
+    std::string text;
+    while (!empty()) text += (text.empty() ? "" : " ") + next();
+    return text;
+  }
   std::uint64_t u64() { return std::strtoull(next().c_str(), nullptr, 10); }
   std::uint32_t u32() { return static_cast<std::uint32_t>(u64()); }
   std::int64_t i64() { return static_cast<std::int64_t>(u64()); }
   std::int32_t i32() { return static_cast<std::int32_t>(u64()); }
   double real() { return std::strtod(next().c_str(), nullptr); }
 
- private:
   std::string next() {
     if (empty()) return "";
     std::string word = std::move(words_.back());
@@ -49,6 +64,7 @@ class Fields {
     return word;
   }
 
+ private:
   std::vector<std::string> words_;
 };
 
@@ -117,6 +133,14 @@ class Caller {
         {"-associations", &Caller::remove<fairwarp_remove_associations>},
         {"-nodes", &Caller::remove<fairwarp_remove_nodes>},
         {"-jobs", &Caller::remove<fairwarp_remove_jobs>},
+        {"settings", &Caller::set},
+        {"switches", &Caller::set_switches},
+        {"licenses", &Caller::set_licenses},
+        {"reservations", &Caller::put_reservations},
+        {"-reservations", &Caller::remove<fairwarp_remove_reservations>},
+        {"limit-usage", &Caller::set_limit_usage},
+        {"reasons", &Caller::get_reasons},
+        {"victims", &Caller::get_victims},
         {"charge", &Caller::charge},
         {"set", &Caller::set_usage},
         {"get", &Caller::get_usage},
@@ -131,10 +155,26 @@ class Caller {
     (this->*calls.at(name))(records);
   }
 
-  /// One number stands for each resource.
+  /// One word, with commas between its amounts. The last stands for all further resources.
   const std::uint64_t* tres_of(Fields& fields) {
-    const std::uint64_t amount = fields.u64();
-    return amount == 0 ? nullptr : tres_.emplace_back(most_tres_, amount).data();
+    std::vector<std::uint64_t>& amounts = tres_.emplace_back();
+    const std::vector<std::string> parts = absl::StrSplit(fields.next(), ',');
+    for (const std::string& part : parts) amounts.push_back(Fields(part).u64());
+    if (amounts.size() == 1 && amounts[0] == 0) return nullptr;
+    amounts.resize(most_tres_, amounts.back());
+    return amounts.data();
+  }
+
+  const char* text_of(Fields& fields) {
+    return fields.empty() ? nullptr : texts_.emplace_back(fields.rest()).c_str();
+  }
+
+  template <class Record>
+  void add_ranges(Fields& fields, Record& record) {
+    std::vector<fairwarp_range>& ranges = ranges_.emplace_back();
+    while (!fields.empty()) ranges.push_back({fields.u64(), fields.u64()});
+    record.ranges = ranges.data();
+    record.range_count = ranges.size();
   }
 
   template <class Record>
@@ -146,7 +186,7 @@ class Caller {
   }
 
   void put_associations(Records& records) {
-    const auto batch = each_of(records, [](Fields& f) -> fairwarp_association {
+    const auto batch = each_of(records, [&](Fields& f) -> fairwarp_association {
       return {sizeof(fairwarp_association),
               f.u64(),
               f.u64(),
@@ -154,7 +194,8 @@ class Caller {
               f.u32(),
               f.u32(),
               f.u32(),
-              f.u32()};
+              f.u32(),
+              f.next_group() ? text_of(f) : nullptr};
     });
     succeeds(fairwarp_put_associations(engine_.get(), batch.data(), batch.size()));
   }
@@ -163,9 +204,28 @@ class Caller {
     const auto batch = each_of(records, [&](Fields& f) {
       fairwarp_node node{sizeof node, f.u64(), f.u32(), f.u32(), nullptr, 0, tres_of(f)};
       add_partitions(f, node);
+      f.next_group();
+      node.weight = f.u32();
+      node.cpus_per_core = f.u32();
+      node.cpus_per_socket = f.u32();
+      node.features = text_of(f);
       return node;
     });
     succeeds(fairwarp_put_nodes(engine_.get(), batch.data(), batch.size()));
+  }
+
+  /// A group for the request, with its features last, and one for the array.
+  void add_request(Fields& f, fairwarp_job& job) {
+    if (!f.next_group()) return;
+    fairwarp_request& request = requests_.emplace_back(fairwarp_request{
+        sizeof(fairwarp_request), f.u32(), f.u32(), f.u32(), f.u32(), f.u64(), f.u64(), tres_of(f),
+        tres_of(f), tres_of(f), nullptr, f.u64(), f.u32(), f.u32(), f.u32(), f.u32()});
+    request.features = text_of(f);
+    job.request = &request;
+    f.next_group();
+    job.array = f.u64();
+    job.throttle = f.u32();
+    job.task_count = std::min(f.u32(), kMostTasksOfAJob);
   }
 
   fairwarp_job job_of(Fields& f) {
@@ -176,19 +236,64 @@ class Caller {
                        f.i64(),    nullptr, 0,       f.u32(), f.u32(), tres_of(f),
                        f.u32(),    f.u32(), f.i32(), f.i32()};
       add_partitions(f, job);
+      add_request(f, job);
       return job;
     }
     fairwarp_job job{.size = sizeof job, .id = id, .state = state, .end = f.i64()};
-    std::vector<fairwarp_range>& ranges = ranges_.emplace_back();
-    while (!f.empty()) ranges.push_back({f.u64(), f.u64()});
-    job.ranges = ranges.data();
-    job.range_count = ranges.size();
+    add_ranges(f, job);
+    add_request(f, job);
+    if (!f.next_group()) return job;
+    job.qos = f.u32();
+    job.association = f.u64();
+    job.priority = f.u32();
+    job.start = f.i64();
+    job.grace_end = f.i64();
+    add_partitions(f, job);
+    if (!f.next_group()) return job;
+    std::vector<fairwarp_share>& shares = shares_.emplace_back(job.range_count);
+    for (fairwarp_share& share : shares) share = {sizeof share, f.u32(), tres_of(f)};
+    job.shares = shares.data();
     return job;
   }
 
   void put_jobs(Records& records) {
     const auto batch = each_of(records, [&](Fields& f) { return job_of(f); });
     succeeds(fairwarp_put_jobs(engine_.get(), batch.data(), batch.size()));
+  }
+
+  void set(Records& records) {
+    auto list = each_of(records, [&](Fields& f) { return text_of(f); });
+    list.push_back(nullptr);
+    succeeds(fairwarp_set(engine_.get(), list.data()));
+  }
+
+  void set_switches(Records& records) {
+    const auto batch = each_of(records, [&](Fields& f) {
+      fairwarp_switch each{sizeof each, f.u32()};
+      add_ranges(f, each);
+      return each;
+    });
+    succeeds(fairwarp_set_switches(engine_.get(), batch.data(), batch.size()));
+  }
+
+  void set_licenses(Records& records) {
+    succeeds(fairwarp_set_licenses(engine_.get(), tres_of(records.front())));
+  }
+
+  void put_reservations(Records& records) {
+    const auto batch = each_of(records, [&](Fields& f) {
+      fairwarp_reservation each{sizeof each, f.u64(), f.i64(), f.i64(), f.i64(), f.u32(), f.u32()};
+      add_ranges(f, each);
+      return each;
+    });
+    succeeds(fairwarp_put_reservations(engine_.get(), batch.data(), batch.size()));
+  }
+
+  void set_limit_usage(Records& records) {
+    const auto rows = each_of(records, [&](Fields& f) -> fairwarp_limit_usage {
+      return {sizeof(fairwarp_limit_usage), f.u64(), f.u32(), f.u64(), tres_of(f)};
+    });
+    succeeds(fairwarp_set_limit_usage(engine_.get(), rows.data(), rows.size()));
   }
 
   template <auto Remove>
@@ -238,10 +343,29 @@ class Caller {
     std::size_t count = 0;
     succeeds(fairwarp_plan(engine_.get(), now, depth, starts.data(), &count));
     for (const fairwarp_start& start : std::span(starts).first(count)) {
-      answers_ += fmt::format(" {}/{}/{}", start.job, start.partition, start.time);
-      for (const auto& [first, last] : std::span(start.ranges, start.range_count)) {
-        answers_ += fmt::format(",{}-{}", first, last);
+      answers_ +=
+          fmt::format(" {}/{}/{}/{}", start.job, start.partition, start.time, start.tasks_now);
+      for (std::size_t i = 0; i < start.range_count; ++i) {
+        answers_ += fmt::format(",{}-{}*{}", start.ranges[i].first, start.ranges[i].last,
+                                start.shares == nullptr ? 0 : start.shares[i].cpus);
       }
+    }
+  }
+
+  void get_reasons(Records& records) {
+    auto rows = each_of(
+        records, [](Fields& f) -> fairwarp_reason { return {sizeof(fairwarp_reason), f.u64()}; });
+    if (!succeeds(fairwarp_get_reasons(engine_.get(), rows.data(), rows.size()))) return;
+    for (const auto& row : rows) answers_ += fmt::format(" {}", row.reason);
+  }
+
+  void get_victims(Records& records) {
+    const std::size_t limit = std::min<std::size_t>(records.front().u64(), kMostAnswers);
+    std::vector victims(limit, fairwarp_victim{sizeof(fairwarp_victim)});
+    std::size_t count = 0;
+    succeeds(fairwarp_get_victims(engine_.get(), limit, victims.data(), &count));
+    for (const fairwarp_victim& victim : std::span(victims).first(std::min(limit, count))) {
+      answers_ += fmt::format(" {}/{}", victim.job, victim.time);
     }
   }
 
@@ -268,6 +392,9 @@ class Caller {
   std::deque<std::vector<std::uint32_t>> partitions_;
   std::deque<std::vector<std::uint64_t>> tres_;
   std::deque<std::vector<fairwarp_range>> ranges_;
+  std::deque<std::string> texts_;
+  std::deque<fairwarp_request> requests_;
+  std::deque<std::vector<fairwarp_share>> shares_;
   std::string answers_;
   std::string refusal_;
 };

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstring>
 #include <functional>
 #include <iterator>
 #include <limits>
@@ -136,10 +138,18 @@ TEST_F(Library, RefusesOtherBadRecords) {
   spoilt([](auto& each) { each.is_user = 1; }, "is_user of association 3 cannot change");
   spoilt([](auto& each) { each.shares = UINT32_MAX; }, "shares is");
   spoilt([](auto& each) { each = {.id = 1, .parent = 3}; }, "account 1 would be under itself");
+  spoilt([](auto& each) { each.limits = "MaxJobs=1 MaxJobsPU=1"; }, "limits has 'MaxJobsPU=1'");
+  spoilt([](auto& each) { each.limits = "MaxJobs"; }, "limits has 'MaxJobs'");
+  spoilt([](auto& each) { each.limits = "MaxJobs=many"; }, "associations[1]: ");
+  spoilt([](auto& each) { each.limits = "GrpTRES=gres/gpu=1"; }, "does not name gres/gpu");
 
-  expect_refused(
-      fairwarp_put_nodes, fairwarp_node{.id = 9, .cpus = 1}, [](auto& node) { node.cpus = 0; },
-      "nodes[1]: cpus is 0");
+  const auto spoilt_node = [&](void (*spoil)(fairwarp_node&), std::string_view message) {
+    expect_refused(fairwarp_put_nodes, fairwarp_node{.id = 9, .cpus = 1}, spoil, message);
+  };
+  spoilt_node([](auto& node) { node.cpus = 0; }, "nodes[1]: cpus is 0");
+  spoilt_node([](auto& node) { node.cpus_per_core = 2; }, "cpus_per_core is 2");
+  spoilt_node([](auto& node) { node.cpus_per_socket = 2; }, "cpus_per_socket is 2");
+  spoilt_node([](auto& node) { node.unused = 1; }, "unused is 1");
   const auto charge = [](fairwarp_engine* on, const fairwarp_charge* charges, std::size_t count) {
     return fairwarp_charge_usage(on, 60, charges, count);
   };
@@ -154,13 +164,92 @@ TEST_F(Library, RefusesOtherBadRecords) {
   expect_refused(charge, fairwarp_charge{0, 11, 1, 0x1.8p61}, [](auto&) {}, "the total so far");
 }
 
+TEST_F(Library, RefusesABadRequest) {
+  const auto spoilt = [&](void (*spoil)(OwnJob&, OwnRequest&), std::string_view message) {
+    OwnJob job = job_of(50, 2, 10);
+    spoil(job, job.asks.emplace());
+    expect_refused([&] { return engine.try_put({job_of(49, 1, 10), job}); }, message);
+  };
+  spoilt([](auto&, auto& asks) { asks.max_nodes = 1; }, "jobs[1]: max_nodes is 1");
+  spoilt([](auto&, auto& asks) { asks.tasks = 1; }, "tasks is 1");
+  spoilt([](auto&, auto& asks) { asks.tasks_per_node = UINT32_MAX; }, "tasks_per_node is");
+  spoilt([](auto&, auto& asks) { asks.cpus_per_task = 1U << 30; }, "tasks times cpus_per_task");
+  spoilt([](auto&, auto& asks) { asks.memory_per_cpu = asks.memory_per_node = 1; }, "beside");
+  spoilt([](auto&, auto& asks) { asks.memory_per_cpu = FAIRWARP_ALL_MEMORY; }, "memory_per_cpu is");
+  spoilt([](auto&, auto& asks) { asks.time_min_minutes = 11; }, "time_min_minutes is 11");
+  spoilt([](auto&, auto& asks) { asks.is_exclusive = 2; }, "is_exclusive is 2");
+  spoilt([](auto& job, auto&) { job.task_count = (1U << 22) + 1; }, "task_count is");
+
+  const auto spoilt_running = [&](void (*spoil)(OwnJob&), std::string_view message) {
+    OwnJob job{{.id = 50, .state = FAIRWARP_RUNNING, .association = 11},
+               {0},
+               {},
+               {{1, 2}, {3, 3}},
+               OwnRequest{},
+               {{1}, {1}}};
+    spoil(job);
+    expect_refused([&] { return engine.try_put({job}); }, message);
+  };
+  spoilt_running([](auto& job) { job.association = 1; }, "association 1 is an account");
+  spoilt_running([](auto& job) { job.in = {}; }, "partition_count is 0");
+  spoilt_running([](auto& job) { job.start = -1; }, "start is -1");
+  spoilt_running([](auto& job) { job.grace_end = -1; }, "grace_end is -1");
+  spoilt_running([](auto& job) { job.holds[1].cpus = 0; }, "shares[1]: cpus is 0");
+  spoilt_running([](auto& job) { job.on[1].first = 2; }, "must ascend, and not overlap");
+}
+
+TEST_F(Library, RefusesBadSwitchesReservationsAndUsageOfLimits) {
+  static constexpr fairwarp_range kNodes{1, 2};
+  const fairwarp_switch leaf{.parent = FAIRWARP_UNLIMITED, .ranges = &kNodes, .range_count = 1};
+  for (const std::uint32_t parent : {0, 1}) {
+    expect_refused(
+        fairwarp_set_switches, leaf, [&](auto& each) { each.parent = parent; },
+        "expected an earlier switch without nodes");
+  }
+
+  const auto spoilt = [&](void (*spoil)(fairwarp_reservation&), std::string_view message) {
+    expect_refused(fairwarp_put_reservations, fairwarp_reservation{.id = 1, .end = 60}, spoil,
+                   message);
+  };
+  spoilt([](auto& each) { each.id = 0; }, "reservations[1]: id is 0");
+  spoilt([](auto& each) { each.start = 60; }, "end is not after start");
+  spoilt([](auto& each) { each.period = 60; }, "period is 60; expected 3600 to");
+  spoilt([](auto& each) { each = {.id = 1, .end = 4000, .period = 3999}; }, "less than it lasts");
+  spoilt([](auto& each) { each.is_flexible = 2; }, "is_flexible is 2");
+  spoilt([](auto& each) { each.range_count = 1; }, "ranges is NULL");
+
+  const auto spoilt_row = [&](void (*spoil)(fairwarp_limit_usage&), std::string_view message) {
+    expect_refused(fairwarp_set_limit_usage, fairwarp_limit_usage{.id = 1, .wall_minutes = 5},
+                   spoil, message);
+  };
+  spoilt_row([](auto& row) { row.id = 99; }, "rows[1]: there is no association 99");
+  spoilt_row([](auto& row) { row.is_qos = 1; }, "id is 1; expected 0 to 0");
+  spoilt_row([](auto& row) { row.wall_minutes = UINT64_MAX; }, "wall_minutes is");
+}
+
+TEST_F(Library, RefusesAListWithABadSettingWhole) {
+  for (const auto& [line, message] : std::vector<std::pair<const char*, const char*>>{
+           {"bf_window=5", "only the keys of partitions and QOS can change"},
+           {"partition.gpu.State=UP", "names none of the config's"},
+           {"partition.batch.State=SIDEWAYS", "SIDEWAYS"},
+           {"partition.batch.MaxTim=5", "MaxTime"},
+           {"partition.batch.QOS=gold", "the config's qos does not name gold"},
+           {"qos.normal.Preempt=lead", "the config's qos does not name lead"},
+           {"qos.normal.GrpTRES=gres/gpu=1", "does not name gres/gpu"}}) {
+    const std::array<const char*, 3> list{"partition.batch.State=DOWN", line, nullptr};
+    expect_refused([&] { return fairwarp_set(engine, list.data()); }, message);
+  }
+  EXPECT_EQ(engine.plan(0, 1), Lines{"2/0 3600 1-3 7-7"});
+}
+
 TEST_F(Library, RemovesOnlyWhatIsThereAndLeavesNoOrphan) {
   const auto remove = [&](auto call, const std::vector<std::uint64_t>& ids) {
     return [=, this] { return call(engine, ids.data(), ids.size()); };
   };
   expect_refused(remove(fairwarp_remove_jobs, {1, 2, 99}), "ids[2]: there is no job 99");
   expect_refused(remove(fairwarp_remove_nodes, {1, 4}), "there is no node 4");
-  expect_refused(remove(fairwarp_remove_associations, {12, 11}), "11 still has waiting jobs");
+  expect_refused(remove(fairwarp_remove_reservations, {4}), "there is no reservation 4");
+  expect_refused(remove(fairwarp_remove_associations, {12, 11}), "11 still has jobs");
   expect_refused(remove(fairwarp_remove_associations, {12, 12, 1}), "1 still has children");
   expect_refused(remove(fairwarp_remove_associations, {FAIRWARP_ROOT}), "the root");
   EXPECT_OK(remove(fairwarp_remove_associations, {2, 21, 2})());
@@ -179,7 +268,14 @@ TEST_F(Library, RefusesBadPointersAndSizes) {
   expect_refused([&] { return fairwarp_put_jobs(engine, nullptr, 1); }, "jobs is NULL");
   expect_refused([&] { return fairwarp_put_jobs(nullptr, nullptr, 0); }, "engine is NULL");
   expect_refused([&] { return fairwarp_save(engine, nullptr); }, "path is NULL");
-  expect_refused([&] { return fairwarp_probe(engine, nullptr, 0, nullptr); }, "no plan to probe");
+  expect_refused([&] { return fairwarp_probe(engine, nullptr, 0, nullptr); }, "no plan to ask");
+  expect_refused([&] { return fairwarp_get_reasons(engine, nullptr, 0); }, "no plan to ask");
+  expect_refused([&] { return fairwarp_get_victims(engine, 0, nullptr, &count); },
+                 "no plan to ask");
+  EXPECT_EQ(engine.plan(0, 0), Lines{});
+  expect_refused(
+      fairwarp_get_reasons, fairwarp_reason{.job = 2}, [](auto& row) { row.job = 99; },
+      "rows[1]: there is no job 99");
 }
 
 TEST_F(Library, ServesACallerWithLargerStructs) {
@@ -197,6 +293,45 @@ TEST_F(Library, ServesACallerWithLargerStructs) {
   EXPECT_EQ(rows[1].known.usage, 5);
 }
 
+/// The first `size` bytes of each record, back to back, and then bytes that are no field's.
+template <class Record>
+std::vector<std::uint64_t> cut_to(std::size_t size, std::vector<Record> records) {
+  const std::size_t words = size / sizeof(std::uint64_t);
+  std::vector<std::uint64_t> packed(records.size() * words + sizeof(Record), UINT64_MAX);
+  records.front().size = size;
+  for (std::size_t i = 0; i < records.size(); ++i)
+    std::memcpy(&packed[i * words], &records[i], size);
+  return packed;
+}
+
+TEST_F(Library, ServesACallerWithTheFirstReleasesStructs) {
+  const auto put = [&]<class Record>(auto call, std::size_t size, std::vector<Record> records) {
+    const std::vector<std::uint64_t> packed = cut_to(size, records);
+    return call(engine, reinterpret_cast<const Record*>(packed.data()), records.size());
+  };
+  const std::uint32_t other = 1;
+  const std::vector<fairwarp_association> tree{{.id = 3}, {.id = 31, .parent = 3, .is_user = 1}};
+  const std::vector<fairwarp_node> nodes{{0, 8, 4, 0, &other, 1}, {0, 9, 4, 0, &other, 1}};
+  std::vector jobs(
+      2, fairwarp_job{0, 8, FAIRWARP_QUEUED, 0, 31, 0, 0, &other, 1, 2, 8, nullptr, 60, 1000});
+  jobs[1].id = 9;
+  EXPECT_OK(put(fairwarp_put_associations, 48, tree));
+  EXPECT_OK(put(fairwarp_put_nodes, 48, nodes));
+  EXPECT_OK(put(fairwarp_put_jobs, 120, jobs));
+  expect_refused([&] { return put(fairwarp_put_jobs, 112, jobs); }, "size is 112");
+
+  std::vector<std::uint64_t> room = cut_to(48, std::vector<fairwarp_start>(2));
+  std::size_t count = 0;
+  EXPECT_OK(fairwarp_plan(engine, 0, 2, reinterpret_cast<fairwarp_start*>(room.data()), &count));
+  fairwarp_start second{};
+  std::memcpy(&second, &room[6], 48);
+  ASSERT_EQ(count, 2);
+  EXPECT_EQ(second.job, 9);
+  EXPECT_EQ(second.time, 3600);
+  EXPECT_EQ(second.range_count, 1);
+  EXPECT_EQ(room[12], UINT64_MAX);
+}
+
 TEST_F(Library, RefusesABadConfig) {
   for (const auto& [rules, message] : std::vector<std::pair<Rules, const char*>>{
            {{{"PriorityWeightAeg=1"}}, "the nearest is PriorityWeightAge"},
@@ -204,6 +339,7 @@ TEST_F(Library, RefusesABadConfig) {
            {{{"partition.gpu.MaxTime=5"}}, "names none of the config's"},
            {{{"partition.batch.Nodes=n1"}}, "a node lists its partitions"},
            {{{"PriorityWeightTRES=gres/gpu=5"}}, "add it to the config's tres"},
+           {{{"qos.normal.GrpTRES=gres/gpu=5"}}, "the config's tres does not name gres/gpu"},
            {{.partitions = "a,,b"}, "distinct names"},
            {{.qos = "low,LOW"}, "distinct names"},
            {{.version = "latest"}, "latest"}}) {
@@ -227,7 +363,9 @@ TEST_F(Library, SaysWhyThereIsNoGpuAndLetsNoExceptionOut) {
 
   options.notice = [](void*, const char*) { throw std::logic_error("from the caller"); };
   EXPECT_OK(create({}, &options, &made));
-  // The GPU starts on a period's charges when the next ones come.
+  // A pass brings the GPU into use. It starts on a period's charges when the next ones come.
+  std::size_t count = 0;
+  EXPECT_OK(fairwarp_rank(made, 0, 0, nullptr, nullptr, &count));
   EXPECT_OK(fairwarp_charge_usage(made, 60, nullptr, 0));
   emulator::plant(emulator::Fault::kFailingLaunches);
   EXPECT_EQ(fairwarp_charge_usage(made, 60, nullptr, 0), FAIRWARP_FAILED);

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <deque>
 #include <fstream>
 #include <iterator>
-#include <span>
 
 namespace fairwarp::testing {
 namespace {
@@ -16,12 +16,22 @@ T* sized(std::vector<T>& records) {
   return records.data();
 }
 
+const std::uint64_t* or_null(const Amounts& amounts) {
+  return amounts.empty() ? nullptr : amounts.data();
+}
+
+std::vector<const char*> c_list(const Lines& lines) {
+  std::vector<const char*> list(lines.size() + 1);
+  for (std::size_t i = 0; i < lines.size(); ++i) list[i] = lines[i].c_str();
+  return list;
+}
+
 template <class Record, class Own>
 Record with_arrays(const Own& own) {
   Record record = static_cast<const Record&>(own);
   record.partitions = own.in.data();
   record.partition_count = own.in.size();
-  record.tres = own.amounts.empty() ? nullptr : own.amounts.data();
+  record.tres = or_null(own.amounts);
   return record;
 }
 
@@ -29,8 +39,7 @@ Record with_arrays(const Own& own) {
 
 fairwarp_status create(const Rules& rules, const fairwarp_options* options,
                        fairwarp_engine** engine) {
-  std::vector<const char*> settings(rules.settings.size() + 1);
-  for (std::size_t i = 0; i < rules.settings.size(); ++i) settings[i] = rules.settings[i].c_str();
+  const std::vector<const char*> settings = c_list(rules.settings);
   const fairwarp_config config{sizeof config,     rules.version.c_str(), rules.partitions.c_str(),
                                rules.qos.c_str(), rules.tres.c_str(),    settings.data()};
   return fairwarp_create(&config, options, engine);
@@ -64,13 +73,54 @@ void Engine::put(const std::vector<OwnNode>& nodes) const {
 }
 
 void Engine::put(const std::vector<OwnJob>& jobs) const {
+  EXPECT_OK(try_put(jobs));
+}
+
+fairwarp_status Engine::try_put(const std::vector<OwnJob>& jobs) const {
   std::vector<fairwarp_job> plain;
+  std::deque<fairwarp_request> requests;
+  std::deque<std::vector<fairwarp_share>> shares;
   for (const OwnJob& job : jobs) {
     plain.push_back(with_arrays<fairwarp_job>(job));
     plain.back().ranges = job.on.data();
     plain.back().range_count = job.on.size();
+    if (!job.asks) continue;
+    fairwarp_request& request = requests.emplace_back(*job.asks);
+    request.size = sizeof request;
+    request.tres_per_node = or_null(job.asks->per_node);
+    request.tres_per_task = or_null(job.asks->per_task);
+    request.tres_per_job = or_null(job.asks->per_job);
+    plain.back().request = &request;
+    if (job.holds.empty()) continue;
+    shares.emplace_back();
+    for (const auto& [cpus, amounts] : job.holds)
+      shares.back().push_back({0, cpus, or_null(amounts)});
+    plain.back().shares = sized(shares.back());
   }
-  EXPECT_OK(fairwarp_put_jobs(engine_, sized(plain), plain.size()));
+  return fairwarp_put_jobs(engine_, sized(plain), plain.size());
+}
+
+void Engine::set(const Lines& settings) const {
+  EXPECT_OK(fairwarp_set(engine_, c_list(settings).data()));
+}
+
+void Engine::set_switches(const std::vector<OwnSwitch>& switches) const {
+  std::vector<fairwarp_switch> plain;
+  plain.reserve(switches.size());
+  for (const auto& [parent, on] : switches) plain.push_back({0, parent, on.data(), on.size()});
+  EXPECT_OK(fairwarp_set_switches(engine_, sized(plain), plain.size()));
+}
+
+void Engine::reserve(const OwnReservation& reservation) const {
+  fairwarp_reservation plain = static_cast<const fairwarp_reservation&>(reservation);
+  plain.size = sizeof plain;
+  plain.ranges = reservation.on.data();
+  plain.range_count = reservation.on.size();
+  EXPECT_OK(fairwarp_put_reservations(engine_, &plain, 1));
+}
+
+void Engine::set_limit_usage(std::vector<fairwarp_limit_usage> rows) const {
+  EXPECT_OK(fairwarp_set_limit_usage(engine_, sized(rows), rows.size()));
 }
 
 void Engine::set_usage(std::vector<fairwarp_usage> rows) const {
@@ -107,18 +157,45 @@ Lines Engine::order(std::int64_t now, std::size_t limit) const {
   return lines;
 }
 
-Lines Engine::plan(std::int64_t now, std::size_t depth) const {
-  std::vector<fairwarp_start> starts(depth);
+std::vector<fairwarp_start> Engine::starts(std::int64_t now, std::size_t depth) const {
+  std::vector<fairwarp_start> room(depth);
   std::size_t count = 0;
-  EXPECT_OK(fairwarp_plan(engine_, now, depth, sized(starts), &count));
+  EXPECT_OK(fairwarp_plan(engine_, now, depth, sized(room), &count));
+  room.resize(count);
+  return room;
+}
+
+Lines Engine::plan(std::int64_t now, std::size_t depth) const {
   Lines lines;
-  for (const fairwarp_start& start : std::span(starts).first(count)) {
+  for (const fairwarp_start& start : starts(now, depth)) {
     lines.push_back(fmt::format("{}/{} {}", start.job, start.partition,
                                 start.is_now == 1 ? "now" : std::to_string(start.time)));
-    for (const auto [first, last] : std::span(start.ranges, start.range_count)) {
-      lines.back() += fmt::format(" {}-{}", first, last);
+    for (std::size_t i = 0; i < start.range_count; ++i) {
+      lines.back() += fmt::format(" {}-{}", start.ranges[i].first, start.ranges[i].last);
+      if (start.shares != nullptr) lines.back() += fmt::format("*{}", start.shares[i].cpus);
     }
+    if (start.tasks_now > 1) lines.back() += fmt::format(" x{}", start.tasks_now);
   }
+  return lines;
+}
+
+Lines Engine::reasons(const std::vector<std::uint64_t>& jobs) const {
+  std::vector<fairwarp_reason> rows(jobs.size(), {.reason = ""});
+  for (std::size_t i = 0; i < jobs.size(); ++i) rows[i].job = jobs[i];
+  EXPECT_OK(fairwarp_get_reasons(engine_, sized(rows), rows.size()));
+  Lines lines;
+  for (const fairwarp_reason& row : rows) lines.emplace_back(row.reason);
+  return lines;
+}
+
+Lines Engine::victims() const {
+  std::size_t count = 0;
+  EXPECT_OK(fairwarp_get_victims(engine_, 0, nullptr, &count));
+  std::vector<fairwarp_victim> all(count);
+  EXPECT_OK(fairwarp_get_victims(engine_, count, sized(all), &count));
+  Lines lines;
+  for (const fairwarp_victim& each : all)
+    lines.push_back(fmt::format("{} {}", each.job, each.time));
   return lines;
 }
 

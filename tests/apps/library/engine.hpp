@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,16 +16,36 @@
 namespace fairwarp::testing {
 
 using Lines = std::vector<std::string>;
+using Amounts = std::vector<std::uint64_t>;
+using Ranges = std::vector<fairwarp_range>;
 
 // Records that own their arrays.
 struct OwnNode : fairwarp_node {
   std::vector<std::uint32_t> in{0};
-  std::vector<std::uint64_t> amounts;
+  Amounts amounts;
+};
+struct OwnRequest : fairwarp_request {
+  Amounts per_node;
+  Amounts per_task;
+  Amounts per_job;
+};
+struct OwnShare {
+  std::uint32_t cpus = 1;
+  Amounts amounts;
 };
 struct OwnJob : fairwarp_job {
   std::vector<std::uint32_t> in{0};
-  std::vector<std::uint64_t> amounts;
-  std::vector<fairwarp_range> on;
+  Amounts amounts;
+  Ranges on;
+  std::optional<OwnRequest> asks;
+  std::vector<OwnShare> holds;
+};
+struct OwnSwitch {
+  std::uint32_t parent = FAIRWARP_UNLIMITED;
+  Ranges on;
+};
+struct OwnReservation : fairwarp_reservation {
+  Ranges on;
 };
 
 struct Rules {
@@ -49,6 +70,12 @@ class Engine {
   void put(std::vector<fairwarp_association> associations) const;
   void put(const std::vector<OwnNode>& nodes) const;
   void put(const std::vector<OwnJob>& jobs) const;
+  /// As put(), but the call may fail.
+  fairwarp_status try_put(const std::vector<OwnJob>& jobs) const;
+  void set(const Lines& settings) const;
+  void set_switches(const std::vector<OwnSwitch>& switches) const;
+  void reserve(const OwnReservation& reservation) const;
+  void set_limit_usage(std::vector<fairwarp_limit_usage> rows) const;
   void set_usage(std::vector<fairwarp_usage> rows) const;
   void charge(std::int64_t elapsed, std::vector<fairwarp_charge> charges) const;
 
@@ -57,8 +84,13 @@ class Engine {
                                    std::vector<fairwarp_factors>* factors = nullptr) const;
   /// `JOB/PARTITION PRIORITY`, for each entry.
   Lines order(std::int64_t now, std::size_t limit = 10'000) const;
-  /// `JOB/PARTITION now|TIME FIRST-LAST...`, for each start.
+  std::vector<fairwarp_start> starts(std::int64_t now, std::size_t depth = 1'000) const;
+  /// `JOB/PARTITION now|TIME FIRST-LAST...`, for each start. A share adds `*CPUS` to its range, and
+  /// several tasks that start add `xTASKS` to the line.
   Lines plan(std::int64_t now, std::size_t depth = 1'000) const;
+  Lines reasons(const std::vector<std::uint64_t>& jobs) const;
+  /// `JOB TIME`, for each.
+  Lines victims() const;
   std::vector<std::int64_t> probe(std::vector<fairwarp_shape> shapes) const;
   /// The bytes of the file.
   std::string save(const std::filesystem::path& path) const;

@@ -17,6 +17,8 @@ class SavedState : public InputFiles {
  protected:
   /// Written by release 0.1.0. It must load for ever, so it is never written again.
   static constexpr const char* kVersion1 = "tests/data/library/state-version-1";
+  /// Likewise, by the first library that had requests.
+  static constexpr const char* kVersion2 = "tests/data/library/state-version-2";
 
   fairwarp_status load(std::string_view bytes) const {
     fairwarp_engine* engine = nullptr;
@@ -48,6 +50,40 @@ TEST_F(SavedState, Version1StillLoads) {
   EXPECT_EQ(engine.plan(0), (Lines{"2/0 3600 1-3 7-7", "3/0 7200 1-1", "4/0 now 3-3"}));
 }
 
+/// Nodes 1 and 3 are under one switch, and 2 and 4 under another. Job 1 holds the only licence and
+/// both a100 GPUs, on node 4. Job 2 is an array with a throttle of 3, in a reservation of node 2.
+/// Job 3 wants the licence, job 4's user is at its GrpWall, job 5 wants an a100 and may preempt
+/// after 120 seconds of grace, and job 6 wants 10 CPUs on two nodes.
+TEST_F(SavedState, Version2StillLoads) {
+  const Engine engine{std::filesystem::path(kVersion2)};
+  EXPECT_EQ(engine.plan(60), (Lines{"2/0 now 2-2*2 x3", "6/0 now 1-1*8 3-3*2"}));
+  EXPECT_EQ(engine.reasons({2, 4, 5}),
+            (Lines{"JobArrayTaskLimit", "AssocGrpWallLimit", "Resources"}));
+  EXPECT_EQ(engine.victims(), Lines{"1 180"});
+  const std::uint64_t ahead = 5;
+  EXPECT_OK(fairwarp_remove_jobs(engine, &ahead, 1));
+  engine.plan(60);
+  EXPECT_EQ(engine.reasons({3}), Lines{"Licenses"});
+}
+
+/// A job that names no type takes the devices in the order of the config's tres.
+TEST_F(SavedState, KeepsTheOrderOfResourcesThatALaterSettingNames) {
+  const Engine engine(
+      Rules{.settings = {"SelectType=select/cons_tres"}, .tres = "gres/gpu,gres/gpu:a,gres/gpu:b"});
+  engine.put({{.id = 11, .is_user = 1}});
+  engine.put({OwnNode{{.id = 1, .cpus = 4}, {0}, {2, 1, 1}}});
+  OwnJob job = job_of(1, 1, 60);
+  job.asks = {{}, {1, 0, 0}};
+  engine.put({job});
+  engine.set({"qos.normal.GrpTRES=gres/gpu:b=9"});
+  engine.save(folder / "state");
+  const Engine loaded(folder / "state");
+  for (const Engine* each : {&engine, &loaded}) {
+    const std::uint64_t* const tres = each->starts(0).at(0).shares->tres;
+    EXPECT_EQ(Amounts(tres, tres + 3), (Amounts{1, 1, 0}));
+  }
+}
+
 TEST_F(SavedState, IsRefusedIfCutOrAlteredAnywhere) {
   ASSERT_EQ(load(sample), FAIRWARP_OK);
   for (std::size_t i = 0; i < sample.size(); ++i) {
@@ -60,15 +96,17 @@ TEST_F(SavedState, IsRefusedIfCutOrAlteredAnywhere) {
 }
 
 TEST_F(SavedState, IsCheckedEvenUnderARightChecksum) {
-  std::size_t refused = 0;
-  for (std::size_t i = 12; i < sample.size() - 4; i += 3) {
-    std::string altered = sample;
-    altered[i] = '\xff';
-    const fairwarp_status status = load(resealed(altered));
-    ASSERT_TRUE(status == FAIRWARP_OK || status == FAIRWARP_BAD_FILE) << i << fairwarp_error();
-    refused += status == FAIRWARP_BAD_FILE ? 1 : 0;
+  for (const std::string& sound : {sample, bytes_in(kVersion2)}) {
+    std::size_t refused = 0;
+    for (std::size_t i = 12; i < sound.size() - 4; i += 3) {
+      std::string altered = sound;
+      altered[i] = '\xff';
+      const fairwarp_status status = load(resealed(altered));
+      ASSERT_TRUE(status == FAIRWARP_OK || status == FAIRWARP_BAD_FILE) << i << fairwarp_error();
+      refused += status == FAIRWARP_BAD_FILE ? 1 : 0;
+    }
+    EXPECT_GT(refused, 100);
   }
-  EXPECT_GT(refused, 100);
 
   std::string later = sample;
   later[8] = 3;
