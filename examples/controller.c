@@ -33,8 +33,9 @@ static void log_notice(void* log, const char* line) {
 }
 
 static void describe_cluster(const fairwarp_options* options) {
-  const char* const settings[] = {"PriorityWeightFairshare=10000", "PriorityWeightAge=1000",
-                                  "PriorityMaxAge=1-0", "partition.batch.MaxTime=4:00:00", NULL};
+  const char* const settings[] = {
+      "PriorityWeightFairshare=10000",   "PriorityWeightAge=1000",      "PriorityMaxAge=1-0",
+      "partition.batch.MaxTime=4:00:00", "SelectType=select/cons_tres", NULL};
   const fairwarp_config config = {
       .size = sizeof config, .partitions = "batch", .settings = settings};
   check(fairwarp_create(&config, options, &engine));
@@ -115,6 +116,30 @@ static void start_jobs(int64_t now) {
   }
 }
 
+/* Asks why a job that wants part of a node would wait. */
+static void try_small_job(int64_t now) {
+  const fairwarp_request request = {.size = sizeof request, .tasks = 16};
+  const fairwarp_job job = {.size = sizeof job,
+                            .id = JOBS,
+                            .association = FIRST_USER,
+                            .submit = now,
+                            .accrue = now,
+                            .partitions = &batch,
+                            .partition_count = 1,
+                            .nodes = 1,
+                            .cpus = 16,
+                            .time_limit_minutes = 60,
+                            .request = &request};
+  fairwarp_start starts[JOBS] = {{.size = sizeof *starts}};
+  fairwarp_reason why = {.size = sizeof why, .job = job.id};
+  size_t count;
+  check(fairwarp_put_jobs(engine, &job, 1));
+  check(fairwarp_plan(engine, now, JOBS, starts, &count));
+  check(fairwarp_get_reasons(engine, &why, 1));
+  check(fairwarp_remove_jobs(engine, &job.id, 1));
+  printf("         a job of 16 CPUs would have Reason=%s\n", why.reason);
+}
+
 static void show_head_of_queue(int64_t now) {
   fairwarp_entry entries[3] = {{.size = sizeof *entries}};
   fairwarp_factors factors[3] = {{.size = sizeof *factors}};
@@ -149,6 +174,7 @@ int main(int argc, char** argv) {
       check(fairwarp_load(argv[1], &options, &engine));
       printf("%5" PRId64 " s: restarted\n", now);
       show_head_of_queue(now);
+      try_small_job(now);
     }
     start_jobs(now);
   }
