@@ -310,6 +310,7 @@ class SavedState {
         job.request = &request;
       }
       std::vector<fairwarp_share> shares;
+      shares.reserve(job.own_shares.size());
       for (const SavedShare& share : job.own_shares) {
         shares.push_back({sizeof(fairwarp_share), share.cpus, amounts_in(share.own_tres)});
       }

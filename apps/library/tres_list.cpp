@@ -45,6 +45,7 @@ NodeShare TresList::read_share(std::uint32_t cpus, const std::uint64_t* amounts)
 std::vector<std::uint64_t> TresList::write(const TresAmounts& amounts,
                                            const TresAmounts& more) const {
   std::vector<std::uint64_t> result;
+  result.reserve(size());
   for (const Place& place : places_) result.push_back(amounts[place.tres] + more[place.tres]);
   return result;
 }

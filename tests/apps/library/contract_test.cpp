@@ -305,7 +305,8 @@ std::vector<std::uint64_t> cut_to(std::size_t size, std::vector<Record> records)
 }
 
 TEST_F(Library, ServesACallerWithTheFirstReleasesStructs) {
-  const auto put = [&]<class Record>(auto call, std::size_t size, std::vector<Record> records) {
+  const auto put = [&]<class Record>(auto call, std::size_t size,
+                                     const std::vector<Record>& records) {
     const std::vector<std::uint64_t> packed = cut_to(size, records);
     return call(engine, reinterpret_cast<const Record*>(packed.data()), records.size());
   };
