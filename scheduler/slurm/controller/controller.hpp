@@ -248,7 +248,7 @@ class Controller {
 
   Execution execution_;
   LiveSite site_;
-  Column<AssocId, std::uint32_t> dependents_;
+  Column<AssocId, std::uint32_t, HugePageAllocator<std::uint32_t>> dependents_;
   std::vector<AssocId> free_associations_;
   /// The size of the table of requests when it was last searched for unused ones.
   std::size_t requests_searched_ = 0;

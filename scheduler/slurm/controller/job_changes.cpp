@@ -32,6 +32,7 @@ void Controller::prefetch(AssocId assoc) const {
 }
 
 void Controller::expect(const Submission& submission) {
+  if (submission.details->throttle == 0 && submission.details->dependencies.empty()) return;
   const UserId user = site_.user_of(submission.assoc);
   if (dependencies_.would_miss_jobs(submission, user) && waiting_.size() + running().size() > 0) {
     watch_all_jobs();

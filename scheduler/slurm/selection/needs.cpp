@@ -74,13 +74,7 @@ Needs::Needs(const Layout& layout, RequestId id, PartitionId partition_id, std::
   }
   task_cpus_per_node = std::max(task_cpus_per_node, min_cpus_per_node);
   list_gres(layout);
-  least_tres = {{kCpuTres, max_nodes == 1 ? std::min(cpus, task_cpus_per_node)
-                                          : std::uint64_t{min_nodes} * min_cpus_per_node}};
-  if (gres.size() == 1) {
-    for (const auto& [name, count] : request->gres_per_node) {
-      least_tres.at(layout.site().tres.untyped(name)) = count * min_nodes;
-    }
-  }
+  find_least_tres(layout);
 
   // Slurm sizes such a job by a trial placement. The partition's first kind of node that suits it
   // stands in for that.
@@ -99,6 +93,16 @@ Needs::Needs(const Layout& layout, RequestId id, PartitionId partition_id, std::
         std::max<std::uint64_t>(min_nodes, divided_up(cpus, node[kCpuSlot]));
     sized_cpus = saturated(nodes * node[kCpuSlot]);
     sized_tres = tres_for(layout, nodes, sized_cpus, node);
+  }
+}
+
+void Needs::find_least_tres(const Layout& layout) {
+  least_tres = {{kCpuTres, max_nodes == 1 ? std::min(cpus, task_cpus_per_node)
+                                          : std::uint64_t{min_nodes} * min_cpus_per_node}};
+  if (gres.size() == 1) {
+    for (const auto& [name, count] : request->gres_per_node) {
+      least_tres.at(layout.site().tres.untyped(name)) = count * min_nodes;
+    }
   }
 }
 

@@ -81,6 +81,7 @@ struct Needs {
  private:
   void apply_memory_rules(const Layout& layout);
   void list_gres(const Layout& layout);
+  void find_least_tres(const Layout& layout);
   std::uint64_t cpus_on(std::uint64_t nodes) const;
   TresAmounts tres_for(const Layout& layout, std::uint64_t nodes, std::uint64_t all_cpus,
                        Row typical_node) const;

@@ -291,9 +291,16 @@ class SlurmPolicy final : public Policy, public Listable {
         now_ <= std::max(waiting_bounds_.until, last_end_) + waiting_bounds_.longest_delay) {
       return;
     }
+    // The Reasons are found afresh. One that is left from an earlier pass would depend on which
+    // passes the back end has skipped.
+    absl::flat_hash_map<JobKey, Reason> found;
+    for (const auto& [key, prospect] :
+         controller_.plan(now_, controller_.queue().head(kWholeQueue)).jobs) {
+      found[key] = prospect.reason;
+    }
     for (const WaitingJob* const job : controller_.all_waiting()) {
-      const std::string reason = reason_name(controller_.reason_of(*job), site().tres);
-      controller_.withdraw(*job, Ending::kPending, reason, now_);
+      const Reason reason = found.contains(job->id) ? found[job->id] : controller_.reason_of(*job);
+      controller_.withdraw(*job, Ending::kPending, reason_name(reason, site().tres), now_);
     }
   }
 

@@ -8,8 +8,16 @@
 namespace fairwarp::slurm {
 namespace {
 
-Column<AssocId, UserId> users_by_name(const AssociationTree& associations) {
-  Column<AssocId, UserId> users(associations.size());
+NodeKeys keys_from_zero(std::uint32_t nodes) {
+  Column<NodeId, NodeKey> keys(nodes);
+  std::iota(keys.begin(), keys.end(), 0);
+  return NodeKeys(std::move(keys));
+}
+
+}  // namespace
+
+LiveSite::Users LiveSite::users_by_name(const AssociationTree& associations) {
+  Users users(associations.size(), UserId{});
   absl::flat_hash_map<absl::string_view, UserId> by_name;
   by_name.reserve(associations.size());
   for (std::uint32_t i = 0; i < associations.size(); ++i) {
@@ -20,14 +28,6 @@ Column<AssocId, UserId> users_by_name(const AssociationTree& associations) {
   }
   return users;
 }
-
-NodeKeys keys_from_zero(std::uint32_t nodes) {
-  Column<NodeId, NodeKey> keys(nodes);
-  std::iota(keys.begin(), keys.end(), 0);
-  return NodeKeys(std::move(keys));
-}
-
-}  // namespace
 
 LiveSite::LiveSite(Site site, Config config)
     : shared_(std::make_shared<Shared>(Shared{.users = users_by_name(site.associations),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/huge_pages.hpp"
 #include "scheduler/slurm/selection/layout.hpp"
 #include "scheduler/slurm/site/node_keys.hpp"
 
@@ -76,9 +77,12 @@ class LiveSite {
   void apply_changes();
 
  private:
+  using Users = Column<AssocId, UserId, HugePageAllocator<UserId>>;
+  static Users users_by_name(const AssociationTree& associations);
+
   struct Shared {
     Site site;
-    Column<AssocId, UserId> users;
+    Users users;
     NodeKeys keys;
     // What was put by its nodes' keys, and so takes in such nodes when they come.
     std::map<ReservationId, KeyRanges> reserved;

@@ -130,3 +130,15 @@ test_repeats_that_move_nothing_say_so() {
   recorded 'JobID|User|Submit|Elapsed|NCPUS' '1|u1|@06:00|600|8' '2|u2|@09:00|60|8'
   says 'a 95% interval' sweep --repeat 2 --out history
 }
+
+# Job 2 is the head while the machine is full, which only the reference looks at. Job 3 then goes
+# ahead of it, and breaks a limit for ever.
+test_a_job_that_never_runs_has_one_reason_on_every_back_end() {
+  site 'NodeName=n[1-2]' SelectType=select/linear PriorityWeightJobSize=1000 \
+    SchedulerType=sched/builtin SchedulerParameters=partition_job_depth=1
+  recorded 'JobID|User|Submit|Elapsed|Timelimit|NCPUS|NNodes' '1|u1|@08:00|600|10|16|2' \
+    '2|u1|@08:01|600|10|8|1' '3|u1|@08:05|600|90|16|2'
+  for backend in cpu reference; do
+    says 'PENDING (Priority): 2' simulate --site . --set qos.normal.MaxWall=60 --backend $backend
+  done
+}
