@@ -196,8 +196,9 @@ std::vector<Amount> Selector::share_out() const {
     const Amount unit = unit_of(layout_.config(), layout_.site().nodes.kind_of(node));
     row[kCpuSlot] =
         std::min((task_cpus + unit - 1) / unit * unit, capacity[kCpuSlot] - used[kCpuSlot]);
-    row[kMemorySlot] = std::min(needs.memory_on(capacity, row[kCpuSlot]),
-                                capacity[kMemorySlot] - used[kMemorySlot]);
+    // Where memory is not shared out, running jobs may hold more than the node has.
+    row[kMemorySlot] = std::clamp<Amount>(capacity[kMemorySlot] - used[kMemorySlot], 0,
+                                          needs.memory_on(capacity, row[kCpuSlot]));
     for (const GresNeed& need : needs.gres) {
       Amount count = std::max(need.per_node, need.per_task * (task_cpus / needs.cpus_per_task));
       if (need.per_job > 0 && count == 0) {
