@@ -273,6 +273,14 @@ TEST(LibraryRequests, StartsTheTasksOfAnArrayUpToItsThrottle) {
   EXPECT_EQ(engine.reasons({90}), Lines{"JobArrayTaskLimit"});
 }
 
+TEST(LibraryRequests, LetsMemoryBeOverbookedWhereItIsNotSharedOut) {
+  const SharingEngine engine({"SelectTypeParameters=CR_Core"});
+  engine.put({holding(1, {1, 4}, {1, {1500, 0, 0, 0}}), asking(2, {{.memory_per_node = 600}})});
+  const fairwarp_start start = engine.starts(0).at(0);
+  ASSERT_NE(start.shares, nullptr);
+  EXPECT_EQ(start.shares->tres[0], 0);
+}
+
 TEST(LibraryRequests, TakesOddButLegalInput) {
   constexpr std::uint64_t kVast = std::uint64_t{1} << 40;
   const SharingEngine engine;
