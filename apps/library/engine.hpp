@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fairwarp.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -18,6 +19,9 @@
 #include "scheduler/slurm/controller/node_map.hpp"
 
 namespace fairwarp::library {
+
+/// A partition, a QOS and a number of whole nodes: all that most jobs without a request ask for.
+using PlainShape = std::array<std::uint32_t, 3>;
 
 /// A controller under the caller's ids. Each function is the call of that name in fairwarp.h. It
 /// checks its whole batch, and throws InputError, before it changes anything.
@@ -92,8 +96,9 @@ class Engine {
   /// Checks all but the job's association, and fills in `request_`.
   void read_request(const fairwarp_job& job);
   void check_job(const fairwarp_job& job);
-  Submission submission_of(const fairwarp_job& job, AssocId assoc);
-  slurm::RunningJob running_job_of(const fairwarp_job& job, AssocId assoc);
+  RequestId request_of(const fairwarp_job& job);
+  Submission submission_of(const fairwarp_job& job, AssocId assoc, RequestId request);
+  slurm::RunningJob running_job_of(const fairwarp_job& job, AssocId assoc, RequestId request);
 
   StartArrays arrays_of(const slurm::Allocation& allocation);
   const LastPlan& last_plan() const;
@@ -119,6 +124,8 @@ class Engine {
   absl::flat_hash_map<std::uint64_t, std::string> limit_texts_;
   /// It also has those that a request names, and that are not there.
   std::map<std::uint64_t, ReservationId> reservations_;
+
+  absl::flat_hash_map<PlainShape, RequestId> plain_requests_;
 
   std::optional<LastPlan> last_plan_;
   std::set<std::string> reason_names_;

@@ -21,6 +21,12 @@ bool is_anonymous(const fairwarp_job& job) {
   return runs(job) && job.request == nullptr;
 }
 
+/// Of a waiting job without a request, in one partition.
+std::optional<PlainShape> plain_shape_of(const fairwarp_job& job) {
+  if (runs(job) || job.request != nullptr || job.partition_count != 1) return std::nullopt;
+  return PlainShape{*job.partitions, job.qos, job.nodes};
+}
+
 fairwarp_request request_in(const fairwarp_job& job) {
   return job.request == nullptr ? fairwarp_request{} : InputArray("request", job.request, 1)[0];
 }
@@ -120,22 +126,35 @@ void Engine::check_job(const fairwarp_job& job) {
   if (job.request != nullptr) read_request(job);
 }
 
-Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc) {
+RequestId Engine::request_of(const fairwarp_job& job) {
+  const std::optional<PlainShape> shape = plain_shape_of(job);
+  if (const auto known = shape ? plain_requests_.find(*shape) : plain_requests_.end();
+      known != plain_requests_.end()) {
+    return known->second;
+  }
   read_request(job);
+  const std::uint64_t reservation = runs(job) ? 0 : request_in(job).reservation;
+  if (reservation != 0) request_.reservation = reservation_with(reservation);
+  const RequestId id = controller_.add_request(request_);
+  if (shape) plain_requests_.emplace(*shape, id);
+  return id;
+}
+
+Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc, RequestId request) {
   const fairwarp_request asked = runs(job) ? fairwarp_request{} : request_in(job);
-  if (asked.reservation != 0) request_.reservation = reservation_with(asked.reservation);
-  Submission submission{.number = number_of(job.array != 0 ? job.array : job.id),
-                        .assoc = assoc,
-                        .request = controller_.add_request(request_),
-                        .outside = OutsideFacts{}};
+  Submission submission{
+      .number = number_of(job.array != 0 ? job.array : job.id), .assoc = assoc, .request = request};
+  OutsideFacts& outside = submission.outside.emplace();
   if (job.throttle > 0) submission.details.edit().throttle = job.throttle;
   if (runs(job)) return submission;
 
   submission.time_limit = std::chrono::minutes{job.time_limit_minutes};
   submission.submit = at_second(job.submit);
   submission.accrue = checked_time_or_never("accrue", job.accrue);
-  submission.outside = {job.state == FAIRWARP_BLOCKED, job.cpus,
-                        tres_.read(job.tres, TresList::Kind::kAny, UINT64_MAX)};
+  const TresAmounts counted = tres_.read(job.tres, TresList::Kind::kAny, UINT64_MAX);
+  outside.is_blocked = job.state == FAIRWARP_BLOCKED;
+  outside.cpus = job.cpus;
+  outside.tres.assign(counted.begin(), counted.end());
   // Only the caller knows the tasks' indices. With one for all, a throttle keeps a single count.
   if (job.task_count > 1) submission.tasks.assign(job.task_count, 0);
   if (job.nice != 0) submission.details.edit().nice = job.nice;
@@ -147,15 +166,16 @@ Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc) {
   return submission;
 }
 
-slurm::RunningJob Engine::running_job_of(const fairwarp_job& job, AssocId assoc) {
+slurm::RunningJob Engine::running_job_of(const fairwarp_job& job, AssocId assoc,
+                                         RequestId request) {
   // Each plan says how much of its time is still ahead.
   slurm::RunningJob running{.is_anonymous = is_anonymous(job),
                             .keyed = allocation_in(job, tres_),
                             .limit_ends = checked_time_or_never("end", job.end),
                             .charged_until = kNever};
   if (running.is_anonymous) return running;
-  running.submission = submission_of(job, assoc);
-  running.partition = request_.partitions.front();
+  running.submission = submission_of(job, assoc, request);
+  running.partition = PartitionId{*job.partitions};
   running.qos = QosId{job.qos};
   running.priority = job.priority;
   running.start = at_second(job.start);
@@ -183,21 +203,31 @@ void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
     checked("the number of entries", entries, 0, kMaxRecords);
   });
 
+  std::vector<RequestId> requests(jobs.size());
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (const fairwarp_job job = jobs[i]; !is_anonymous(job)) requests[i] = request_of(job);
+  }
+
+  // What a put reads lies anywhere in memory, and is fetched in two steps ahead of its turn.
   constexpr std::size_t kJobsAhead = 8;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (i + 2 * kJobsAhead < jobs.size()) {
-      controller_.prefetch(slurm::JobKey{jobs[i + 2 * kJobsAhead].id});
-      controller_.prefetch(owners[i + 2 * kJobsAhead]);
+    if (const std::size_t far = i + 2 * kJobsAhead; far < jobs.size()) {
+      controller_.prefetch(slurm::JobKey{jobs[far].id});
+      controller_.prefetch(owners[far], requests[far]);
+    }
+    if (const std::size_t near = i + kJobsAhead; near < jobs.size()) {
+      controller_.prefetch_records(slurm::JobKey{jobs[near].id}, requests[near]);
     }
     const fairwarp_job job = jobs[i];
     if (runs(job)) {
       // No time is known here. Each plan expects the job to end within a year of its own.
-      controller_.put_running({job.id}, running_job_of(job, owners[i]), at_second(kLatestTime));
+      controller_.put_running({job.id}, running_job_of(job, owners[i], requests[i]),
+                              at_second(kLatestTime));
     } else {
-      controller_.put_job({job.id}, submission_of(job, owners[i]));
+      controller_.put_job({job.id}, submission_of(job, owners[i], requests[i]));
     }
   }
-  controller_.forget_unused_requests();
+  if (controller_.forget_unused_requests()) plain_requests_.clear();
 }
 
 void Engine::remove_jobs(std::span<const std::uint64_t> ids) {

@@ -190,7 +190,9 @@ class SavedState {
     job.accrue = seconds_or_never(waiting.accrue);
     job.nodes = site().requests[submission.request].min_nodes;
     job.cpus = cpus;
-    job.own_tres = tres_.write(tres);
+    TresAmounts amounts;
+    for (const auto [each, amount] : tres) amounts.at(each) = amount;
+    job.own_tres = tres_.write(amounts);
     job.time_limit_minutes =
         static_cast<std::uint32_t>(submission.time_limit / std::chrono::minutes{1});
     job.priority = submission.details->fixed_priority.value_or(0);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -100,7 +102,15 @@ struct OutsideFacts {
   bool is_blocked = false;
   /// What the size and TRES factors count, whatever the kinds of node.
   std::uint32_t cpus = 0;
-  TresAmounts tres;
+  /// Those that are not 0. The usual three lie in the record, which spares each job an allocation.
+  absl::InlinedVector<TresAmounts::Item, 3> tres;
+
+  std::uint64_t amount_of(TresId wanted) const {
+    for (const auto [each, amount] : tres) {
+      if (each == wanted) return amount;
+    }
+    return 0;
+  }
 };
 
 /// A job, or the waiting tasks of an array: the one record that goes from a reader to a scheduler.

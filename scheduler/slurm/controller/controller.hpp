@@ -96,8 +96,9 @@ class Controller {
   /// Adds, under the same ids, the resources, QOS, associations and requests that a reader has
   /// appended to a copy of the site. Nothing else has been added or removed since that was made.
   void take_additions(const Site& grown);
-  /// Frees the requests that no job has, once there are enough to pay for the search.
-  void forget_unused_requests();
+  /// Frees the requests that no job has, once there are enough to pay for the search. Returns
+  /// whether it has searched.
+  bool forget_unused_requests();
 
   // Jobs. A put replaces any job that has the key, as if that had been removed.
 
@@ -117,7 +118,9 @@ class Controller {
   void expect(const Submission& submission);
   /// A hint that such a job is about to be put or looked up.
   void prefetch(JobKey key) const { waiting_.prefetch(key); }
-  void prefetch(AssocId assoc) const;
+  void prefetch(AssocId assoc, RequestId request) const;
+  /// The next step, a little later: what those lead to.
+  void prefetch_records(JobKey key, RequestId request) const;
 
   bool has_job(JobKey key) const { return waiting(key) != nullptr || running().contains(key); }
   /// Those of all the waiting jobs.

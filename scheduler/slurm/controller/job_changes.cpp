@@ -26,9 +26,17 @@ std::vector<const WaitingJob*> Controller::all_waiting() const {
   return jobs;
 }
 
-void Controller::prefetch(AssocId assoc) const {
+void Controller::prefetch(AssocId assoc, RequestId request) const {
   __builtin_prefetch(&dependents_[assoc]);
   site_.prefetch_user_of(assoc);
+  if (index(request) < site().requests.size()) __builtin_prefetch(&site().requests[request]);
+}
+
+void Controller::prefetch_records(JobKey key, RequestId request) const {
+  if (const WaitingJob* const job = waiting(key)) WaitingJobs::prefetch_record(*job);
+  if (index(request) >= site().requests.size()) return;
+  __builtin_prefetch(site().requests[request].partitions.data());
+  __builtin_prefetch(site().requests[request].qos.data());
 }
 
 void Controller::expect(const Submission& submission) {

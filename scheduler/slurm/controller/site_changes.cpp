@@ -197,12 +197,13 @@ void Controller::take_additions(const Site& grown) {
   }
 }
 
-void Controller::forget_unused_requests() {
+bool Controller::forget_unused_requests() {
   constexpr std::size_t kJobsPerRequest = 8;
   constexpr std::size_t kFewRequests = 8'192;
   const std::size_t jobs = waiting_.size() + running().size();
-  if (site().requests.count() < 2 * requests_searched_ + jobs / kJobsPerRequest + kFewRequests)
-    return;
+  if (site().requests.count() < 2 * requests_searched_ + jobs / kJobsPerRequest + kFewRequests) {
+    return false;
+  }
 
   RequestTable& requests = own_site().edit().requests;
   Column<RequestId, std::uint8_t> is_used(requests.size(), 0);
@@ -214,6 +215,7 @@ void Controller::forget_unused_requests() {
   }
   requests_searched_ = requests.count();
   forget_needs();
+  return true;
 }
 
 void Controller::apply_changes() {

@@ -134,9 +134,8 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
 void Scoring::add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const {
   if (rules_.tres_weights.empty()) return;
   const std::optional<OutsideFacts>& outside = entry.job->submission.outside;
-  const TresAmounts& amounts = outside ? outside->tres : entry.needs->tres;
   for (const auto& [tres, weight] : layout_->config().priority_weight_tres) {
-    rows.push_back(amounts[tres]);
+    rows.push_back(outside ? outside->amount_of(tres) : entry.needs->tres[tres]);
   }
 }
 
