@@ -57,8 +57,7 @@ void PendingQueue::count(RequestId id, int sign) {
   if (jobs != (sign > 0 ? 1 : 0)) return;
   const Request& request = layout_.site().requests[id];
   const std::uint32_t alike = requests_by_size_[request.min_nodes] += sign;
-  if (alike == 0)
-    requests_by_size_.erase(request.min_nodes);
+  if (alike == 0) requests_by_size_.erase(request.min_nodes);
   requests_by_partition_.resize(layout_.site().partitions.size());
   for (const PartitionId partition : request.partitions) requests_by_partition_[partition] += sign;
 }

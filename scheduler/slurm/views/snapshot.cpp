@@ -84,8 +84,7 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
   controller_.admit(now);
 }
 
-Snapshot::Snapshot(const Site& site, const ListedController& live, Execution execution,
-                   Instant now)
+Snapshot::Snapshot(const Site& site, const ListedController& live, Execution execution, Instant now)
     : site_(site),
       execution_(std::move(execution)),
       now_(now),
@@ -125,6 +124,8 @@ void Snapshot::put_started_jobs() {
                        .start = start,
                        .limit_ends = job.end,
                        .charged_until = std::max(start, site_.last_priority_pass.value_or(now_))};
+    // Only PreemptMode=WITHIN reads it.
+    if (config().preempt_type == PreemptType::kQos) running.priority = priority(i);
     if (job.is_orphan) running.submission.assoc = kRootAssoc;
     // An allocation lists only the licences that accounting tracks.
     for (const auto& [license, count] : request.licenses) running.tres.at(license) = count;

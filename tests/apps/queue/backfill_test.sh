@@ -194,3 +194,17 @@ test_the_job_that_finds_the_map_full_still_shows_its_plan() {
   for id in 2 3 4; do job $id; done
   plan_is <<<$'2 Resources 11:00:00 n1\n3 Priority 12:00:00 n1\n4 Priority'
 }
+
+test_within_a_qos_only_a_higher_priority_preempts() {
+  site NodeName=n1 PreemptType=preempt/qos PreemptMode=REQUEUE PriorityWeightPartition=1000 \
+    'PartitionName=p Nodes=n1 Default=YES' 'PartitionName=high Nodes=n1 PriorityJobFactor=10'
+  accounts 'modify qos normal set PreemptMode=within,requeue'
+  running 1 n1 8 11:00:00 Partition=high
+  wide 2 1 60
+  plan_is <<<'2 Resources 11:00:00 n1'
+
+  : >scontrol-job.txt
+  running 1 n1 8 11:00:00
+  wide 2 1 60 Partition=high
+  plan_is <<<'2 now n1'
+}
