@@ -42,7 +42,7 @@ inline std::int64_t seconds_or_never(Instant time) {
   return time == kNever ? FAIRWARP_NEVER : epoch_seconds(time);
 }
 
-inline bool checked_flag(const char* field, std::uint32_t value) {
+inline bool checked_flag(const char* field, std::uint64_t value) {
   return checked(field, value, 0, 1) != 0;
 }
 

@@ -46,22 +46,24 @@ void Engine::put_nodes(const InputArray<fairwarp_node>& nodes) {
     check_partitions(node.partitions, node.partition_count, site().partitions.size());
     checked("unused", node.unused, 0, 0);
     NodeShare all = tres_.read_share(checked("cpus", node.cpus, 1, kMaxProcs), node.tres);
-    slurm::NodeRecord record{
-        .kind = {.cpus = node.cpus,
-                 .cpus_per_core =
-                     std::max(checked("cpus_per_core", node.cpus_per_core, 0, node.cpus), 1U),
-                 .cpus_per_socket =
-                     std::max(checked("cpus_per_socket", node.cpus_per_socket, 0, node.cpus), 1U),
-                 .memory = all.memory,
-                 .gres = std::move(all.gres),
-                 .weight = node.weight,
-                 .shown_tres = tres_.read(node.tres, TresList::Kind::kAny, kMostOnANode)},
-        .state = checked_flag("is_down", node.is_down) ? NodeState::kDown : NodeState::kUp};
+    // g++ 12 destroys a nested aggregate twice if a later initialiser throws, so no check is in
+    // one.
+    slurm::NodeRecord record;
+    NodeKind& kind = record.kind;
+    kind.cpus = node.cpus;
+    kind.cpus_per_core = std::max(checked("cpus_per_core", node.cpus_per_core, 0, node.cpus), 1U);
+    kind.cpus_per_socket =
+        std::max(checked("cpus_per_socket", node.cpus_per_socket, 0, node.cpus), 1U);
+    kind.memory = all.memory;
+    kind.gres = std::move(all.gres);
+    kind.weight = node.weight;
+    kind.shown_tres = tres_.read(node.tres, TresList::Kind::kAny, kMostOnANode);
+    if (checked_flag("is_down", node.is_down)) record.state = NodeState::kDown;
     for (const std::string_view feature :
          read_list(node.features == nullptr ? "" : node.features)) {
-      record.kind.features.emplace_back(feature);
+      kind.features.emplace_back(feature);
     }
-    std::ranges::sort(record.kind.features);
+    std::ranges::sort(kind.features);
     for (const std::uint32_t partition : std::span(node.partitions, node.partition_count)) {
       record.partitions.push_back(PartitionId{partition});
     }
@@ -98,7 +100,7 @@ void Engine::set_switches(const InputArray<fairwarp_switch>& switches) {
         throw InputError(
             fmt::format("parent is {}; expected an earlier switch without nodes", each.parent));
       }
-      record.parent = each.parent;
+      record.parent = static_cast<std::uint32_t>(each.parent);
     }
     depths.push_back(
         checked("the depth", record.parent ? depths[each.parent] + 1 : 0, 0, kMaxTreeDepth));

@@ -61,11 +61,12 @@ void read_size(const fairwarp_request& asked, Request& request) {
 slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tres) {
   slurm::KeyedAllocation keyed{checked_ranges(job.ranges, job.range_count)};
   if (is_anonymous(job) || job.shares == nullptr) return keyed;
-  check_each("shares", InputArray("shares", job.shares, job.range_count),
-             [&](const fairwarp_share& share) {
-               keyed.shares.push_back(
-                   tres.read_share(checked("cpus", share.cpus, 1, kMaxProcs), share.tres));
-             });
+  check_each(
+      "shares", InputArray("shares", job.shares, job.range_count),
+      [&](const fairwarp_share& share) {
+        keyed.shares.push_back(tres.read_share(
+            static_cast<std::uint32_t>(checked("cpus", share.cpus, 1, kMaxProcs)), share.tres));
+      });
   const auto overlap = [](slurm::KeyRange a, slurm::KeyRange b) { return a.last >= b.first; };
   if (std::ranges::adjacent_find(keyed.ranges, overlap) != keyed.ranges.end()) {
     throw InputError("the ranges of a job with shares must ascend, and not overlap");

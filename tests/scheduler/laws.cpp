@@ -16,7 +16,8 @@ namespace {
 class Outcome {
  public:
   Outcome(const RandomCase& input, Backend backend)
-      : simulation_(input.workload, input.scenario, {.backend = backend, .notify = [](auto) {}}) {
+      : simulation_(input.workload, input.scenario,
+                    {.backend = backend, .notify = [](const auto&) {}}) {
     while (!simulation_.done()) std::ranges::copy(simulation_.step(), std::back_inserter(runs));
   }
 

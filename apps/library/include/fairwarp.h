@@ -206,7 +206,7 @@ typedef struct fairwarp_range {
 typedef struct fairwarp_switch {
   size_t size;
   /* The position of an earlier switch in the array, or FAIRWARP_UNLIMITED for one at the top. */
-  uint32_t parent;
+  uint64_t parent;
   const fairwarp_range* ranges;
   size_t range_count;
 } fairwarp_switch;
@@ -282,7 +282,7 @@ typedef struct fairwarp_request {
 typedef struct fairwarp_share {
   size_t size;
   /* At least 1. */
-  uint32_t cpus;
+  uint64_t cpus;
   /* As a node's. Only the places of "mem" and of GRES are read. */
   const uint64_t* tres;
 } fairwarp_share;
@@ -396,7 +396,7 @@ typedef struct fairwarp_limit_usage {
   size_t size;
   /* An association's id, or with `is_qos` a position in fairwarp_config.qos. */
   uint64_t id;
-  uint32_t is_qos;
+  uint64_t is_qos;
   /* Both up to 2^40. `tres_minutes` goes by fairwarp_config.tres, and NULL is none of any. */
   uint64_t wall_minutes;
   const uint64_t* tres_minutes;

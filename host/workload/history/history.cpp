@@ -178,7 +178,7 @@ JobDetails History::apply_line_options(const HistoryRow& row, HistoryJob& job, S
           static_cast<PackedSeconds>(std::min(epoch_seconds(begin), kMaxSeconds - 1));
     });
   }
-  own.dependencies = std::move(asked.details->dependencies);
+  own.dependencies = asked.details->dependencies;
   own.needs_any_dependency = asked.details->needs_any_dependency;
   return own;
 }

@@ -139,6 +139,6 @@ test_a_job_that_never_runs_has_one_reason_on_every_back_end() {
   recorded 'JobID|User|Submit|Elapsed|Timelimit|NCPUS|NNodes' '1|u1|@08:00|600|10|16|2' \
     '2|u1|@08:01|600|10|8|1' '3|u1|@08:05|600|90|16|2'
   for backend in cpu reference; do
-    says 'PENDING (Priority): 2' simulate --site . --set qos.normal.MaxWall=60 --backend $backend
+    says 'PENDING (Priority): 2' simulate --set qos.normal.MaxWall=60 --backend $backend
   done
 }

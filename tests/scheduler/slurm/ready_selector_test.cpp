@@ -95,17 +95,30 @@ class TwoSelectors {
 };
 
 /// Of two groups: all of the first, by priority in the second, or both.
-const std::array<PreemptableGroups, 3> kSomeGroups{
+const std::array<PreemptableGroups, 3> some_groups{
     {{{true, false}}, {{false, false}, 1}, {{true, false}, 1}}};
 
 Preemptor random_preemptor(Random& random) {
   if (random.chance(0.5)) return {};
-  return {&kSomeGroups[random.below(3)], random.below(4), at_second(random.below(4))};
+  return {&some_groups[random.below(3)], random.below(4), at_second(random.below(4))};
 }
 
 Exposure random_exposure(Random& random) {
   if (random.chance(0.2)) return {};
   return {at_second(random.below(4)), random.below(2), random.below(4)};
+}
+
+/// Expects the same answer from both, and returns whether the job fits.
+bool ask_both(TwoSelectors& both, const Needs& needs, ReleaseKey some_key,
+              const Preemptor& preemptor, Random& random) {
+  NodeSet candidates = both.suitable(needs);
+  if (random.chance(0.2)) candidates.erase(NodeId{random.below(3)});
+  const Released released{random.chance(0.5) ? kNoRelease.through : some_key, preemptor};
+  const bool in_full = random.chance(0.5);
+  const Purpose purpose = random.chance(0.5) ? Purpose::kStart : Purpose::kPlan;
+  const Selected expected = both.expected(needs, candidates, released, in_full, purpose);
+  EXPECT_EQ(both.found(needs, candidates, released, in_full, purpose), expected);
+  return expected.has_value();
 }
 
 // Few values of each argument, so that questions recur or differ in one respect.
@@ -123,15 +136,7 @@ TEST(ReadySelector, GivesTheSelectorsAnswersHoweverOftenItIsAsked) {
       const ReleaseKey some_key = both.held().empty() ? kNoRelease.through : any(both.held()).key();
       const std::array preemptors{random_preemptor(random), random_preemptor(random)};
       for (int question = 0; question < 12; ++question) {
-        NodeSet candidates = both.suitable(needs);
-        if (random.chance(0.2)) candidates.erase(NodeId{random.below(3)});
-        const Released released{random.chance(0.5) ? kNoRelease.through : some_key,
-                                any(preemptors)};
-        const bool in_full = random.chance(0.5);
-        const Purpose purpose = random.chance(0.5) ? Purpose::kStart : Purpose::kPlan;
-        const Selected expected = both.expected(needs, candidates, released, in_full, purpose);
-        ASSERT_EQ(both.found(needs, candidates, released, in_full, purpose), expected);
-        fits += expected ? 1 : 0;
+        fits += ask_both(both, needs, some_key, any(preemptors), random) ? 1 : 0;
       }
       both.start_if_it_fits(any(both.all_needs), at_second(random.between(100, 110)),
                             random_exposure(random));
