@@ -35,8 +35,7 @@ template <class T>
 std::size_t stride_of(const char* name, const T* first, std::size_t count) {
   if (count == 0) return sizeof(T);
   if (first == nullptr) throw InputError(fmt::format("{} is NULL", name));
-  std::size_t size = 0;
-  std::memcpy(&size, first, sizeof size);
+  const std::size_t size = first->size;
   const bool is_first = size == kFirstSize<T>;
   if ((size < sizeof(T) && !is_first) || size > kLargestStruct || size % alignof(T) != 0) {
     throw InputError(fmt::format("{}: size is {}; set it to the struct's sizeof, which is {}", name,
