@@ -63,6 +63,13 @@ struct Request {
   bool is_spread = false;
   /// `--constraint`, as written.
   std::string features;
+  /// `--prefer`: a constraint that is tried first, in place of `features`.
+  std::string preferred_features;
+  /// `--switches=COUNT@TIME`: for that long, the job waits for at most so many leaves. 0 is any.
+  std::uint32_t max_switches = 0;
+  Duration switch_wait{0};
+  /// `--segment`, or 0.
+  std::uint32_t segment_size = 0;
   NodeList required_nodes;
   NodeList excluded_nodes;
   /// A node that it required has left the cluster.

@@ -89,7 +89,8 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(Request, partitions, qos, reservation, min_nodes, max_nodes, prefers_max,
                       cpus, cpus_per_task, tasks_per_node, min_cpus, memory, gres_per_node,
                       gres_per_job, gres_per_task, licenses, is_exclusive, is_contiguous, is_spread,
-                      features, required, excluded, lacks_required_node, shown_tres, takes_any_size)
+                      features, preferred_features, max_switches, switch_wait, segment_size,
+                      required, excluded, lacks_required_node, shown_tres, takes_any_size)
   FAIRWARP_ADD_FIELDS(Dependency, kind, number, task, delay, has_failed)
   FAIRWARP_ADD_FIELDS(Submission, number, tasks, assoc, request, time_limit, submit, begin, accrue,
                       details, outside)

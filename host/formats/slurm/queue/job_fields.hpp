@@ -19,10 +19,10 @@ inline constexpr auto kJobKeys = std::to_array<std::string_view>({
     "UserId", "Priority", "Nice", "Account", "JobState", "Reason", "Dependency", "ExitCode",
     "TimeLimit", "TimeMin", "SubmitTime", "EligibleTime", "AccrueTime", "StartTime", "EndTime",
     "Deadline", "NodeList", "AllocTRES", "ReqB:S:C:T", "Socks/Node", "CoreSpec", "ThreadSpec",
-    "MinTmpDiskNode", "Prefer",
+    "MinTmpDiskNode",
     "NumNodes", "NumCPUs", "NumTasks", "CPUs/Task", "Partition", "QOS", "ReqNodeList",
     "ExcNodeList", "TRES", "ReqTRES", "NtasksPerN:B:S:C", "MinCPUsNode", "MinMemoryCPU",
-    "MinMemoryNode", "Features", "Reservation", "OverSubscribe", "Exclusive", "Contiguous",
+    "MinMemoryNode", "Features", "Prefer", "Reservation", "OverSubscribe", "Exclusive", "Contiguous",
     "Licenses",
     // After the free text.
     "Switches", "BurstBuffer", "SegmentSize", "SpreadJob", "CpusPerTres", "MemPerTres", "TresPerJob",

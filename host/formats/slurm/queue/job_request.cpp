@@ -41,6 +41,9 @@ void read_job_place(const JobFields& fields, Site& site, Request& request) {
   request.required_nodes = fields.get_or("ReqNodeList", NodeList(), nodes);
   request.excluded_nodes = fields.get_or("ExcNodeList", NodeList(), nodes);
   request.features = fields["Features"];
+  request.preferred_features = fields["Prefer"];
+  fields.get("Switches", [&](auto text) { read_switches(text, request); });
+  request.segment_size = fields.get_or("SegmentSize", 0U, read_job_count);
   request.is_contiguous = fields.get("Contiguous", read_yes_no);
   request.is_spread = fields.get_or("SpreadJob", false, read_yes_no);
   // Where there is a field Exclusive, ordinary jobs show OverSubscribe=NO too.

@@ -10,6 +10,7 @@
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/input_limits.hpp"
+#include "host/text/values/slurm_time.hpp"
 #include "host/text/words.hpp"
 
 namespace fairwarp {
@@ -127,6 +128,15 @@ TresAmounts as_tres_amounts(const std::vector<NamedCount>& counts, TresCatalog& 
   TresAmounts amounts;
   for (const auto& [name, count] : counts) amounts.at(catalog.add(name)) = count;
   return amounts;
+}
+
+void read_switches(std::string_view text, Request& request) {
+  if (text.empty()) return;
+  const auto [count, wait] = cut_at(text, '@');
+  request.max_switches = read_job_count(count);
+  const std::optional<Duration> time = wait.empty() ? kUnlimitedTime : parse_slurm_duration(wait);
+  if (!time) throw InputError("expected a count and perhaps a time, such as 2 or 2@10:00");
+  request.switch_wait = *time;
 }
 
 std::int64_t read_job_number(std::string_view text) {

@@ -39,6 +39,9 @@ struct CountRange {
 /// `4` or `2-8`.
 CountRange read_count_range(std::string_view text);
 
+/// `2` or `2@10:00`. Without a time the job waits for as long as the site lets it.
+void read_switches(std::string_view text, Request& request);
+
 /// `afterok:4_*(unfulfilled),after:5:6+10` or `singleton?afterany:7`.
 void read_dependencies(std::string_view text, Submission& job);
 /// `1-9:2,15%4`. Of a list that scontrol cut short with `...` it takes the whole items.

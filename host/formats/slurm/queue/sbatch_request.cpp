@@ -86,6 +86,8 @@ void read_sbatch_resources(const SbatchWords& words, TresCatalog& catalog, Reque
   request.is_exclusive = words.has("exclusive") && words["exclusive"].empty();
   request.is_contiguous = words.has("contiguous");
   request.is_spread = words.has("spread-job");
+  words.if_given("switches", [&](auto text) { read_switches(text, request); });
+  request.segment_size = words.get_or("segment", 0U, read_sbatch_count);
 
   const auto gres = [&](std::string_view option) {
     return as_tres_amounts(sbatch_gres(words, option), catalog);
@@ -215,9 +217,12 @@ Request make_sbatch_request(const SbatchWords& words, Site& site) {
   request.required_nodes = sbatch_nodes(words, "nodelist", site.nodes);
   request.excluded_nodes = sbatch_nodes(words, "exclude", site.nodes);
   request.features = words["constraint"];
-  if (const std::string name = missing_feature(site.nodes, request.features); !name.empty()) {
-    throw SbatchRefusal("Invalid feature specification",
-                        "no node has the feature " + excerpt(name));
+  request.preferred_features = words["prefer"];
+  for (const std::string* const constraint : {&request.features, &request.preferred_features}) {
+    if (const std::string name = missing_feature(site.nodes, *constraint); !name.empty()) {
+      throw SbatchRefusal("Invalid feature specification",
+                          "no node has the feature " + excerpt(name));
+    }
   }
   check_sbatch_resources(words, site);
 
