@@ -2,8 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "host/formats/slurm/machine/node_keys.hpp"
@@ -25,7 +27,12 @@ class NodeDrafts {
     NodeState state;
     /// Its GRES are as AllocTRES lists them: a typed device counts as untyped too.
     NodeShare allocated{};
+    /// Its line of slurm.conf, or null.
+    const NodeSpec* spec = nullptr;
+    bool is_dynamic = false;
   };
+
+  const NodeSpec* keep(NodeSpec spec) { return &specs_.emplace_back(std::move(spec)); }
 
   const NodeKind* intern(NodeKind kind) { return &*kinds_.insert(std::move(kind)).first; }
 
@@ -58,6 +65,7 @@ class NodeDrafts {
 
  private:
   std::set<NodeKind> kinds_;
+  std::deque<NodeSpec> specs_;
   std::vector<Draft> drafts_;
   absl::flat_hash_map<std::string, std::size_t> places_;
 };
@@ -96,7 +104,10 @@ void draft_configured_nodes(std::span<const ConfLine> conf, NodeDrafts& drafts,
     line.read(line.pairs.front(), [&](std::string_view names) {
       if (names.empty()) throw InputError("expected names such as n[01-16]");
       const NodeKind* kind = drafts.intern(node.kind());
-      for (const std::string& name : expand_host_list(names)) drafts.add(name, kind, node.state);
+      const NodeSpec* spec = drafts.keep(node);
+      for (const std::string& name : expand_host_list(names)) {
+        drafts.add(name, kind, node.state).spec = spec;
+      }
     });
     if (node.cpus && *node.cpus != node.cpu_count()) {
       notices.give("CPUs", line.origin.text(),
@@ -147,14 +158,17 @@ void apply_gres_type(const ConfLine& line, NodeDrafts& drafts, TresCatalog& cata
   }
 }
 
-NodeKind shown_node_kind(const ScontrolRecord& record, TresCatalog& catalog) {
-  NodeSpec node;
+/// What the record does not show is as in `configured`, which may be null.
+NodeKind shown_node_kind(const ScontrolRecord& record, const NodeSpec* configured,
+                         TresCatalog& catalog) {
+  NodeSpec node = configured != nullptr ? *configured : NodeSpec();
   const auto set = [&](std::string_view key) {
     record.get(key,
                [&](std::string_view value) { return node_keys().set(node, key, value, catalog); });
   };
-  set("CPUTot");
-  set("RealMemory");
+  for (const std::string_view key : {"CPUTot", "RealMemory"}) {
+    if (configured == nullptr || record.find(key)) set(key);
+  }
   for (const std::string_view key :
        {"Sockets", "CoresPerSocket", "ThreadsPerCore", "CoreSpecCount", "CPUSpecList",
         "MemSpecLimit", "Gres", "Features", "AvailableFeatures", "Weight"}) {
@@ -174,26 +188,57 @@ NodeShare shown_allocation(const ScontrolRecord& record, TresCatalog& catalog) {
   return share;
 }
 
-void draft_shown_nodes(const std::filesystem::path& path, NodeDrafts& drafts, TresCatalog& catalog,
-                       KeyNotices& notices) {
-  const bool is_only_source = drafts.empty();
+void draft_shown_nodes(const std::filesystem::path& path, NodeDrafts& configured, NodeDrafts& shown,
+                       TresCatalog& catalog) {
   read_scontrol_records(path, {"NodeName"}, [&](const ScontrolRecord& record) {
     const std::string name(record.fields.front().value);
     const NodeState state = record.get("State", read_node_state);
-    NodeDrafts::Draft* node = is_only_source ? nullptr : drafts.find(name);
-    if (node == nullptr) {
-      const bool is_dynamic =
-          record.find("State").value_or("").find("DYNAMIC") != std::string::npos;
-      if (!is_only_source && !is_dynamic) {
-        return notices.give(
-            "unconfigured nodes", path.string(),
-            fmt::format("nodes that slurm.conf lacks, such as {}, are left out", excerpt(name)));
-      }
-      node = &drafts.add(name, drafts.intern(shown_node_kind(record, catalog)), state);
-    }
-    node->state = state;
-    node->allocated = shown_allocation(record, catalog);
+    const NodeDrafts::Draft* known = configured.find(name);
+    const NodeKind* kind =
+        shown.intern(shown_node_kind(record, known != nullptr ? known->spec : nullptr, catalog));
+    NodeDrafts::Draft& node = shown.add(name, kind, state);
+    node.allocated = shown_allocation(record, catalog);
+    node.is_dynamic = record.find("State").value_or("").find("DYNAMIC") != std::string::npos;
   });
+}
+
+/// The keys of a NodeName line in which two kinds differ, or empty.
+std::string differing_node_keys(const NodeKind& a, const NodeKind& b) {
+  std::vector<std::string_view> keys;
+  if (a.cpus != b.cpus) keys.emplace_back("CPUs");
+  if (a.cpus_per_socket != b.cpus_per_socket) keys.emplace_back("Sockets");
+  if (a.cpus_per_core != b.cpus_per_core) keys.emplace_back("ThreadsPerCore");
+  if (a.memory != b.memory) keys.emplace_back("RealMemory");
+  if (a.gres != b.gres) keys.emplace_back("Gres");
+  if (a.features != b.features) keys.emplace_back("Features");
+  if (a.weight != b.weight) keys.emplace_back("Weight");
+  return fmt::format("{}", fmt::join(keys, ", "));
+}
+
+/// A node that is not shown stays, since scontrol hides future and sleeping cloud nodes.
+void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence precedence,
+                       NodeDrafts& drafts, KeyNotices& notices) {
+  const bool is_only_source = drafts.empty();
+  const bool goes_first = precedence == Precedence::kController;
+  for (NodeDrafts::Draft* live : shown.select("ALL")) {
+    NodeDrafts::Draft* node = drafts.find(live->name);
+    if (node == nullptr) {
+      if (!is_only_source && !live->is_dynamic) {
+        notices.give("unconfigured nodes", file,
+                     fmt::format("nodes that slurm.conf lacks, such as {}, are {}",
+                                 excerpt(live->name), goes_first ? "taken from here" : "left out"));
+        if (!goes_first) continue;
+      }
+      node = &drafts.add(live->name, drafts.intern(*live->kind), live->state);
+    } else if (const auto keys = differing_node_keys(*node->kind, *live->kind); !keys.empty()) {
+      notices.give("changed nodes " + keys, file,
+                   fmt::format("nodes such as {} differ from slurm.conf in {}; {}",
+                               excerpt(live->name), keys, what_is_followed(precedence)));
+      if (goes_first) node->kind = drafts.intern(*live->kind);
+    }
+    node->state = live->state;
+    node->allocated = std::move(live->allocated);
+  }
 }
 
 /// Counts each allocated device once. Those whose type is not tracked go to the first with room.
@@ -251,18 +296,20 @@ void add_node_set(const ConfLine& line, Site& site) {
 }  // namespace
 
 void read_nodes(const SiteFiles& files, std::span<const ConfLine> conf, Site& site,
-                KeyNotices& notices) {
+                KeyNotices& notices, Precedence precedence) {
   NodeDrafts drafts;
   draft_configured_nodes(conf, drafts, site.tres, notices);
   for (const ConfLine& line : conf) {
     if (line.describes("DownNodes")) apply_down_nodes(line, drafts);
   }
-  if (files.gres_conf && !drafts.empty()) {
+  NodeDrafts shown;
+  if (files.nodes) draft_shown_nodes(*files.nodes, drafts, shown, site.tres);
+  if (files.gres_conf && !(drafts.empty() && shown.empty())) {
     for (const ConfLine& line : read_conf_file(*files.gres_conf, notices.notify())) {
-      apply_gres_type(line, drafts, site.tres);
+      for (NodeDrafts* each : {&drafts, &shown}) apply_gres_type(line, *each, site.tres);
     }
   }
-  if (files.nodes) draft_shown_nodes(*files.nodes, drafts, site.tres, notices);
+  if (files.nodes) merge_shown_nodes(files.nodes->string(), shown, precedence, drafts, notices);
   number_nodes(drafts, files.nodes.has_value(), site);
   for (const ConfLine& line : conf) {
     if (line.describes("NodeSet")) add_node_set(line, site);
