@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/site/topology.hpp"
 #include "host/site/tres.hpp"
 #include "kernels/core/node_set.hpp"
 
@@ -58,15 +59,6 @@ struct Nodes {
   const NodeKind& kind_of(NodeId node) const { return kinds[kind[node]]; }
   std::string name(NodeId node) const;
   std::optional<NodeId> find(std::string_view node_name) const;
-};
-
-/// A switch of topology/tree. It has nodes or switches under it, never both.
-struct Switch {
-  std::string name;
-  /// Positions in Site::switches.
-  std::vector<std::uint32_t> children;
-  /// Every node below it.
-  NodeList nodes;
 };
 
 }  // namespace fairwarp

@@ -75,11 +75,6 @@ class Choice {
 /// not the first, because the runs now have 14 and 8.
 void take_best_fit(Choice& choice, std::span<const NodeId> pool);
 
-/// Under the highest switch that has enough: by weight, and then leaf by leaf.
-void take_in_tree(Choice& choice, std::span<const NodeId> pool);
-/// Under the lowest switch that has enough, as select/cons_res and select/linear do.
-void take_in_lowest_switch(Choice& choice, std::span<const NodeId> pool);
-
 /// Whether `challenger` displaces `best` among runs or leaves that are compared in order. One that
 /// is not enough but larger displaces even one that is enough.
 inline bool fits_better(const Choice& choice, const Supply& challenger, const Supply& best) {

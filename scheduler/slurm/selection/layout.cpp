@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "scheduler/slurm/selection/topology_fit.hpp"
+
 namespace fairwarp::slurm {
 
 Layout::Layout(const Site& site, Config config) : site_(&site), config_(std::move(config)) {
@@ -94,8 +96,7 @@ bool Layout::finds_one_pool() const {
     return each.during.begin < each.during.end;
   };
   if (nodes() == 0 || config_.least_loaded_first || config_.pack_serial_at_end ||
-      (config_.tree_topology && !site_->switches.empty()) ||
-      config_.preempt_type != PreemptType::kNone ||
+      has_topology(*this) || config_.preempt_type != PreemptType::kNone ||
       std::ranges::any_of(site_->reservations, holds_nodes)) {
     return false;
   }

@@ -53,6 +53,8 @@ struct Needs {
   bool offers_fit_tasks;
   /// It takes the lightest and then lowest node that is enough.
   bool takes_first_fit;
+  /// It would rather wait than span more leaves than Request::max_switches.
+  bool waits_for_switches = false;
 
   /// Selection takes `wanted_nodes` if it can, and more, up to the most, if the CPUs need them.
   std::uint32_t min_nodes;

@@ -49,7 +49,8 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
              .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),
              .nodes = std::max(needs.min_nodes,
                                static_cast<std::uint32_t>((needs.cpus + largest - 1) / largest)),
-             .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1,
+             .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1 &&
+                                selector_.method_for(needs) == Selector::Method::kFirstFit,
              .takes_one_run = wants_any_node && counts_only_cpus && least_weight == most_weight &&
                               !needs.request->is_contiguous &&
                               selector_.method_for(needs) == Selector::Method::kBestFit,

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "scheduler/slurm/selection/topology_fit.hpp"
+
 namespace fairwarp::slurm {
 namespace {
 
@@ -27,18 +29,13 @@ Amount unit_of(const Config& config, const NodeKind& kind) {
 
 bool Selector::choose(Purpose purpose) {
   if (!layout_.config().cons_tres && purpose == Purpose::kPlan) return choose_at_once();
-  if (!fill_pool() ||
-      !(layout_.config().cons_tres ? choose_without_the_poorest() : choose_by_weight_classes())) {
-    return false;
-  }
-  list_chosen();
-  return true;
+  return fill_pool() &&
+         (layout_.config().cons_tres ? choose_without_the_poorest() : choose_by_weight_classes()) &&
+         accept_choice();
 }
 
 bool Selector::choose_at_once() {
-  if (!fill_pool() || !choose_from(pool_)) return false;
-  list_chosen();
-  return true;
+  return fill_pool() && choose_from(pool_) && accept_choice();
 }
 
 bool Selector::fill_pool() {
@@ -51,14 +48,26 @@ bool Selector::fill_pool() {
   return true;
 }
 
-void Selector::list_chosen() {
+/// A choice on too many switches is final: Slurm does not look for a better one.
+bool Selector::accept_choice() {
+  const Needs& needs = offers_.needs();
+  if (needs.waits_for_switches && method_for(needs) == Method::kTree &&
+      !keeps_to_its_switches(choice_)) {
+    return false;
+  }
   pool_.assign(choice_.taken().begin(), choice_.taken().end());
   std::ranges::sort(pool_);
   chosen_.clear();
   for (const NodeId node : pool_) append(chosen_, node);
+  return true;
 }
 
 Selector::Method Selector::method_for(const Needs& needs) const {
+  return topology_kind_for(layout_, needs) == TopologyKind::kBlock ? Method::kBlocks
+                                                                   : method_outside_blocks(needs);
+}
+
+Selector::Method Selector::method_outside_blocks(const Needs& needs) const {
   const Config& config = layout_.config();
   const Request& request = *needs.request;
   if (config.cons_tres) {
@@ -71,8 +80,8 @@ Selector::Method Selector::method_for(const Needs& needs) const {
       return Method::kLastFit;
     }
   }
-  const bool has_tree = config.tree_topology && !layout_.site().switches.empty();
-  return has_tree && !request.is_contiguous ? Method::kTree : Method::kBestFit;
+  return topology_kind_for(layout_, needs) == TopologyKind::kTree ? Method::kTree
+                                                                  : Method::kBestFit;
 }
 
 bool Selector::fits_now(const Needs& needs, const NodeSet& candidates) {
@@ -123,12 +132,13 @@ bool Selector::choose_without_the_poorest() {
 }
 
 bool Selector::choose_from(std::vector<NodeId>& pool) {
-  const Config& config = layout_.config();
   const Needs& needs = offers_.needs();
   const auto cpus = [&](NodeId node) { return Amount{offers_.cpus(node)}; };
-  const Method method = method_for(needs);
 
   choice_.reset();
+  if (reaches_a_block(choice_, pool)) return take_in_blocks(choice_, pool);
+  const Method method = method_outside_blocks(needs);
+  if (method == Method::kTree) return take_in_tree(choice_, pool);
   if (choice_.is_over()) return choice_.is_acceptable();
   if (method == Method::kFirstFit) {
     take_by_weight_then(pool, [](NodeId /*node*/) { return 0; });
@@ -139,8 +149,6 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
     });
   } else if (method == Method::kLastFit) {
     take_by_weight_then(pool, [](NodeId node) { return ~index(node); });
-  } else if (method == Method::kTree) {
-    (config.cons_tres && !config.cons_res ? take_in_tree : take_in_lowest_switch)(choice_, pool);
   } else if (wants_largest_nodes(pool)) {
     std::ranges::sort(pool, std::greater{},
                       [&](NodeId node) { return std::pair(cpus(node), node); });

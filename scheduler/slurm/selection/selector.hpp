@@ -15,7 +15,7 @@ class Selector {
   Selector(const Layout& layout, const Machine& machine)
       : layout_(layout), offers_(layout, machine), choice_(layout, offers_) {}
 
-  enum class Method { kFirstFit, kLastFit, kLeastLoaded, kTree, kBestFit };
+  enum class Method { kBlocks, kFirstFit, kLastFit, kLeastLoaded, kTree, kBestFit };
   Method method_for(const Needs& needs) const;
 
   Offers& offers() { return offers_; }
@@ -36,8 +36,9 @@ class Selector {
   bool fits_when_idle(const Needs& needs, const NodeSet& candidates);
 
  private:
+  Method method_outside_blocks(const Needs& needs) const;
   bool fill_pool();
-  void list_chosen();
+  bool accept_choice();
   bool choose_by_weight_classes();
   bool choose_without_the_poorest();
   bool choose_from(std::vector<NodeId>& pool);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "scheduler/slurm/selection/choice.hpp"
+#include "scheduler/slurm/selection/topology_fit.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -153,9 +153,7 @@ void take_smallest_leaves(Choice& choice, std::span<Branch> leaves) {
   }
 }
 
-}  // namespace
-
-void take_in_tree(Choice& choice, std::span<const NodeId> pool) {
+void take_in_highest_switch(Choice& choice, std::span<const NodeId> pool) {
   const std::vector<Switch>& switches = choice.layout().site().switches;
   std::vector<Branch> branches = branches_of(choice, pool);
   const std::optional<std::uint32_t> top = top_switch(choice, branches, [&](const Branch& branch) {
@@ -200,6 +198,16 @@ void take_in_lowest_switch(Choice& choice, std::span<const NodeId> pool) {
     take_by_offer(choice, best->pool);
     leaves.erase(best);
   }
+}
+
+}  // namespace
+
+bool take_in_tree(Choice& choice, std::span<const NodeId> pool) {
+  const Config& config = choice.layout().config();
+  if (choice.is_over()) return choice.is_acceptable();
+  (config.cons_tres && !config.cons_res ? take_in_highest_switch : take_in_lowest_switch)(choice,
+                                                                                          pool);
+  return choice.is_acceptable();
 }
 
 }  // namespace fairwarp::slurm
