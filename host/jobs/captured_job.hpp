@@ -34,6 +34,9 @@ struct CapturedJob {
   std::string account;
   /// The site has no association for this user and account.
   bool is_orphan = false;
+  /// Why the record could not be read whole, or empty. Such a job is held if it waits, and keeps
+  /// the nodes that could be told if it runs.
+  std::string defect;
   JobState state = JobState::kPending;
 
   // Of a job that has started. `end` is expected, unless it has come.

@@ -23,6 +23,8 @@ struct AccessList {
   /// Empty is all. Otherwise `denied` does not count.
   std::vector<std::string> allowed;
   std::vector<std::string> denied;
+
+  bool operator==(const AccessList&) const = default;
 };
 
 /// The defaults are Slurm's.
@@ -60,6 +62,8 @@ struct Partition {
   /// In lower case, as written. Empty is the cluster's.
   std::string preempt_mode;
   Duration grace_time{0};
+
+  bool operator==(const Partition&) const = default;
 };
 
 /// Nodes set aside in advance.

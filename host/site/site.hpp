@@ -14,6 +14,7 @@
 #include "host/site/partition.hpp"
 #include "host/site/qos.hpp"
 #include "host/site/tres.hpp"
+#include "host/site/unmodelled.hpp"
 #include "host/text/input_error.hpp"
 
 namespace fairwarp {
@@ -54,6 +55,12 @@ struct Site {
   bool has_settings = false;
   /// In the order read. The last of a key counts.
   std::vector<SiteSetting> settings;
+  /// Of a site with both slurm.conf and the controller's report: the settings by the one that is
+  /// not followed, and whether the report is the one that is.
+  std::vector<SiteSetting> overruled_settings;
+  bool follows_controller = false;
+  /// What the readers and the scheduler's settings passed over, in the order met.
+  std::vector<Unmodelled> unmodelled;
 
   TresCatalog tres;
   Nodes nodes;

@@ -36,6 +36,7 @@ void add_captured(const CapturedJob& captured, Instant now, Workload& workload) 
 /// Why a captured job is not simulated, or empty if it is.
 std::string_view reason_to_skip(const CapturedJob& job) {
   if (job.state == JobState::kRunning) return {};
+  if (job.state == JobState::kPending && !job.defect.empty()) return "unreadable";
   if (job.state == JobState::kPending) return job.is_orphan ? "no_association" : "";
   return job.state == JobState::kSuspended ? "suspended" : "already_ended";
 }

@@ -102,7 +102,7 @@ OpenSite open_site(const SiteOptions& options, SiteParts parts) {
                     "the queue with: scontrol -a -d -o show job > scontrol-job.txt",
                     files.named.string()));
   }
-  Site site = read_site(files, parts, notify);
+  Site site = read_site(files, parts, notify, Precedence::kController);
   const slurm::Release release =
       slurm::release_of(slurm::version_to_follow(options.slurm_version, site, notify));
   slurm::Config config = slurm::configure(site, release, options.settings, notify);

@@ -12,7 +12,9 @@ namespace fairwarp {
 namespace {
 
 Site read_whole_site(const SiteFiles& files, SiteParts parts, const Notify& notify) {
-  Site site = read_site(files, parts, notify);
+  const bool is_queue = parts.queue != Need::kSkip;
+  Site site =
+      read_site(files, parts, notify, is_queue ? Precedence::kController : Precedence::kSlurmConf);
   read_other_schedulers(files, site, notify);
   if (site.hidden.usage.empty() && site.hidden.jobs.empty()) return site;
   throw InputError(fmt::format(

@@ -177,8 +177,8 @@ void OffloadRounds::release() {
     // Slurm takes no update for these.
     if (job.state == JobState::kCompleted || job.state == JobState::kFailed) steered.remove(job);
     const std::optional<std::int32_t> original = steered.original_factor(job);
-    if (original && job.submission.details->hold == Hold::kNone &&
-        !job.submission.details->fixed_priority) {
+    const bool is_held = job.state == JobState::kPending && job.answers.priority == 0;
+    if (original && !is_held && !job.submission.details->fixed_priority) {
       updates.push_back({&job, *original});
     }
   }

@@ -73,6 +73,7 @@ class Explainer {
         entries_(snapshot_.entries(position_)) {}
 
   Topics explain() {
+    if (job_.state == JobState::kPending && !job_.defect.empty()) return explain_unreadable();
     add_job();
     if (job_.state != JobState::kPending) return topics_;
     if (job_.is_orphan) {
@@ -102,6 +103,12 @@ class Explainer {
   }
 
  private:
+  Topics explain_unreadable() {
+    topics_.add("Job", job_label(job_.submission), job_.submission.number);
+    topics_.add("Start", "not known, since its record cannot be read: " + job_.defect);
+    return topics_;
+  }
+
   std::string when(Instant start) const {
     if (start <= open_.now) return "now";
     return fmt::format("{}, in {}", open_.clock.format(start), readable_time(start - open_.now));

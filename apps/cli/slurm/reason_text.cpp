@@ -194,6 +194,7 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
 std::string shown_reason(const slurm::Reason& reason, const CapturedJob& job,
                          const TresCatalog& catalog) {
   const std::string& captured = job.answers.reason;
+  if (!job.defect.empty()) return captured.empty() ? "None" : printable(captured);
   const bool keeps_its_own =
       reason.cause == slurm::Cause::kJobHeldAdmin && !captured.empty() && captured != "None";
   return keeps_its_own ? captured : reason_name(reason, catalog);

@@ -97,8 +97,8 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(OutsideFacts, is_blocked, cpus, tres)
   void add(const SharedDetails& details) { add(*details); }
   FAIRWARP_ADD_FIELDS(CapturedJob::Answers, priority, reason, planned_start)
-  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, user, account, is_orphan, state, start,
-                      end, nodes, allocated, shares, answers)
+  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, user, account, is_orphan, defect, state,
+                      start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, refuses_requeue, cancel, is_resumable,
                       user_priority, group)
@@ -128,12 +128,13 @@ class Hasher {
   }
 
   /// The checksums stand for other schedulers' rules. The other fields that are left out only serve
-  /// to compare, or to refuse a capture.
+  /// to compare, to give notices, or to refuse a capture.
   void add(const Site& site) {
     const auto& [version, time_zone, captured_at, last_priority_pass, captured_by, has_settings,
-                 settings, tres, nodes, node_sets, allocated, partitions, switches, reservations,
-                 licenses, has_associations, associations, qos, usage, captured_shares,
-                 counted_jobs, requests, jobs, captured_priorities, hidden, scheduler, other_rules,
+                 settings, overruled_settings, follows_controller, unmodelled, tres, nodes,
+                 node_sets, allocated, partitions, switches, reservations, licenses,
+                 has_associations, associations, qos, usage, captured_shares, counted_jobs,
+                 requests, jobs, captured_priorities, hidden, scheduler, other_rules,
                  other_checksums] = site;
     add_all(version, time_zone, captured_at, last_priority_pass, has_settings, settings, tres,
             nodes, node_sets, allocated, partitions, switches, reservations, licenses,

@@ -6,9 +6,10 @@
 
 namespace fairwarp {
 
-Site read_site(const SiteFiles& files, SiteParts parts, const Notify& notify) {
+Site read_site(const SiteFiles& files, SiteParts parts, const Notify& notify,
+               Precedence precedence) {
   Site site;
-  read_machine(files, parts.machine, site, notify);
+  read_machine(files, parts.machine, site, notify, precedence);
   if (parts.accounting != Need::kSkip) read_accounting(files, parts.accounting, site, notify);
   if (parts.queue != Need::kSkip) read_queue(files, parts.queue, site, notify);
   return site;

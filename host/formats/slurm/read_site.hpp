@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/formats/slurm/machine/precedence.hpp"
 #include "host/formats/slurm/site_files.hpp"
 #include "host/site/site.hpp"
 #include "kernels/core/notify.hpp"
@@ -20,6 +21,7 @@ struct SiteParts {
 
 /// Throws InputError with file, line and cause. For a required part that is missing, it names the
 /// command that makes the file.
-Site read_site(const SiteFiles& files, SiteParts parts, const Notify& notify);
+Site read_site(const SiteFiles& files, SiteParts parts, const Notify& notify,
+               Precedence precedence = Precedence::kSlurmConf);
 
 }  // namespace fairwarp

@@ -1,7 +1,12 @@
 #include "scheduler/slurm/config/settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "host/formats/slurm/machine/precedence.hpp"
+#include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/slurm/config/setting_keys.hpp"
@@ -54,6 +59,41 @@ void apply_site_settings(Config& config, const Site& site, ConfigReading& readin
   }
 }
 
+/// The items of a value in lower case and in order, since scontrol prints them in its own way.
+std::set<std::string> items_of(std::string_view value) {
+  std::set<std::string> items;
+  for (const std::string_view item : read_list(value)) items.insert(lower_case(item));
+  return items;
+}
+
+/// Names the settings in which slurm.conf and the controller's report differ.
+void note_overruled_settings(const Config& followed, const Site& site, const Notify& notify) {
+  Site other{.settings = site.overruled_settings,
+             .tres = site.tres,
+             .has_associations = site.has_associations};
+  Config overruled(followed.release);
+  ConfigReading reading{other.tres};
+  const std::string_view outcome =
+      what_is_followed(site.follows_controller ? Precedence::kController : Precedence::kSlurmConf);
+  try {
+    apply_site_settings(overruled, other, reading, [](const Message&) {});
+  } catch (const InputError& error) {
+    return notify(error.message() + "; " + outcome);
+  }
+  const std::vector<Setting> shown = settings_of(site.follows_controller ? followed : overruled);
+  const std::vector<Setting> written = settings_of(site.follows_controller ? overruled : followed);
+  std::vector<std::string> changes;
+  for (const auto& [key, value] : shown) {
+    const auto same = std::ranges::find(written, key, &Setting::key);
+    if (same == written.end() || items_of(same->value) == items_of(value)) continue;
+    changes.push_back(
+        fmt::format("{}={} (not {})", key, value, same->value.empty() ? "none" : same->value));
+  }
+  if (changes.empty()) return;
+  notify(fmt::format("the controller has {}, unlike slurm.conf; {}", fmt::join(changes, ", "),
+                     outcome));
+}
+
 void check_together(const Config& config) {
   if (config.bf_interval == Duration::zero()) {
     throw InputError("bf_interval is 0; give seconds, or -1 to turn backfill off");
@@ -70,6 +110,7 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
   Config config(release);
   ConfigReading reading{site.tres};
   if (site.has_settings) apply_site_settings(config, site, reading, notify);
+  if (!site.overruled_settings.empty()) note_overruled_settings(config, site, notify);
   apply_each(overrides, [&](const Setting& setting) {
     if (!is_site_override(setting.key)) {
       return set_cluster_key(config, setting.key, setting.value, reading);
@@ -79,6 +120,9 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
   });
   check_together(config);
   if (suspends_jobs(site, config)) reading.unmodelled.insert("PreemptMode=SUSPEND or GANG");
+  for (const Unmodelled& each : site.unmodelled) {
+    if (each.reach == Reach::kPartition) reading.unmodelled.insert(each.name);
+  }
   for (const std::string& what : reading.unmodelled)
     notify(what + " is not modelled, and has no effect");
   return config;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <utility>
 
 #include "host/formats/slurm/machine/capture_json.hpp"
 #include "host/formats/slurm/machine/read_nodes.hpp"
@@ -32,8 +34,14 @@ void take_shown_config(const std::filesystem::path& path, Site& site) {
   ShownConfig config = read_scontrol_config(path, LocalTime(site.time_zone));
   if (site.version.empty()) site.version = config.version;
   if (!site.captured_at) site.captured_at = config.shown_at;
-  if (!site.has_settings) site.settings = std::move(config.settings);
-  site.has_settings = true;
+  if (!std::exchange(site.has_settings, true)) {
+    site.settings = std::move(config.settings);
+    return;
+  }
+  std::ranges::copy_if(site.settings, std::back_inserter(site.overruled_settings),
+                       [&](const SiteSetting& setting) { return !config.covers(setting.key); });
+  std::ranges::move(config.settings, std::back_inserter(site.overruled_settings));
+  if (site.follows_controller) std::swap(site.settings, site.overruled_settings);
 }
 
 TresId license_named(std::string_view name, Site& site) {
@@ -49,7 +57,7 @@ void add_configured_licenses(std::string_view text, Site& site) {
   }
 }
 
-void read_licenses(const SiteFiles& files, Site& site) {
+void read_licenses(const SiteFiles& files, Site& site, Precedence precedence, KeyNotices& notices) {
   const auto setting =
       std::ranges::find_if(site.settings.rbegin(), site.settings.rend(),
                            [](const auto& each) { return same_word(each.key, "Licenses"); });
@@ -62,7 +70,14 @@ void read_licenses(const SiteFiles& files, Site& site) {
   // This adds those that the database serves.
   read_scontrol_records(*files.licenses, {"LicenseName"}, [&](const ScontrolRecord& record) {
     std::uint64_t& total = site.licenses.at(license_named(record.fields.front().value, site));
-    if (total == 0) total = record.get("Total", read_count);
+    if (total != 0 && !record.find("Total")) return;
+    const std::uint64_t shown = record.get("Total", read_count);
+    if (total != 0 && total != shown) {
+      notices.give("changed licences", files.licenses->string(),
+                   fmt::format("licences such as {} differ from slurm.conf in their count; {}",
+                               excerpt(record.fields.front().value), what_is_followed(precedence)));
+    }
+    if (total == 0 || precedence == Precedence::kController) total = shown;
   });
 }
 
@@ -102,7 +117,9 @@ void note_shared_gpus(const SiteFiles& files, const Site& site, KeyNotices& noti
 
 }  // namespace
 
-void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& notify) {
+void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& notify,
+                  Precedence precedence) {
+  site.follows_controller = precedence == Precedence::kController;
   if (files.capture_json) read_capture_json(*files.capture_json, site);
   std::vector<ConfLine> conf;
   if (files.slurm_conf) {
@@ -118,14 +135,14 @@ void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& n
   if (need == Need::kSkip) return;
 
   KeyNotices notices(notify);
-  read_licenses(files, site);
-  read_nodes(files, conf, site, notices);
+  read_licenses(files, site, precedence, notices);
+  read_nodes(files, conf, site, notices, precedence);
   if (site.nodes.size() == 0) {
     if (need == Need::kRequired) reject_missing_part(files, "node", "NodeName", conf);
     return;
   }
   note_shared_gpus(files, site, notices);
-  read_partitions(files, conf, site, notices);
+  read_partitions(files, conf, site, notices, precedence);
   if (site.partitions.empty() && need == Need::kRequired) {
     reject_missing_part(files, "partition", "PartitionName", conf);
   }

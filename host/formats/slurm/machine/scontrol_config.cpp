@@ -4,6 +4,7 @@
 
 #include "host/formats/slurm/values.hpp"
 #include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -23,7 +24,19 @@ std::string_view without_shown_unit(std::string_view value) {
   return end != std::string_view::npos && value[end] == ' ' ? value.substr(0, end) : value;
 }
 
+/// Of DefMemPerCPU and DefMemPerNode only one is shown, and the defaults for GPUs share a line.
+std::string shown_under(std::string_view key) {
+  const std::string name = lower_case(key);
+  if (name == "defcpupergpu" || name == "defmempergpu") return "jobdefaults";
+  if (name == "defmempercpu") return "defmempernode";
+  return name == "maxmempercpu" ? "maxmempernode" : name;
+}
+
 }  // namespace
+
+bool ShownConfig::covers(std::string_view key) const {
+  return keys.contains(shown_under(key));
+}
 
 ShownConfig read_scontrol_config(const std::filesystem::path& path, const LocalTime& clock) {
   LineReader reader(path);
@@ -41,10 +54,20 @@ ShownConfig read_scontrol_config(const std::filesystem::path& path, const LocalT
     const std::string_view value = trimmed(line.substr(equals + 1));
     if (key == "SLURM_VERSION") config.version = value;
     // Names such as BOOT_TIME are facts, not settings.
-    if (key.find('_') != std::string_view::npos || is_shown_as_unset(key, value)) continue;
-    config.settings.push_back({std::string(key.substr(0, key.find('['))),
-                               std::string(without_shown_unit(value)),
-                               {reader.name(), reader.line_number()}});
+    if (key.find('_') != std::string_view::npos) continue;
+    const std::string name(key.substr(0, key.find('[')));
+    config.keys.insert(shown_under(name));
+    if (is_shown_as_unset(key, value)) continue;
+    const FileLine origin{reader.name(), reader.line_number()};
+    if (key != "JobDefaults") {
+      config.settings.push_back({name, std::string(without_shown_unit(value)), origin});
+      continue;
+    }
+    for (const std::string_view item : read_list(value)) {
+      const std::size_t mark = item.find('=');
+      config.settings.push_back(
+          {std::string(item.substr(0, mark)), std::string(item.substr(mark + 1)), origin});
+    }
   }
   if (config.settings.empty() && config.version.empty()) {
     reader.reject_file("has no settings; make it with `scontrol show config`");

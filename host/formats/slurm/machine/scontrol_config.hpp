@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/site/site.hpp"
@@ -17,6 +19,11 @@ struct ShownConfig {
   /// Empty if not shown.
   std::string version;
   std::optional<Instant> shown_at;
+  /// In lower case, set or not.
+  std::set<std::string> keys;
+
+  /// Whether the report says what a key of slurm.conf is. Some keys it never shows.
+  bool covers(std::string_view key) const;
 };
 
 ShownConfig read_scontrol_config(const std::filesystem::path& path, const LocalTime& clock);

@@ -111,7 +111,11 @@ void JobFields::find_body(Fields fields) {
     }
     first = std::ranges::find(last, fields.end(), "UserId", &Field::key);
   }
-  if (body_.empty()) ScontrolRecord::reject_missing(missing);
+  if (!body_.empty()) return;
+  missing_key_ = missing;
+  first = std::ranges::find(fields, "UserId", &Field::key);
+  body_ = {first,
+           first == fields.end() ? first : std::find_if(first + 1, fields.end(), kEndsJobBody)};
 }
 
 void JobFields::take_tail(Fields fields, std::string_view text) {

@@ -47,7 +47,7 @@ bool begins_job_record(std::string_view line);
 /// fields. A key therefore counts only in the part of the record where scontrol prints it.
 class JobFields {
  public:
-  /// Points into the record. Throws InputError if that is cut off.
+  /// Points into the record.
   explicit JobFields(const ScontrolRecord& record);
 
   bool has(JobKey key) const { return values_[key.position].data() != nullptr; }
@@ -72,6 +72,8 @@ class JobFields {
   }
   /// The fields between the name and the other free text, among them those that `-d` repeats.
   std::span<const ScontrolRecord::Field> body() const { return body_; }
+  /// If the record is cut off, the first key that every record has and it lacks. Otherwise empty.
+  std::string_view missing_key() const { return missing_key_; }
   /// Whether the record reaches the free text that follows its body.
   bool has_paths() const { return has_paths_; }
   /// Whether free text holds a whole second body, so that the true one cannot be told.
@@ -87,6 +89,7 @@ class JobFields {
   std::array<std::string_view, kJobKeys.size()> values_{};
   std::string_view name_;
   Fields body_;
+  std::string_view missing_key_;
   bool has_paths_ = false;
   bool is_ambiguous_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <unordered_map>
 
 #include "host/formats/slurm/queue/job_association.hpp"
@@ -54,28 +55,54 @@ class JobFileReader {
     }
   }
 
+  /// Any user can make a record that cannot be read, so a defect costs only that job. Throws
+  /// InputError if it shows that the file is cut off.
   void add(const ScontrolRecord& record) {
     const JobFields fields(record);
-    if (had_paths_ && !fields.has_paths()) ScontrolRecord::reject_missing("WorkDir");
-    had_paths_ = fields.has_paths();
+    CapturedJob job;
+    attempt(job, [&] {
+      if (!fields.missing_key().empty()) ScontrolRecord::reject_missing(fields.missing_key());
+      if (had_paths_ && !fields.has_paths()) ScontrolRecord::reject_missing("WorkDir");
+    });
+    if (!job.defect.empty() && record.unended_line > 0) throw InputError(job.defect);
+    had_paths_ |= fields.has_paths();
 
-    CapturedJob& job = site_.jobs.emplace_back();
-    job.raw_number = fields.get("JobId", read_job_number);
-    job.state = fields.get("JobState", read_shown_state);
-    job.answers.priority = fields.get_or("Priority", 1U, read_count);
-    job.answers.reason = fields["Reason"];
-    read_identity(fields, job);
-    tasks_ += job.submission.tasks.size();
-    if (tasks_ > kMaxRecords) {
-      throw InputError(fmt::format("the queue is over the limit of {} array tasks", kMaxRecords));
+    if (!attempt(job, [&] { job.raw_number = fields.get("JobId", read_job_number); })) {
+      return notices_.add("a record is left out: " + job.defect, 0);
     }
+    job.state = fields["NodeList"].empty() ? JobState::kPending : JobState::kRunning;
+    attempt(job, [&] { job.state = fields.get("JobState", read_shown_state); });
+    attempt(job, [&] { job.answers.priority = fields.get_or("Priority", 1U, read_count); });
+    job.answers.reason = fields["Reason"];
+    job.submission.number = job.raw_number;
+    if (!attempt(job, [&] { read_identity(fields, job); })) job.submission.tasks.clear();
+    tasks_ += job.submission.tasks.size();
     read_resources(fields, job);
     read_times(fields, job);
     read_owner(fields, job);
-    if (job.state == JobState::kPending) read_waiting(fields, job);
+    if (job.state == JobState::kPending && job.defect.empty()) {
+      attempt(job, [&] { read_waiting(fields, job); });
+    }
     if (fields.is_ambiguous()) {
       notices_.add("a name or comment holds the fields of a whole job; the first set was read",
                    job.raw_number);
+    }
+    site_.jobs.push_back(std::move(job));
+  }
+
+  /// Sorts the jobs, and sets aside those that could not be read. Throws InputError if the fault
+  /// lies with the file and not with a job.
+  void finish(const std::string& file) {
+    std::vector<CapturedJob>& jobs = site_.jobs;
+    if (!jobs.empty() && unknown_times_ == jobs.size() && !jobs.front().defect.empty()) {
+      throw InputError(FileLine{file}, jobs.front().defect);
+    }
+    if (!std::ranges::is_sorted(jobs, {}, &CapturedJob::raw_number)) {
+      std::ranges::stable_sort(jobs, {}, &CapturedJob::raw_number);
+    }
+    drop_repeated_jobs(file);
+    for (CapturedJob& job : jobs) {
+      if (!job.defect.empty() && !is_over(job)) set_aside(job);
     }
   }
 
@@ -83,6 +110,59 @@ class JobFileReader {
   JobFileExtent extent() const { return extent_; }
 
  private:
+  /// Returns whether `read` succeeded. The job keeps the first error.
+  template <class Read>
+  static bool attempt(CapturedJob& job, Read read) {
+    try {
+      read();
+      return true;
+    } catch (const InputError& error) {
+      if (job.defect.empty()) job.defect = error.what();
+      return false;
+    }
+  }
+
+  /// A line break in a job's comment can begin what looks like another job's record.
+  void drop_repeated_jobs(const std::string& file) {
+    std::vector<CapturedJob>& jobs = site_.jobs;
+    if (std::ranges::adjacent_find(jobs, {}, &CapturedJob::raw_number) == jobs.end()) return;
+    std::vector<CapturedJob> kept;
+    std::set<std::int64_t> repeated;
+    for (CapturedJob& job : jobs) {
+      if (kept.empty() || kept.back().raw_number != job.raw_number) {
+        kept.push_back(std::move(job));
+        continue;
+      }
+      repeated.insert(job.raw_number);
+      CapturedJob& first = kept.back();
+      if (!first.defect.empty() && job.defect.empty()) {
+        first = std::move(job);
+      } else if (job.defect.empty()) {
+        if (first.state != JobState::kRunning && !is_over(job)) first = std::move(job);
+        first.defect = "it is listed twice";
+      }
+    }
+    if (repeated.size() == kept.size()) {
+      throw InputError(
+          FileLine{file},
+          fmt::format("job {} is listed twice; keep one capture in the file", *repeated.begin()));
+    }
+    jobs = std::move(kept);
+  }
+
+  /// A waiting job stays in the queue, held, so that those that depend on it go on waiting.
+  void set_aside(CapturedJob& job) {
+    const bool waits = job.state == JobState::kPending;
+    if (waits) {
+      JobDetails& details = job.submission.details.edit();
+      details.hold = Hold::kByAdmin;
+      details.dependencies.clear();
+    }
+    notices_.add(fmt::format("{}; the job {}", job.defect,
+                             waits ? "gets no start" : "keeps its nodes as far as can be told"),
+                 job.raw_number);
+  }
+
   void read_identity(const JobFields& fields, CapturedJob& job) {
     Submission& submission = job.submission;
     submission.number = fields.get_or("ArrayJobId", job.raw_number, read_job_number);
@@ -92,6 +172,9 @@ class JobFileReader {
     // The record of a cancelled array may have no task left.
     if (fields["ArrayTaskId"].empty() || fields["ArrayTaskId"] == "4294967294") return;
     fields.get("ArrayTaskId", [&](auto text) { read_array_tasks(text, submission); });
+    if (tasks_ + submission.tasks.size() > kMaxRecords) {
+      throw InputError(fmt::format("the queue is over the limit of {} array tasks", kMaxRecords));
+    }
     if (fields["ArrayTaskId"].find("...") != std::string_view::npos && !is_over(job)) {
       extent_.lists_every_task = false;
       notices_.add(
@@ -102,14 +185,22 @@ class JobFileReader {
   }
 
   void read_resources(const JobFields& fields, CapturedJob& job) {
-    try {
-      job.submission.request = request_of(fields, job);
-      if (job.state != JobState::kPending) read_allocation(fields, job);
-    } catch (const InputError&) {
-      // Only its outcome still matters, and its partition or nodes may be gone since.
-      if (!is_over(job) || site_.partitions.empty()) throw;
-      job.submission.request = site_.requests.add({{PartitionId{0}}, {site_.ensure_qos("normal")}});
-    }
+    const bool is_asked = attempt(job, [&] { job.submission.request = request_of(fields, job); });
+    const bool is_placed = job.state == JobState::kPending || read_allocation(fields, job);
+    if (is_asked && is_placed) return;
+    if (site_.partitions.empty()) throw InputError(job.defect);
+    Request stand_in = is_asked ? site_.requests[job.submission.request] : bare_request(fields);
+    // If its share of the nodes is not known, no other job is planned beside it.
+    stand_in.is_exclusive |= !is_placed;
+    job.submission.request = site_.requests.add(stand_in);
+  }
+
+  /// With the job's partition and QOS, if the site has them.
+  Request bare_request(const JobFields& fields) {
+    const auto first_of = [&](JobKey key) { return fields[key].substr(0, fields[key].find(',')); };
+    const auto qos = find_named(site_.qos, first_of("QOS"));
+    return {{find_named(site_.partitions, first_of("Partition")).value_or(PartitionId{0})},
+            {qos ? *qos : site_.ensure_qos("normal")}};
   }
 
   /// Most jobs repeat an earlier request word for word, and are spared reading it.
@@ -124,60 +215,95 @@ class JobFileReader {
     return request;
   }
 
-  void read_allocation(const JobFields& fields, CapturedJob& job) {
-    job.nodes =
-        fields.get("NodeList", [&](auto text) { return read_host_list(text, site_.nodes); });
-    job.allocated = fields.get(fields.has("AllocTRES") ? JobKey("AllocTRES") : JobKey("TRES"),
-                               [&](auto text) { return read_tres_amounts(text, site_.tres); });
-    if (is_over(job)) return;
-    if (job.nodes.empty()) {
-      if (fields["JobState"] != "COMPLETING") throw InputError("a started job has no NodeList");
-      job.state = fields["ExitCode"] == "0:0" ? JobState::kCompleted : JobState::kFailed;
+  /// Returns whether the job's share of its nodes is known.
+  bool read_allocation(const JobFields& fields, CapturedJob& job) {
+    const auto read_nodes = [&](auto text) { return read_host_list(text, site_.nodes); };
+    if (!attempt(job, [&] { job.nodes = fields.get("NodeList", read_nodes); })) {
+      attempt(job, [&] { job.nodes = known_nodes(fields["NodeList"]); });
     }
-    job.shares = read_node_shares(fields, job.nodes, site_);
+    const bool has_totals = attempt(job, [&] {
+      job.allocated = fields.get(fields.has("AllocTRES") ? JobKey("AllocTRES") : JobKey("TRES"),
+                                 [&](auto text) { return read_tres_amounts(text, site_.tres); });
+    });
+    if (is_over(job)) return true;
+    attempt(job, [&] {
+      if (job.nodes.empty()) {
+        if (fields["JobState"] != "COMPLETING") throw InputError("a started job has no NodeList");
+        job.state = fields["ExitCode"] == "0:0" ? JobState::kCompleted : JobState::kFailed;
+      }
+      job.shares = read_node_shares(fields, job.nodes, site_);
+    });
+    return !job.shares.empty() || (has_totals && (job.defect.empty() || !job.allocated.empty()));
   }
 
-  void read_times(const JobFields& fields, CapturedJob& job) const {
-    const auto read_time = [&](std::string_view text) {
-      if (const auto time = clock_.parse(text)) return *time;
-      if (is_blank(text) && !text.empty()) return kNever;
-      throw InputError(
-          "expected a time such as 2026-03-29T14:05:00; save the jobs with SLURM_TIME_FORMAT "
-          "unset");
+  NodeList known_nodes(std::string_view names) const {
+    NodeSet known = NodeSet::none(site_.nodes.size());
+    for (const std::string& name : expand_host_list(names)) {
+      if (const auto node = site_.nodes.find(name)) known.insert(*node);
+    }
+    NodeList list;
+    known.list_runs(list);
+    return list;
+  }
+
+  void read_times(const JobFields& fields, CapturedJob& job) {
+    const auto time_of = [&](JobKey key) {
+      Instant time = kNever;
+      attempt(job, [&] {
+        time = fields.get_or(key, kNever, [&](std::string_view text) {
+          if (const auto parsed = clock_.parse(text)) return *parsed;
+          if (is_blank(text)) return kNever;
+          throw InputError(
+              "expected a time such as 2026-03-29T14:05:00; save the jobs with SLURM_TIME_FORMAT "
+              "unset");
+        });
+      });
+      return time;
     };
     Submission& submission = job.submission;
-    submission.submit = fields.get("SubmitTime", read_time);
-    if (submission.submit == kNever) throw InputError("the job has no SubmitTime");
-    const Instant eligible = fields.get_or("EligibleTime", kNever, read_time);
+    submission.submit = time_of("SubmitTime");
+    if (submission.submit == kNever) {
+      if (job.defect.empty()) job.defect = "the job has no SubmitTime";
+      if (!fields["SubmitTime"].empty()) ++unknown_times_;
+      submission.submit = site_.captured_at.value_or(Instant{});
+    }
+    const Instant eligible = time_of("EligibleTime");
     submission.begin = eligible == kNever ? submission.submit : eligible;
-    if (fields.has("AccrueTime"))
-      submission.accrue = fields.get_or("AccrueTime", kNever, read_time);
+    if (fields.has("AccrueTime")) submission.accrue = time_of("AccrueTime");
 
-    submission.time_limit = fields.get("TimeLimit", [&](std::string_view text) {
-      const PartitionId first = site_.requests[submission.request].partitions.front();
-      return text == "Partition_Limit" ? site_.partitions[first].max_time : read_time_limit(text);
+    attempt(job, [&] {
+      submission.time_limit = fields.get("TimeLimit", [&](std::string_view text) {
+        const PartitionId first = site_.requests[submission.request].partitions.front();
+        return text == "Partition_Limit" ? site_.partitions[first].max_time : read_time_limit(text);
+      });
+      submission.details.edit().time_min = fields.get_or("TimeMin", Duration{0}, read_time_limit);
     });
-    submission.details.edit().time_min = fields.get_or("TimeMin", Duration{0}, read_time_limit);
 
-    const Instant start = fields.get_or("StartTime", kNever, read_time);
+    const Instant start = time_of("StartTime");
     if (job.state == JobState::kPending) {
       job.answers.planned_start = start;
       return;
     }
-    if (start == kNever && !is_over(job)) throw InputError("a started job has no StartTime");
     job.start = start;
-    job.end = fields.get_or("EndTime", kNever, read_time);
+    job.end = time_of("EndTime");
+    if (start != kNever || is_over(job)) return;
+    if (job.defect.empty()) job.defect = "a started job has no StartTime";
+    job.start = submission.submit;
   }
 
   void read_owner(const JobFields& fields, CapturedJob& job) {
     job.user = fields["UserId"].substr(0, fields["UserId"].rfind('('));
     job.account = fields["Account"];
     const PartitionId first = site_.requests[job.submission.request].partitions.front();
-    const auto assoc =
-        charged_association(job.user, job.account, site_.partitions[first].name, index_, site_);
+    std::optional<AssocId> assoc;
+    attempt(job, [&] {
+      if (job.user.empty()) ScontrolRecord::reject_missing("UserId");
+      assoc =
+          charged_association(job.user, job.account, site_.partitions[first].name, index_, site_);
+    });
     job.submission.assoc = assoc.value_or(kRootAssoc);
     job.is_orphan = !assoc;
-    if (job.is_orphan && !is_over(job)) {
+    if (job.is_orphan && !is_over(job) && job.defect.empty()) {
       notices_.add("the site has no association for a job's user and account", job.raw_number);
     }
     for (; knows_qos_ && known_qos_ < site_.qos.size(); ++known_qos_) {
@@ -199,7 +325,7 @@ class JobFileReader {
                                excerpt(fields["Reservation"])),
                    job.raw_number);
     }
-    notices_.add_unmodelled(fields, job.raw_number);
+    notices_.add_unmodelled(fields, job.raw_number, site_.unmodelled);
     note_missing_gres(site_.requests[submission.request], job.raw_number);
   }
 
@@ -225,6 +351,8 @@ class JobFileReader {
   /// A file may have been stripped of paths, but one record without them is cut off.
   bool had_paths_ = false;
   std::uint64_t tasks_ = 0;
+  /// The jobs whose SubmitTime is in a form that is not known. No user decides that.
+  std::size_t unknown_times_ = 0;
   /// Not 0 for each GRES that some node has.
   TresAmounts installed_;
   std::string words_;
@@ -251,23 +379,14 @@ JobFileExtent read_job_file(const std::filesystem::path& path, bool knows_qos, S
   read_scontrol_records(path, "JobId", begins_job_record, [&](const ScontrolRecord& record) {
     reader.add(record);
     // What a job asks of GRES comes last, and is absent if it asks for none.
-    if (record.unended_line > 0) {
+    if (record.unended_line > 0 && !site.jobs.empty()) {
       notify(fmt::format(
           "{}:{}: the file stops without a line end; if it is cut off, job {} may lack fields",
           file, record.unended_line, site.jobs.back().raw_number));
     }
   });
   if (site.jobs.empty()) check_lists_no_jobs(path);
-
-  if (!std::ranges::is_sorted(site.jobs, {}, &CapturedJob::raw_number)) {
-    std::ranges::sort(site.jobs, {}, &CapturedJob::raw_number);
-  }
-  const auto twice = std::ranges::adjacent_find(site.jobs, {}, &CapturedJob::raw_number);
-  if (twice != site.jobs.end()) {
-    throw InputError(
-        FileLine{file},
-        fmt::format("job {} is listed twice; keep one capture in the file", twice->raw_number));
-  }
+  reader.finish(file);
   reader.notices().send(file, notify);
   return reader.extent();
 }

@@ -59,9 +59,17 @@ void JobNotices::add(std::string_view matter, std::int64_t job) {
   ++known->jobs;
 }
 
-void JobNotices::add_unmodelled(const JobFields& fields, std::int64_t job) {
+void JobNotices::add_unmodelled(const JobFields& fields, std::int64_t job,
+                                std::vector<Unmodelled>& listed) {
   for (const auto& [key, matters, notice] : kUnmodelledJobFields) {
-    if (!fields[key].empty() && matters(fields[key])) add(notice, job);
+    if (fields[key].empty() || !matters(fields[key])) continue;
+    add(notice, job);
+    auto known = std::ranges::find(listed, notice, &Unmodelled::detail);
+    if (known == listed.end()) {
+      known =
+          listed.insert(known, {std::string(key.name()), std::string(notice), Reach::kListedJobs});
+    }
+    known->jobs.push_back(job);
   }
 }
 

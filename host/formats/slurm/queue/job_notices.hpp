@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/formats/slurm/queue/job_fields.hpp"
+#include "host/site/unmodelled.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {
@@ -21,8 +22,9 @@ inline constexpr std::string_view kSetsAndCounts =
 class JobNotices {
  public:
   void add(std::string_view matter, std::int64_t job);
-  /// Adds the fields of a job that would change the schedule but are not modelled.
-  void add_unmodelled(const JobFields& fields, std::int64_t job);
+  /// Adds the fields of a job that would change the schedule but are not modelled, and lists the
+  /// job under each in `listed`.
+  void add_unmodelled(const JobFields& fields, std::int64_t job, std::vector<Unmodelled>& listed);
 
   /// In the order first met, each with a count and the first job.
   void send(std::string_view file, const Notify& notify) const;
