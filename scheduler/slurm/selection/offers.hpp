@@ -40,6 +40,7 @@ class Offers {
   void release(const Machine::Held& held, const NodeSet& candidates);
 
   const Needs& needs() const { return *needs_; }
+  bool is_on_idle() const { return on_idle_; }
   /// The candidates that offer anything.
   const NodeSet& nodes() const { return offering_; }
   std::uint32_t cpus(NodeId node) const { return cpus_[node]; }

@@ -51,7 +51,7 @@ bool Selector::fill_pool() {
 /// A choice on too many switches is final: Slurm does not look for a better one.
 bool Selector::accept_choice() {
   const Needs& needs = offers_.needs();
-  if (needs.waits_for_switches && method_for(needs) == Method::kTree &&
+  if (needs.waits_for_switches && !offers_.is_on_idle() && method_for(needs) == Method::kTree &&
       !keeps_to_its_switches(choice_)) {
     return false;
   }
