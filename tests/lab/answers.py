@@ -1,73 +1,217 @@
-"""Puts the same questions to Slurm's commands and to fairwarp's, and compares the answers."""
+"""Puts a kept round's questions to fairwarp, which sees none of Slurm's answers, and compares."""
 
+import json
+import re
+import shutil
+import subprocess
+import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
 
-KINDS = ("fairshare", "priority", "reason", "plan")
-NO_PLAN = "N/A (null)"
-
-Answers = dict[tuple[str, str], str]
-"""By the kind of question, and the job or association that it is about."""
-
-Command = Callable[..., str]
-"""Runs Slurm's or fairwarp's `squeue`, `sprio` or `sshare`, and returns what it prints."""
-
-
-def plans(run: Command) -> Answers:
-    answers = {}
-    for job, plan, reason in _rows(run("squeue", "-h", "--start", "-o", "%A|%S %Y|%r")):
-        answers["plan", job] = plan
-        # Slurm has a second wording for jobs that wait for nodes.
-        answers["reason", job] = "Resources" if reason.startswith("Nodes required") else reason
-    return answers
+KINDS = ("start", "fairshare", "priority", "reason", "plan")
+QUEUE_FORMAT = "%i|%P|%u|%T|%r|%S|%Y|%N"
+INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.json", "sprio.psv")
+PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
+PRIORITY_COLUMNS |= {9: "partition", 10: "qos", 12: "tres"}
+PLAN_SLACK_S = 5
+"""A cycle takes time, and a plan can count from any moment of it."""
 
 
-def priorities(run: Command) -> Answers:
-    rows = _rows(run("sprio", "-h", "-o", "%i %r|%Y"))
-    return {("priority", entry): priority for entry, priority in rows}
+class CompareError(Exception):
+    """fairwarp could not answer."""
 
 
-def fairshares(run: Command) -> Answers:
-    rows = _rows(run("sshare", "-a", "-U", "-n", "-P", "-o", "Account,User,FairShare"))
-    return {("fairshare", f"{account} {user}"): factor for account, user, factor in rows}
+@dataclass(frozen=True)
+class Answer:
+    kind: str
+    about: str
+    """A job's id, with the partition for a priority; or an association."""
+
+    slurm: str
+    fairwarp: str
+    is_equal: bool
+
+    @property
+    def job(self) -> str:
+        return re.split(r"[ _+]", self.about)[0]
 
 
-def as_text(answers: Answers) -> str:
-    return "".join(f"{kind} {item}|{answer}\n" for (kind, item), answer in answers.items())
+def field_of(record: str, key: str) -> str:
+    """The first value of that name in a line of `scontrol -o`."""
+    found = re.search(rf"(?:^| ){key}=(\S*)", record)
+    return found[1] if found else ""
+
+
+class Round:
+    """A folder that rounds.py wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.facts: dict[str, Any] = json.loads(self._read("round.json"))
+
+    def options_of(self, job: str) -> str:
+        """An array's tasks and a heterogeneous job's parts have the options of the whole."""
+        jobs = {each["id"]: each for each in self.facts["jobs"]}
+        if job not in jobs:
+            record = next((line for line in self._jobs() if line.startswith(f"JobId={job} ")), "")
+            job = field_of(record, "ArrayJobId") or field_of(record, "HetJobId")
+        return f"{jobs[job]['user']} {jobs[job]['options']}" if job in jobs else ""
+
+    def compare(self, command: list[str], kinds: tuple[str, ...] = KINDS) -> list[Answer]:
+        """`command` is fairwarp, with any flags. Earlier answers cannot depend on later ones."""
+        with tempfile.TemporaryDirectory(prefix="fairwarp-round-") as scratch:
+            site = Path(scratch)
+            self.write_blind(site)
+            ask = _Asker(command, site)
+            answers: list[Answer] = []
+            if self.facts["priority_pass"] and not {"fairshare", "priority"}.isdisjoint(kinds):
+                answers += [*self._fairshares(ask), *self._priorities(ask)]
+            if not {"reason", "plan"}.isdisjoint(kinds):
+                answers += self._queue(ask)
+            if "start" in kinds:
+                answers[:0] = self._starts(ask)
+        return [answer for answer in answers if answer.kind in kinds]
+
+    def write_blind(self, site: Path) -> None:
+        """Copies the capture without its priorities, Reasons, plans and fairshare figures."""
+        for path in (path for pattern in INPUTS for path in self.folder.glob(pattern)):
+            shutil.copyfile(path, site / path.name)
+        for name, edit in (
+            ("sprio.psv", _blind_priority),
+            ("scontrol-job.txt", _blind_job),
+            ("assoc_mgr.txt", _blind_association),
+        ):
+            lines = self._read(name).splitlines()
+            (site / name).write_text("".join(f"{line and edit(line)}\n" for line in lines))
+
+    def write_before_start(self, site: Path, job: str) -> int:
+        """Turns a blind copy into the state in which `job` was released. Returns that moment."""
+        starts = json.loads(self._read("starts.json"))
+        records = {field_of(each["after"], "JobId"): each["after"] for each in starts}
+        start = next(each for each in starts if each["after"] is records[job])
+        waiting = re.sub(r" Priority=0 ", " Priority=1 ", start["before"])
+        submitted = field_of(waiting, "SubmitTime")
+        waiting = re.sub(r" (EligibleTime|AccrueTime)=\S+", rf" \1={submitted}", waiting)
+        lines = [*(records[each] for each in start["running"]), waiting]
+        (site / "scontrol-job.txt").write_text("".join(f"{_blind_job(x)}\n" for x in lines))
+        (site / "sprio.psv").unlink(missing_ok=True)
+        nodes = re.sub(r" (CPUAlloc|AllocMem)=\d+", r" \1=0", self._read("scontrol-node.txt"))
+        nodes = re.sub(r" AllocTRES=\S*", " AllocTRES=", re.sub(r" Owner=\S*", " Owner=N/A", nodes))
+        (site / "scontrol-node.txt").write_text(re.sub(r" State=\S+", " State=IDLE", nodes))
+        return _epoch(field_of(start["after"], "LastSchedEval"))
+
+    def _starts(self, ask: "_Asker") -> Iterator[Answer]:
+        starts = json.loads(self._read("starts.json"))
+        known = {field_of(each["after"], "JobId") for each in starts}
+        for start in starts:
+            after = start["after"]
+            is_running = field_of(after, "JobState") == "RUNNING"
+            # Such a job was not tried in time, or took part in a preemption.
+            is_untried = not is_running and field_of(after, "Reason") == "None"
+            if "before" not in start or is_untried or not known.issuperset(start["running"]):
+                continue
+            job = field_of(after, "JobId")
+            now = self.write_before_start(ask.site, job)
+            rows = json.loads(ask("squeue", f"--now={now}", "--json", "-j", job))
+            row = next(iter(rows), {})
+            ours = theirs = "waits"
+            if row.get("state") == "RUNNING":
+                ours = f"{row['nodelist']} {_allocation(row.get('tres') or 'cpu=%s' % row['cpus'])}"
+            if is_running:
+                held = field_of(after, "AllocTRES") or field_of(after, "TRES")
+                held = held if row.get("tres") else f"cpu={field_of(after, 'NumCPUs')}"
+                theirs = f"{field_of(after, 'NodeList')} {_allocation(held)}"
+            yield Answer("start", job, theirs, ours, theirs == ours)
+
+    def _fairshares(self, ask: "_Asker") -> Iterator[Answer]:
+        def factors(table: str) -> dict[str, str]:
+            header, *rows = _rows(table)
+            column = header.index("FairShare")
+            return {f"{row[0]} {row[1]}": row[column] for row in rows if row[1]}
+
+        ours = factors(ask("sshare", "-a", "-P", "-o", "Account,User,FairShare"))
+        yield from _paired("fairshare", factors(self._read("sshare.psv")), ours)
+
+    def _priorities(self, ask: "_Asker") -> Iterator[Answer]:
+        """Only the priority counts. The factors that differ are shown beside it."""
+        layout = "%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T"
+        printed = ask("sprio", f"--now={self.facts['priority_pass']}", "-h", "-o", layout)
+        theirs = {f"{row[0]} {row[1]}": row for row in _rows(self._read("sprio.psv"))[1:]}
+        ours = {f"{row[0]} {row[1]}": row for row in _rows(printed)}
+        for entry in theirs | ours:
+            sides = theirs.get(entry), ours.get(entry)
+            columns = [
+                column
+                for column in PRIORITY_COLUMNS
+                if column == 3 or (sides[0] and sides[1] and sides[0][column] != sides[1][column])
+            ]
+            slurm, fairwarp = (
+                " ".join(f"{PRIORITY_COLUMNS[each]}={row[each]}" for each in columns if row)
+                for row in sides
+            )
+            is_equal = slurm.partition(" ")[0] == fairwarp.partition(" ")[0]
+            yield Answer("priority", entry, slurm or "none", fairwarp or "none", is_equal)
+
+    def _queue(self, ask: "_Asker") -> Iterator[Answer]:
+        now = f"--now={self.facts['backfill_cycle']}"
+        ours = {row[0]: row for row in _rows(ask("squeue", now, "-h", "-o", QUEUE_FORMAT))}
+        waiting = [row for row in _rows(self._read("answers.psv")) if row[3] == "PENDING"]
+        for job, _, _, _, reason, start, nodes, _ in self._in_order(waiting):
+            _, _, _, state, our_reason, our_start, our_nodes, held = ours.get(job, ["absent"] * 8)
+            if state != "PENDING":
+                our_reason, our_nodes = state, held
+            is_equal = _for_nodes(reason) == _for_nodes(our_reason)
+            yield Answer("reason", job, reason, our_reason, is_equal)
+            if start[0].isdigit() and our_start[0].isdigit():
+                is_near = abs(_epoch(start) - _epoch(our_start)) <= PLAN_SLACK_S
+                is_equal = is_near and nodes == our_nodes
+            else:
+                is_equal = start == our_start
+            yield Answer("plan", job, f"{start} {nodes}", f"{our_start} {our_nodes}", is_equal)
+
+    def _in_order(self, rows: list[list[str]]) -> list[list[str]]:
+        """By tier and priority, as the controller takes them."""
+        lines = self._read("scontrol-partition.txt").splitlines()
+        tiers = {field_of(x, "PartitionName"): int(field_of(x, "PriorityTier") or 0) for x in lines}
+        priorities = {field_of(x, "JobId"): int(field_of(x, "Priority") or 0) for x in self._jobs()}
+
+        def rank(row: list[str]) -> tuple[int, int, int]:
+            job = re.split(r"[_+]", row[0])[0]
+            return -max(tiers[each] for each in row[1].split(",")), -priorities.get(job, 0), int(job)
+
+        return sorted(rows, key=rank)
+
+    def _jobs(self) -> list[str]:
+        return self._read("scontrol-job.txt").splitlines()
+
+    def _read(self, name: str) -> str:
+        return (self.folder / name).read_text()
 
 
 @dataclass
 class Tally:
-    """Counts the seeds, and the answers of each kind."""
+    """Counts the rounds, and the answers of each kind."""
 
     compared: Counter[str] = field(default_factory=Counter)
     equal: Counter[str] = field(default_factory=Counter)
 
-    def add_seed(self, slurm: Answers, fairwarp: Answers) -> list[str]:
-        """Describes each answer that differs, or that one side lacks.
-
-        Reasons are only counted: where the last pass did not reach a job, Slurm keeps an older one.
-        """
-        differences = []
-        for kind, item in slurm | fairwarp:
-            theirs, ours = slurm.get((kind, item)), fairwarp.get((kind, item))
-            if theirs == ours == NO_PLAN:
-                continue
-            self._count(kind, theirs == ours)
-            if theirs != ours and kind != "reason":
-                differences.append(f"{kind} {item}: Slurm {theirs!r}, fairwarp {ours!r}")
-        self._count("seed", not differences)
-        return differences
+    def add_round(self, answers: list[Answer]) -> None:
+        for answer in answers:
+            self._count(answer.kind, answer.is_equal)
+        self._count("round", all(answer.is_equal for answer in answers))
 
     def passes(self) -> bool:
-        """Whether no seed differs, and every kind of answer was seen."""
-        return self.equal["seed"] == self.compared["seed"] and all(map(self.compared.get, KINDS))
+        return 0 < self.equal["round"] == self.compared["round"]
 
     def __str__(self) -> str:
         return "\n".join(
-            f"{kind:10} {self.equal[kind]:6} of {self.compared[kind]:6} equal"
-            for kind in ("seed", *KINDS)
+            f"{kind:10} {self.equal[kind]:6} of {count:6} equal {self.equal[kind] / count:7.1%}"
+            for kind in ("round", *KINDS)
+            if (count := self.compared[kind])
         )
 
     def _count(self, kind: str, is_equal: bool) -> None:
@@ -75,5 +219,77 @@ class Tally:
         self.equal[kind] += is_equal
 
 
+def first_differences(answers: list[Answer]) -> list[Answer]:
+    """The first of each kind. One job planned otherwise moves those behind it."""
+    firsts: dict[str, Answer] = {}
+    for answer in answers:
+        if not answer.is_equal:
+            firsts.setdefault(answer.kind, answer)
+    return list(firsts.values())
+
+
+@dataclass(frozen=True)
+class _Asker:
+    command: list[str]
+    site: Path
+
+    def __call__(self, view: str, *flags: str) -> str:
+        words = [self.command[0], view, "--site", str(self.site), *flags, *self.command[1:]]
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            last_line = done.stderr.strip().rpartition("\n")[2]
+            raise CompareError(f"{view} ended with status {done.returncode}: {last_line}")
+        return done.stdout
+
+
+def _blind_priority(line: str) -> str:
+    row = line.split("|")
+    if row[0] != "JOBID":
+        for column in (3, *range(5, 11), *range(13, 19)):
+            row[column] = "1"
+    return re.sub(r"=[\d.]+", "=1", "|".join(row))
+
+
+def _blind_job(line: str) -> str:
+    # A priority of 0 is a hold, and its Reason says whose.
+    if " Priority=0 " in line:
+        return line
+    line = re.sub(r" Priority=\d+", " Priority=1", line)
+    if " JobState=PENDING " in line:
+        line = re.sub(r" Reason=\S+", " Reason=None", line)
+        line = re.sub(r" (StartTime|EndTime)=\S+", r" \1=Unknown", line)
+        line = re.sub(r" SchedNodeList=\S*", "", line)
+    return line
+
+
+def _blind_association(line: str) -> str:
+    line = re.sub(r"(Factor=\d+)/[^/]+/(\d+)/\S+", r"\1/0.00/\2/0.00", line)
+    return re.sub(r"(Efctv=[^/]+)\S+", r"\1/0.00/0.00", line)
+
+
+def _allocation(tres: str) -> str:
+    """CPUs, memory in MiB and GRES, in one order and one unit."""
+    units = {"": 1, "K": 1 / 1024, "M": 1, "G": 1024, "T": 1024**2}
+    amounts = re.findall(r"(?:^|,)(cpu|mem|gres/[^=]+)=([\d.]+)([KMGT]?)", tres)
+    return ",".join(f"{name}={float(n) * units[unit]:.0f}" for name, n, unit in sorted(amounts))
+
+
+def _for_nodes(reason: str) -> str:
+    """Which of these a job that waits for nodes shows depends on which scheduler came last."""
+    is_for_nodes = reason in ("None", "Priority") or reason.startswith("Nodes required")
+    return "Resources" if is_for_nodes else reason
+
+
+def _paired(kind: str, slurm: dict[str, str], fairwarp: dict[str, str]) -> Iterator[Answer]:
+    for about in slurm | fairwarp:
+        theirs, ours = slurm.get(about, "none"), fairwarp.get(about, "none")
+        yield Answer(kind, about, theirs, ours, theirs == ours)
+
+
+def _epoch(stamp: str) -> int:
+    """The lab's clock is in UTC, and some of its commands do not say so."""
+    return int(datetime.fromisoformat(stamp[:19] + "+00:00").timestamp())
+
+
 def _rows(output: str) -> list[list[str]]:
-    return [line.strip().split("|") for line in output.splitlines()]
+    return [[cell.strip() for cell in line.split("|")] for line in output.splitlines()]

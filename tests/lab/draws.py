@@ -1,5 +1,6 @@
 """Seeded random numbers for the programs that fill a lab."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -31,3 +32,20 @@ class Draws:
     def maybe(self, probability: float, item: Item) -> list[Item]:
         """A list of the item, or an empty one."""
         return [item] if self.chance(probability) else []
+
+    def weighted(self, items: Sequence[tuple[int, Item]]) -> Item:
+        """Each item comes after its weight."""
+        return self.pick([item for weight, item in items for _ in range(weight)])
+
+    def fill(self, pattern: str) -> str:
+        """Makes each choice of a pattern such as `-N{1|2} -c{4|8}`."""
+        return re.sub(r"\{(.*?)\}", lambda choice: self.pick(choice[1].split("|")), pattern)
+
+
+def draws_of(seed: int, stream: int = 0) -> Draws:
+    """A seed has several streams, so that the draws for one purpose do not move another's."""
+    draw = Draws((seed * 7919 + stream * 15_485_863) % (MODULUS - 1) + 1)
+    # The first draws of neighbouring seeds are alike.
+    for _ in range(8):
+        draw.uniform()
+    return draw

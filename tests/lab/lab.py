@@ -1,4 +1,4 @@
-"""Drives the private Slurm 22.05 cluster of slurm-lab.sh from Python."""
+"""Drives the private Slurm cluster of slurm-lab.sh from Python."""
 
 import os
 import re
@@ -15,20 +15,23 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 SCRIPT = Path(__file__).resolve().with_name("slurm-lab.sh")
-PROTOCOL_OF_22_05 = 38 << 8
+PROTOCOLS = {"22.05": 38 << 8, "24.11": 42 << 8}
+"""The version that each release writes at the head of its state files."""
 
 
 class LabError(Exception):
     """The lab cannot be used, or one of its commands has failed."""
 
 
-def wait_for(what: str, poll: Callable[[], Result | None], seconds: float = 120) -> Result:
+def wait_for(
+    what: str, poll: Callable[[], Result | None], seconds: float = 120, pause: float = 0.5
+) -> Result:
     """Returns the first result of `poll` that is neither None nor false."""
     deadline = time.monotonic() + seconds
     while not (result := poll()):
         if time.monotonic() > deadline:
             raise LabError(f"waited {seconds} s in vain for {what}")
-        time.sleep(0.5)
+        time.sleep(pause)
     return result
 
 
@@ -38,7 +41,9 @@ class Lab:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         exports = re.findall(r"^export (\w+)=(.*)$", (folder / "etc/env").read_text(), re.MULTILINE)
-        self._environment = os.environ | dict(exports) | {"LC_ALL": "C"}
+        settings = {name: os.path.expandvars(value) for name, value in exports}
+        self._environment = os.environ | settings | {"LC_ALL": "C"}
+        self.release = _release_in(self.run("sacctmgr", "--version"))
 
     def start(self) -> None:
         """Starts every daemon that is not running."""
@@ -66,7 +71,7 @@ class Lab:
 
     def write_usage(self, usage_by_association: Mapping[int, float]) -> None:
         """Writes the state file that the controller starts from, as no command can set usage."""
-        state = bytearray(struct.pack(">HQ", PROTOCOL_OF_22_05, int(time.time())))
+        state = bytearray(struct.pack(">HQ", PROTOCOLS[self.release], int(time.time())))
         for association, usage in usage_by_association.items():
             digits = b"%.0f\0" % usage
             # The two zeros say that there is no usage by TRES, and no wall time.
@@ -112,13 +117,25 @@ def new_lab(port: int, conf: Iterable[str], options: Iterable[str]) -> Iterator[
         try:
             flags = ["--port", str(port), "--conf", str(conf_file), "--database-only", *options]
             _manage("up", folder, *flags)
-            lab = Lab(folder)
-            if " 22.05." not in lab.run("sacctmgr", "--version"):
-                raise LabError("this writes the state of Slurm 22.05, but another is installed")
-            yield lab
+            yield Lab(folder)
         finally:
             if (folder / "etc/created").exists():
                 _manage("down", folder)
+
+
+def installed_release(prefix: Path | None) -> str:
+    """Of the Slurm that build-slurm put under `prefix`, or else of Debian's."""
+    daemon = prefix / "sbin/slurmctld" if prefix else Path("/usr/sbin/slurmctld-wlm")
+    if not daemon.exists():
+        raise LabError(f"there is no {daemon}; run scripts/install-packages lab, or build-slurm")
+    return _release_in(subprocess.check_output([daemon, "-V"], text=True))
+
+
+def _release_in(version: str) -> str:
+    for release in PROTOCOLS:
+        if f" {release}." in version:
+            return release
+    raise LabError(f"the lab runs Slurm {' or '.join(PROTOCOLS)}, and not {version.strip()}")
 
 
 def _manage(action: str, folder: Path, *arguments: str) -> None:

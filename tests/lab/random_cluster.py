@@ -1,281 +1,341 @@
-"""Makes up the settings, accounts and jobs that a seed gives to a real controller.
+"""Makes up the nodes, settings and accounts that a seed gives to a real controller."""
 
-They ask for nothing that docs/slurm.md lists as not modelled. docs/validation.md names seeds, and
-one draw more or less here changes the cluster of every seed.
-"""
-
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from draws import MODULUS, Draws
+from cluster import Cluster, NodeGroup
+from draws import Draws
 
-QOS_COUNT = 3
+QOS_NAMES = ("q1", "q2", "q3")
+GPU_TYPES = ("a100", "v100")
 
 
 @dataclass(frozen=True)
-class NodeGroup:
-    first: int
-    count: int
+class Hardware:
+    """What a user who writes a job knows of a group of nodes."""
+
+    group: NodeGroup
+    feature: str
+    sockets: int
+    cores: int
+    """On each socket."""
+
     cpus: int
     memory_mib: int
     gpus: int
-    feature: str
-    settings: list[str]
-    """More words for its line in slurm.conf."""
+    gpu_type: str
 
 
 @dataclass(frozen=True)
-class Job:
-    user: str
-    options: list[str]
-    """For sbatch."""
+class Partition:
+    name: str
+    first: int
+    last: int
 
 
 @dataclass
-class Cluster:
-    node_groups: list[NodeGroup] = field(default_factory=list)
-    users: list[str] = field(default_factory=list)
-    slurm_conf: list[str] = field(default_factory=list)
-    topology_conf: list[str] = field(default_factory=list)
-    sacctmgr_commands: list[str] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)
-
-    @property
-    def nodes(self) -> int:
-        return sum(group.count for group in self.node_groups)
+class RandomCluster(Cluster):
+    hardware: list[Hardware] = field(default_factory=list)
+    partitions: list[Partition] = field(default_factory=list)
+    associations: list[tuple[str, str]] = field(default_factory=list)
+    """The user and the account of each that can submit."""
 
 
-def random_cluster(seed: int) -> Cluster:
-    draw, cluster = _draws_of(seed), Cluster()
-    is_linear = draw.chance(0.3)
-    _add_nodes(draw, cluster, is_linear)
-    if draw.chance(0.2):
-        _add_topology(draw, cluster)
-    partition_sizes = _add_partitions(draw, cluster)
-    has_fair_tree = not draw.chance(0.3)
-    weighs_size = _add_priority_weights(draw, cluster, has_fair_tree)
-    _add_priority_flags(draw, cluster, has_fair_tree)
-    _add_scheduling(draw, cluster, is_linear)
-    _add_qos(draw, cluster, has_fair_tree)
-    associations = _add_tree(draw, cluster)
-    for _ in range(draw.between(50, 80)):
-        cluster.jobs.append(_job(draw, cluster, partition_sizes, associations, weighs_size))
+def random_cluster(draw: Draws, seed: int, features: frozenset[str]) -> RandomCluster:
+    cluster = RandomCluster(seed, features)
+    for add in (
+        _add_nodes,
+        _add_topology,
+        _add_selection,
+        _add_qos,
+        _add_tree,
+        _add_partitions,
+        _add_priority,
+        _add_scheduling,
+    ):
+        add(draw, cluster)
     return cluster
 
 
-def random_usage(seed: int, associations: Iterable[int]) -> dict[int, float]:
-    """Some users are idle and some have equal usage, which makes ties."""
-    draw = _draws_of(seed)
-    return {
-        association: 100_000 if draw.chance(0.3) else 10 ** (3 + 5 * draw.uniform())
-        for association in associations
-        if draw.chance(0.75)
-    }
+def _add_nodes(draw: Draws, cluster: RandomCluster) -> None:
+    groups = draw.between(2, 3) if cluster.has("gpus") else draw.between(1, 3)
+    for index in range(groups):
+        has_gpus = cluster.has("gpus") and (index == groups - 1 or (index > 0 and draw.chance(0.6)))
+        count = draw.between(2, 3) if has_gpus else draw.between(2 + 2 // groups, 12 // groups)
+        hardware = _hardware(draw, cluster, count, has_gpus)
+        cluster.hardware.append(hardware)
+        cluster.node_groups.append(hardware.group)
 
-
-def _draws_of(seed: int) -> Draws:
-    draw = Draws(seed * 7919 % (MODULUS - 1) + 1)
-    # The first draws of neighbouring seeds are alike.
-    for _ in range(8):
-        draw.uniform()
-    return draw
-
-
-def _add_nodes(draw: Draws, cluster: Cluster, is_linear: bool) -> None:
-    groups = draw.pick([1, 1, 2, 3])
-    for group in range(1, groups + 1):
-        count = draw.between(2, 14 if groups == 1 else 6)
-        cpus = draw.pick([4, 8, 8, 16])
-        gpus = 4 if group > 1 and not is_linear and draw.chance(0.3) else 0
-        memory_mib = cpus * draw.pick([2000, 4000])
-        settings = draw.maybe(0.3, f"Weight={draw.between(1, 3)}")
-        cluster.node_groups.append(
-            NodeGroup(cluster.nodes + 1, count, cpus, memory_mib, gpus, f"f{group}", settings)
-        )
-
-
-def _add_topology(draw: Draws, cluster: Cluster) -> None:
-    cluster.slurm_conf.append("TopologyPlugin=topology/tree")
-    width = draw.between(2, 4)
-    leaves = [
-        f"SwitchName=s{leaf} Nodes=n[{first}-{min(first + width - 1, cluster.nodes)}]"
-        for leaf, first in enumerate(range(1, cluster.nodes + 1, width), start=1)
+    others = {"shards": "shard", "mps": "mps", "count-only-gres": "scratch"}
+    names = ["gpu", *(name for feature, name in others.items() if cluster.has(feature))]
+    typed = sorted({f"gpu:{each.gpu_type}" for each in cluster.hardware if each.gpu_type})
+    tracked = names + (typed if draw.chance(0.7) else [])
+    cluster.slurm_conf += [
+        "GresTypes=" + ",".join(names),
+        "AccountingStorageTRES=" + ",".join(f"gres/{name}" for name in tracked),
     ]
-    cluster.topology_conf = [*leaves, f"SwitchName=top Switches=s[1-{len(leaves)}]"]
 
 
-def _add_partitions(draw: Draws, cluster: Cluster) -> list[int]:
-    """Returns the number of nodes in each. The first has them all."""
-    sizes = []
-    for partition in range(1, draw.between(1, 3) + 1):
-        first = 1 if partition == 1 else draw.between(1, cluster.nodes - 1)
-        last = cluster.nodes if partition == 1 else draw.between(first + 1, cluster.nodes)
-        words = [
-            f"PartitionName=p{partition} Nodes=n[{first}-{last}]",
-            f"MaxTime={draw.pick(['600', '1-0', '7-0'])}",
-            f"PriorityJobFactor={draw.between(1, 20)}",
-            *draw.maybe(0.25, f"PriorityTier={draw.between(1, 3)}"),
-            *draw.maybe(0.3, "TRESBillingWeights=CPU=1.5,Mem=0.25G"),
-            *draw.maybe(0.15, f"QOS=q{draw.between(1, QOS_COUNT)}"),
-            *(["Default=YES"] if partition == 1 else []),
+def _hardware(draw: Draws, cluster: RandomCluster, count: int, has_gpus: bool) -> Hardware:
+    is_first = not cluster.node_groups
+    sockets = draw.pick([2, 2, 2, 2, 2, 4]) if cluster.has("sockets") else 1
+    cores = draw.pick([4, 6, 8] if sockets > 1 else [4, 8, 8, 16])
+    threads = 2 if cluster.has("threads") and (is_first or draw.chance(0.65)) else 1
+    cpus = sockets * cores * (1 if cluster.has("cpus-count-cores") else threads)
+    memory_mib = cpus * draw.pick([2000, 4000, 4000, 8000])
+    feature = f"f{len(cluster.node_groups) + 1}"
+    words = [
+        f"CPUs={cpus} Sockets={sockets} CoresPerSocket={cores} ThreadsPerCore={threads}",
+        f"RealMemory={memory_mib} Features={feature},{draw.pick(['old', 'new'])}",
+    ]
+    if cluster.has("weights"):
+        words.append(f"Weight={draw.between(1, 3) + 10 * has_gpus}")
+    if cluster.has("memory-spec") and (is_first or draw.chance(0.7)):
+        words.append(draw.fill("MemSpecLimit={1000|2048}"))
+    if cluster.has("core-spec") and (is_first or draw.chance(0.7)):
+        words.append(draw.fill("{CoreSpecCount=1|CoreSpecCount=2|CpuSpecList=0-1}"))
+
+    gpus = draw.pick([2, 4, 4, 8] if sockets < 4 else [4, 8]) if has_gpus else 0
+    earlier = sum(each.gpus > 0 for each in cluster.hardware)
+    gpu_type = GPU_TYPES[earlier] if has_gpus and cluster.has("gpu-types") else ""
+    gres, lines = _gpus(draw, cluster, gpus, gpu_type, sockets, cores) if gpus else ([], [])
+    if gpus and cluster.has("restricted-cores"):
+        words.append(f"RestrictedCoresPerGPU={2 if 2 * gpus < sockets * cores else 1}")
+    if cluster.has("count-only-gres") and (is_first or draw.chance(0.5)):
+        amount = draw.pick([100, 400])
+        gres.append(f"scratch:{amount}")
+        lines.append(f"Name=scratch Count={amount} Flags=CountOnly")
+    if gres:
+        words.append("Gres=" + ",".join(gres))
+    group = NodeGroup(cluster.nodes + 1, cluster.nodes + count, " ".join(words), lines)
+    return Hardware(group, feature, sockets, cores, cpus, memory_mib, gpus, gpu_type)
+
+
+def _gpus(
+    draw: Draws, cluster: RandomCluster, gpus: int, gpu_type: str, sockets: int, cores: int
+) -> tuple[list[str], list[str]]:
+    """Returns the items of the nodes' `Gres`, and their lines of gres.conf."""
+    name = f"Name=gpu Type={gpu_type}" if gpu_type else "Name=gpu"
+    lines = [f"{name} File=gpu[0-{gpus - 1}]"]
+    if cluster.has("gpu-sockets"):
+        # On some machines all the GPUs hang on the first socket.
+        each = gpus if draw.chance(0.15) and gpus <= cores else gpus // sockets
+        lines = [
+            f"{name} File=gpu[{first}-{first + each - 1}] "
+            f"Cores={socket * cores}-{(socket + 1) * cores - 1}"
+            for socket, first in enumerate(range(0, gpus, each))
         ]
-        cluster.slurm_conf.append(" ".join(words))
-        sizes.append(last - first + 1)
-    return sizes
+    gres = [f"gpu:{gpu_type}:{gpus}" if gpu_type else f"gpu:{gpus}"]
+    for feature, shared, for_each in (("shards", "shard", 4), ("mps", "mps", 100)):
+        if cluster.has(feature):
+            gres.append(f"{shared}:{for_each * gpus}")
+            lines.append(f"Name={shared} Count={for_each * gpus}")
+    return gres, lines
 
 
-def _add_priority_weights(draw: Draws, cluster: Cluster, has_fair_tree: bool) -> bool:
-    """Returns whether a job's size counts."""
+def _add_topology(draw: Draws, cluster: RandomCluster) -> None:
+    def runs(width: int) -> list[str]:
+        firsts = range(1, cluster.nodes + 1, width)
+        return [f"Nodes=n[{first}-{min(first + width - 1, cluster.nodes)}]" for first in firsts]
+
+    if cluster.has("tree"):
+        leaves = runs(draw.between(2, 4))
+        lines = [f"SwitchName=s{leaf} {nodes}" for leaf, nodes in enumerate(leaves, start=1)]
+        if len(leaves) >= 4 and draw.chance(0.5):
+            lines += ["SwitchName=m1 Switches=s[1-2]", f"SwitchName=m2 Switches=s[3-{len(leaves)}]"]
+            lines.append("SwitchName=top Switches=m[1-2]")
+        else:
+            lines.append(f"SwitchName=top Switches=s[1-{len(leaves)}]")
+        cluster.slurm_conf.append("TopologyPlugin=topology/tree")
+        cluster.topology_conf = lines
+    elif cluster.has("blocks"):
+        width = draw.pick([2, 4]) if cluster.nodes >= 8 else 2
+        lines = [f"BlockName=b{block} {nodes}" for block, nodes in enumerate(runs(width), start=1)]
+        sizes = [width, *draw.maybe(0.5, 2 * width)]
+        cluster.slurm_conf.append("TopologyPlugin=topology/block")
+        cluster.topology_conf = [*lines, "BlockSizes=" + ",".join(map(str, sizes))]
+
+
+def _add_selection(draw: Draws, cluster: RandomCluster) -> None:
+    memory = "" if cluster.has("no-memory") else "_Memory"
+    if cluster.has("linear"):
+        # Without the line, the lab's own would hold, and not the plugin's default.
+        parameters = ["CR_Memory" if memory else "CR_ONE_TASK_PER_CORE"]
+    elif cluster.has("cr-cpu"):
+        parameters = [f"CR_CPU{memory}"]
+    else:
+        parameters = [f"CR_{'Socket' if cluster.has('cr-socket') else 'Core'}{memory}"]
+    flags = {"lln": "CR_LLN", "one-task-per-core": "CR_ONE_TASK_PER_CORE"}
+    parameters += [flag for feature, flag in flags.items() if cluster.has(feature)]
     cluster.slurm_conf += [
-        "PriorityUsageResetPeriod=NONE",
-        f"PriorityDecayHalfLife={draw.pick(['0', '1-0', '7-0']) if has_fair_tree else 0}",
-        f"PriorityMaxAge={draw.pick(['60', '1-0', '7-0'])}",
-        f"PriorityWeightFairshare={draw.pick([1000, 100_000, 5_000_000])}",
-    ]
-    choices = [0, 100, 1000, 10_000, 123_457, 1_000_000]
-    weights = {factor: draw.pick(choices) for factor in ("Age", "Assoc", "Partition", "QOS")}
-    if draw.chance(0.5):
-        weights["JobSize"] = draw.pick(choices)
-    cluster.slurm_conf += [
-        *(f"PriorityWeight{factor}={weight}" for factor, weight in weights.items()),
-        *draw.maybe(0.4, f"PriorityWeightTRES=CPU={draw.between(1, 5000)},Mem=1000,GRES/gpu=3000"),
-        *draw.maybe(0.2, "PriorityFavorSmall=YES"),
-        *draw.maybe(0.2, "FairShareDampeningFactor=3"),
-    ]
-    return weights.get("JobSize", 0) > 0
-
-
-def _add_priority_flags(draw: Draws, cluster: Cluster, has_fair_tree: bool) -> None:
-    flags = [] if has_fair_tree else [draw.pick(["NO_FAIR_TREE", "DEPTH_OBLIVIOUS"])]
-    for flag in ("SMALL_RELATIVE_TO_TIME", "ACCRUE_ALWAYS", "MAX_TRES"):
-        flags += draw.maybe(0.2, flag)
-    if draw.chance(0.25):
-        flags.append("NO_NORMAL_" + draw.pick(["ASSOC", "PART", "QOS", "TRES", "ALL"]))
-    if flags:
-        cluster.slurm_conf.append("PriorityFlags=" + ",".join(flags))
-
-
-def _add_scheduling(draw: Draws, cluster: Cluster, is_linear: bool) -> None:
-    shared = ["CR_Core_Memory", "CR_CPU_Memory", "CR_Core_Memory,CR_LLN", "CR_Core"]
-    resources = "CR_Memory" if is_linear else draw.pick(shared)
-    parameters = [
-        "bf_interval=4,bf_max_time=60,sched_interval=4",
-        *draw.maybe(0.5, f"bf_window={draw.pick([240, 2880, 10080])}"),
-        *draw.maybe(0.4, f"bf_resolution={draw.pick([30, 300, 600])}"),
-        *draw.maybe(0.15, f"bf_max_job_test={draw.between(10, 30)}"),
-        *draw.maybe(0.15, f"bf_max_job_user={draw.between(2, 6)}"),
-        *draw.maybe(0.1, f"bf_max_job_part={draw.between(5, 20)}"),
-        *draw.maybe(0.1, f"bf_job_part_count_reserve={draw.between(3, 10)}"),
-        *draw.maybe(0.15, "bf_one_resv_per_job"),
-        *draw.maybe(0.1, "pack_serial_at_end"),
-    ]
-    cluster.slurm_conf += [
-        f"SelectType=select/{'linear' if is_linear else 'cons_tres'}",
-        f"SelectTypeParameters={resources}",
-        "Licenses=solver:3",
-        "DebugFlags=Backfill",
-        "SlurmctldDebug=verbose",
-        "SchedulerParameters=" + ",".join(parameters),
+        f"SelectType=select/{'linear' if cluster.has('linear') else 'cons_tres'}",
+        "SelectTypeParameters=" + ",".join(parameters),
+        draw.fill("DefMemPerCPU={1000|1000|1800}"),
     ]
 
 
-def _add_qos(draw: Draws, cluster: Cluster, has_fair_tree: bool) -> None:
+def _add_qos(draw: Draws, cluster: RandomCluster) -> None:
     # Without Fair Tree, Slurm mixes the usage before a pass with that after it, and a capture has
     # only the latter. So no job of such a cluster is charged.
-    if not has_fair_tree:
-        cluster.sacctmgr_commands.append("modify qos normal set UsageFactor=0")
-    names = [f"q{qos}" for qos in range(1, QOS_COUNT + 1)]
-    for name in names:
-        words = [
-            f"add qos {name} Priority={draw.between(0, 100)}",
-            f"UsageFactor={draw.pick([0, 0.5, 1, 1, 1, 2]) if has_fair_tree else 0}",
-            *draw.maybe(0.2, f"MaxJobsPerUser={draw.between(1, 3)}"),
-            *draw.maybe(0.2, f"MaxTRESPerUser=cpu={draw.between(8, 40)}"),
+    is_free = cluster.has("classic-fairshare")
+    if is_free:
+        cluster.accounts.append("modify qos normal set UsageFactor=0")
+    if not (cluster.has("limits") or cluster.has("accounts")):
+        return
+    gpus = ["gres/gpu"]
+    gpus += [f"gres/gpu:{GPU_TYPES[0]}"] * (f"gpu:{GPU_TYPES[0]}" in "".join(cluster.slurm_conf))
+    for name in QOS_NAMES:
+        factor = 0 if is_free else draw.pick([0, 0.5, 1, 1, 1, 2])
+        cluster.accounts.append(
+            f"add qos {name} Priority={draw.between(0, 100)} UsageFactor={factor}"
+        )
+        limits = [
+            *draw.maybe(0.25, f"MaxJobsPerUser={draw.between(1, 3)}"),
+            *draw.maybe(0.3, f"MaxTRESPerUser=cpu={draw.between(16, 64)}"),
             *draw.maybe(0.15, f"GrpTRES=node={draw.between(2, 8)}"),
-            *draw.maybe(0.15, f"MaxWall={draw.between(120, 500)}"),
-            *draw.maybe(0.15, f"Flags={draw.pick(['NoReserve', 'DenyOnLimit', 'OverPartQOS'])}"),
+            *draw.maybe(0.15, f"MaxWall={draw.between(240, 500)}"),
+            *draw.maybe(0.15, draw.fill("Flags={NoReserve|DenyOnLimit|OverPartQOS}")),
+            *draw.maybe(
+                0.5 * cluster.has("gpus"), f"MaxTRESPA={draw.pick(gpus)}={draw.between(1, 4)}"
+            ),
         ]
-        cluster.sacctmgr_commands.append(" ".join(words))
-    cluster.sacctmgr_commands.append("modify account root set QOS=normal," + ",".join(names))
+        if limits and cluster.has("limits"):
+            cluster.limits.append(f"modify qos {name} set {' '.join(limits)}")
+    cluster.accounts.append("modify account root set QOS=normal," + ",".join(QOS_NAMES))
 
 
-def _add_tree(draw: Draws, cluster: Cluster) -> list[tuple[str, str]]:
-    """Returns the user and the account of each association that can submit."""
+def _add_tree(draw: Draws, cluster: RandomCluster) -> None:
+    is_large, is_limited = cluster.has("accounts"), cluster.has("limits")
 
     def add(association: str) -> None:
         words = [
-            f"add {association} Fairshare={draw.pick([0, 'parent', 1, 1, 1, 2, 10, 10, 37, 500])}",
+            draw.fill(f"add {association} Fairshare={{0|parent|1|1|1|2|10|10|37|500}}"),
             *draw.maybe(0.3, f"Priority={draw.between(1, 50)}"),
-            *draw.maybe(0.08, f"MaxJobs={draw.between(1, 3)}"),
-            *draw.maybe(0.04, f"GrpJobs={draw.between(2, 6)}"),
-            *draw.maybe(0.06, f"GrpTRES=cpu={draw.between(8, 48)}"),
+            *draw.maybe(0.08 * is_limited, f"MaxJobs={draw.between(1, 3)}"),
+            *draw.maybe(0.04 * is_limited, f"GrpJobs={draw.between(2, 6)}"),
+            *draw.maybe(0.08 * is_limited, f"GrpTRES=cpu={draw.between(24, 96)}"),
         ]
-        cluster.sacctmgr_commands.append(" ".join(words))
+        cluster.accounts.append(" ".join(words))
 
-    accounts = draw.between(2, 10)
+    accounts = draw.between(3, 7) if is_large else 2
     for account in range(1, accounts + 1):
         parent = "root" if account == 1 or draw.chance(0.35) else f"a{draw.between(1, account - 1)}"
         add(f"account a{account} Parent={parent}")
-
-    associations = []
-    cluster.users = [f"u{user}" for user in range(draw.between(4, 12), 0, -1)]
+    cluster.users = [f"u{user}" for user in range(draw.between(4, 10) if is_large else 3, 0, -1)]
     for user in cluster.users:
         account = draw.between(1, accounts)
-        for _ in range(draw.between(1, 2)):
+        for _ in range(2 if is_large and draw.chance(0.3) else 1):
             account = account % accounts + 1
             add(f"user {user} Account=a{account}")
-            associations.append((user, f"a{account}"))
-    return associations
+            cluster.associations.append((user, f"a{account}"))
 
 
-def _job_shape(draw: Draws, cluster: Cluster, most_nodes: int, weighs_size: bool) -> list[str]:
-    cpus = min(group.cpus for group in cluster.node_groups)
-    nodes = 1 if draw.chance(0.45) else draw.between(1, min(most_nodes, 6))
-    luck = draw.uniform()
-    if luck < 0.3:
-        return [f"--ntasks={draw.between(1, nodes * cpus)}"]
-    if luck < 0.4:
-        return [f"--ntasks={nodes}", f"--cpus-per-task={draw.between(2, 4)}"]
-    # No output has the size that Slurm gives a job that is exclusive or asks for a range of nodes.
-    if luck < 0.5 and not weighs_size:
-        return [f"--nodes={nodes}-{nodes + draw.between(1, 2)}"]
-    if luck < 0.7 and not weighs_size:
-        return [f"--nodes={nodes}", "--exclusive"]
-    return [f"--nodes={nodes}", f"--ntasks-per-node={draw.between(1, cpus)}"]
+def _add_partitions(draw: Draws, cluster: RandomCluster) -> None:
+    """The first has all the nodes. Each other has a group of them, or some run of them."""
+    cluster.partitions = [Partition("p1", 1, cluster.nodes)]
+    if cluster.has("partitions"):
+        spans = [(group.first, group.last) for group in reversed(cluster.node_groups)]
+        if len(spans) == 1 or draw.chance(0.4):
+            first = draw.between(1, cluster.nodes - 1)
+            spans.append((first, draw.between(first + 1, cluster.nodes)))
+        cluster.partitions += [Partition(f"p{n}", *span) for n, span in enumerate(spans, start=2)]
+    if cluster.has("preemption"):
+        cluster.slurm_conf += ["PreemptType=preempt/partition_prio"]
+        cluster.slurm_conf += [draw.fill("PreemptMode={REQUEUE|CANCEL}")]
+    special = draw.pick(cluster.partitions)
+    for partition in cluster.partitions:
+        words = [
+            f"PartitionName={partition.name} Nodes=n[{partition.first}-{partition.last}]",
+            draw.fill("MaxTime={600|1-0|7-0}"),
+            f"PriorityJobFactor={draw.between(1, 20)}",
+            *_partition_rules(draw, cluster, partition.name == "p1", partition == special),
+        ]
+        cluster.slurm_conf.append(" ".join(words))
 
 
-def _job_constraint(draw: Draws, cluster: Cluster) -> list[str]:
-    # A trial of a job with GPUs changes the weights of their nodes for the next trial, so the other
-    # jobs keep to the first group, which has none.
-    if any(group.gpus for group in cluster.node_groups):
-        return [f"--gres=gpu:{draw.between(1, 4)}" if draw.chance(0.5) else "--constraint=f1"]
-    return draw.maybe(0.08, f"--constraint={draw.pick(cluster.node_groups).feature}")
+def _partition_rules(
+    draw: Draws, cluster: RandomCluster, is_first: bool, is_special: bool
+) -> list[str]:
+    """The special partition has each of the seed's rules, and the others have some."""
 
+    def rule(feature: str, pattern: str, rate: float = 0.4) -> list[str]:
+        applies = cluster.has(feature) and (is_special or draw.chance(rate))
+        return [draw.fill(pattern)] if applies else []
 
-def _job(
-    draw: Draws,
-    cluster: Cluster,
-    partition_sizes: list[int],
-    associations: list[tuple[str, str]],
-    weighs_size: bool,
-) -> Job:
-    partition = draw.between(1, len(partition_sizes))
-    user, account = draw.pick(associations)
-    partitions = [f"p{partition}", *draw.maybe(0.2 if partition > 1 else 0, "p1")]
-    memory = ["--mem=3000", "--mem=7000", "--mem-per-cpu=500", "--mem-per-cpu=2000"]
-    options = [
-        f"--account={account}",
-        "--partition=" + ",".join(partitions),
-        *_job_shape(draw, cluster, partition_sizes[partition - 1], weighs_size),
-        f"--time={draw.pick([30, 60, 120, 240]) if draw.chance(0.5) else draw.between(20, 560)}",
-        *draw.maybe(0.4, f"--qos=q{draw.between(1, QOS_COUNT)}"),
-        *draw.maybe(0.2, draw.pick(memory)),
-        *_job_constraint(draw, cluster),
-        *draw.maybe(0.04, f"--exclude=n{draw.between(1, cluster.nodes)}"),
-        *draw.maybe(0.04, f"--licenses=solver:{draw.between(1, 3)}"),
-        *draw.maybe(0.1, f"--nice={draw.between(1, 3000)}"),
-        *draw.maybe(0.03, "--time-min=15"),
+    words = [
+        *rule("tres-factor", "TRESBillingWeights=CPU=1.5,Mem=0.25G"),
+        *rule("oversubscribe", "OverSubscribe={EXCLUSIVE|EXCLUSIVE|YES:2|FORCE:1|FORCE:2}", 0.2),
+        *rule("exclusive-user", "ExclusiveUser={YES|NO}", 0.2),
+        *rule("memory-limits", "{MaxMemPerCPU=2000|MaxMemPerCPU=4000|DefMemPerNode=6000}"),
+        *rule(
+            "gpu-defaults",
+            "{DefCpuPerGPU=2|DefMemPerGPU=4000|DefCpuPerGPU=3 DefMemPerGPU=3000}",
+            0.8,
+        ),
+        *draw.maybe(0.2 * cluster.has("limits"), f"QOS={draw.pick(QOS_NAMES)}"),
     ]
-    if draw.chance(0.06):
-        options.append(draw.pick(["--hold", "--begin=now+2hours", "--dependency=afterany:1"]))
-    return Job(user, options)
+    if is_first:
+        return ["Default=YES", *words]
+    if cluster.has("preemption"):
+        words += [draw.fill("PriorityTier={2|2|3} PreemptMode=OFF")]
+    else:
+        words += rule("tiers", "PriorityTier={2|3}")
+    return words + rule("allow-lists", "{AllowGroups=labstaff|AllowAccounts=a1|DenyAccounts=a2}")
+
+
+def _add_priority(draw: Draws, cluster: RandomCluster) -> None:
+    is_classic = cluster.has("classic-fairshare")
+    lines = [
+        "PriorityUsageResetPeriod=NONE",
+        "PriorityDecayHalfLife=" + ("0" if is_classic else "{0|1-0|7-0}"),
+        "PriorityMaxAge={1-0|7-0|7-0}",
+        "PriorityWeightFairshare={1000|100000|100000|5000000}",
+        *(
+            f"PriorityWeight{factor}={{0|100|1000|10000|123457}}"
+            for factor in ("Age", "Assoc", "Partition", "QOS")
+        ),
+    ]
+    if cluster.has("size-factor"):
+        lines += ["PriorityWeightJobSize={1000|10000|123457}"]
+        lines += draw.maybe(0.15, "PriorityFavorSmall=YES")
+    if cluster.has("tres-factor"):
+        lines += [f"PriorityWeightTRES=CPU={draw.between(1, 5000)},Mem=1000,GRES/gpu=3000"]
+    flags = ["{NO_FAIR_TREE|DEPTH_OBLIVIOUS}"] if is_classic else []
+    lines += draw.maybe(0.3 * is_classic, "FairShareDampeningFactor=3")
+    if cluster.has("priority-flags"):
+        normal = "NO_NORMAL_{ASSOC|PART|QOS|TRES|ALL}"
+        for flag in ("SMALL_RELATIVE_TO_TIME", "ACCRUE_ALWAYS", "MAX_TRES", normal):
+            flags += draw.maybe(0.35, flag)
+    if flags:
+        lines.append("PriorityFlags=" + ",".join(flags))
+    cluster.slurm_conf += map(draw.fill, lines)
+
+
+def _add_scheduling(draw: Draws, cluster: RandomCluster) -> None:
+    # Only with bf_continue does a cycle wipe the plans of the one before.
+    parameters = [
+        "bf_continue,bf_interval=5,bf_max_time=60,sched_interval=20,batch_sched_delay=0",
+        *draw.maybe(0.7, "bf_window={2880|10080|10080|240}"),
+        *draw.maybe(0.4, "bf_resolution={30|300|600}"),
+    ]
+    if cluster.has("backfill-caps"):
+        parameters += [
+            *draw.maybe(0.3, f"bf_max_job_test={draw.between(10, 30)}"),
+            *draw.maybe(0.5, f"bf_max_job_user={draw.between(2, 6)}"),
+            *draw.maybe(0.2, f"bf_max_job_part={draw.between(5, 20)}"),
+            *draw.maybe(0.15, f"bf_job_part_count_reserve={draw.between(3, 10)}"),
+            *draw.maybe(0.25, "bf_one_resv_per_job"),
+            *draw.maybe(0.15, "pack_serial_at_end"),
+        ]
+    flags = {"running-job-reserve": "bf_running_job_reserve", "backfill-licenses": "bf_licenses"}
+    parameters += [flag for feature, flag in flags.items() if cluster.has(feature)]
+    lines = {
+        "licenses": "Licenses=solver:3",
+        "kill-invalid-depend": "DependencyParameters=kill_invalid_depend",
+        "job-caps": "MaxArraySize=4",
+    }
+    cluster.slurm_conf += [
+        "MinJobAge=5",
+        "KillWait=5",
+        draw.fill("SchedulerParameters=" + ",".join(parameters)),
+        *(line for feature, line in lines.items() if cluster.has(feature)),
+    ]

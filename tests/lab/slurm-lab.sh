@@ -14,6 +14,7 @@ Options of `up` that apply when DIR is created:
   --nodes COUNT:CPUS:MEM_MB[:GPUS]  add a group of fake nodes, repeatable (default 4:8:16000)
   --user NAME      add a user who exists only inside the lab, repeatable
   --port P         first TCP port; the lab uses P..P+3 and one more per node (default 17000)
+  --prefix DIR     run the Slurm that build-slurm put there, and not Debian's 22.05
   --conf FILE      slurm.conf lines; each replaces the default with the same key
   --one-slurmd     one slurmd answers for all nodes, so that there can be thousands. They can be
                    allocated but cannot run jobs. Never reconfigure such a lab
@@ -48,6 +49,10 @@ export NSS_WRAPPER_HOSTS=$dir/etc/hosts
 export NSS_WRAPPER_HOSTNAME=localhost
 export TZ=UTC
 CONF
+  if [[ -n $prefix ]]; then
+    echo "export PATH=$prefix/bin:$prefix/sbin:\$PATH" >>"$dir/etc/env"
+    echo CgroupPlugin=disabled >"$dir/etc/cgroup.conf"
+  fi
 }
 
 write_database_config() {
@@ -165,7 +170,11 @@ node_lines() {
 link_daemons() {
   local daemon
   for daemon in slurmctld slurmd slurmstepd; do
-    ln -s "/usr/sbin/$daemon-wlm" "$dir/bin/$daemon"
+    if [[ -n $prefix ]]; then
+      ln -s "$prefix/sbin/$daemon" "$dir/bin/$daemon"
+    else
+      ln -s "/usr/sbin/$daemon-wlm" "$dir/bin/$daemon"
+    fi
   done
 }
 
@@ -242,6 +251,7 @@ nodes_registered() { local s; s=$(sinfo -h -o %t) && ! grep -E 'unk|\*' <<<"$s";
 
 cmd_up() {
   local node_groups=() users=() port=17000 extra_conf=/dev/null one_slurmd=0 database_only=0 node
+  local prefix=
   while (($#)); do
     case $1 in
       --nodes)
@@ -250,6 +260,7 @@ cmd_up() {
       --user) [[ ${2:-} =~ ^[a-z][a-z0-9_-]*$ ]] || usage; users+=("$2"); shift ;;
       --port) [[ ${2:-} =~ ^[0-9]+$ ]] || usage; port=$2; shift ;;
       --conf) [[ -r ${2:-} ]] || usage; extra_conf=$2; shift ;;
+      --prefix) [[ -x ${2:-}/sbin/slurmctld ]] || usage; prefix=$(realpath "$2"); shift ;;
       --one-slurmd) one_slurmd=1 ;;
       --database-only) database_only=1 ;;
       *) usage ;;
