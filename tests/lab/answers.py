@@ -116,8 +116,10 @@ class Round:
                 continue
             job = field_of(after, "JobId")
             now = self.write_before_start(ask.site, job)
-            rows = json.loads(ask("squeue", f"--now={now}", "--json", "-j", job))
-            row = next(iter(rows), {})
+            rows = json.loads(ask("squeue", f"--now={now}", "--json"))
+            row = next((row for row in rows if row["job_id"] == job), {})
+            if row and "tres" not in row:
+                row["cpus"] = ask("squeue", f"--now={now}", "-ho%C", "-j", job).strip()
             ours = theirs = "waits"
             if row.get("state") == "RUNNING":
                 ours = f"{row['nodelist']} {_allocation(row.get('tres') or 'cpu=%s' % row['cpus'])}"

@@ -133,9 +133,10 @@ def _gpus(
 
 
 def _add_topology(draw: Draws, cluster: RandomCluster) -> None:
-    def runs(width: int) -> list[str]:
-        firsts = range(1, cluster.nodes + 1, width)
-        return [f"Nodes=n[{first}-{min(first + width - 1, cluster.nodes)}]" for first in firsts]
+    def runs(width: int, least: int = 1) -> list[str]:
+        firsts = range(1, cluster.nodes + 2 - least, width)
+        lasts = [*(first - 1 for first in firsts[1:]), cluster.nodes]
+        return [f"Nodes=n[{first}-{last}]" for first, last in zip(firsts, lasts, strict=True)]
 
     if cluster.has("tree"):
         leaves = runs(draw.between(2, 4))
@@ -149,7 +150,9 @@ def _add_topology(draw: Draws, cluster: RandomCluster) -> None:
         cluster.topology_conf = lines
     elif cluster.has("blocks"):
         width = draw.pick([2, 4]) if cluster.nodes >= 8 else 2
-        lines = [f"BlockName=b{block} {nodes}" for block, nodes in enumerate(runs(width), start=1)]
+        # No block may be smaller than the first of the sizes.
+        blocks = runs(width, least=width)
+        lines = [f"BlockName=b{block} {nodes}" for block, nodes in enumerate(blocks, start=1)]
         sizes = [width, *draw.maybe(0.5, 2 * width)]
         cluster.slurm_conf.append("TopologyPlugin=topology/block")
         cluster.topology_conf = [*lines, "BlockSizes=" + ",".join(map(str, sizes))]

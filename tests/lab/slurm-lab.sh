@@ -240,7 +240,7 @@ wait_for() {
   local name=$1 deadline=$((SECONDS + 180))
   shift
   until "$@" >/dev/null 2>&1; do
-    is_running "$name" || die "$name exited, see $dir/log/$name.log"
+    is_running "$name" || die "$name exited: $(tail -n 3 "$dir/log/$name.log")"
     ((SECONDS < deadline)) || die "$name is not ready, see $dir/log/$name.log"
     sleep 0.3
   done

@@ -66,6 +66,7 @@ class QueueListing {
     if (job.state == JobState::kRunning || job.state == JobState::kSuspended) {
       if (options_.shows_starts && options_.states.empty()) return;
       row.cpus = job.allocated[kCpuTres];
+      row.tres = job.allocated;
       row.start = job.start;
       row.nodes = job.nodes;
       if (forecast_ &&
@@ -118,7 +119,8 @@ class QueueListing {
                      started.start,
                      started.allocation.nodes,
                      node_count(started.allocation.nodes),
-                     started.tres[kCpuTres]});
+                     started.tres[kCpuTres],
+                     started.tres});
   }
 
   void sort() {

@@ -109,6 +109,17 @@ std::string squeue_cell(const SqueueRow& row, char letter, const OpenSite& open)
   }
 }
 
+/// `cpu=4,mem=8000M,gres/gpu=1`, as in Slurm's AllocTRES.
+std::string held_tres(const TresAmounts& amounts, const TresCatalog& catalog) {
+  std::string text;
+  for (const TresId tres : catalog.tracked()) {
+    if (amounts[tres] == 0) continue;
+    text += fmt::format("{}{}={}{}", text.empty() ? "" : ",", catalog.name(tres), amounts[tres],
+                        tres == kMemoryTres ? "M" : "");
+  }
+  return text;
+}
+
 std::string_view squeue_format(const SqueueOptions& options) {
   if (!options.format.empty()) return options.format;
   if (options.shows_starts) return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
@@ -158,13 +169,14 @@ std::string queue_text(std::span<const SqueueRow> rows, const OpenSite& open,
 
 Table queue_table(std::span<const SqueueRow> rows, const Site& site) {
   Table table{{"job_id", "partition", "user", "state", "reason", "priority", "start", "nodelist",
-               "account", "name", "nodes"}};
+               "account", "name", "nodes", "tres"}};
   for (const SqueueRow& row : rows) {
     table.rows.push_back({row.label, joined_names(row.partitions, site.partitions), row.job->user,
                           state_of(row).name, row.reason, std::int64_t{row.priority},
                           row.start == kNever ? Table::Cell() : epoch_seconds(row.start),
                           format_host_list(site.nodes, row.nodes), row.job->account,
-                          row.job->submission.details->name, std::int64_t{row.node_count}});
+                          row.job->submission.details->name, std::int64_t{row.node_count},
+                          held_tres(row.tres, site.tres)});
   }
   return table;
 }

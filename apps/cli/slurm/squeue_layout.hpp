@@ -23,6 +23,8 @@ struct SqueueRow {
   NodeList nodes;
   std::uint32_t node_count = 0;
   std::uint64_t cpus = 0;
+  /// What a running job holds.
+  TresAmounts tres;
 };
 
 /// The states that `--states` names, or with no name all. Throws InputError.
