@@ -31,9 +31,9 @@ DetailsId keep_details(JobTable& jobs, const SharedDetails& details) {
 }  // namespace
 
 std::string_view ending_name(Ending ending) {
-  constexpr std::array<std::string_view, 9> kNames{"COMPLETED", "FAILED",    "TIMEOUT",
-                                                   "CANCELLED", "PREEMPTED", "NODE_FAIL",
-                                                   "REQUEUED",  "REJECTED",  "PENDING"};
+  constexpr std::array<std::string_view, 10> kNames{
+      "COMPLETED", "FAILED",   "TIMEOUT",  "CANCELLED", "PREEMPTED",
+      "NODE_FAIL", "REQUEUED", "REJECTED", "PENDING",   "DEADLINE"};
   return kNames[static_cast<std::size_t>(ending)];
 }
 

@@ -27,6 +27,7 @@ enum class Ending : std::uint8_t {
   kRequeued,  ///< by preemption or a node's failure; it waits again
   kRejected,  ///< turned away at submission
   kPending,   ///< it can never start
+  kDeadline,  ///< it waited until it could no longer meet its deadline
 };
 
 /// As sacct names the state, such as NODE_FAIL.

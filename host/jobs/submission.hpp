@@ -38,6 +38,15 @@ struct Dependency {
 
 enum class Hold : std::uint8_t { kNone, kByUser, kByAdmin };
 
+/// One component of a heterogeneous job, which users know as `leader+offset`.
+struct Component {
+  /// The number of the first component.
+  std::int64_t leader = 0;
+  std::uint32_t offset = 0;
+
+  bool operator==(const Component&) const = default;
+};
+
 /// What few jobs have. It lies outside the Submission, so that a queue of millions stays small.
 struct JobDetails {
   /// `singleton` goes by it. A history keeps it only where one needs it.
@@ -64,6 +73,12 @@ struct JobDetails {
   std::optional<std::int32_t> user_priority;
   /// A group that the account does not carry: the Unix group, or that of `bsub -G`.
   std::string group;
+  /// Set in each part of a heterogeneous job, whose Submission::number is its own.
+  std::optional<Component> component;
+  /// `--deadline`: it is removed from the queue once it could no longer end by then.
+  Instant deadline = kNever;
+  /// `--kill-on-invalid-dep`. Unset is the site's choice.
+  std::optional<bool> ends_on_failed_dependency;
 
   bool operator==(const JobDetails&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,10 @@ struct Partition {
   std::string qos;
   AccessList accounts;
   AccessList qos_access;
+  /// AllowGroups. Empty is all.
+  std::vector<std::string> groups;
+  /// The users who are known to be in one of `groups`, whichever group their jobs run under.
+  std::set<std::string> group_members;
   /// ReqResv.
   bool requires_reservation = false;
 
@@ -79,6 +84,8 @@ struct Reservation {
   /// It takes jobs that did not name it.
   bool is_magnetic = false;
   bool takes_any_nodes = false;
+  /// MAINT, ALL_NODES or PART_NODES: it closes each partition whose nodes it has all of.
+  bool closes_partitions = false;
   /// The time between repeats: HOURLY, DAILY or WEEKLY. 0 is none.
   Duration period{0};
 };

@@ -137,8 +137,9 @@ void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
 }
 
 void Metrics::add_never_ran(const Run& run, std::span<Group* const> groups) {
-  for (Group* group : groups) group->stuck += run.ending == Ending::kCancelled ? 0 : 1;
-  for (Tally* tally : tallies_of(run.job)) tally->stuck += run.ending == Ending::kCancelled ? 0 : 1;
+  const bool has_left = run.ending == Ending::kCancelled || run.ending == Ending::kDeadline;
+  for (Group* group : groups) group->stuck += has_left ? 0 : 1;
+  for (Tally* tally : tallies_of(run.job)) tally->stuck += has_left ? 0 : 1;
   NeverRan& alike = never_ran_[{run.ending, run.reason}];
   if (alike.count++ == 0) {
     alike.ending = run.ending;

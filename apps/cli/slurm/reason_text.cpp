@@ -174,6 +174,9 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
     case kAccountNotAllowed:
       return fmt::format("partition {} is closed to account {}", partition.name,
                          site.associations.account_of(job.assoc));
+    case kGroupNotAllowed:
+      return fmt::format("partition {} has AllowGroups={}, and its user is not known to be in one",
+                         partition.name, fmt::join(partition.groups, ","));
     case kQosNotAllowed:
       return fmt::format("partition {} is closed to QOS {}", partition.name, qos);
     case kInvalidQos: return fmt::format("its association may not use QOS {}", qos);
@@ -186,6 +189,17 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
     case kJobHeldUser:
       return fmt::format("its owner holds it; `scontrol release {}` lets it go", job.number);
     case kJobHeldAdmin: return "an administrator holds it, and only one can release it";
+    case kDeadline:
+      return fmt::format("it cannot end by its deadline, {}, so the controller does not keep it",
+                         open.clock.format(job.details->deadline));
+    case kArrayTooLarge:
+      return job.tasks.back() >= open.config.max_array_size
+                 ? fmt::format("an index must be below MaxArraySize={}", open.config.max_array_size)
+                 : fmt::format("the site has max_array_tasks={}, and this array has {}",
+                               open.config.max_array_tasks, job.tasks.size());
+    case kQueueFull:
+      return fmt::format("the site has MaxJobCount={}, and the controller holds too many jobs",
+                         open.config.max_job_count);
     case kBlocked: return "its controller keeps it out of the queue";
   }
   return {};

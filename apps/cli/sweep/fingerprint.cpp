@@ -69,10 +69,11 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(AccessList, allowed, denied)
   FAIRWARP_ADD_FIELDS(Partition, name, nodes, state, is_default, is_hidden, max_time, default_time,
                       min_nodes, max_nodes, max_cpus, default_memory, max_memory, tier, job_factor,
-                      billing, qos, accounts, qos_access, requires_reservation, is_exclusive,
-                      least_loaded_first, preempt_mode, grace_time)
+                      billing, qos, accounts, qos_access, groups, group_members,
+                      requires_reservation, is_exclusive, least_loaded_first, preempt_mode,
+                      grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
-                      takes_any_nodes, period)
+                      takes_any_nodes, closes_partitions, period)
   FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
 
   FAIRWARP_ADD_FIELDS(ShareFigures, norm_shares, norm_usage, effective_usage, level_fairshare,
@@ -91,6 +92,7 @@ class Hasher {
                       gres_per_job, gres_per_task, licenses, is_exclusive, is_contiguous, is_spread,
                       features, preferred_features, max_switches, switch_wait, segment_size,
                       required, excluded, lacks_required_node, shown_tres, takes_any_size)
+  FAIRWARP_ADD_FIELDS(Component, leader, offset)
   FAIRWARP_ADD_FIELDS(Dependency, kind, number, task, delay, has_failed)
   FAIRWARP_ADD_FIELDS(Submission, number, tasks, assoc, request, time_limit, submit, begin, accrue,
                       details, outside)
@@ -101,7 +103,7 @@ class Hasher {
                       start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, refuses_requeue, cancel, is_resumable,
-                      user_priority, group)
+                      user_priority, group, component, deadline, ends_on_failed_dependency)
 
   /// The ids by address are left out, since addresses differ from run to run.
   void add(const JobTable& jobs) {

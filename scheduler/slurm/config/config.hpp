@@ -60,6 +60,12 @@ struct Config {
   bool enforce_qos = false;
   PartitionCheck partition_check = PartitionCheck::kNone;
   std::uint32_t max_array_size = 1001;
+  std::uint32_t max_array_tasks = 0;
+  /// Of the jobs that wait, run, or ended less than `min_job_age` ago.
+  std::uint32_t max_job_count = 0;
+  Duration min_job_age{300};
+  bool kill_invalid_depend = false;
+  bool ignore_prefer_validation = false;
   Duration over_time_limit{0};
   Duration kill_wait{30};
 
@@ -116,6 +122,8 @@ struct Config {
   std::uint32_t bf_job_part_count_reserve = 0;
   std::uint32_t bf_max_job_array_resv = 20;
   bool bf_one_resv_per_job = false;
+  bool bf_running_job_reserve = false;
+  bool bf_licenses = false;
   /// 0 is bf_max_job_test.
   std::uint32_t bf_node_space_size = 0;
   /// No setting of Slurm's: the search for a job's next trial time never runs out.
@@ -125,6 +133,8 @@ struct Config {
   bool releases_stop_at_next_trial() const {
     return cons_tres && release.releases_stop_at_next_trial;
   }
+  bool reserves_running_jobs() const { return bf_running_job_reserve || bf_licenses; }
+  bool plans_licenses() const { return bf_licenses || never_gives_up; }
   bool caps_examined_jobs() const {
     return (bf_max_job_part | bf_max_job_user | bf_max_job_user_part | bf_max_job_assoc) != 0;
   }

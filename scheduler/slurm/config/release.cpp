@@ -26,11 +26,17 @@ struct Change {
 constexpr std::array kChanges{
     Change{{23, 2, 0}, &Release::size_counts_existing_nodes},
     Change{{23, 2, 0}, &Release::sprio_has_names},
+    Change{{23, 2, 0}, &Release::access_lists_cover_subaccounts},
+    Change{{23, 2, 0}, &Release::groups_are_a_partition_limit},
+    Change{{23, 2, 0}, &Release::licenses_tested_in_selection},
+    Change{{23, 2, 0}, &Release::array_shows_earliest_start},
+    Change{{23, 2, 4}, &Release::throttle_caps_plans},
     Change{{23, 2, 5}, &Release::offers_fit_tasks},
     Change{{23, 11, 0}, &Release::cons_tres_by_default},
     Change{{23, 11, 0}, &Release::multifactor_by_default},
     Change{{23, 11, 0}, &Release::siblings_by_name},
     Change{{23, 11, 0}, &Release::sshare_by_lineage},
+    Change{{24, 5, 0}, &Release::backfill_names_licenses},
     Change{{24, 5, 4}, &Release::accrual_per_user_always_holds},
     Change{{24, 11, 0}, &Release::flexible_job_closes_partition},
     Change{{24, 11, 0}, &Release::reservation_end_rounds_up},
@@ -42,6 +48,7 @@ constexpr std::array kChanges{
     Change{{25, 5, 1}, &Release::start_waits_for_chosen_nodes},
     Change{{25, 5, 3}, &Release::minimum_time_is_stretched},
     Change{{25, 11, 0}, &Release::accounts_have_no_fairshare},
+    Change{{25, 11, 1}, &Release::preference_closes_no_partition},
     Change{{26, 5, 0}, &Release::single_node_takes_first_fit},
 };
 

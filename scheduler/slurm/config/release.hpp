@@ -22,11 +22,27 @@ struct Release {
   /// MaxJobsAccruePU holds beside the same QOS's MaxJobsAccruePA.
   bool accrual_per_user_always_holds = false;
 
+  // Admission.
+  /// An account in AllowAccounts or DenyAccounts stands for those below it.
+  bool access_lists_cover_subaccounts = false;
+  /// AllowGroups turns a job away at submission only under EnforcePartLimits.
+  bool groups_are_a_partition_limit = false;
+
   // The main scheduler.
+  /// Licences are tested in node selection, so the limits on TRES give their Reason first.
+  bool licenses_tested_in_selection = false;
+  /// A job that finds no room under `--prefer` goes on to its own constraint in the same pass.
+  bool preference_closes_no_partition = false;
   /// A blocked job in a FLEX or ANY_NODES reservation closes its partition too.
   bool flexible_job_closes_partition = false;
 
   // Backfill.
+  /// An array shows the earliest start of its planned tasks, not that of the last one tried.
+  bool array_shows_earliest_start = false;
+  /// An array's throttle caps the tasks that are planned.
+  bool throttle_caps_plans = false;
+  /// Under bf_licenses, a trial that lacks licences gives the job that Reason.
+  bool backfill_names_licenses = false;
   /// A backfill reservation's end is rounded up to the grid, not down.
   bool reservation_end_rounds_up = false;
   /// Under cons_tres a trial at time t first releases every running job that ends by t.

@@ -131,6 +131,12 @@ void set_preempt_parameters(Config& config, std::string_view list, ConfigReading
   }
 }
 
+/// Its other items concern federations, and how far loops are searched for.
+void set_dependency_parameters(Config& config, std::string_view list) {
+  const auto is_the_flag = [](auto item) { return same_word(item, "kill_invalid_depend"); };
+  config.kill_invalid_depend |= std::ranges::any_of(read_list(list), is_the_flag);
+}
+
 void set_scheduler_parameters(Config& config, std::string_view list, ConfigReading& reading) {
   for (const auto& [key, value] : split_parameters(list)) {
     if (same_word(key, kSchedulerParameters)) throw InputError("it cannot be one of its own items");
@@ -160,6 +166,12 @@ ClusterKeys make_cluster_keys() {
       {"AccountingStorageEnforce", read_enforcement, write_enforcement},
       {"EnforcePartLimits", &Config::partition_check, read_partition_check, write_partition_check},
       count_row("MaxArraySize", &Config::max_array_size),
+      count_row("max_array_tasks", &Config::max_array_tasks),
+      count_row("MaxJobCount", &Config::max_job_count),
+      period_row("MinJobAge", &Config::min_job_age, 0, 0x7fffffff),
+      {"DependencyParameters", set_dependency_parameters},
+      flag_row("kill_invalid_depend", &Config::kill_invalid_depend),
+      flag_row("ignore_prefer_validation", &Config::ignore_prefer_validation),
       {"OverTimeLimit", &Config::over_time_limit, read_over_time_limit, format_slurm_duration},
       period_row("KillWait", &Config::kill_wait, 0, 65'533),
 
@@ -212,16 +224,18 @@ ClusterKeys make_cluster_keys() {
       count_row("bf_job_part_count_reserve", &Config::bf_job_part_count_reserve),
       count_row("bf_max_job_array_resv", &Config::bf_max_job_array_resv),
       flag_row("bf_one_resv_per_job", &Config::bf_one_resv_per_job),
+      flag_row("bf_running_job_reserve", &Config::bf_running_job_reserve),
+      flag_row("bf_licenses", &Config::bf_licenses),
       count_row("bf_node_space_size", &Config::bf_node_space_size),
 
       {"bf_max_time bf_continue bf_yield_interval bf_yield_sleep max_sched_time max_rpc_cnt "
-       "sched_min_interval bf_running_job_reserve bf_busy_nodes bf_licenses defer_batch "
+       "sched_min_interval bf_busy_nodes defer_batch "
        "time_min_as_soft_limit bf_topopt_enable bf_allow_magnetic_slot TopologyParam "
-       "kill_invalid_depend DependencyParameters PrioritySiteFactorPlugin JobSubmitPlugins "
+       "PrioritySiteFactorPlugin JobSubmitPlugins "
        "SuspendProgram CompleteWait DefCpuPerGPU DefMemPerGPU MCSPlugin",
        KeySupport::kNotModelled, is_off},
       {"nohold_on_prolog_fail enable_user_top ignore_numa max_script_size max_depend_depth "
-       "max_array_tasks salloc_wait_nodes sbatch_wait_nodes no_env_cache requeue_setup_env_fail "
+       "salloc_wait_nodes sbatch_wait_nodes no_env_cache requeue_setup_env_fail "
        "step_retry_count step_retry_time spec_cores_first",
        KeySupport::kWithoutEffect},
   });

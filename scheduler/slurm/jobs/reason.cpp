@@ -19,6 +19,7 @@ constexpr std::array kCauseNames{"None",
                                  "PartitionNodeLimit",
                                  "MaxMemPerLimit",
                                  "AccountNotAllowed",
+                                 "AccountNotAllowed",
                                  "QOSNotAllowed",
                                  "InvalidQOS",
                                  "InvalidAccount",
@@ -28,6 +29,9 @@ constexpr std::array kCauseNames{"None",
                                  "DependencyNeverSatisfied",
                                  "JobHeldUser",
                                  "JobHeldAdmin",
+                                 "DeadLine",
+                                 "MaxArraySize",
+                                 "MaxJobCount",
                                  "Blocked"};
 static_assert(kCauseNames.size() == static_cast<std::size_t>(Cause::kBlocked) + 1);
 

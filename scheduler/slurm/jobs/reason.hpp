@@ -25,6 +25,8 @@ enum class Cause : std::uint8_t {
   kPartitionNodeLimit,
   kMaxMemPerLimit,
   kAccountNotAllowed,
+  /// Slurm names it AccountNotAllowed too.
+  kGroupNotAllowed,
   kQosNotAllowed,
   kInvalidQos,
   kInvalidAccount,
@@ -36,6 +38,10 @@ enum class Cause : std::uint8_t {
   kDependencyNeverSatisfied,
   kJobHeldUser,
   kJobHeldAdmin,
+  kDeadline,
+  // These only turn a submission away.
+  kArrayTooLarge,
+  kQueueFull,
   /// No Reason of Slurm's: see OutsideFacts::is_blocked.
   kBlocked,
 };

@@ -33,8 +33,9 @@ Amount largest_node(const Layout& layout, PartitionId partition) {
 
 }  // namespace
 
-Needs::Needs(const Layout& layout, RequestId id, PartitionId partition_id, std::uint32_t node_limit)
-    : request(&layout.site().requests[id]),
+Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_id,
+             std::uint32_t node_limit)
+    : request(&asked),
       partition(partition_id),
       breaks_node_limit(request->min_nodes > node_limit),
       is_linear(!layout.config().cons_tres),

@@ -27,7 +27,11 @@ struct GresNeed {
 struct Needs {
   /// `node_limit` is that of the job's association and QOS.
   Needs(const Layout& layout, RequestId id, PartitionId partition_id,
-        std::uint32_t node_limit = kUnlimitedCount);
+        std::uint32_t node_limit = kUnlimitedCount)
+      : Needs(layout, layout.site().requests[id], partition_id, node_limit) {}
+  /// The request outlives it.
+  Needs(const Layout& layout, const Request& asked, PartitionId partition_id,
+        std::uint32_t node_limit);
 
   /// The CPUs that a node with `used` in use offers, or 0 if it lacks what the job needs on each
   /// node. `in_full` ignores Release::offers_fit_tasks.
@@ -45,6 +49,8 @@ struct Needs {
 
   const Request* request;
   PartitionId partition;
+  /// The same needs under the constraint of `--prefer`, or null. EntryResolver sets it.
+  const Needs* preferred = nullptr;
   /// It has its nodes to itself.
   bool is_whole;
   /// It asks for more nodes than `node_limit`.
