@@ -20,4 +20,5 @@ dependencies:
   - nlohmann_json
   - tbb-devel
   - tomlplusplus
+  - yaml-cpp
   - zlib

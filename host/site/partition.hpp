@@ -63,6 +63,8 @@ struct Partition {
   bool is_exclusive = false;
   /// LLN.
   bool least_loaded_first = false;
+  /// The name of one of Site::topologies. Empty is the default.
+  std::string topology;
 
   /// In lower case, as written. Empty is the cluster's.
   std::string preempt_mode;

@@ -13,6 +13,7 @@
 #include "host/site/nodes.hpp"
 #include "host/site/partition.hpp"
 #include "host/site/qos.hpp"
+#include "host/site/topology.hpp"
 #include "host/site/tres.hpp"
 #include "host/site/unmodelled.hpp"
 #include "host/text/input_error.hpp"
@@ -69,8 +70,8 @@ struct Site {
   /// What `scontrol show node` gave as allocated on each node. Empty without that file.
   Column<NodeId, NodeShare> allocated;
   Column<PartitionId, Partition> partitions;
-  /// In the order of topology.conf.
-  std::vector<Switch> switches;
+  /// The first is the cluster's default.
+  std::vector<Topology> topologies;
   Column<ReservationId, Reservation> reservations;
   TresAmounts licenses;
 

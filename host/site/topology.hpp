@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,17 @@ struct Switch {
   std::vector<std::uint32_t> children;
   /// Every node below it.
   NodeList nodes;
+
+  // link_switches() fills in these.
+  /// Rising. A leaf of a fat tree has several.
+  std::vector<std::uint32_t> parents;
+  /// 0 for a leaf, and otherwise one more than its highest child.
+  std::uint32_t level = 0;
 };
+
+/// Gives each switch its parents, its level and the nodes of its children. If the switches form a
+/// loop it returns the first that is in or above one.
+std::optional<std::uint32_t> link_switches(std::span<Switch> switches, std::uint32_t cluster_nodes);
 
 /// A base block of topology/block.
 struct Block {

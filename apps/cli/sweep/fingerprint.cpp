@@ -65,13 +65,15 @@ class Hasher {
                       shown_tres)
   FAIRWARP_ADD_FIELDS(Nodes, kinds, kind, state, names)
   FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres)
-  FAIRWARP_ADD_FIELDS(Switch, name, children, nodes)
+  FAIRWARP_ADD_FIELDS(Switch, name, children, nodes, parents, level)
+  FAIRWARP_ADD_FIELDS(Block, name, nodes)
+  FAIRWARP_ADD_FIELDS(Topology, name, kind, switches, blocks, block_sizes)
   FAIRWARP_ADD_FIELDS(AccessList, allowed, denied)
   FAIRWARP_ADD_FIELDS(Partition, name, nodes, state, is_default, is_hidden, max_time, default_time,
                       min_nodes, max_nodes, max_cpus, default_memory, max_memory, tier, job_factor,
                       billing, qos, accounts, qos_access, groups, group_members,
-                      requires_reservation, is_exclusive, least_loaded_first, preempt_mode,
-                      grace_time)
+                      requires_reservation, is_exclusive, least_loaded_first, topology,
+                      preempt_mode, grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
                       takes_any_nodes, closes_partitions, period)
   FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
@@ -134,12 +136,12 @@ class Hasher {
   void add(const Site& site) {
     const auto& [version, time_zone, captured_at, last_priority_pass, captured_by, has_settings,
                  settings, overruled_settings, follows_controller, unmodelled, tres, nodes,
-                 node_sets, allocated, partitions, switches, reservations, licenses,
+                 node_sets, allocated, partitions, topologies, reservations, licenses,
                  has_associations, associations, qos, usage, captured_shares, counted_jobs,
                  requests, jobs, captured_priorities, hidden, scheduler, other_rules,
                  other_checksums] = site;
     add_all(version, time_zone, captured_at, last_priority_pass, has_settings, settings, tres,
-            nodes, node_sets, allocated, partitions, switches, reservations, licenses,
+            nodes, node_sets, allocated, partitions, topologies, reservations, licenses,
             has_associations, associations, qos, usage, captured_shares, requests, jobs, scheduler,
             other_checksums);
   }

@@ -62,6 +62,8 @@ constexpr auto kContentClues = std::to_array<ContentClue>({
     {&SiteFiles::slurm_conf, "selecttype="},
     {&SiteFiles::slurm_conf, "partitionname="},
     {&SiteFiles::topology_conf, "switchname="},
+    {&SiteFiles::topology_conf, "blockname="},
+    {&SiteFiles::topology_yaml, "-topology:"},
     {&SiteFiles::gres_conf, "nodename=", "name"},
     {&SiteFiles::slurm_conf, "nodename="},
 });

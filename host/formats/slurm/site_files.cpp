@@ -29,6 +29,7 @@ constexpr auto kUsualNames = std::to_array<UsualName>({
     {"slurm.conf", &SiteFiles::slurm_conf},
     {"gres.conf", &SiteFiles::gres_conf, true},
     {"topology.conf", &SiteFiles::topology_conf, true},
+    {"topology.yaml", &SiteFiles::topology_yaml, true},
     {"scontrol-config.txt", &SiteFiles::config},
     {"scontrol-node.txt", &SiteFiles::nodes},
     {"scontrol-partition.txt", &SiteFiles::partitions},
@@ -173,8 +174,9 @@ SiteFiles files_with_lone_file(const std::filesystem::path& file) {
   for (const UsualName& usual : kUsualNames) {
     const std::filesystem::path beside = file.parent_path() / usual.name;
     std::error_code absent;
-    const bool belongs =
-        usual.role == &SiteFiles::gres_conf || usual.role == &SiteFiles::topology_conf;
+    const bool belongs = usual.role == &SiteFiles::gres_conf ||
+                         usual.role == &SiteFiles::topology_conf ||
+                         usual.role == &SiteFiles::topology_yaml;
     if (belongs && is_regular_file(beside, absent) && has_content(beside))
       files.*usual.role = beside;
   }

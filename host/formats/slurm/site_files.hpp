@@ -25,6 +25,7 @@ struct SiteFiles {
   File slurm_conf;
   File gres_conf;
   File topology_conf;
+  File topology_yaml;
   File config;        ///< scontrol show config
   File nodes;         ///< scontrol show node
   File partitions;    ///< scontrol show partition

@@ -7,6 +7,7 @@
 
 #include "host/jobs/request.hpp"
 #include "host/settings/setting.hpp"
+#include "host/site/topology.hpp"
 #include "kernels/arithmetic/billing.hpp"
 #include "kernels/queue_entry.hpp"
 #include "scheduler/slurm/config/release.hpp"
@@ -49,7 +50,11 @@ struct Config {
   bool consumes_memory = true;
   bool least_loaded_first = false;
   bool pack_serial_at_end = false;
-  bool tree_topology = false;
+  TopologyKind topology_plugin = TopologyKind::kFlat;
+  /// TopologyParam: Dragonfly and TopoOptional.
+  bool dragonfly = false;
+  bool topology_is_optional = false;
+  Duration max_switch_wait{300};
   Memory default_memory;
   Memory max_memory;
 

@@ -26,6 +26,7 @@ struct Change {
 constexpr std::array kChanges{
     Change{{23, 2, 0}, &Release::size_counts_existing_nodes},
     Change{{23, 2, 0}, &Release::sprio_has_names},
+    Change{{23, 2, 0}, &Release::tree_weighs_cpus_and_ranges},
     Change{{23, 2, 0}, &Release::access_lists_cover_subaccounts},
     Change{{23, 2, 0}, &Release::groups_are_a_partition_limit},
     Change{{23, 2, 0}, &Release::licenses_tested_in_selection},
@@ -36,6 +37,8 @@ constexpr std::array kChanges{
     Change{{23, 11, 0}, &Release::multifactor_by_default},
     Change{{23, 11, 0}, &Release::siblings_by_name},
     Change{{23, 11, 0}, &Release::sshare_by_lineage},
+    Change{{24, 5, 0}, &Release::linear_is_flat},
+    Change{{24, 5, 3}, &Release::tree_prefers_near_leaves},
     Change{{24, 5, 0}, &Release::backfill_names_licenses},
     Change{{24, 5, 4}, &Release::accrual_per_user_always_holds},
     Change{{24, 11, 0}, &Release::flexible_job_closes_partition},
@@ -48,8 +51,10 @@ constexpr std::array kChanges{
     Change{{25, 5, 1}, &Release::start_waits_for_chosen_nodes},
     Change{{25, 5, 3}, &Release::minimum_time_is_stretched},
     Change{{25, 11, 0}, &Release::accounts_have_no_fairshare},
+    Change{{25, 11, 0}, &Release::segments_span_blocks},
     Change{{25, 11, 1}, &Release::preference_closes_no_partition},
     Change{{26, 5, 0}, &Release::single_node_takes_first_fit},
+    Change{{26, 5, 0}, &Release::oversized_segment_is_ignored},
 };
 
 Version parse_version(std::string_view text) {

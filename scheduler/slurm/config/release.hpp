@@ -66,6 +66,20 @@ struct Release {
   /// A job of at most one node takes the first that fits.
   bool single_node_takes_first_fit = false;
 
+  // Topology.
+  /// A switch has room for a job only if it has the CPUs too. A job with a range of nodes takes
+  /// heavier ones to get its most, and gives nodes up to keep to `--switches`.
+  bool tree_weighs_cpus_and_ranges = false;
+  /// A nearer leaf with room wins even if it fits less tightly, and a switch's count of nodes
+  /// falls as the job takes them.
+  bool tree_prefers_near_leaves = false;
+  /// select/linear ignores topology.
+  bool linear_is_flat = false;
+  /// A segment may be larger than a base block, and its job may name all of its nodes.
+  bool segments_span_blocks = false;
+  /// A segment that is larger than its job is ignored, not refused.
+  bool oversized_segment_is_ignored = false;
+
   // Layouts.
   /// `sprio -l` has ACCOUNT and QOSNAME, and `-n` prints a priority set by hand with bare zeros.
   bool sprio_has_names = false;

@@ -84,12 +84,39 @@ std::string write_select_type(const Config& config) {
 
 void set_topology(Config& config, std::string_view text, ConfigReading& reading) {
   const std::size_t plugin =
-      read_choice(text, {"topology/tree", "topology/none", "topology/flat", "topology/default",
-                         "topology/block", "topology/3d_torus", "topology/torus3d", "topology/ring",
-                         "topology/hypercube", "topology/node_rank"});
-  constexpr std::size_t kFirstUnmodelled = 4;
-  config.tree_topology = plugin == 0;
+      read_choice(text, {"topology/flat", "topology/tree", "topology/block", "topology/none",
+                         "topology/default", "topology/3d_torus", "topology/torus3d",
+                         "topology/ring", "topology/hypercube", "topology/node_rank"});
+  constexpr std::size_t kKinds = 3;
+  constexpr std::size_t kFirstUnmodelled = 5;
+  config.topology_plugin =
+      plugin < kKinds ? static_cast<TopologyKind>(plugin) : TopologyKind::kFlat;
   if (plugin >= kFirstUnmodelled) reading.unmodelled.emplace(text);
+}
+
+std::string write_topology(const Config& config) {
+  constexpr std::array kPlugins{"topology/flat", "topology/tree", "topology/block"};
+  return kPlugins[static_cast<std::size_t>(config.topology_plugin)];
+}
+
+/// The items that begin with Route only direct messages, and the node ranks only order tasks.
+void set_topology_parameters(Config& config, std::string_view list, ConfigReading& reading) {
+  config.dragonfly = config.topology_is_optional = false;
+  for (const auto& [key, value] : split_parameters(is_off(list) ? "" : list)) {
+    const std::string word = lower_case(key);
+    if (word == "dragonfly") {
+      config.dragonfly = true;
+    } else if (word == "topooptional") {
+      config.topology_is_optional = true;
+    } else if (!word.starts_with("route") && !word.ends_with("asnoderank")) {
+      reading.unmodelled.insert("TopologyParam=" + key);
+    }
+  }
+}
+
+std::string write_topology_parameters(const Config& config) {
+  if (!config.dragonfly) return config.topology_is_optional ? "TopoOptional" : "no";
+  return config.topology_is_optional ? "Dragonfly,TopoOptional" : "Dragonfly";
 }
 
 void set_tres_weights(Config& config, std::string_view text, ConfigReading& reading) {
@@ -150,10 +177,9 @@ ClusterKeys make_cluster_keys() {
   keys.add({
       {"SelectType", set_select_type, write_select_type},
       {"SelectTypeParameters", read_select_flags, write_select_flags},
-      {"TopologyPlugin", set_topology,
-       [](const Config& config) {
-         return config.tree_topology ? "topology/tree" : "topology/flat";
-       }},
+      {"TopologyPlugin", set_topology, write_topology},
+      {"TopologyParam", set_topology_parameters, write_topology_parameters},
+      period_row("max_switch_wait", &Config::max_switch_wait, 0, 0x7fffffff),
       flag_row("pack_serial_at_end", &Config::pack_serial_at_end),
       memory_row("DefMemPerCPU", &Config::default_memory, Memory::Per::kCpu),
       memory_row("DefMemPerNode", &Config::default_memory, Memory::Per::kNode),
@@ -230,7 +256,7 @@ ClusterKeys make_cluster_keys() {
 
       {"bf_max_time bf_continue bf_yield_interval bf_yield_sleep max_sched_time max_rpc_cnt "
        "sched_min_interval bf_busy_nodes defer_batch "
-       "time_min_as_soft_limit bf_topopt_enable bf_allow_magnetic_slot TopologyParam "
+       "time_min_as_soft_limit bf_topopt_enable bf_allow_magnetic_slot "
        "PrioritySiteFactorPlugin JobSubmitPlugins "
        "SuspendProgram CompleteWait DefCpuPerGPU DefMemPerGPU MCSPlugin",
        KeySupport::kNotModelled, is_off},

@@ -112,6 +112,12 @@ void Controller::open_gates(Instant now) {
 
 void Controller::consider(WaitingJob& job, Instant now) {
   const bool is_new = std::exchange(job.is_new, false);
+  if (const auto end = switch_wait_end(job.submission, site_.layout())) {
+    if (*end > now) lists_.wakeups.emplace(*end, job.key());
+    if (std::exchange(job.takes_any_switches, *end <= now) != (*end <= now)) {
+      queue_.replace(job, job.submission.request);
+    }
+  }
   const auto [gate, until] = gate_of(job, site(), dependencies_, now);
   if (until != kNever) lists_.wakeups.emplace(until, job.key());
   if (gate == Cause::kDependency) dependencies_.await(job);

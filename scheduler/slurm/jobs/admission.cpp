@@ -98,11 +98,21 @@ Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
                           : Dependencies::Outcome{Cause::kNone, held.end};
 }
 
+/// The wait begins with the test of the job at its submission.
+std::optional<Instant> switch_wait_end(const Submission& submission, const Layout& layout) {
+  if (layout.site().topologies.empty()) return std::nullopt;
+  const Request& request = layout.site().requests[submission.request];
+  const Duration wait = std::min(request.switch_wait, layout.config().max_switch_wait);
+  if (request.max_switches == 0 || wait == Duration::zero()) return std::nullopt;
+  return submission.submit + wait;
+}
+
 void EntryResolver::resolve(Entry& entry) {
   const Site& site = layout_.site();
   const Submission& submission = entry.job->submission;
   entry.rules = ledger_.rules_for(submission.assoc, entry.qos, entry.partition());
-  entry.needs = &needs(submission.request, entry.partition(), ledger_.node_limit(entry.rules));
+  entry.needs = &needs(submission.request, entry.partition(), ledger_.node_limit(entry.rules),
+                       !entry.job->takes_any_switches && switch_wait_end(submission, layout_));
   entry.nodes = entry.needs->min_nodes;
   entry.time_limit =
       time_limit_of(submission, site.partitions[entry.partition()], site.qos[entry.qos]);
@@ -112,10 +122,14 @@ void EntryResolver::resolve(Entry& entry) {
 }
 
 const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
-                                  std::uint32_t node_limit) {
+                                  std::uint32_t node_limit, bool waits_for_switches) {
   const auto [place, is_new] =
-      needs_.try_emplace({request, partition, node_limit}, layout_, request, partition, node_limit);
-  if (is_new) all_want_counts_ = all_want_counts_ && place->second.wants_only_a_count(layout_);
+      needs_.try_emplace({request, partition, node_limit, waits_for_switches}, layout_, request,
+                         partition, node_limit);
+  if (is_new) {
+    place->second.waits_for_switches = waits_for_switches;
+    all_want_counts_ = all_want_counts_ && place->second.wants_only_a_count(layout_);
+  }
   return place->second;
 }
 

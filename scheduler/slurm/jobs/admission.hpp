@@ -15,6 +15,9 @@ namespace fairwarp::slurm {
 Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
                               const Dependencies& dependencies, Instant now);
 
+/// Until when a job with `--switches` waits for them, if it has that option.
+std::optional<Instant> switch_wait_end(const Submission& submission, const Layout& layout);
+
 /// Works out what an entry needs, its limits and its bar. Jobs with the same request share Needs.
 class EntryResolver {
  public:
@@ -24,7 +27,7 @@ class EntryResolver {
   void resolve(Entry& entry);
   /// It stays where it is until forget().
   const Needs& needs(RequestId request, PartitionId partition,
-                     std::uint32_t node_limit = kUnlimitedCount);
+                     std::uint32_t node_limit = kUnlimitedCount, bool waits_for_switches = false);
   /// Whether all the Needs so far want only a count of nodes.
   bool all_want_counts() const { return all_want_counts_; }
 
@@ -38,7 +41,7 @@ class EntryResolver {
  private:
   const Layout& layout_;
   Ledger& ledger_;
-  absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t>, Needs> needs_;
+  absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t, bool>, Needs> needs_;
   bool all_want_counts_ = true;
 };
 

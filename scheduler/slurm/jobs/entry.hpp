@@ -31,6 +31,8 @@ struct WaitingJob {
   bool is_new = false;
   /// Whether the queue is taking it out.
   bool is_leaving = false;
+  /// Whether the wait of its `--switches` is over.
+  bool takes_any_switches = false;
 
   Submission submission;
   UserId user{};

@@ -13,6 +13,10 @@ bool has_topology(const Layout& layout);
 /// The kind of topology that a job's nodes are chosen by. Blocks go before every other method, and
 /// a tree only before best fit.
 TopologyKind topology_kind_for(const Layout& layout, const Needs& needs);
+/// That of the job's partition. The site has at least one.
+const Topology& topology_of(const Layout& layout, const Needs& needs);
+/// What counts of `--switches`. 0 is any number.
+std::uint32_t most_leaves(const Config& config, const Request& request);
 
 /// If no node of the pool is in a block, the other methods choose.
 bool reaches_a_block(const Choice& choice, std::span<const NodeId> pool);

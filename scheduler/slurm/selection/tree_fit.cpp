@@ -1,124 +1,304 @@
+// The choice of nodes in a tree of switches. docs/topology.md has the rules in words.
+
 #include <limits>
-#include <map>
 #include <optional>
 #include <utility>
 
+#include "scheduler/slurm/selection/gathering.hpp"
 #include "scheduler/slurm/selection/topology_fit.hpp"
 
 namespace fairwarp::slurm {
 namespace {
 
-constexpr std::uint32_t kNoSwitch = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint64_t kUnreachable = std::numeric_limits<std::uint64_t>::max();
 
-/// A switch, with what is still on offer below it.
-struct Branch {
-  std::vector<NodeId> pool;
-  Supply supply;
-  std::uint32_t parent = kNoSwitch;
-  /// 0 for a leaf.
-  std::uint32_t level = 0;
-};
-
-std::vector<NodeId> nodes_under(const Switch& top, std::span<const NodeId> pool) {
-  std::vector<NodeId> nodes;
-  for (const NodeRun run : top.nodes) {
-    nodes.insert(nodes.end(), std::ranges::lower_bound(pool, run.first),
-                 std::ranges::lower_bound(pool, NodeId{run.end_index()}));
-  }
-  return nodes;
+std::span<const Switch> switches_of(const Choice& choice) {
+  return topology_of(choice.layout(), choice.offers().needs()).switches;
 }
 
-std::vector<Branch> branches_of(const Choice& choice, std::span<const NodeId> pool) {
-  const std::vector<Switch>& switches = choice.layout().site().switches;
-  std::vector<Branch> branches(switches.size());
+std::vector<std::uint32_t> leaves_with(std::span<const Switch> switches,
+                                       std::span<const NodeId> nodes) {
+  std::vector<std::uint32_t> leaves;
   for (std::uint32_t i = 0; i < switches.size(); ++i) {
-    branches[i].pool = nodes_under(switches[i], pool);
-    std::erase_if(branches[i].pool, [&](NodeId node) { return choice.is_required(node); });
-    for (const NodeId node : branches[i].pool) branches[i].supply += choice.offers().supply(node);
-    for (const std::uint32_t child : switches[i].children) branches[child].parent = i;
+    if (switches[i].level == 0 && holds_any(switches[i].nodes, nodes)) leaves.push_back(i);
   }
-  for (const Branch& start : branches) {
-    std::uint32_t level = 0;
-    for (std::uint32_t above = start.parent; above != kNoSwitch; above = branches[above].parent) {
-      branches[above].level = std::max(branches[above].level, ++level);
-    }
-  }
-  return branches;
+  return leaves;
 }
 
-bool holds_any(const Switch& top, std::span<const NodeId> nodes) {
-  return std::ranges::any_of(nodes, [&](NodeId node) { return overlap({node, 1}, top.nodes) > 0; });
-}
-
-/// Of the switches that have the required nodes and enough others, the first with the least key.
-template <class KeyOf>
-std::optional<std::uint32_t> top_switch(const Choice& choice, std::span<const Branch> branches,
-                                        KeyOf key_of) {
-  const std::vector<Switch>& switches = choice.layout().site().switches;
-  std::optional<std::uint32_t> best;
-  for (std::uint32_t i = 0; i < branches.size(); ++i) {
-    const bool has_required = std::ranges::all_of(
-        choice.taken(), [&](NodeId node) { return holds_any(switches[i], {&node, 1}); });
-    if (!has_required || branches[i].pool.empty() || !choice.is_enough(branches[i].supply))
-      continue;
-    if (!best || key_of(branches[i]) < key_of(branches[*best])) best = i;
+/// The first of the highest switches that have any of these nodes.
+const Switch* highest_switch_with(std::span<const Switch> switches, std::span<const NodeId> nodes) {
+  const Switch* best = nullptr;
+  for (const Switch& each : switches) {
+    if ((best == nullptr || each.level > best->level) && holds_any(each.nodes, nodes)) best = &each;
   }
   return best;
 }
 
-/// Takes the lighter weight classes in full, and returns the class that has the rest.
-std::vector<NodeId> last_weight_class(Choice& choice, std::span<const NodeId> pool) {
-  std::map<std::uint32_t, std::pair<Supply, std::vector<NodeId>>> classes;
-  for (const NodeId node : pool) {
-    auto& [supply, nodes] = classes[choice.weight(node)];
-    supply += choice.offers().supply(node);
-    nodes.push_back(node);
+/// Fills one leaf after another, as cons_tres does: each the best fit near those in use.
+class LeafWalk {
+ public:
+  /// `pool` has all the offers, and `usable` those of the weight classes that the job may take.
+  LeafWalk(const Choice& choice, Gathering& gathering, const NodePool& pool, const NodePool& usable)
+      : switches_(switches_of(choice)),
+        release_(choice.layout().config().release),
+        gathering_(gathering),
+        pool_(pool),
+        usable_(usable),
+        is_in_use_(switches_.size(), false),
+        distances_(switches_.size(), 0) {
+    for (const Switch& each : switches_) counts_.push_back(usable.count_in(each.nodes));
   }
-  for (const auto& [weight, members] : classes) {
-    const bool has_wanted = members.first.nodes >= choice.lacking().nodes;
-    if ((has_wanted && choice.is_enough(members.first)) || weight == classes.rbegin()->first) {
-      return members.second;
-    }
-    choice.take_in_order(members.second);
-  }
-  return {};
-}
 
-std::uint64_t hops(std::span<const Branch> branches, std::uint32_t from, std::uint32_t to) {
-  std::uint64_t count = 0;
-  for (; from != to && from != kNoSwitch && to != kNoSwitch; ++count) {
-    std::uint32_t& lower = branches[from].level <= branches[to].level ? from : to;
-    lower = branches[lower].parent;
-  }
-  return count;
-}
-
-/// Positive if leaf `a` fits the remaining nodes better than `b`: the smaller that holds them, or
-/// else the larger. Where neither does, their parents are compared first.
-Amount compare_leaves(std::span<const Branch> branches, std::uint32_t a, std::uint32_t b,
-                      Amount wanted) {
-  for (;; a = branches[a].parent, b = branches[b].parent) {
-    const Amount ours = branches[a].supply.nodes;
-    const Amount theirs = branches[b].supply.nodes;
-    if (ours >= wanted && theirs >= wanted) return theirs - ours;
-    if (ours >= wanted || theirs >= wanted || branches[a].parent == branches[b].parent ||
-        branches[a].parent == kNoSwitch || branches[b].parent == kNoSwitch) {
-      return ours - theirs;
+  void run() {
+    fill_leaves_in_use();
+    while (!gathering_.is_over()) {
+      const std::optional<std::uint32_t> leaf = next_leaf();
+      if (!leaf) return;
+      gathering_.take_all_in(usable_, switches_[*leaf].nodes);
+      if (gathering_.is_over()) return;
+      add_distances_from(*leaf);
+      discount(*leaf, counts_[*leaf]);
+      counts_[*leaf] = 0;
     }
   }
+
+ private:
+  struct Comparison {
+    /// Positive if the first fits better.
+    Amount order;
+    /// Whether the first, or the switch above it that decided, has all that the job lacks.
+    bool has_room;
+  };
+
+  void fill_leaves_in_use() {
+    const std::size_t before = gathering_.taken().size();
+    for (std::uint32_t i = 0; i < switches_.size(); ++i) {
+      is_in_use_[i] = holds_any(switches_[i].nodes, gathering_.taken());
+    }
+    for (std::uint32_t i = 0; i < switches_.size() && !gathering_.is_over(); ++i) {
+      if (!is_in_use_[i]) continue;
+      add_distances_from(i);
+      if (switches_[i].level > 0) continue;
+      gathering_.take_all_in(usable_, switches_[i].nodes);
+      // Slurm takes off what the leaves before this one gave, too.
+      discount(i, static_cast<Amount>(gathering_.taken().size() - before));
+    }
+  }
+
+  /// Of several, only the last counts as a switch's parent.
+  std::optional<std::uint32_t> parent_of(std::uint32_t place) const {
+    const std::vector<std::uint32_t>& parents = switches_[place].parents;
+    return parents.empty() ? std::nullopt : std::optional(parents.back());
+  }
+
+  void discount(std::uint32_t leaf, Amount nodes) {
+    if (!release_.tree_prefers_near_leaves) return;
+    for (std::optional<std::uint32_t> place = leaf; place; place = parent_of(*place)) {
+      counts_[*place] = std::max<Amount>(counts_[*place] - nodes, 0);
+    }
+  }
+
+  /// Adds the fewest hops from one switch to each.
+  void add_distances_from(std::uint32_t start) {
+    hops_.assign(switches_.size(), kUnreachable);
+    hops_[start] = 0;
+    reached_.assign(1, start);
+    for (std::size_t next = 0; next < reached_.size(); ++next) {
+      const std::uint32_t from = reached_[next];
+      for (const auto* const links : {&switches_[from].parents, &switches_[from].children}) {
+        for (const std::uint32_t to : *links) {
+          if (hops_[to] != kUnreachable) continue;
+          hops_[to] = hops_[from] + 1;
+          reached_.push_back(to);
+        }
+      }
+    }
+    for (std::size_t i = 0; i < hops_.size(); ++i) {
+      const bool is_cut_off = hops_[i] == kUnreachable || distances_[i] == kUnreachable;
+      distances_[i] = is_cut_off ? kUnreachable : distances_[i] + hops_[i];
+    }
+  }
+
+  bool has_room(std::uint32_t place) const {
+    return counts_[place] >= gathering_.lacking_nodes() &&
+           (!release_.tree_weighs_cpus_and_ranges ||
+            pool_.cpus_in(switches_[place].nodes) >= gathering_.lacking_cpus());
+  }
+
+  /// The smaller that has room is better, or else the larger. Where neither has room, their parents
+  /// are compared in their place.
+  Comparison compare(std::uint32_t a, std::uint32_t b) const {
+    for (;;) {
+      const bool ours = has_room(a);
+      if (ours != has_room(b)) return {ours ? 1 : -1, ours};
+      const auto above_a = parent_of(a);
+      const auto above_b = parent_of(b);
+      if (ours || !above_a || !above_b || above_a == above_b) {
+        const Amount more = counts_[a] - counts_[b];
+        if (more == 0) return {Amount{switches_[b].level} - switches_[a].level, ours};
+        return {ours ? -more : more, ours};
+      }
+      a = *above_a;
+      b = *above_b;
+    }
+  }
+
+  std::optional<std::uint32_t> next_leaf() const {
+    std::optional<std::uint32_t> best;
+    for (std::uint32_t i = 0; i < switches_.size(); ++i) {
+      if (switches_[i].level > 0 || is_in_use_[i] || counts_[i] == 0 ||
+          distances_[i] == kUnreachable || (best && distances_[i] > distances_[*best])) {
+        continue;
+      }
+      if (!best || displaces(i, *best)) best = i;
+    }
+    return best;
+  }
+
+  /// The challenger is no farther than the best.
+  bool displaces(std::uint32_t challenger, std::uint32_t best) const {
+    const auto [order, fits] = compare(challenger, best);
+    if (distances_[challenger] == distances_[best]) return order > 0;
+    return release_.tree_prefers_near_leaves ? fits : order >= 0;
+  }
+
+  std::span<const Switch> switches_;
+  const Release& release_;
+  Gathering& gathering_;
+  const NodePool& pool_;
+  const NodePool& usable_;
+  /// Whether a switch had any of the job's nodes before the walk.
+  std::vector<bool> is_in_use_;
+  std::vector<Amount> counts_;
+  /// The sum of the hops to the switches in use.
+  std::vector<std::uint64_t> distances_;
+  std::vector<std::uint64_t> hops_;
+  std::vector<std::uint32_t> reached_;
+};
+
+/// In the order of the file, a switch with enough displaces one that is no higher and has no
+/// lighter node.
+const Switch* top_switch(const Choice& choice, const Gathering& gathering, const NodePool& pool) {
+  const bool counts_cpus = choice.layout().config().release.tree_weighs_cpus_and_ranges;
+  const Switch* best = nullptr;
+  std::uint32_t best_weight = kUnlimitedCount;
+  for (const Switch& each : switches_of(choice)) {
+    if (best != nullptr && each.level < best->level) continue;
+    const Amount count = pool.count_in(each.nodes);
+    if (count == 0 || !gathering.are_enough_nodes(count) ||
+        (counts_cpus && pool.cpus_in(each.nodes) < gathering.lacking_cpus())) {
+      continue;
+    }
+    if (const std::uint32_t weight = pool.least_weight_in(each.nodes); weight <= best_weight) {
+      best = &each;
+      best_weight = weight;
+    }
+  }
+  return best;
 }
 
-/// The leaf that fits best among those nearest to the ones in use.
-std::optional<std::uint32_t> next_leaf(const Choice& choice, std::span<const Branch> branches,
-                                       std::span<const std::uint64_t> distances) {
-  std::optional<std::uint32_t> best;
-  for (std::uint32_t i = 0; i < branches.size(); ++i) {
-    if (branches[i].level > 0 || branches[i].pool.empty()) continue;
-    if (!best) best = i;
-    const Amount fit = compare_leaves(branches, i, *best, choice.lacking().nodes);
-    if (distances[i] < distances[*best] ? fit >= 0 : distances[i] == distances[*best] && fit > 0) {
-      best = i;
+/// One leaf if that is enough, and otherwise a node from each leaf in turn.
+void deal_over_dragonfly(const Choice& choice, Gathering& gathering, const NodePool& usable) {
+  const std::span<const Switch> switches = switches_of(choice);
+  std::vector<std::vector<NodeId>> leaves;
+  std::vector<std::size_t> in_use;
+  for (const Switch& each : switches) {
+    if (each.level > 0) continue;
+    if (holds_any(each.nodes, gathering.taken())) in_use.push_back(leaves.size());
+    leaves.push_back(usable.nodes_in(each.nodes));
+  }
+  if (in_use.size() <= 1) {
+    const std::vector<NodeId>& leaf =
+        in_use.empty() ? *std::ranges::max_element(leaves, {}, &std::vector<NodeId>::size)
+                       : leaves[in_use.front()];
+    Supply supply;
+    for (const NodeId node : leaf) {
+      if (std::ranges::count(gathering.taken(), node) == 0) supply += choice.offers().supply(node);
     }
+    if (gathering.is_enough(supply)) gathering.take_in_order(leaf);
+  }
+  std::vector<std::size_t> next(leaves.size(), 0);
+  for (bool has_dealt = true; std::exchange(has_dealt, false) && !gathering.is_over();) {
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      bool is_new = false;
+      while (!is_new && next[i] < leaves[i].size()) is_new = gathering.take(leaves[i][next[i]++]);
+      has_dealt |= is_new;
+    }
+  }
+}
+
+bool take_under_top_switch(Choice& choice, const NodePool& pool, Amount wanted) {
+  const Config& config = choice.layout().config();
+  const Needs& needs = choice.offers().needs();
+  // A job with GPUs in all aims at its fewest nodes.
+  const bool counts_gres = choice.lacking().gres > 0;
+  Gathering gathering(choice, counts_gres ? needs.min_nodes : wanted, wanted - needs.min_nodes);
+  if (config.dragonfly && gathering.is_over()) return gathering.is_acceptable();
+
+  const std::span<const NodeId> required = gathering.taken();
+  const Switch* const top = !required.empty() ? highest_switch_with(switches_of(choice), required)
+                            : config.dragonfly
+                                ? highest_switch_with(switches_of(choice), pool.nodes())
+                                : top_switch(choice, gathering, pool);
+  if (top == nullptr || !holds_all(top->nodes, required)) return false;
+  if (gathering.is_over()) return gathering.is_acceptable();
+
+  // Most often every offer is under the top switch and of one weight, and the pool serves as it is.
+  std::optional<NodePool> lightest;
+  if (!pool.has_one_weight() || pool.count_in(top->nodes) < std::ssize(pool.nodes())) {
+    const bool wants_all_nodes = config.release.tree_weighs_cpus_and_ranges && !config.dragonfly;
+    lightest.emplace(choice,
+                     gathering.take_lighter_classes(pool.nodes_in(top->nodes), wants_all_nodes));
+  }
+  if (config.dragonfly) {
+    deal_over_dragonfly(choice, gathering, lightest ? *lightest : pool);
+  } else {
+    LeafWalk(choice, gathering, pool, lightest ? *lightest : pool).run();
+  }
+  return gathering.is_acceptable();
+}
+
+/// A job with a range of nodes gives them up one by one to keep to its switches.
+bool take_in_highest_switch(Choice& choice, const NodePool& pool) {
+  const Config& config = choice.layout().config();
+  const Needs& needs = choice.offers().needs();
+  const bool may_shrink =
+      needs.waits_for_switches && config.release.tree_weighs_cpus_and_ranges && !config.dragonfly;
+  for (Amount wanted = needs.wanted_nodes;; choice.reset()) {
+    if (!take_under_top_switch(choice, pool, wanted)) return false;
+    if (!may_shrink || wanted <= needs.min_nodes || keeps_to_its_switches(choice)) return true;
+    // To want more nodes than there are is to want all of them.
+    wanted = std::max<Amount>(std::min(wanted - 1, std::ssize(pool.nodes())), needs.min_nodes);
+  }
+}
+
+// select/cons_res and select/linear.
+
+struct LeafOffers {
+  std::vector<NodeId> nodes;
+  Supply supply;
+};
+
+LeafOffers offers_under(const Choice& choice, const NodePool& pool, const Switch& top) {
+  LeafOffers offers{pool.nodes_in(top.nodes)};
+  for (const NodeId node : offers.nodes) offers.supply += choice.offers().supply(node);
+  return offers;
+}
+
+/// The first with the fewest nodes among the lowest that have the required nodes and enough others.
+const Switch* lowest_switch(const Choice& choice, const NodePool& others) {
+  const Switch* best = nullptr;
+  Amount fewest = 0;
+  for (const Switch& each : switches_of(choice)) {
+    const Amount count = others.count_in(each.nodes);
+    if (count == 0 ||
+        (best != nullptr && std::pair(each.level, count) >= std::pair(best->level, fewest)) ||
+        !holds_all(each.nodes, choice.taken()) ||
+        !choice.is_enough(offers_under(choice, others, each).supply)) {
+      continue;
+    }
+    best = &each;
+    fewest = count;
   }
   return best;
 }
@@ -144,58 +324,33 @@ void drop_taken(const Choice& choice, std::vector<NodeId>& nodes) {
 }
 
 /// select/linear uses up the leaves with the fewest CPUs first, whether or not they are enough.
-void take_smallest_leaves(Choice& choice, std::span<Branch> leaves) {
-  std::ranges::stable_sort(leaves, {}, [](const Branch& leaf) { return leaf.supply.cpus; });
-  for (Branch& leaf : leaves) {
-    if (choice.is_over()) return;
-    drop_taken(choice, leaf.pool);
-    choice.take_in_order(leaf.pool);
-  }
-}
-
-void take_in_highest_switch(Choice& choice, std::span<const NodeId> pool) {
-  const std::vector<Switch>& switches = choice.layout().site().switches;
-  std::vector<Branch> branches = branches_of(choice, pool);
-  const std::optional<std::uint32_t> top = top_switch(choice, branches, [&](const Branch& branch) {
-    const auto weight = [&](NodeId node) { return choice.weight(node); };
-    return std::pair(~branch.level, weight(std::ranges::min(branch.pool, {}, weight)));
-  });
-  if (!top) return;
-  branches = branches_of(choice, last_weight_class(choice, branches[*top].pool));
-
-  std::vector<std::uint64_t> distances(branches.size(), 0);
-  const auto use = [&](std::uint32_t leaf) {
-    drop_taken(choice, branches[leaf].pool);
-    choice.take_in_order(std::exchange(branches[leaf].pool, {}));
-    branches[leaf].supply = {};
-    for (std::uint32_t i = 0; i < branches.size(); ++i) distances[i] += hops(branches, leaf, i);
-  };
-  for (std::uint32_t i = 0; i < branches.size(); ++i) {
-    if (branches[i].level == 0 && holds_any(switches[i], choice.taken())) use(i);
-  }
-  while (!choice.is_over()) {
-    const std::optional<std::uint32_t> leaf = next_leaf(choice, branches, distances);
-    if (!leaf) return;
-    use(*leaf);
-  }
-}
-
-void take_in_lowest_switch(Choice& choice, std::span<const NodeId> pool) {
-  std::vector<Branch> leaves = branches_of(choice, pool);
-  const std::optional<std::uint32_t> top = top_switch(choice, leaves, [](const Branch& branch) {
-    return std::pair(branch.level, branch.supply.nodes);
-  });
-  if (!top) return;
-  leaves = branches_of(choice, leaves[*top].pool);
-  std::erase_if(leaves, [](const Branch& each) { return each.level > 0 || each.pool.empty(); });
-  if (choice.offers().needs().is_linear) return take_smallest_leaves(choice, leaves);
-  while (!leaves.empty() && !choice.is_over()) {
-    auto best = leaves.begin();
-    for (auto leaf = best + 1; leaf != leaves.end(); ++leaf) {
-      if (fits_better(choice, leaf->supply, best->supply)) best = leaf;
+std::vector<LeafOffers>::iterator best_leaf(const Choice& choice, std::vector<LeafOffers>& leaves) {
+  auto best = leaves.begin();
+  for (auto leaf = best + 1; leaf != leaves.end(); ++leaf) {
+    if (choice.offers().needs().is_linear ? leaf->supply.cpus < best->supply.cpus
+                                          : fits_better(choice, leaf->supply, best->supply)) {
+      best = leaf;
     }
-    drop_taken(choice, best->pool);
-    take_by_offer(choice, best->pool);
+  }
+  return best;
+}
+
+void take_in_lowest_switch(Choice& choice, std::vector<NodeId> nodes) {
+  std::erase_if(nodes, [&](NodeId node) { return choice.is_required(node); });
+  const NodePool others(choice, std::move(nodes));
+  const Switch* const top = lowest_switch(choice, others);
+  if (top == nullptr) return;
+  const NodePool below(choice, others.nodes_in(top->nodes));
+  std::vector<LeafOffers> leaves;
+  for (const Switch& each : switches_of(choice)) {
+    if (each.level > 0 || below.count_in(each.nodes) == 0) continue;
+    leaves.push_back(offers_under(choice, below, each));
+  }
+  while (!leaves.empty() && !choice.is_over()) {
+    const auto best = best_leaf(choice, leaves);
+    drop_taken(choice, best->nodes);
+    choice.offers().needs().is_linear ? choice.take_in_order(best->nodes)
+                                      : take_by_offer(choice, best->nodes);
     leaves.erase(best);
   }
 }
@@ -204,10 +359,21 @@ void take_in_lowest_switch(Choice& choice, std::span<const NodeId> pool) {
 
 bool take_in_tree(Choice& choice, std::span<const NodeId> pool) {
   const Config& config = choice.layout().config();
-  if (choice.is_over()) return choice.is_acceptable();
-  (config.cons_tres && !config.cons_res ? take_in_highest_switch : take_in_lowest_switch)(choice,
-                                                                                          pool);
-  return choice.is_acceptable();
+  std::vector<NodeId> nodes(pool.begin(), pool.end());
+  if (config.cons_tres && !config.cons_res) {
+    return take_in_highest_switch(choice, NodePool(choice, std::move(nodes)));
+  }
+  if (!choice.is_over()) take_in_lowest_switch(choice, std::move(nodes));
+  // On too many switches, select/linear goes on to heavier nodes.
+  const Needs& needs = choice.offers().needs();
+  return choice.is_acceptable() && (!needs.is_linear || !needs.waits_for_switches ||
+                                    choice.offers().is_on_idle() || keeps_to_its_switches(choice));
+}
+
+bool keeps_to_its_switches(const Choice& choice) {
+  const std::uint32_t most =
+      most_leaves(choice.layout().config(), *choice.offers().needs().request);
+  return most == 0 || leaves_with(switches_of(choice), choice.taken()).size() <= most;
 }
 
 }  // namespace fairwarp::slurm

@@ -84,6 +84,7 @@ class SlurmPolicy final : public Policy, public Listable {
         waiting_bounds_(waiting_bounds_of(workload_, outages_)),
         started_at_(jobs_.size(), kNever),
         ended_as_(jobs_.size(), Ending::kPending) {
+    if (!site().topologies.empty()) waiting_bounds_.longest_delay += config_.max_switch_wait;
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(jobs_.submission(JobId{i}));
     }
@@ -107,6 +108,8 @@ class SlurmPolicy final : public Policy, public Listable {
       submit(events.submitted);
     }
     requeue();
+    // The end of a wait for switches asks for no pass, but the next may now start a job.
+    if (!site().topologies.empty() && controller_.next_admission() <= now_) timers_.wake();
     if (controller_.admit(now_) || !events.submitted.empty()) timers_.request_pass(now_);
 
     const std::size_t depth = timers_.main_pass_depth(now_, has_freed_nodes);

@@ -83,7 +83,7 @@ void LiveSite::put_reservation(ReservationId id, Reservation reservation, KeyRan
 }
 
 void LiveSite::set_switches(std::vector<SwitchRecord> switches) {
-  edit().switches.clear();
+  edit().topologies.clear();
   shared_->switches = std::move(switches);
   note_change();
 }
@@ -148,7 +148,10 @@ void LiveSite::renumber_lists(const NodeKeys& old_keys) {
   };
   for (auto& [name, nodes] : site.node_sets) renumber(nodes);
   for (Reservation& reservation : site.reservations) renumber(reservation.nodes);
-  for (Switch& each : site.switches) renumber(each.nodes);
+  for (Topology& topology : site.topologies) {
+    for (Switch& each : topology.switches) renumber(each.nodes);
+    for (Block& each : topology.blocks) renumber(each.nodes);
+  }
   site.requests.change_each([&](Request& request) {
     const std::uint32_t required = fairwarp::node_count(request.required_nodes);
     renumber(request.required_nodes);
@@ -179,17 +182,15 @@ void LiveSite::find_keyed_nodes() {
     site.reservations[id].nodes = node_keys().nodes_in(ranges);
   }
   if (switches().empty()) return;
-  site.switches.assign(switches().size(), {});
-  std::vector<KeyRanges> below(switches().size());
-  for (auto i = static_cast<std::uint32_t>(switches().size()); i-- > 0;) {
+  site.topologies = {Topology{.kind = TopologyKind::kTree}};
+  std::vector<Switch>& tree = site.topologies.front().switches;
+  tree.resize(switches().size());
+  for (std::uint32_t i = 0; i < tree.size(); ++i) {
     const auto& [parent, own] = switches()[i];
-    below[i].insert(below[i].end(), own.begin(), own.end());
-    site.switches[i].nodes = node_keys().nodes_in(below[i]);
-    if (!parent) continue;
-    below[*parent].insert(below[*parent].end(), below[i].begin(), below[i].end());
-    std::vector<std::uint32_t>& children = site.switches[*parent].children;
-    children.insert(children.begin(), i);
+    tree[i].nodes = node_keys().nodes_in(own);
+    if (parent) tree[*parent].children.push_back(i);
   }
+  link_switches(tree, site.nodes.size());
 }
 
 }  // namespace fairwarp::slurm

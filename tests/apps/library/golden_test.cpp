@@ -178,9 +178,11 @@ class Golden {
 
   /// The switches are a top one and its leaves.
   void put_cluster() {
-    std::vector<OwnSwitch> switches(site.switches.empty() ? 0 : 1);
-    for (const Switch& each : site.switches) {
-      if (each.children.empty()) switches.push_back({0, ranges_of(each.nodes)});
+    std::vector<OwnSwitch> switches(site.topologies.size());
+    for (const Topology& topology : site.topologies) {
+      for (const Switch& each : topology.switches) {
+        if (each.children.empty()) switches.push_back({0, ranges_of(each.nodes)});
+      }
     }
     engine.set_switches(switches);
     EXPECT_OK(fairwarp_set_licenses(engine, listed(site.licenses).data()));
@@ -397,7 +399,7 @@ TEST_F(LibraryOnEditedGolden, HasThePlansOfTheViewsWithLicencesReservationsSwitc
   write(jobs, "scontrol-job.txt");
 
   Golden golden(folder, true);
-  ASSERT_EQ(golden.site.switches.size(), 3);
+  ASSERT_EQ(golden.site.topologies.at(0).switches.size(), 3);
   const std::set<std::string> reasons = golden.expect_plan_of_views();
   for (const char* reason : {"None", "Licenses", "Reservation", "JobArrayTaskLimit"}) {
     EXPECT_TRUE(reasons.contains(reason)) << fmt::format("{} is not among {}", reason, reasons);

@@ -42,6 +42,11 @@ std::optional<Duration> read_default_time(std::string_view text) {
   return is_blank(text) ? std::nullopt : std::optional(read_time_limit(text));
 }
 
+/// scontrol gives the default topology a name too.
+std::string read_partition_topology(std::string_view text) {
+  return is_blank(text) || text == "default" ? "" : std::string(text);
+}
+
 std::string read_partition_qos(std::string_view text) {
   return text == "N/A" || text == "(null)" ? "" : lower_case(text);
 }
@@ -119,12 +124,12 @@ const KeyTable<Partition, Site>& partition_table() {
           {"QOS", &Partition::qos, read_partition_qos},
           {"ReqResv", &Partition::requires_reservation, read_yes_no},
           {"State", &Partition::state, choice_of("UP", "DOWN", "DRAIN", "INACTIVE")},
+          {"Topology", &Partition::topology, read_partition_topology},
           {"TRESBillingWeights", set_billing_weights},
 
           {"AllowGroups", kNotModelled,
            [](std::string_view text) { return is_blank(text) || same_word(text, "ALL"); }},
-          {"Alternate DefCpuPerGPU DefMemPerGPU JobDefaults OverTimeLimit SelectTypeParameters "
-           "Topology",
+          {"Alternate DefCpuPerGPU DefMemPerGPU JobDefaults OverTimeLimit SelectTypeParameters",
            kNotModelled, [](std::string_view text) { return is_blank(text) || text == "0"; }},
           {"ExclusiveTopo ExclusiveUser RootOnly", kNotModelled,
            [](std::string_view text) { return !read_yes_no(text); }},

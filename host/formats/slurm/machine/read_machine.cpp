@@ -81,16 +81,6 @@ void read_licenses(const SiteFiles& files, Site& site, Precedence precedence, Ke
   });
 }
 
-void read_switches(const SiteFiles& files, Site& site, KeyNotices& notices) {
-  if (!lower_case(site.setting("TopologyPlugin")).ends_with("tree")) return;
-  if (files.topology_conf) {
-    site.switches = read_topology(*files.topology_conf, site, notices);
-  } else {
-    notices.give("topology", files.named.string(),
-                 "TopologyPlugin is tree, but there is no topology.conf, so switches are ignored");
-  }
-}
-
 /// In Slurm a GPU is either taken whole or shared out, never both.
 void note_shared_gpus(const SiteFiles& files, const Site& site, KeyNotices& notices) {
   for (const NodeKind& kind : site.nodes.kinds) {
@@ -146,7 +136,7 @@ void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& n
   if (site.partitions.empty() && need == Need::kRequired) {
     reject_missing_part(files, "partition", "PartitionName", conf);
   }
-  read_switches(files, site, notices);
+  site.topologies = read_topologies(files, conf, site, notices);
   if (files.reservations) read_reservations(*files.reservations, site, notices);
 }
 

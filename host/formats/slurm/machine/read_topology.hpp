@@ -1,15 +1,18 @@
 #pragma once
 
-#include <filesystem>
+#include <span>
 #include <vector>
 
+#include "host/formats/slurm/machine/conf_file.hpp"
+#include "host/formats/slurm/site_files.hpp"
 #include "host/settings/key_notices.hpp"
 #include "host/site/site.hpp"
 
 namespace fairwarp {
 
-/// The switches of a topology.conf for topology/tree, once the nodes are read.
-std::vector<Switch> read_topology(const std::filesystem::path& path, const Site& site,
-                                  KeyNotices& notices);
+/// Those of topology.yaml, or else that of topology.conf, once the nodes and partitions are read.
+/// A node's line in `slurm_conf` may move it to another switch or block.
+std::vector<Topology> read_topologies(const SiteFiles& files, std::span<const ConfLine> slurm_conf,
+                                      const Site& site, KeyNotices& notices);
 
 }  // namespace fairwarp

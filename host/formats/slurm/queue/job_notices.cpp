@@ -34,8 +34,6 @@ constexpr std::string_view kSpecializedCores = "--core-spec and --thread-spec ar
 constexpr auto kUnmodelledJobFields = std::to_array<UnmodelledJobField>({
     {"HetJobId", is_given, "heterogeneous jobs are not modelled: each part is planned on its own"},
     {"Deadline", is_given, "Deadline is not modelled: a job stays queued past it"},
-    {"Switches", is_given, "Switches is not modelled: a job does not wait for fewer switches"},
-    {"SegmentSize", is_given, "SegmentSize is not modelled"},
     {"BurstBuffer", is_given, "burst buffers are not modelled: a job does not wait for staging"},
     {"Features", has_sets_or_counts, kSetsAndCounts},
     {"Prefer", is_given, "Prefer is not modelled: only Features narrows a job's nodes"},

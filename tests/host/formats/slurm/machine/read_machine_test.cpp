@@ -197,15 +197,15 @@ TEST_F(ReadMachine, BuildsTheSwitchTree) {
   write("SwitchName=top Switches=s[0-1]\nSwitchName=s0 Nodes=n[1-2]\nSwitchName=s1 Nodes=n[4-6]\n",
         "topology.conf");
   read_conf(conf);
-  ASSERT_EQ(site.switches.size(), 3U);
-  EXPECT_EQ(site.switches[0].children, (std::vector<std::uint32_t>{1, 2}));
-  EXPECT_EQ(hosts(site.switches[0].nodes), "n[1-2,4]");
+  ASSERT_EQ(site.topologies.at(0).switches.size(), 3U);
+  EXPECT_EQ(site.topologies.at(0).switches[0].children, (std::vector<std::uint32_t>{1, 2}));
+  EXPECT_EQ(hosts(site.topologies.at(0).switches[0].nodes), "n[1-2,4]");
   EXPECT_TRUE(gave_only("such as 'n5', are left out"));
 
   write("SwitchName=a Switches=b\nSwitchName=b Switches=a\n", "topology.conf");
   EXPECT_TRUE(refuses(conf, "topology.conf:1: the switches under 'a' form a loop"));
   read_conf(kFourNodes);
-  EXPECT_TRUE(site.switches.empty());
+  EXPECT_TRUE(site.topologies.empty());
 }
 
 TEST_F(ReadMachine, TakesLiveStatesFromScontrol) {
