@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-KINDS = ("start", "fairshare", "priority", "reason", "plan")
+KINDS = ("start", "sbatch", "fairshare", "priority", "reason", "plan")
 QUEUE_FORMAT = "%i|%P|%u|%T|%r|%S|%Y|%N"
 INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.json", "sprio.psv")
 PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
@@ -72,8 +72,8 @@ class Round:
                 answers += [*self._fairshares(ask), *self._priorities(ask)]
             if not {"reason", "plan"}.isdisjoint(kinds):
                 answers += self._queue(ask)
-            if "start" in kinds:
-                answers[:0] = self._starts(ask)
+            if not {"start", "sbatch"}.isdisjoint(kinds):
+                answers[:0] = self._starts(ask, kinds)
         return [answer for answer in answers if answer.kind in kinds]
 
     def write_blind(self, site: Path) -> None:
@@ -104,30 +104,25 @@ class Round:
         (site / "scontrol-node.txt").write_text(re.sub(r" State=\S+", " State=IDLE", nodes))
         return _epoch(field_of(start["after"], "LastSchedEval"))
 
-    def _starts(self, ask: "_Asker") -> Iterator[Answer]:
+    def _lone_starts(self) -> Iterator[str]:
+        """The records, after their release, of the jobs that the main scheduler tried alone."""
         starts = json.loads(self._read("starts.json"))
         known = {field_of(each["after"], "JobId") for each in starts}
         for start in starts:
             after = start["after"]
-            is_running = field_of(after, "JobState") == "RUNNING"
-            # Such a job was not tried in time, or took part in a preemption.
-            is_untried = not is_running and field_of(after, "Reason") == "None"
-            if "before" not in start or is_untried or not known.issuperset(start["running"]):
-                continue
-            job = field_of(after, "JobId")
+            # The others were not tried in time, or took part in a preemption.
+            is_tried = " JobState=PENDING Reason=None " not in after and " Scheduler=Main " in after
+            if "before" in start and is_tried and known.issuperset(start["running"]):
+                yield after
+
+    def _starts(self, ask: "_Asker", kinds: tuple[str, ...]) -> Iterator[Answer]:
+        for record in self._lone_starts():
+            job = field_of(record, "JobId")
             now = self.write_before_start(ask.site, job)
-            rows = json.loads(ask("squeue", f"--now={now}", "--json"))
-            row = next((row for row in rows if row["job_id"] == job), {})
-            if row and "tres" not in row:
-                row["cpus"] = ask("squeue", f"--now={now}", "-ho%C", "-j", job).strip()
-            ours = theirs = "waits"
-            if row.get("state") == "RUNNING":
-                ours = f"{row['nodelist']} {_allocation(row.get('tres') or 'cpu=%s' % row['cpus'])}"
-            if is_running:
-                held = field_of(after, "AllocTRES") or field_of(after, "TRES")
-                held = held if row.get("tres") else f"cpu={field_of(after, 'NumCPUs')}"
-                theirs = f"{field_of(after, 'NodeList')} {_allocation(held)}"
-            yield Answer("start", job, theirs, ours, theirs == ours)
+            if "start" in kinds:
+                yield _start_from_record(ask, record, now)
+            if "sbatch" in kinds and field_of(record, "JobState") == "RUNNING":
+                yield _start_from_options(ask, record, now, self.options_of(job))
 
     def _fairshares(self, ask: "_Asker") -> Iterator[Answer]:
         def factors(table: str) -> dict[str, str]:
@@ -235,13 +230,42 @@ class _Asker:
     command: list[str]
     site: Path
 
-    def __call__(self, view: str, *flags: str) -> str:
-        words = [self.command[0], view, "--site", str(self.site), *flags, *self.command[1:]]
+    def __call__(self, view: str, *flags: str, may_fail: bool = False) -> str:
+        words = [self.command[0], view, "--site", str(self.site), *self.command[1:], *flags]
         done = subprocess.run(words, capture_output=True, text=True, check=False)
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        if done.returncode > 0 and may_fail:
+            return done.stdout or last_line
         if done.returncode != 0:
-            last_line = done.stderr.strip().rpartition("\n")[2]
             raise CompareError(f"{view} ended with status {done.returncode}: {last_line}")
         return done.stdout
+
+
+def _start_from_record(ask: _Asker, record: str, now: int) -> Answer:
+    job = field_of(record, "JobId")
+    rows = json.loads(ask("squeue", f"--now={now}", "--json"))
+    row = next((row for row in rows if row["job_id"] == job), {})
+    ours = theirs = "waits"
+    if row.get("state") == "RUNNING":
+        ours = f"{row['nodelist']} {_allocation(row['tres'])}"
+    if field_of(record, "JobState") == "RUNNING":
+        held = field_of(record, "AllocTRES") or field_of(record, "TRES")
+        theirs = f"{field_of(record, 'NodeList')} {_allocation(held)}"
+    return Answer("start", job, theirs, ours, theirs == ours)
+
+
+def _start_from_options(ask: _Asker, record: str, now: int, submission: str) -> Answer:
+    """Takes the job's record out of the site, and gives its options to `sbatch --test-only`."""
+    jobs = ask.site / "scontrol-job.txt"
+    running = jobs.read_text().splitlines(keepends=True)[:-1]
+    jobs.write_text("".join(running) or "No jobs in the system\n")
+    user, *options = submission.split()
+    printed = ask("sbatch", f"--now={now}", "--test-only", "--user", user, *options, may_fail=True)
+    ours = " ".join(printed.split())
+    if found := re.search(r"start at (\S+) using (\d+) processors on nodes (\S+)", printed):
+        ours = f"{found[3]} cpu={found[2]}" if _epoch(found[1]) == now else "waits"
+    theirs = f"{field_of(record, 'NodeList')} cpu={field_of(record, 'NumCPUs')}"
+    return Answer("sbatch", field_of(record, "JobId"), theirs, ours, theirs == ours)
 
 
 def _blind_priority(line: str) -> str:
