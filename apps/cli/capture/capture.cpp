@@ -15,6 +15,7 @@
 #include "apps/cli/capture/history.hpp"
 #include "apps/cli/capture/queries.hpp"
 #include "apps/cli/capture/slurm_text.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -105,11 +106,27 @@ class Capturer {
   void ask_for_settings() {
     const std::string version =
         run_essential({"scontrol", "--version"}, "run this on a login node of a Slurm cluster");
-    capture_.slurm = version.substr(0, version.find('\n'));
+    capture_.slurm = client_version_ = version.substr(0, version.find('\n'));
     const SlurmCommand command{"scontrol", "show", "config"};
     config_ = copy_shown_config(run_essential(command, kIfControllerFails));
     cluster_ = shown_setting(config_, "ClusterName");
+    is_remote_ = !chosen_cluster().empty() && !same_word(local_cluster(), cluster_);
+    // Another cluster may run another release than these commands are of.
+    if (const auto release = shown_setting(config_, "SLURM_VERSION");
+        is_remote_ && !release.empty()) {
+      capture_.slurm = fmt::format("slurm {}", release);
+    }
     capture_.files.push_back({"scontrol-config.txt", spelled_out(command), config_});
+  }
+
+  /// The one that this machine's files describe, or empty if its controller does not answer.
+  std::string local_cluster() const {
+    try {
+      const SlurmClient local(capture_.time_zone, request_.time_limit, "");
+      return std::string(shown_setting(local.run({"scontrol", "show", "config"}), "ClusterName"));
+    } catch (const SlurmCommandFailed&) {
+      return {};
+    }
   }
 
   /// A login node need not have these files, and then the output of scontrol serves.
@@ -121,11 +138,15 @@ class Capturer {
         chosen != nullptr ? chosen : shown_setting(config_, "SLURM_CONF");
     const auto copy = [&](const std::string& name, const std::filesystem::path& path) {
       std::error_code ignored;
-      return access(path.c_str(), R_OK) == 0 && !is_empty(path, ignored) &&
+      return !is_remote_ && access(path.c_str(), R_OK) == 0 && !is_empty(path, ignored) &&
              try_to_add(
                  name, [&]() -> CapturedFile { return {name, "", copy_conf_file(path, notify_)}; });
     };
-    if (shown_setting(config_, "HASH_VAL").starts_with("Different")) {
+    if (is_remote_) {
+      notify_(fmt::format(
+          "slurm.conf and gres.conf are left out: this machine's are not those of the cluster {}",
+          cluster_));
+    } else if (shown_setting(config_, "HASH_VAL").starts_with("Different")) {
       notify_("slurm.conf is left out: it differs from the one that the controller has read");
     } else {
       copy("slurm.conf", slurm_conf);
@@ -140,15 +161,18 @@ class Capturer {
   /// Usage and priorities should be of one priority pass. If the next falls among the commands they
   /// are run again, with a whole period before them.
   void ask_controller() {
-    const std::filesystem::path state = shown_setting(config_, "StateSaveLocation");
+    const auto last_pass = [&] {
+      return is_remote_ ? std::nullopt
+                        : last_priority_pass(shown_setting(config_, "StateSaveLocation"));
+    };
     const std::size_t files_before = capture_.files.size();
     for (int attempt = 0; attempt < 2; ++attempt) {
       capture_.files.resize(files_before);
-      capture_.last_priority_calculation = last_priority_pass(state);
+      capture_.last_priority_calculation = last_pass();
       capture_.begin = absl::Now();
-      for (const SlurmQuery& query : controller_queries(capture_.slurm)) ask(query);
+      for (const SlurmQuery& query : controller_queries(client_version_)) ask(query);
       capture_.end = absl::Now();
-      if (capture_.last_priority_calculation == last_priority_pass(state)) return;
+      if (capture_.last_priority_calculation == last_pass()) return;
     }
     capture_.last_priority_calculation.reset();
   }
@@ -169,6 +193,9 @@ class Capturer {
   SlurmClient client_;
   std::string config_;
   std::string cluster_;
+  std::string client_version_;
+  /// SLURM_CLUSTERS names a cluster whose files are not on this machine.
+  bool is_remote_ = false;
 };
 
 }  // namespace

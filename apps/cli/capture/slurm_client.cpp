@@ -7,10 +7,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include "apps/cli/capture/run_program.hpp"
 #include "apps/cli/capture/slurm_text.hpp"
+#include "host/formats/slurm/values.hpp"
+#include "host/text/lines/line_reader.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -47,12 +52,24 @@ std::string spelled_out(const SlurmCommand& command) {
   return line;
 }
 
-SlurmClient::SlurmClient(const std::string& time_zone, std::chrono::seconds time_limit)
+std::string chosen_cluster() {
+  const char* const names = std::getenv("SLURM_CLUSTERS");
+  const std::vector<std::string_view> listed = read_list(names != nullptr ? names : "");
+  if (listed.empty()) return {};
+  if (listed.size() == 1 && !same_word(listed.front(), "all")) return std::string(listed.front());
+  throw InputError(fmt::format("SLURM_CLUSTERS is {}, but a site is one cluster; name just one",
+                               excerpt(names)));
+}
+
+SlurmClient::SlurmClient(const std::string& time_zone, std::chrono::seconds time_limit,
+                         std::string clusters)
     : environment_{"TZ=" + time_zone, "LC_ALL=C", "SLURM_TIME_FORMAT=%Y-%m-%dT%H:%M:%S%z",
                    "SLURM_BITSTR_LEN=0",
                    // FederationParameters=fed_display would mix in the jobs of other clusters.
                    "SACCT_LOCAL=1", "SCONTROL_LOCAL=1", "SPRIO_LOCAL=1", "SQUEUE_LOCAL=1"},
-      time_limit_(time_limit) {
+      time_limit_(time_limit),
+      clusters_(std::move(clusters)) {
+  if (!clusters_.empty()) environment_.push_back("SLURM_CLUSTERS=" + clusters_);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const auto begins_it = [&](std::string_view start) { return variable.starts_with(start); };
@@ -60,10 +77,18 @@ SlurmClient::SlurmClient(const std::string& time_zone, std::chrono::seconds time
   }
 }
 
-std::string SlurmClient::run(const SlurmCommand& command) const {
+std::string SlurmClient::run(SlurmCommand command) const {
   using enum ProgramResult::End;
+  // These two do not read the variable.
+  if (!clusters_.empty() && (command.front() == "sacct" || command.front() == "sshare")) {
+    command.push_back("--clusters=" + clusters_);
+  }
   ProgramResult result = run_program(command, environment_, time_limit_);
-  if (result.end == kSucceeded) return std::move(result.output);
+  if (result.end == kSucceeded) {
+    const bool has_title = !clusters_.empty() && result.output.starts_with(kClusterTitle);
+    if (has_title) result.output.erase(0, result.output.find('\n') + 1);
+    return std::move(result.output);
+  }
   if (result.end == kNotStarted) {
     throw SlurmCommandFailed(fmt::format("cannot run {}: {}", command.front(), result.errors));
   }

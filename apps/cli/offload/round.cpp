@@ -130,10 +130,12 @@ RoundFigures OffloadRounds::run(UpdateTally& sent) {
   if (options_.applies) {
     for (const FactorUpdate& update : planned.updates) steered.add(*update.job);
     steered.save();
-    UpdatePace pace{options_.updates_per_second};
+    const SlurmClient client = client_for(site);
+    UpdatePace pace{options_.updates_per_second,
+                    {site.site, site.config, client, execution_.notify}};
     // What is left by then is better planned again.
     if (!options_.runs_once) pace.deadline = std::chrono::steady_clock::now() + options_.interval;
-    figures.updates = send_updates(planned.updates, client_for(site), pace, execution_.notify);
+    figures.updates = send_updates(planned.updates, client, std::move(pace), execution_.notify);
     sent += figures.updates;
   } else {
     planned.wanted.clear();
@@ -189,9 +191,11 @@ void OffloadRounds::release() {
   }
   if (options_.is_dry_run) return print_commands(updates);
 
-  const UpdateTally tally =
-      send_updates(updates, client_for(site), {options_.updates_per_second}, execution_.notify,
-                   [&](const FactorUpdate& update) { steered.remove(*update.job); });
+  const SlurmClient client = client_for(site);
+  BackfillGaps gaps(site.site, site.config, client, execution_.notify);
+  const UpdateTally tally = send_updates(
+      updates, client, {options_.updates_per_second, std::move(gaps)}, execution_.notify,
+      [&](const FactorUpdate& update) { steered.remove(*update.job); });
   steered.save();
   std::cout << fmt::format("Released {}\n", counted(tally.sent, "job"));
   if (tally.failed > 0) {

@@ -39,6 +39,7 @@ UpdateTally send_updates(std::span<const FactorUpdate> updates, const SlurmClien
   for (const FactorUpdate& update : updates) {
     if (std::max(next, Clock::now()) >= pace.deadline) break;
     std::this_thread::sleep_until(next);
+    if (!pace.gaps.wait(pace.deadline)) break;
     // A slow answer earns no burst.
     next = Clock::now() + gap;
     try {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "apps/cli/capture/slurm_client.hpp"
+#include "apps/cli/offload/backfill_gaps.hpp"
 #include "host/jobs/captured_job.hpp"
 #include "kernels/core/notify.hpp"
 
@@ -35,6 +36,7 @@ struct UpdateTally {
 
 struct UpdatePace {
   std::uint32_t per_second;
+  BackfillGaps gaps;
   /// No update begins after this.
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
 };

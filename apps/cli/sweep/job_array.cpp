@@ -22,6 +22,8 @@ namespace {
 
 constexpr std::chrono::seconds kControllerPatience{120};
 constexpr const char* kTaskScriptName = "task.sh";
+/// It holds the clusters to which the array was submitted, or an empty line for the local one.
+constexpr const char* kClusterFileName = "cluster";
 
 /// It never changes: whatever the user typed reaches it as arguments.
 constexpr std::string_view kTaskScript =
@@ -49,6 +51,21 @@ std::vector<std::string> own_environment() {
   return variables;
 }
 
+/// Those among which sbatch chooses, or empty.
+std::string clusters_for_sbatch() {
+  for (const char* name : {"SLURM_CLUSTERS", "SBATCH_CLUSTERS"}) {
+    if (const char* const names = std::getenv(name)) return names;
+  }
+  return {};
+}
+
+void write_array_files(const std::filesystem::path& path, std::string_view clusters) {
+  ResultFolder folder(path, "job array");
+  folder.create(kClusterFileName) << clusters << '\n';
+  folder.create(kTaskScriptName) << kTaskScript;
+  folder.commit();
+}
+
 }  // namespace
 
 JobArray::JobArray(const std::filesystem::path& out)
@@ -60,20 +77,22 @@ bool JobArray::was_submitted() const {
 }
 
 std::optional<std::string> JobArray::queued_job() const {
+  // This shell may name other clusters than the one from which the array was submitted.
+  std::string clusters;
+  if (std::ifstream file(folder_ / kClusterFileName); !std::getline(file, clusters)) {
+    clusters = clusters_for_sbatch();
+  }
   const std::string ids =
-      SlurmClient("UTC", kControllerPatience)
+      SlurmClient("UTC", kControllerPatience, clusters)
           .run({"squeue", "--all", "--me", "--noheader", "--name=" + name_, "--format=%F"});
-  const std::vector<std::string_view> lines = read_list(ids, '\n');
+  std::vector<std::string_view> lines = read_list(ids, '\n');
+  std::erase_if(lines, [](std::string_view line) { return line.starts_with(kClusterTitle); });
   return lines.empty() ? std::nullopt : std::optional(printable(lines.front()));
 }
 
 std::string JobArray::submit(std::span<const std::size_t> runs, const std::string& identity) const {
   const bool is_first = !was_submitted();
-  {
-    ResultFolder folder(folder_, "job array");
-    folder.create(kTaskScriptName) << kTaskScript;
-    folder.commit();
-  }
+  write_array_files(folder_, clusters_for_sbatch());
   std::set<std::size_t> tasks;
   for (const std::size_t run : runs) tasks.insert(run % kMostTasks);
   SlurmCommand command{"sbatch",
@@ -94,7 +113,9 @@ std::string JobArray::submit(std::span<const std::size_t> runs, const std::strin
   if (result.end == ProgramResult::End::kTimedOut) {
     throw InputError("--submit: sbatch gave no answer; call again, to see whether it took the job");
   }
-  if (is_first) remove(folder_ / kTaskScriptName);
+  if (is_first) {
+    for (const char* name : {kTaskScriptName, kClusterFileName}) remove(folder_ / name);
+  }
   if (result.end == ProgramResult::End::kNotStarted) {
     throw InputError(fmt::format(
         "--submit: cannot run sbatch: {}; try a login node, or leave --submit out", result.errors));
