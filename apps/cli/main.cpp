@@ -5,9 +5,9 @@
 #include <exception>
 #include <iostream>
 #include <new>
-#include <string>
 
 #include "apps/cli/flags/command_line.hpp"
+#include "apps/cli/output/notice_log.hpp"
 #include "host/text/input_error.hpp"
 
 namespace {
@@ -15,12 +15,8 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
-std::string as_flag(const fairwarp::RunOption& option) {
-  return "--" + option.name + (option.value.empty() ? "" : " " + option.value);
-}
-
 void say(const fairwarp::Message& message) {
-  std::cerr << "fairwarp: " << message.spelled(as_flag) << '\n';
+  std::cerr << "fairwarp: " << fairwarp::with_flags(message) << '\n';
 }
 
 int fail(int status, const fairwarp::Message& message) {

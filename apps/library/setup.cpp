@@ -126,6 +126,9 @@ slurm::Config configure_library(const SetupText& text, Site& site, const Notify&
   std::vector<Setting> settings = split_settings(text.settings, site);
   std::erase_if(settings, is_named);
   slurm::Config config = slurm::configure(site, release, settings, notify);
+  for (const Unmodelled& setting : std::exchange(site.unmodelled, {})) {
+    notify(setting.name + " is not modelled, and has no effect");
+  }
   if (std::exchange(config.usage_reset, {}) != slurm::ResetPeriod::kNone) {
     notify("PriorityUsageResetPeriod is left to the library's caller, and has no effect");
   }

@@ -23,12 +23,6 @@ class KeyNotices {
     if (topics_.insert(lower_case(topic)).second) notify_(where + ": " + text);
   }
 
-  /// `owner` is such as "partition gpu".
-  void not_modelled(const std::string& where, const std::string& owner, const std::string& key,
-                    std::string_view value) {
-    give(key, where, key + " " + excerpt(value) + " of " + owner + " is not modelled");
-  }
-
   void not_modelled(const FileLine& where, const std::string& key, std::string_view value) {
     give(key, where.text(), key + "=" + excerpt(value) + " is not modelled");
   }

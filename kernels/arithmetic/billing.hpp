@@ -38,7 +38,8 @@ constexpr double billing_rate(std::span<const BilledTres> weighted, BillingMode 
       sum += term;
     }
   }
-  return largest + sum;
+  // Weights may be negative, but usage never shrinks.
+  return std::max(largest + sum, 0.0);
 }
 
 }  // namespace fairwarp

@@ -4,25 +4,29 @@
 
 #include "apps/cli/commands/simulate.hpp"
 #include "apps/cli/inputs/input_flags.hpp"
+#include "apps/cli/output/notice_log.hpp"
 #include "apps/cli/results/record_run.hpp"
 #include "apps/cli/results/summary.hpp"
 
 namespace fairwarp {
 
 void run_simulate(const SimulateOptions& options) {
-  const Notify& notify = options.execution.notify;
+  std::vector<std::string> notices;
+  Execution execution = options.execution;
+  const Notify& notify = execution.notify = logged(options.execution.notify, notices);
   std::vector<ScenarioLine> lines = flag_lines(options.scenario);
   for (const auto& file : options.scenario.files) add_scenario_file(lines, file, notify);
   check_scenario(lines);
   Simulation simulation =
-      open_simulation(open_workload(options.workload, notify), lines, options.execution);
+      open_simulation(open_workload(options.workload, notify), lines, execution);
   const RecordOptions record{.inputs = options.workload.files,
                              .input_flags = input_flags(options.workload),
+                             .notices = &notices,
                              .out = options.out,
                              .shows_progress = true};
   const RunResult result = record_run(simulation, record);
 
-  const Summary summary{record.inputs, record.input_flags, simulation, result};
+  const Summary summary{record.inputs, record.input_flags, simulation, result, notices};
   std::cout << (options.json ? summary_json(summary) : summary_text(summary));
   if (options.out && !options.json) {
     std::cout << fmt::format("\nThe report is {}, beside the schedule and the tables.\n",

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "apps/cli/inputs/input_flags.hpp"
+#include "apps/cli/output/notice_log.hpp"
 #include "apps/cli/output/result_folder.hpp"
 #include "apps/cli/sweep/job_array.hpp"
 #include "apps/cli/sweep/sweep.hpp"
@@ -102,13 +103,15 @@ void run_sweep(SweepOptions options) {
 
   std::vector<GridPoint> points =
       make_grid(options.scenario, options.varied, options.repeats, notify);
-  Sweep sweep(open_workload(options.workload, notify),
-              {.points = std::move(points),
-               .repeats = options.repeats,
-               .inputs = options.workload.files,
-               .input_flags = input_flags(options.workload),
-               .out = options.out,
-               .execution = options.execution});
+  std::vector<std::string> notices;
+  Workload workload = open_workload(options.workload, logged(notify, notices));
+  Sweep sweep(std::move(workload), {.points = std::move(points),
+                                    .repeats = options.repeats,
+                                    .inputs = options.workload.files,
+                                    .input_flags = input_flags(options.workload),
+                                    .notices = std::move(notices),
+                                    .out = options.out,
+                                    .execution = options.execution});
   if (options.array_task.empty()) {
     finish_sweep(sweep, options);
   } else {

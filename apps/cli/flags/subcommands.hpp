@@ -18,6 +18,7 @@ void add_compare(CLI::App& app, const Notify& notify);
 void add_diagnose(CLI::App& app, const Notify& notify);
 void add_explain(CLI::App& app, const Notify& notify);
 void add_generate(CLI::App& app, const Notify& notify);
+void add_keys(CLI::App& app, const Notify& notify);
 void add_offload(CLI::App& app, const Notify& notify);
 void add_projects(CLI::App& app, const Notify& notify);
 void add_sbatch(CLI::App& app, const Notify& notify);

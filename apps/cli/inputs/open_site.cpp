@@ -13,6 +13,7 @@
 #include "apps/cli/inputs/missing_files.hpp"
 #include "apps/cli/inputs/replay_to.hpp"
 #include "host/formats/site_kinds.hpp"
+#include "host/site/touched_jobs.hpp"
 #include "host/text/input_error.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/config/site_overrides.hpp"
@@ -110,6 +111,10 @@ OpenSite open_site(const SiteOptions& options, SiteParts parts) {
   const Instant now = moment_of(site, clock, options);
   OpenSite open{std::move(files), std::move(site), std::move(config), clock, now};
   note_missing_files(open, parts, notify);
+  note_unmodelled(
+      open.site,
+      open.files.jobs && parts.queue == Need::kRequired ? Concern::kQueue : Concern::kAnyJob,
+      notify);
   return open;
 }
 

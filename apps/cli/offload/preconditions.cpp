@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/formats/slurm/values.hpp"
 
@@ -14,7 +15,7 @@ std::int64_t total_weight(const slurm::Config& config) {
                        rules.weight_fairshare + rules.weight_size + rules.weight_partition +
                        rules.weight_qos;
   for (const auto& [tres, weight] : config.priority_weight_tres) {
-    total += static_cast<std::int64_t>(std::min(weight, 1e12));
+    total += static_cast<std::int64_t>(std::min(std::abs(weight), 1e12));
   }
   return total;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "apps/cli/offload/preconditions.hpp"
+#include "host/site/touched_jobs.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "kernels/arithmetic/multifactor.hpp"
 #include "scheduler/slurm/config/settings.hpp"
@@ -87,9 +88,12 @@ std::vector<double> SteeringPolicy::values_of(const OpenSite& open, std::span<co
     job.submission.details.edit().site_factor =
         steered.original_factor(job).value_or(job.submission.details->site_factor);
   }
-  slurm::Snapshot snapshot(site,
-                           slurm::configure(site, open.config.release, settings_, execution.notify),
-                           execution, open.now);
+  // The site's own have been reported.
+  site.overruled_settings.clear();
+  slurm::Config config = slurm::configure(site, open.config.release, settings_, execution.notify);
+  std::erase_if(site.unmodelled, [](const Unmodelled& setting) { return !setting.is_override; });
+  note_unmodelled(site, Concern::kQueue, execution.notify);
+  slurm::Snapshot snapshot(site, std::move(config), execution, open.now);
 
   std::vector<double> values;
   for (const LiveJob& job : queue) {

@@ -121,8 +121,11 @@ RunResult record_run(Simulation& simulation, const RecordOptions& options) {
                    .workload_digest = digest_of(workload.jobs),
                    .time_zone = workload.site.time_zone};
   result.figures.targets = targets.figures();
-  if (folder)
-    folder->commit({options.inputs, options.input_flags, simulation, result}, metrics, result);
+  if (folder) {
+    Summary summary{options.inputs, options.input_flags, simulation, result};
+    if (options.notices != nullptr) summary.notices = *options.notices;
+    folder->commit(summary, metrics, result);
+  }
   return result;
 }
 

@@ -15,6 +15,8 @@ struct RecordOptions {
   /// What the workload was read from, and how, for summary.json.
   std::vector<std::filesystem::path> inputs;
   std::vector<std::string> input_flags;
+  /// Those given so far, for summary.json and the report. The run may add to them. Null is none.
+  const std::vector<std::string>* notices = nullptr;
   std::optional<std::filesystem::path> out;
   /// Leaves jobs.csv and report.html out of the folder.
   bool is_brief = false;

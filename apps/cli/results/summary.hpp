@@ -16,6 +16,7 @@ struct Summary {
   std::span<const std::string> input_flags;
   const Simulation& simulation;
   const RunResult& result;
+  std::span<const std::string> notices{};
 };
 
 /// The contents of summary.json.

@@ -138,6 +138,8 @@ std::string summary_json(const Summary& summary) {
             {"skipped", workload.skipped}};
   add_figures(summary, json);
   add_question(summary, json);
+  json["notices"] = Json::array();
+  for (const std::string& notice : summary.notices) json["notices"].push_back(notice);
   return json_text(json);
 }
 

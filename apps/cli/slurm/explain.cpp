@@ -10,6 +10,7 @@
 #include "apps/cli/slurm/job_text.hpp"
 #include "apps/cli/slurm/reason_text.hpp"
 #include "apps/cli/slurm/views.hpp"
+#include "host/site/touched_jobs.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/values/host_list.hpp"
@@ -75,6 +76,7 @@ class Explainer {
   Topics explain() {
     if (job_.state == JobState::kPending && !job_.defect.empty()) return explain_unreadable();
     add_job();
+    add_unmodelled();
     if (job_.state != JobState::kPending) return topics_;
     if (job_.is_orphan) {
       add_reason({Cause::kInvalidAccount});
@@ -103,6 +105,15 @@ class Explainer {
   }
 
  private:
+  void add_unmodelled() {
+    const std::vector<std::string> names = unmodelled_names_for(job_, site_);
+    if (names.empty() || job_.state != JobState::kPending) return;
+    topics_.add(
+        "Caution",
+        fmt::format("{} {} this job, and {} not modelled", fmt::join(names, ", "),
+                    names.size() == 1 ? "touches" : "touch", names.size() == 1 ? "is" : "are"));
+  }
+
   Topics explain_unreadable() {
     topics_.add("Job", job_label(job_.submission), job_.submission.number);
     topics_.add("Start", "not known, since its record cannot be read: " + job_.defect);

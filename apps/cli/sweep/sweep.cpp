@@ -12,6 +12,7 @@
 #include <thread>
 #include <utility>
 
+#include "apps/cli/output/notice_log.hpp"
 #include "apps/cli/results/record_run.hpp"
 #include "apps/cli/sweep/fingerprint.hpp"
 #include "host/text/input_error.hpp"
@@ -160,25 +161,28 @@ void Sweep::validate(std::span<const std::size_t> runs) const {
 }
 
 void Sweep::run(std::span<const std::size_t> runs) {
-  Execution execution = plan_.execution;
-  execution.threads = 1;
   const bool shows_progress = isatty(STDERR_FILENO) != 0;
   std::atomic<std::size_t> finished{0};
   for_each_run(runs, [&](std::size_t number) {
     PlannedRun& run = runs_[number];
     const std::filesystem::path folder = plan_.out / run.folder;
+    std::vector<std::string> notices = plan_.notices;
+    Execution execution = plan_.execution;
+    execution.threads = 1;
+    execution.notify = logged(plan_.execution.notify, notices);
     Simulation simulation = open_simulation(workload_, run.lines, execution);
     // The hash in the folder's name shows whose files they are, even if they are damaged.
     record_run(simulation, {.inputs = plan_.inputs,
                             .input_flags = plan_.input_flags,
+                            .notices = &notices,
                             .out = folder,
                             .is_brief = run.repeat > 0,
                             .replaces = ResultFolder::Replaces::kAnyFile});
     // As it was saved, so that a sweep that resumed gives the same table as one that did not.
     run.result = read_run_result(folder);
     if (shows_progress) {
-      execution.notify(fmt::format("{} of {} finished: {}", ++finished, runs.size(),
-                                   printable(plan_.points[run.point].label)));
+      plan_.execution.notify(fmt::format("{} of {} finished: {}", ++finished, runs.size(),
+                                         printable(plan_.points[run.point].label)));
     }
   });
 }

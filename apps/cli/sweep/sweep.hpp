@@ -24,6 +24,8 @@ class Sweep {
     /// What the workload was read from, and how.
     std::vector<std::filesystem::path> inputs;
     std::vector<std::string> input_flags;
+    /// Those that reading it gave.
+    std::vector<std::string> notices;
     std::filesystem::path out;
     /// Its threads are shared out, one to a run. Several may notify at once.
     Execution execution;

@@ -103,6 +103,7 @@ double read_real(std::string_view text) {
 }
 
 bool read_yes_no(std::string_view text) {
+  if (is_any_of(text, {"UP", "DOWN"})) return same_word(text, "UP");
   bool value = false;
   if (!absl::SimpleAtob(for_absl(text), &value)) throw InputError("expected yes or no");
   return value;
@@ -154,8 +155,9 @@ TresAmounts read_tres_amounts(std::string_view text, TresCatalog& catalog) {
 TresWeights read_tres_weights(std::string_view text, TresCatalog& catalog) {
   return read_by_tres<double>(text, catalog, [](std::string_view number, TresId tres) {
     const double unit = take_unit(number, tres);
-    const double weight = read_real(number) / unit;
-    if (weight <= kLargestTresWeight) return weight;
+    const bool is_negative = number.starts_with('-');
+    const double weight = read_real(number.substr(is_negative ? 1 : 0)) / unit;
+    if (weight <= kLargestTresWeight) return is_negative ? -weight : weight;
     throw InputError(fmt::format("expected weights of at most {}", kLargestTresWeight));
   });
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/formats/slurm/accounting/limit_keys.hpp"
+#include "host/formats/slurm/machine/check_keys.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/values/slurm_time.hpp"
 #include "host/text/words.hpp"
@@ -14,11 +16,8 @@ namespace {
 using ClusterKeys = KeyTable<Config, ConfigReading>;
 using ClusterRow = ClusterKeys::Row;
 
-bool is_off(std::string_view value) {
-  const std::string word = lower_case(value);
-  return is_blank(word) || word == "0" || word == "no" || word == "off" || word == "unlimited" ||
-         word.ends_with("/none");
-}
+/// Stands for INFINITE, which Slurm too keeps as more than a century.
+constexpr Duration kEndless = std::chrono::days{36'500};
 
 template <class Member>
 ClusterRow count_row(std::string_view name, Member member, int least = 0) {
@@ -36,7 +35,10 @@ ClusterRow period_row(std::string_view name, Duration Config::* member, int leas
 
 template <class Member>
 ClusterRow time_row(std::string_view name, Member member, Duration least = Duration{0}) {
-  return {name, member, [least](std::string_view text) { return read_minutes(text, least); },
+  return {name, member,
+          [least](std::string_view text) {
+            return is_unlimited(text) ? kEndless : read_minutes(text, least);
+          },
           format_slurm_duration};
 }
 
@@ -65,7 +67,7 @@ ClusterRow choice_row(std::string_view name, Value Config::* member, Words... wo
   const std::array<const char*, sizeof...(Words)> all{words...};
   return {name, member,
           [=](std::string_view text) {
-            return is_blank(text) && is_off(all[0]) ? 0 : read_choice(text, {words...});
+            return is_blank(text) && is_switched_off(all[0]) ? 0 : read_choice(text, {words...});
           },
           [all](Value value) { return all[static_cast<std::size_t>(value)]; }};
 }
@@ -102,7 +104,7 @@ std::string write_topology(const Config& config) {
 /// The items that begin with Route only direct messages, and the node ranks only order tasks.
 void set_topology_parameters(Config& config, std::string_view list, ConfigReading& reading) {
   config.dragonfly = config.topology_is_optional = false;
-  for (const auto& [key, value] : split_parameters(is_off(list) ? "" : list)) {
+  for (const auto& [key, value] : split_parameters(is_switched_off(list) ? "" : list)) {
     const std::string word = lower_case(key);
     if (word == "dragonfly") {
       config.dragonfly = true;
@@ -125,7 +127,8 @@ void set_tres_weights(Config& config, std::string_view text, ConfigReading& read
 }
 
 std::size_t read_partition_check(std::string_view text) {
-  return read_choice(text, {"NO", "ANY", "ALL", "0", "YES"}) % 3;
+  if (is_spelled(text, "yes up true 1 no down false 0")) return read_yes_no(text) ? 1 : 0;
+  return read_choice(text, {"NO", "ANY", "ALL"});
 }
 
 std::string write_partition_check(PartitionCheck check) {
@@ -149,7 +152,7 @@ Duration read_exempt_time(std::string_view text) {
 
 /// Its items were once SchedulerParameters, with a prefix.
 void set_preempt_parameters(Config& config, std::string_view list, ConfigReading& reading) {
-  for (const auto& [key, value] : split_parameters(is_off(list) ? "" : list)) {
+  for (const auto& [key, value] : split_parameters(is_switched_off(list) ? "" : list)) {
     if (cluster_keys().find("preempt_" + key) != nullptr) {
       set_cluster_key(config, "preempt_" + key, value, reading);
     } else {
@@ -164,11 +167,9 @@ void set_dependency_parameters(Config& config, std::string_view list) {
   config.kill_invalid_depend |= std::ranges::any_of(read_list(list), is_the_flag);
 }
 
-void set_scheduler_parameters(Config& config, std::string_view list, ConfigReading& reading) {
-  for (const auto& [key, value] : split_parameters(list)) {
-    if (same_word(key, kSchedulerParameters)) throw InputError("it cannot be one of its own items");
-    set_cluster_key(config, key, value, reading);
-  }
+/// configure() takes the list apart, so the key comes here only from within itself.
+void refuse_nested_parameters(Config& /*config*/, std::string_view /*list*/) {
+  throw InputError("it cannot be one of its own items");
 }
 
 ClusterKeys make_cluster_keys() {
@@ -226,7 +227,7 @@ ClusterKeys make_cluster_keys() {
       count_row("preempt_reorder_count", &Config::preempt_reorder_count),
       flag_row("JobRequeue", &Config::job_requeue),
 
-      {kSchedulerParameters, set_scheduler_parameters},
+      {kSchedulerParameters, refuse_nested_parameters},
       period_row("sched_interval", &Config::sched_interval, 1, 86'400),
       period_row("batch_sched_delay", &Config::batch_sched_delay, 0, 86'400),
       flag_row("defer", &Config::defer),
@@ -253,17 +254,6 @@ ClusterKeys make_cluster_keys() {
       flag_row("bf_running_job_reserve", &Config::bf_running_job_reserve),
       flag_row("bf_licenses", &Config::bf_licenses),
       count_row("bf_node_space_size", &Config::bf_node_space_size),
-
-      {"bf_max_time bf_continue bf_yield_interval bf_yield_sleep max_sched_time max_rpc_cnt "
-       "sched_min_interval bf_busy_nodes defer_batch "
-       "time_min_as_soft_limit bf_topopt_enable bf_allow_magnetic_slot "
-       "PrioritySiteFactorPlugin JobSubmitPlugins "
-       "SuspendProgram CompleteWait DefCpuPerGPU DefMemPerGPU MCSPlugin",
-       KeySupport::kNotModelled, is_off},
-      {"nohold_on_prolog_fail enable_user_top ignore_numa max_script_size max_depend_depth "
-       "salloc_wait_nodes sbatch_wait_nodes no_env_cache requeue_setup_env_fail "
-       "step_retry_count step_retry_time spec_cores_first",
-       KeySupport::kWithoutEffect},
   });
   return keys;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/formats/slurm/machine/check_keys.hpp"
 #include "host/formats/slurm/machine/precedence.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
@@ -16,37 +17,126 @@
 namespace fairwarp::slurm {
 namespace {
 
-/// Slurm passes over an item of SchedulerParameters that it cannot read, and so does this.
-void apply_site_setting(Config& config, const SiteSetting& setting, ConfigReading& reading,
-                        const Notify& notify) {
-  const auto apply_if_known = [&](std::string_view key, std::string_view value) {
-    const bool is_known = cluster_keys().find(key) != nullptr;
-    if (is_known) set_cluster_key(config, key, value, reading);
-    return is_known;
-  };
-  if (!same_word(setting.key, kSchedulerParameters)) {
-    if (!setting.value.empty()) apply_if_known(setting.key, setting.value);
-    return;
-  }
-  for (const auto& [key, value] : split_parameters(setting.value)) {
-    try {
-      if (!apply_if_known(key, value)) reading.unmodelled.insert(key);
-    } catch (const InputError& error) {
-      notify(fmt::format("{}: {}={}: {}; the default is used", setting.origin.text(), key, value,
-                         error.what()));
+/// Sets keys of slurm.conf, and lists in the site those that are passed over.
+class ClusterSettings {
+ public:
+  ClusterSettings(Config& config, Site& site, const Notify& notify)
+      : config_(config), site_(site), notices_(notify) {}
+
+  /// Slurm passes over an item of SchedulerParameters or PriorityFlags that it cannot read, and so
+  /// does this. The reader of the file has named the keys that are unknown.
+  void take_from_site(const SiteSetting& setting) {
+    if (same_word(setting.key, kSchedulerParameters)) {
+      for (const auto& [item, value] : split_parameters(setting.value)) {
+        take_site_parameter({item, value, setting.origin});
+      }
+    } else if (same_word(setting.key, kPriorityFlags)) {
+      take({setting.key, known_flags(setting), setting.origin});
+    } else if (!setting.value.empty()) {
+      take(setting);
     }
   }
-}
 
-void apply_site_settings(Config& config, const Site& site, ConfigReading& reading,
-                         const Notify& notify) {
+  /// Throws InputError for a key that is unknown, or that only the site's files can set.
+  void take_override(const Setting& setting) {
+    const bool is_list = same_word(setting.key, kSchedulerParameters);
+    for (const auto& [key, value] :
+         is_list ? split_parameters(setting.value) : std::vector{setting}) {
+      const ManualKey* const entry = find_cluster_key(key);
+      if (entry == nullptr || entry->support == KeySupport::kModelled) cluster_keys().at(key);
+      std::erase_if(site_.unmodelled, [&](const Unmodelled& each) {
+        return entry != nullptr && each.holder.empty() && each.name == entry->name();
+      });
+      const std::size_t known = site_.unmodelled.size();
+      take({key, value, {"set for this run"}});
+      for (Unmodelled& added : std::span(site_.unmodelled).subspan(known)) added.is_override = true;
+    }
+  }
+
+ private:
+  static constexpr std::string_view kPriorityFlags = "PriorityFlags";
+
+  /// A key of slurm.conf, or an item of SchedulerParameters.
+  static const ManualKey* find_cluster_key(std::string_view key) {
+    const ManualKey* const own = find_manual_key(KeyPlace::kCluster, key);
+    return own != nullptr ? own : find_manual_key(KeyPlace::kCluster, kSchedulerParameters, key);
+  }
+
+  void take_site_parameter(const SiteSetting& item) {
+    if (find_manual_key(KeyPlace::kCluster, kSchedulerParameters, item.key) == nullptr) {
+      return note_unknown_value(kSchedulerParameters, item.key, item.origin);
+    }
+    try {
+      if (same_word(item.key, "bf_interval") && item.value == "0") {
+        throw InputError("expected seconds, or -1 to turn backfill off");
+      }
+      take(item);
+    } catch (const InputError& error) {
+      notices_.notify()(fmt::format("{}: {}={}: {}; the default is used", item.origin.text(),
+                                    item.key, item.value, error.what()));
+    }
+  }
+
+  std::string known_flags(const SiteSetting& setting) {
+    std::vector<std::string_view> flags =
+        read_list(is_blank(setting.value) ? "" : std::string_view(setting.value));
+    std::erase_if(flags, [&](std::string_view flag) {
+      if (find_manual_key(KeyPlace::kCluster, kPriorityFlags, flag) != nullptr) return false;
+      note_unknown_value(kPriorityFlags, flag, setting.origin);
+      return true;
+    });
+    return fmt::format("{}", fmt::join(flags, ","));
+  }
+
+  void take(const SiteSetting& setting) {
+    const KeyNames::Known* const row = cluster_keys().find(setting.key);
+    if (row != nullptr && row->support == KeySupport::kModelled) {
+      ConfigReading reading{site_.tres};
+      set_cluster_key(config_, setting.key, setting.value, reading);
+      for (const std::string& part : reading.unmodelled) {
+        take_passed_over(row->name, part.substr(part.find('=') + 1), setting.origin);
+      }
+      return;
+    }
+    const ManualKey* const entry = find_cluster_key(setting.key);
+    if (entry == nullptr || entry->value.empty()) {
+      return add_unmodelled(KeyPlace::kCluster, setting, site_);
+    }
+    if (entry->support == KeySupport::kNotModelled && !is_switched_off(setting.value)) {
+      site_.unmodelled.push_back(
+          {entry->value, setting.origin.text() + ": " + excerpt(setting.value), entry->reach});
+    }
+  }
+
+  /// For a value of a key that is otherwise modelled.
+  void take_passed_over(const std::string& key, const std::string& value, const FileLine& origin) {
+    if (find_manual_key(KeyPlace::kCluster, key, value) == nullptr) {
+      return note_unknown_value(key, value, origin);
+    }
+    add_unmodelled(KeyPlace::kCluster, {key, value, origin}, site_);
+  }
+
+  void note_unknown_value(std::string_view key, std::string_view value, const FileLine& origin) {
+    notices_.give(
+        value, origin.text(),
+        fmt::format("{} in {} is not known and has no effect; did you mean {}?", excerpt(value),
+                    key, nearest_manual_key(KeyPlace::kCluster, value, key)));
+  }
+
+  Config& config_;
+  Site& site_;
+  KeyNotices notices_;
+};
+
+void apply_site_settings(Config& config, Site& site, const Notify& notify) {
+  ClusterSettings settings(config, site, notify);
   config.multifactor_priority = config.release.multifactor_by_default;
   config.multifactor = {};
   config.enforce_limits = false;
   for (const SiteSetting& setting : site.settings) {
     if (site.setting(setting.key).data() != setting.value.data()) continue;  // a later line wins
     try {
-      apply_site_setting(config, setting, reading, notify);
+      settings.take_from_site(setting);
     } catch (const InputError& error) {
       throw InputError(setting.origin, setting.key + "=" + setting.value + ": " + error.message());
     }
@@ -72,11 +162,10 @@ void note_overruled_settings(const Config& followed, const Site& site, const Not
              .tres = site.tres,
              .has_associations = site.has_associations};
   Config overruled(followed.release);
-  ConfigReading reading{other.tres};
   const std::string_view outcome =
       what_is_followed(site.follows_controller ? Precedence::kController : Precedence::kSlurmConf);
   try {
-    apply_site_settings(overruled, other, reading, [](const Message&) {});
+    apply_site_settings(overruled, other, [](const Message&) {});
   } catch (const InputError& error) {
     return notify(error.message() + "; " + outcome);
   }
@@ -108,23 +197,21 @@ void check_together(const Config& config) {
 Config configure(Site& site, Release release, std::span<const Setting> overrides,
                  const Notify& notify) {
   Config config(release);
-  ConfigReading reading{site.tres};
-  if (site.has_settings) apply_site_settings(config, site, reading, notify);
+  if (site.has_settings) apply_site_settings(config, site, notify);
   if (!site.overruled_settings.empty()) note_overruled_settings(config, site, notify);
+  ClusterSettings cluster(config, site, notify);
   apply_each(overrides, [&](const Setting& setting) {
-    if (!is_site_override(setting.key)) {
-      return set_cluster_key(config, setting.key, setting.value, reading);
+    if (!is_site_override(setting.key)) return cluster.take_override(setting);
+    if (!override_site(site, setting, notify)) {
+      site.unmodelled.push_back(
+          {.name = setting.key, .detail = "set for this run", .is_override = true});
     }
-    if (!override_site(site, setting, notify)) reading.unmodelled.insert(setting.key);
     config.site_overrides.push_back(setting);
   });
   check_together(config);
-  if (suspends_jobs(site, config)) reading.unmodelled.insert("PreemptMode=SUSPEND or GANG");
-  for (const Unmodelled& each : site.unmodelled) {
-    if (each.reach == Reach::kPartition) reading.unmodelled.insert(each.name);
+  if (suspends_jobs(site, config)) {
+    site.unmodelled.push_back({"PreemptMode=SUSPEND or GANG", "no job is suspended"});
   }
-  for (const std::string& what : reading.unmodelled)
-    notify(what + " is not modelled, and has no effect");
   return config;
 }
 

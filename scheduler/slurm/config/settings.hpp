@@ -13,8 +13,9 @@ namespace fairwarp::slurm {
 /// The site's own settings over Slurm's defaults, or the built-in ones if it has none, and then
 /// `overrides` in order. Those for a partition, QOS, account or user change the site.
 ///
-/// Names are Slurm's, in any letter case. A setting that is not modelled gets a notice. A bad value
-/// is an InputError, and so is an unknown key among the overrides.
+/// Names are Slurm's, in any letter case. A setting that is not modelled is added to
+/// Site::unmodelled, for the caller to report. A bad value is an InputError, and so is an unknown
+/// key among the overrides.
 Config configure(Site& site, Release release, std::span<const Setting> overrides,
                  const Notify& notify);
 

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "host/site/touched_jobs.hpp"
 #include "scheduler/simulation/outage_calendar.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/controller/refusal.hpp"
@@ -66,6 +67,8 @@ std::size_t tasks_alike(const JobTable& jobs, std::span<const JobId> rows) {
 Controller controller_for(const PolicyInputs& inputs, std::string_view version) {
   Site site = inputs.workload.site;
   Config config = configure(site, release_of(version), inputs.settings, inputs.execution.notify);
+  note_unmodelled(site, inputs.workload.jobs.size() > 0 ? Concern::kRequests : Concern::kAnyJob,
+                  inputs.execution.notify);
   return {std::move(site), std::move(config), inputs.execution};
 }
 

@@ -242,7 +242,8 @@ std::string RunReport::html(const Summary& summary, const Metrics& metrics) cons
        .tiles = tiles_of(figures),
        .alerts = {{"Starved", starvation_lines(summary)},
                   {"Never ran", never_ran_lines(summary)},
-                  {"Guessed", guessed_work_lines(figures)}},
+                  {"Guessed", guessed_work_lines(figures)},
+                  {"Notices", {summary.notices.begin(), summary.notices.end()}}},
        .sections = {machine_section(result), waits_section(figures), shares_section(figures),
                     recorded_section(figures, metrics), conditions_section(summary)}});
 }

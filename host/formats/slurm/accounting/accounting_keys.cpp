@@ -210,9 +210,10 @@ KeyTable<AssociationEdit> make_association_table() {
       {"DefaultQOS DefQOS", set_default_qos},
       {"DefaultAccount DefAcct", set_default_account},
       {"Priority", set_association_priority},
-      {"Parent RawUsage", KeySupport::kNotModelled},
-      {"AdminLevel Classification Comment Coordinator DefaultWCKey Description Flags Organization "
-       "WCKeys",
+      {"NewName Parent RawUsage", KeySupport::kNotModelled},
+      {"AdminLevel Classification Comment Coordinator DefaultWCKey Description Descriptions "
+       "Features Federation FedState Flags MaxCPURunMins MaxTRESRunMins Organization Organizations "
+       "WCKey WCKeys",
        KeySupport::kWithoutEffect},
   });
   return table;

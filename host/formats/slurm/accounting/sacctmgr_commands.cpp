@@ -34,15 +34,28 @@ struct SacctmgrCommand {
   SacctmgrScript::Settings settings;
 };
 
+/// sacctmgr takes the first letters of a word for the word. `least` of them tell it from others.
+bool abbreviates(std::string_view letters, std::string_view word, std::size_t least) {
+  return letters.size() >= least && same_word(letters, word.substr(0, letters.size()));
+}
+
+/// The position of the first of `words` that the letters begin, or its size.
+std::size_t find_abbreviated(std::string_view letters,
+                             std::initializer_list<std::string_view> words) {
+  return std::ranges::find_if(words, [&](auto word) { return abbreviates(letters, word, 1); }) -
+         words.begin();
+}
+
 /// The list that a key fills, or null for a setting.
 CommandNames* list_of_key(SacctmgrCommand& command, std::string_view key) {
-  if (is_spelled(key, "Name Names User Users")) return &command.names;
-  if (is_spelled(key, "Account Accounts Acct")) {
-    return command.entity == SacctmgrEntity::kAccount ? &command.names : &command.accounts;
+  const bool is_account = command.entity == SacctmgrEntity::kAccount;
+  if (abbreviates(key, "Names", 1) || abbreviates(key, "Users", 4)) return &command.names;
+  if (abbreviates(key, "Accounts", 3) || same_word(key, "Acct")) {
+    return is_account ? &command.names : &command.accounts;
   }
-  if (is_spelled(key, "Cluster Clusters")) return &command.clusters;
-  if (is_spelled(key, "Partition Partitions")) return &command.partitions;
-  return same_word(key, "Parent") ? &command.parents : nullptr;
+  if (abbreviates(key, "Clusters", 3)) return &command.clusters;
+  if (abbreviates(key, "Parent", is_account ? 2 : 4)) return &command.parents;
+  return abbreviates(key, "Partitions", 3) ? &command.partitions : nullptr;
 }
 
 void read_command_arguments(SacctmgrCommand& command, std::span<const std::string_view> words) {
@@ -78,14 +91,25 @@ std::optional<SacctmgrCommand> parse_sacctmgr_command(std::string_view text, std
   while (!words.empty() && is_spelled(words.front(), "sudo sacctmgr sacctmgr:")) {
     words.erase(words.begin());
   }
-  if (words.empty() || is_spelled(words.front(), "list show dump exit quit")) return std::nullopt;
+  constexpr std::string_view kIdleVerbs =
+      "archive clear dump exit help list ping quiet quit reconfigure show shutdown verbose version";
+  if (words.empty() || is_spelled(words.front(), kIdleVerbs)) return std::nullopt;
   // Each verb and entity has two spellings.
-  const std::size_t verb =
-      read_choice(words[0], {"add", "create", "modify", "update", "remove", "delete"});
+  const std::initializer_list<std::string_view> verbs{"add",    "create", "modify",
+                                                      "update", "remove", "delete"};
+  std::size_t verb = find_abbreviated(words[0], verbs);
+  if (verb == verbs.size()) verb = read_choice(words[0], verbs);
   if (words.size() < 3) throw InputError("the command names nothing; is the line cut off?");
-  if (is_spelled(words[1], "coordinator federation resource wckey")) return std::nullopt;
-  const std::size_t entity =
-      read_choice(words[1], {"cluster", "clusters", "account", "accounts", "user", "users", "qos"});
+  const std::initializer_list<std::string_view> entities{"cluster", "clusters", "accounts", "acct",
+                                                         "user",    "users",    "qos"};
+  std::size_t entity = find_abbreviated(words[1], entities);
+  if (entity == entities.size()) {
+    const std::initializer_list<std::string_view> others{"coordinators", "federations", "jobs",
+                                                         "resources", "wckeys"};
+    if (find_abbreviated(words[1], others) < others.size()) return std::nullopt;
+    entity = read_choice(words[1],
+                         {"cluster", "clusters", "account", "accounts", "user", "users", "qos"});
+  }
   SacctmgrCommand command{static_cast<SacctmgrVerb>(verb / 2),
                           static_cast<SacctmgrEntity>(entity / 2), line};
   read_command_arguments(command, std::span(words).subspan(2));
@@ -137,8 +161,15 @@ class CommandRunner {
  private:
   std::deque<AssociationRow>& rows() { return script_.associations.rows; }
 
+  /// sacctmgr leaves an association that exists as it is, whatever the command would give it.
   void add_row(AssociationRow row, SacctmgrScript::Settings settings) {
     auto& by_name = row.user.empty() ? accounts_[row.account] : users_[row.user];
+    const auto is_the_same = [&](std::size_t position) {
+      const AssociationRow& old = rows()[position];
+      return !removed_[position] && old.account == row.account && old.partition == row.partition &&
+             (old.cluster == row.cluster || old.cluster.empty() || row.cluster.empty());
+    };
+    if (std::ranges::any_of(by_name, is_the_same)) return;
     row.id = removed_.size() + 1;
     by_name.push_back(script_.add(std::move(row), std::move(settings)));
     removed_.push_back(false);
@@ -183,8 +214,11 @@ class CommandRunner {
     }
     for (const std::string& name : command.names) {
       const auto found = by_name.find(name);
-      if (found == by_name.end()) reject_unknown(name);
-      take(found->second);
+      if (found != by_name.end()) {
+        take(found->second);
+      } else if (command.verb != SacctmgrVerb::kRemove) {
+        reject_unknown(name);
+      }
     }
     return matches;
   }
@@ -217,9 +251,11 @@ class CommandRunner {
     auto& all = script_.qos;
     for (const std::string& name : command.names) {
       if (std::ranges::find(all, name, &SacctmgrScript::NamedQos::name) != all.end()) continue;
-      if (command.verb != SacctmgrVerb::kAdd) reject_unknown(name);
-      all.push_back({name});
+      if (command.verb == SacctmgrVerb::kModify) reject_unknown(name);
+      all.push_back({name, command.settings});
     }
+    // Adding a QOS that exists changes nothing.
+    if (command.verb == SacctmgrVerb::kAdd) return;
     const auto is_named = [&](const auto& qos) { return admits_name(command.names, qos.name); };
     if (command.verb == SacctmgrVerb::kRemove) std::erase_if(all, is_named);
     for (auto& qos : all) {

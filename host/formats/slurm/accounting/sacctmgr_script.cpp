@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/settings/key_notices.hpp"
@@ -25,16 +27,45 @@ class QuoteState {
   char open_ = '\0';
 };
 
-template <class Set>
-void apply_script_settings(const SacctmgrScript& script, const SacctmgrScript::Settings& settings,
-                           KeyNotices& unmodelled, Set set) {
-  for (const auto& each : settings) {
-    const FileLine origin{script.associations.file, each.line};
-    const auto take = [&](std::string_view value) { return set(each.key, value); };
-    if (!read_value(each.key, each.value, take, origin))
-      unmodelled.not_modelled(origin, each.key, each.value);
+/// sacctmgr takes the first letters of a key for the key. Where they begin several, the shortest is
+/// meant. Empty if they begin none.
+std::string whole_key(std::string_view key, const KeyNames& keys) {
+  if (keys.find(key) != nullptr) return std::string(key);
+  const std::string sign(key.ends_with('+') || key.ends_with('-') ? key.substr(key.size() - 1)
+                                                                  : "");
+  const std::string_view letters = key.substr(0, key.size() - sign.size());
+  std::string_view whole;
+  for (const KeyNames::Known& known : keys.all()) {
+    const std::string_view name = known.name;
+    const bool fits = letters.size() > 1 && same_word(name.substr(0, letters.size()), letters) &&
+                      name.ends_with(sign);
+    if (fits && (whole.empty() || name.size() < whole.size())) whole = name;
   }
+  return std::string(whole);
 }
+
+/// Hands a script's settings to set_qos_key() or set_association_key().
+struct ScriptSettings {
+  const std::string& file;
+  const KeyNames& keys;
+  Site& site;
+  KeyNotices notices;
+
+  /// `qos` is empty for an association.
+  template <class Set>
+  void apply(const SacctmgrScript::Settings& settings, const std::string& qos, Set set) {
+    for (const auto& each : settings) {
+      const FileLine origin{file, each.line};
+      const std::string key = whole_key(each.key, keys);
+      const auto take = [&](std::string_view value) { return set(key, value); };
+      if (key.empty()) {
+        notices.unknown_key(origin, each.key, keys.nearest(each.key));
+      } else if (!read_value(each.key, each.value, take, origin)) {
+        add_unmodelled_rule({keys.at(key).name, each.value, origin}, qos, site);
+      }
+    }
+  }
+};
 
 }  // namespace
 
@@ -44,11 +75,22 @@ std::size_t SacctmgrScript::add(AssociationRow row, Settings own) {
   return settings.size() - 1;
 }
 
+void add_unmodelled_rule(const SiteSetting& setting, const std::string& qos, Site& site) {
+  const bool is_flags = setting.key.starts_with("Flags");
+  const std::string name = is_flags ? "Flags=" + setting.value : setting.key;
+  const auto is_same = [&](const Unmodelled& each) {
+    return each.name == name && each.holder == qos;
+  };
+  if (std::ranges::any_of(site.unmodelled, is_same)) return;
+  site.unmodelled.push_back({name, setting.origin.text() + ": " + excerpt(setting.value),
+                             qos.empty() ? Reach::kEveryJob : Reach::kQos, qos});
+}
+
 void create_qos(const SacctmgrScript& script, Site& site, const Notify& notify) {
-  KeyNotices unmodelled(notify);
+  ScriptSettings reader{script.associations.file, qos_keys(), site, KeyNotices(notify)};
   for (const auto& [name, settings] : script.qos) {
     const QosId qos = site.ensure_qos(name);
-    apply_script_settings(script, settings, unmodelled, [&](const auto& key, const auto& value) {
+    reader.apply(settings, lower_case(name), [&](const auto& key, const auto& value) {
       return set_qos_key(site, qos, key, value);
     });
   }
@@ -56,13 +98,12 @@ void create_qos(const SacctmgrScript& script, Site& site, const Notify& notify) 
 
 void create_associations(const SacctmgrScript& script, Site& site, const Notify& notify) {
   const RowAssociations placed = build_association_tree(script.associations, site);
-  KeyNotices unmodelled(notify);
+  ScriptSettings reader{script.associations.file, association_keys(), site, KeyNotices(notify)};
   // Parents go first, since `QOS+=` adds to what an association inherits.
   for (const auto& each : rows_by_association(placed)) {
-    apply_script_settings(script, script.settings[each.second], unmodelled,
-                          [&](const auto& key, const auto& value) {
-                            return set_association_key(site, each.first, key, value);
-                          });
+    reader.apply(script.settings[each.second], "", [&](const auto& key, const auto& value) {
+      return set_association_key(site, each.first, key, value);
+    });
   }
 }
 

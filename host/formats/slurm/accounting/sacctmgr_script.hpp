@@ -39,6 +39,10 @@ SacctmgrScript read_sacctmgr_commands(const std::filesystem::path& path);
 /// The file of `sacctmgr dump` and `sacctmgr load`.
 SacctmgrScript read_sacctmgr_dump(const std::filesystem::path& path);
 
+/// Lists a key in Site::unmodelled, once for each QOS, or once for all associations if `qos` is
+/// empty.
+void add_unmodelled_rule(const SiteSetting& setting, const std::string& qos, Site& site);
+
 void create_qos(const SacctmgrScript& script, Site& site, const Notify& notify);
 void create_associations(const SacctmgrScript& script, Site& site, const Notify& notify);
 

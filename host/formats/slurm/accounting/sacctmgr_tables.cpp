@@ -9,6 +9,7 @@
 #include "host/formats/slurm/accounting/accounting_keys.hpp"
 #include "host/formats/slurm/accounting/indented_rows.hpp"
 #include "host/formats/slurm/accounting/limit_keys.hpp"
+#include "host/formats/slurm/accounting/sacctmgr_script.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/settings/key_notices.hpp"
 #include "host/text/tables/spreadsheet_values.hpp"
@@ -35,9 +36,9 @@ std::string in_plain_digits(std::string_view key, std::string_view cell) {
 /// Hands the cells of each row to set_qos_key() or set_rule_key().
 class KeyColumns {
  public:
-  KeyColumns(TableReader& table, std::string_view left_out, const KeyNames& known,
+  KeyColumns(TableReader& table, std::string_view left_out, const KeyNames& known, Site& site,
              const Notify& notify)
-      : table_(table), unmodelled_(notify) {
+      : table_(table), known_(known), site_(site), notices_(notify) {
     for (std::size_t position = 0; position < table.columns().size(); ++position) {
       std::string key = table.columns()[position];
       std::erase(key, ' ');
@@ -46,8 +47,9 @@ class KeyColumns {
     }
   }
 
+  /// `qos` is empty for an association.
   template <class Set>
-  void apply(Set set) {
+  void apply(const std::string& qos, Set set) {
     for (const KeyColumn& column : columns_) {
       const std::string_view cell = table_[column.position];
       if (cell.empty()) continue;
@@ -55,8 +57,12 @@ class KeyColumns {
       const auto set_key = [&](std::string_view value) {
         return set(column.key, in_plain_digits(column.key, value));
       };
-      if (!column.is_known || !table_.get(column.position, set_key)) {
-        unmodelled_.not_modelled({table_.name(), table_.line_number()}, column.key, cell);
+      if (!column.is_known) {
+        notices_.unknown_key({table_.name(), table_.line_number()}, column.key,
+                             known_.nearest(column.key));
+      } else if (!table_.get(column.position, set_key)) {
+        add_unmodelled_rule({column.key, std::string(cell), {table_.name(), table_.line_number()}},
+                            qos, site_);
       }
     }
   }
@@ -76,7 +82,9 @@ class KeyColumns {
   };
 
   TableReader& table_;
-  KeyNotices unmodelled_;
+  const KeyNames& known_;
+  Site& site_;
+  KeyNotices notices_;
   std::vector<KeyColumn> columns_;
   std::string signature_;
 };
@@ -85,6 +93,17 @@ std::string_view read_whole_name(std::string_view name) {
   if (name.empty()) throw InputError("expected a name");
   if (name.ends_with('+')) throw InputError("it is cut; save the table with -P");
   return name;
+}
+
+/// A spreadsheet's sums. The database keeps names in lower case, so `total` is a name.
+bool is_row_of_totals(const TableReader& table, std::size_t name, const Notify& notify) {
+  const std::string_view text = trimmed(table[name]);
+  const std::string word = lower_case(text);
+  if (word == text || !(is_spelled(word, "total totals total: sum") || word == "grand total"))
+    return false;
+  notify(fmt::format("{}:{}: the row {} is taken for a spreadsheet's sums, and left out",
+                     table.name(), table.line_number(), excerpt(text)));
+  return true;
 }
 
 /// `a` for `/a/b/`.
@@ -133,15 +152,17 @@ void read_tres_table(const std::filesystem::path& path, TresCatalog& catalog) {
 void read_qos_table(const std::filesystem::path& path, Site& site, const Notify& notify) {
   TableReader table(path, {"Name"}, "save it with `sacctmgr -P show qos`");
   const std::size_t name = table.column("Name");
-  KeyColumns keys(table, "Name", qos_keys(), notify);
+  KeyColumns keys(table, "Name", qos_keys(), site, notify);
   std::map<QosId, std::uint64_t> lines;
   while (table.next()) {
+    if (is_row_of_totals(table, name, notify)) continue;
     const QosId qos = site.ensure_qos(table.get(name, read_whole_name));
     if (const auto [first, is_new] = lines.emplace(qos, table.line_number()); !is_new) {
       table.reject_cell(name, fmt::format("it is on line {} already; keep one", first->second));
     }
-    keys.apply(
-        [&](const auto& key, const auto& value) { return set_qos_key(site, qos, key, value); });
+    keys.apply(lower_case(table[name]), [&](const auto& key, const auto& value) {
+      return set_qos_key(site, qos, key, value);
+    });
   }
 }
 
@@ -159,7 +180,7 @@ AssociationRows read_association_table(const std::filesystem::path& path, Site& 
   const auto lineage = table.find("Lineage");
   const auto default_account = table.find("DefaultAccount|DefAcct");
   if (!shares) notify(table.name() + " has no column Share, so every association gets 1");
-  KeyColumns keys(table, kIdentityColumns, association_keys(), notify);
+  KeyColumns keys(table, kIdentityColumns, association_keys(), site, notify);
 
   AssociationRows list{.file = table.name(), .has_partitions = partition.has_value()};
   absl::flat_hash_map<std::string, std::shared_ptr<AssociationRules>> distinct_rules;
@@ -168,6 +189,10 @@ AssociationRows read_association_table(const std::filesystem::path& path, Site& 
   // Blanks before root are padding, and then the others mean nothing either.
   bool is_tree = false;
   while (table.next()) {
+    if (table[user].empty() && table[parent_name].empty() && table[parent_id].empty() &&
+        is_row_of_totals(table, account, notify)) {
+      continue;
+    }
     const std::size_t position = list.rows.size();
     AssociationRow& row = list.add();
     row.line = table.line_number();
@@ -182,7 +207,7 @@ AssociationRows read_association_table(const std::filesystem::path& path, Site& 
     std::shared_ptr<AssociationRules>& rules = distinct_rules[keys.signature()];
     if (!rules) {
       rules = std::make_shared<AssociationRules>();
-      keys.apply([&](const auto& key, const auto& value) {
+      keys.apply("", [&](const auto& key, const auto& value) {
         return set_rule_key(site, *rules, key, value);
       });
     }

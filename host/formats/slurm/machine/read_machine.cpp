@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "host/formats/slurm/machine/capture_json.hpp"
+#include "host/formats/slurm/machine/check_keys.hpp"
 #include "host/formats/slurm/machine/read_nodes.hpp"
 #include "host/formats/slurm/machine/read_partitions.hpp"
 #include "host/formats/slurm/machine/read_reservations.hpp"
@@ -21,7 +22,7 @@ namespace {
 
 /// Lines of slurm.conf that begin with these describe a part of the machine. The rest are settings.
 constexpr auto kMachineLines = std::to_array<std::string_view>(
-    {"NodeName", "NodeSet", "DownNodes", "PartitionName", "FrontendName"});
+    {"NodeName", "NodeSet", "DownNodes", "PartitionName", "FrontendName", "PowerAction"});
 
 void take_cluster_settings(std::span<const ConfLine> conf, Site& site) {
   for (const ConfLine& line : conf) {
@@ -42,6 +43,40 @@ void take_shown_config(const std::filesystem::path& path, Site& site) {
                        [&](const SiteSetting& setting) { return !config.covers(setting.key); });
   std::ranges::move(config.settings, std::back_inserter(site.overruled_settings));
   if (site.follows_controller) std::swap(site.settings, site.overruled_settings);
+}
+
+void note_unknown_settings(const Site& site, KeyNotices& notices) {
+  for (const auto* settings : {&site.settings, &site.overruled_settings}) {
+    for (const auto& [key, value, origin] : *settings) {
+      note_unknown_keys({{{key, value}}, origin}, KeyPlace::kCluster, notices);
+    }
+  }
+}
+
+/// The lines whose readers look only for the keys that they need.
+void check_other_lines(const SiteFiles& files, std::span<const ConfLine> conf, Site& site,
+                       KeyNotices& notices) {
+  using enum KeyPlace;
+  for (const ConfLine& line : conf) {
+    for (const auto& [first, place] :
+         {std::pair("DownNodes", kDownNodes), std::pair("FrontendName", kFrontend),
+          std::pair("NodeSet", kNodeSet), std::pair("PowerAction", kPowerAction)}) {
+      if (line.describes(first)) note_unknown_keys(line, place, notices);
+    }
+  }
+  const auto check_file = [&](const SiteFiles::File& file, KeyPlace place) {
+    if (!file) return;
+    for (const ConfLine& line : read_conf_file(*file, [](const Message&) {})) {
+      note_unknown_keys(line, place, notices);
+      for (const auto& [key, value] : line.pairs) {
+        add_unmodelled(place, {key, value, line.origin}, site);
+      }
+    }
+  };
+  check_file(files.gres_conf, kGres);
+  const std::string plugin = lower_case(site.setting("TopologyPlugin"));
+  if (plugin.ends_with("tree") || plugin.ends_with("block"))
+    check_file(files.topology_conf, kTopology);
 }
 
 TresId license_named(std::string_view name, Site& site) {
@@ -122,9 +157,11 @@ void read_machine(const SiteFiles& files, Need need, Site& site, const Notify& n
   for (const std::string_view name : read_list(site.setting("AccountingStorageTRES"))) {
     site.tres.track(name);
   }
+  KeyNotices notices(notify);
+  note_unknown_settings(site, notices);
   if (need == Need::kSkip) return;
 
-  KeyNotices notices(notify);
+  check_other_lines(files, conf, site, notices);
   read_licenses(files, site, precedence, notices);
   read_nodes(files, conf, site, notices, precedence);
   if (site.nodes.size() == 0) {

@@ -77,12 +77,15 @@ void read_reservations(const std::filesystem::path& path, Site& site, KeyNotices
     for (const std::string_view flag : reservation_list(record, "Flags")) {
       apply_reservation_flag(flag, reservation);
       if (std::ranges::count(kUnmodelledReservationFlags, flag.substr(0, flag.find('='))) > 0) {
-        notices.give(flag, file, "the flag " + excerpt(flag) + " of " + owner + " is not modelled");
+        site.unmodelled.push_back({"a reservation's " + std::string(flag.substr(0, flag.find('='))),
+                                   file + ": " + owner});
       }
     }
     for (const char* key : {"Groups", "Licenses", "MaxStartDelay", "QOS", "AllowedPartitions"}) {
       const std::string_view value = record.find(key).value_or("");
-      if (!is_blank(value)) notices.not_modelled(file, owner, key, value);
+      if (is_blank(value)) continue;
+      site.unmodelled.push_back(
+          {"a reservation's " + std::string(key), file + ": " + excerpt(value) + " of " + owner});
     }
     if (reserves_part_of_nodes(record, reservation, site)) {
       notices.give("CoreCnt", file, owner + " holds only some cores, but is given whole nodes");

@@ -29,16 +29,20 @@ constexpr std::string_view kUnmodelledSbatchOptions =
     "bb= bbf= cluster-constraint= clusters/M= consolidate-segments core-spec/S= cores-per-socket= "
     "deadline= delay-boot= extra= extra-node-info/B= gpus-per-socket= gres-flags= hint= "
     "nodefile/F= ntasks-per-core= ntasks-per-gpu= ntasks-per-socket= overcommit/O "
-    "oversubscribe/s prefer= priority= reboot resv-ports? segment= sockets-per-node= "
+    "oversubscribe/s prefer= priority= reboot resources= resv-ports? segment= sockets-per-node= "
     "spread-segments switches= thread-spec= threads-per-core= tmp= tres-per-task=";
 
 /// They cannot change when or where a job starts.
 constexpr std::string_view kHarmlessSbatchOptions =
-    "acctg-freq= batch= chdir/D= comment= container= container-id= cpu-freq= distribution/m= "
-    "error/e= export= export-file= get-user-env? gid= gpu-bind= gpu-freq= ignore-pbs input/i= "
-    "kill-on-invalid-dep= mail-type= mail-user= mcs-label= mem-bind= network= no-kill/k? "
+    "acctg-freq= batch= chdir/D= comment= container= container-id= container-type= cpu-freq= "
+    "distribution/m= "
+    "error/e= export= export-file= get-user-env? gid= gpu-bind= gpu-freq= help/h ignore-pbs "
+    "input/i= "
+    "kill-on-invalid-dep= mail-type= mail-user= mcs-label= mem-bind= mem-update= network= "
+    "no-kill/k? "
     "no-requeue oom-kill-step? open-mode= output/o= parsable power= profile= propagate? quiet/Q "
-    "requeue? signal= stepmgr test-only tres-bind= verbose/v wait/W wait-all-nodes= wckey=";
+    "requeue? signal= stepmgr test-only tres-bind= usage verbose/v version/V wait/W "
+    "wait-all-nodes= wckey=";
 
 constexpr std::array<std::string_view, 3> kSbatchMemoryOptions{"mem", "mem-per-cpu", "mem-per-gpu"};
 
