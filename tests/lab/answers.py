@@ -70,7 +70,7 @@ class Round:
             answers: list[Answer] = []
             if self.facts["priority_pass"] and not {"fairshare", "priority"}.isdisjoint(kinds):
                 answers += [*self._fairshares(ask), *self._priorities(ask)]
-            if not {"reason", "plan"}.isdisjoint(kinds):
+            if self.facts["backfill_cycle"] and not {"reason", "plan"}.isdisjoint(kinds):
                 answers += self._queue(ask)
             if not {"start", "sbatch"}.isdisjoint(kinds):
                 answers[:0] = self._starts(ask, kinds)
@@ -155,9 +155,16 @@ class Round:
 
     def _queue(self, ask: "_Asker") -> Iterator[Answer]:
         now = f"--now={self.facts['backfill_cycle']}"
-        ours = {row[0]: row for row in _rows(ask("squeue", now, "-h", "-o", QUEUE_FORMAT))}
-        waiting = [row for row in _rows(self._read("answers.psv")) if row[3] == "PENDING"]
-        for job, _, _, _, reason, start, nodes, _ in self._in_order(waiting):
+        return self._against(ask("squeue", now, "-h", "-o", QUEUE_FORMAT))
+
+    def compare_with_next_cycle(self) -> list[Answer]:
+        """Sets the controller's own later answers, for the same jobs, in fairwarp's place."""
+        later = self.folder / "next-answers.psv"
+        return list(self._against(later.read_text())) if later.exists() else []
+
+    def _against(self, queue: str) -> Iterator[Answer]:
+        ours = {row[0]: row for row in _rows(queue)}
+        for job, _, _, _, reason, start, nodes, _ in self.waiting_rows():
             _, _, _, state, our_reason, our_start, our_nodes, held = ours.get(job, ["absent"] * 8)
             if state != "PENDING":
                 our_reason, our_nodes = state, held
@@ -170,8 +177,9 @@ class Round:
                 is_equal = start == our_start
             yield Answer("plan", job, f"{start} {nodes}", f"{our_start} {our_nodes}", is_equal)
 
-    def _in_order(self, rows: list[list[str]]) -> list[list[str]]:
-        """By tier and priority, as the controller takes them."""
+    def waiting_rows(self) -> list[list[str]]:
+        """Those of Slurm's squeue, by tier and priority, as the controller takes them."""
+        rows = [row for row in _rows(self._read("answers.psv")) if row[3] == "PENDING"]
         lines = self._read("scontrol-partition.txt").splitlines()
         tiers = {field_of(x, "PartitionName"): int(field_of(x, "PriorityTier") or 0) for x in lines}
         priorities = {field_of(x, "JobId"): int(field_of(x, "Priority") or 0) for x in self._jobs()}

@@ -316,7 +316,7 @@ def _add_priority(draw: Draws, cluster: RandomCluster) -> None:
 def _add_scheduling(draw: Draws, cluster: RandomCluster) -> None:
     # Only with bf_continue does a cycle wipe the plans of the one before.
     parameters = [
-        "bf_continue,bf_interval=5,bf_max_time=60,sched_interval=20,batch_sched_delay=0",
+        "bf_continue,bf_interval=5,bf_max_time=60,sched_interval=12,batch_sched_delay=0",
         *draw.maybe(0.7, "bf_window={2880|10080|10080|240}"),
         *draw.maybe(0.4, "bf_resolution={30|300|600}"),
     ]

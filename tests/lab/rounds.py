@@ -14,12 +14,13 @@ from pathlib import Path
 
 from answers import QUEUE_FORMAT, field_of
 from cluster import Cluster, Job
-from lab import Lab, LabError, wait_for
+from lab import Lab, wait_for
 
 MOST_MISSES = 8
 """After so many jobs that could not start alone, the cluster counts as full."""
 
 WAITS_FOR_OTHERS = re.compile(r"--begin|--array|-dafter| : ")
+OF_THIS_MACHINE = re.compile(r"(?m) OS=.*?(?= RealMemory=)|^(PluginDir|PlugStackConfig) .*\n")
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Player:
     fairwarp: Path
     """It only captures."""
 
-    def play(self, jobs: list[Job], folder: Path, awaits_priorities: bool = True) -> None:
-        """Without `awaits_priorities` it saves up to a minute, but priorities cannot be compared."""
+    def play(self, jobs: list[Job], folder: Path, kind: str = "priority") -> None:
+        """It waits only until answers of that `kind` are settled. Priorities take longest."""
         log = self.lab.folder / "log/slurmctld.log"
         log.write_text("")
         draft = self.lab.folder / "draft"
@@ -39,9 +40,13 @@ class Player:
             starts = self._start_one_by_one(
                 [ids[job] for job in ids if not WAITS_FOR_OTHERS.search(job.options)]
             )
-            if held := self._jobs_in("PD"):
-                self.lab.attempt("scontrol", "release", ",".join(held))
-            facts = self._observe(draft, awaits_priorities)
+            if kind in ("start", "sbatch"):
+                self.lab.run(self.fairwarp, "capture", draft)
+                facts: dict[str, object] = {"priority_pass": None, "backfill_cycle": None}
+            else:
+                if held := self._jobs_in("PD"):
+                    self.lab.attempt("scontrol", "release", ",".join(held))
+                facts = self._observe(draft, awaits_priorities=kind == "priority")
         finally:
             kept_log = log.read_text(errors="replace").lstrip("\0")
             self._empty_the_queue()
@@ -56,7 +61,8 @@ class Player:
         (draft / "slurmctld.log").write_text(kept_log)
         (draft / ".fairwarp").unlink()
         for path in draft.iterdir():
-            path.write_text(path.read_text().replace(str(self.lab.folder), "/lab"))
+            text = path.read_text().replace(str(self.lab.folder), "/lab")
+            path.write_text(OF_THIS_MACHINE.sub("", text))
         shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(draft, folder)
@@ -119,51 +125,67 @@ class Player:
         return poll
 
     def _observe(self, site: Path, awaits_priorities: bool) -> dict[str, object]:
-        """Captures the lab, with answers that come from one priority pass and one later cycle."""
+        """Captures the lab after a priority pass, a main pass and a cycle, in that order."""
         lab = self.lab
 
-        def last_cycle() -> int:
-            return lab.backfill_figure("Last cycle when")
-
-        def state() -> tuple[int, list[str]]:
-            lines = lab.run("squeue", "-ah", "-o%A %T %S %r", "--sort=i").splitlines()
-            # Of the waiting jobs, only those that become eligible change the state.
-            return lab.last_priority_pass(), [
-                line for line in lines if "PENDING" not in line or "BeginTime" in line
-            ]
-
         def attempt() -> dict[str, object] | None:
-            # Backfill's trials leave their mark on the size factor, so a cycle goes before the pass.
-            self._await_cycle(last_cycle)
-            since, settled = state()
+            # Backfill's trials leave their mark on the size factor, so a cycle goes first.
+            self._await_cycle()
+            since, settled = self._state()
             if awaits_priorities:
                 wait_for("a priority pass", lambda: lab.last_priority_pass() > since)
-            before = state()
+            before = self._state()
             if before[1] != settled or any("COMPLETING" in line for line in settled):
                 return None
-            for _ in range(3):
-                cycle = self._await_cycle(last_cycle)
-                answers = lab.run("squeue", "-ah", "-o", QUEUE_FORMAT)
-                shutil.rmtree(site, ignore_errors=True)
-                lab.run(self.fairwarp, "capture", site)
-                if state() != before:
-                    return None
-                if last_cycle() == cycle:
-                    (site / "answers.psv").write_text(answers)
-                    passed = before[0] if awaits_priorities else None
-                    return {"priority_pass": passed, "backfill_cycle": cycle}
-            return None
+            cycle = wait_for("a capture between two passes", lambda: self._capture(site))
+            if self._state() != before:
+                return None
+            # The next cycle shows which answers depend on the order of the schedulers.
+            self._await_cycle()
+            if self._state() == before:
+                (site / "next-answers.psv").write_text(lab.run("squeue", "-aho", QUEUE_FORMAT))
+            passed = before[0] if awaits_priorities else None
+            return {"priority_pass": passed, "backfill_cycle": cycle}
 
-        self._await_cycle(last_cycle)
+        self._await_cycle()
         return wait_for("a quiet moment to capture", attempt, seconds=300)
 
-    def _await_cycle(self, last_cycle: Callable[[], int]) -> int:
-        now = int(time.time())
-        # The controller skips a cycle when no job waits, or when nothing has changed.
-        try:
-            return wait_for("a cycle", lambda: (then := last_cycle()) > now and then, 12, pause=1)
-        except LabError:
-            return last_cycle()
+    def _capture(self, site: Path) -> int | None:
+        """Returns the time of the cycle, unless another pass of either kind came in between."""
+        earlier, _ = self._passes()
+        main, old_cycle = wait_for(
+            "a main pass", lambda: seen if (seen := self._passes())[0] > earlier else None
+        )
+        cycle = self._await_cycle(old_cycle)
+        answers = self.lab.run("squeue", "-aho", QUEUE_FORMAT)
+        shutil.rmtree(site, ignore_errors=True)
+        self.lab.run(self.fairwarp, "capture", site)
+        (site / "answers.psv").write_text(answers)
+        is_idle = cycle == old_cycle
+        if is_idle or self._passes() == (main, cycle):
+            return int(time.time()) if is_idle else cycle
+        return None
+
+    def _state(self) -> tuple[int, list[str]]:
+        lines = self.lab.run("squeue", "-aho%A %T %S %r", "--sort=i").splitlines()
+        # Of the waiting jobs, only those that become eligible change the state.
+        return self.lab.last_priority_pass(), [
+            line for line in lines if "PENDING" not in line or "BeginTime" in line
+        ]
+
+    def _passes(self) -> tuple[int, int]:
+        """The count of main passes, and the time of the last cycle or 0."""
+        report = self.lab.run("sdiag")
+        cycle = re.search(r"Last cycle when: .*\((\d+)\)", report)
+        return int(re.findall(r"Total cycles: *(\d+)", report)[0]), int(cycle[1]) if cycle else 0
+
+    def _await_cycle(self, after: int | None = None) -> int:
+        """The controller runs no cycle while no job waits, and then this returns the last."""
+        since = int(time.time()) if after is None else after
+        deadline = time.monotonic() + 12
+        while (cycle := self._passes()[1]) <= since and time.monotonic() < deadline:
+            time.sleep(0.5)
+        return cycle
 
     def _jobs_in(self, states: str) -> list[str]:
         return sorted(set(self.lab.run("squeue", "-ah", "-t", states, "-o%F").split()), key=int)

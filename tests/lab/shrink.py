@@ -1,5 +1,6 @@
 """Shrinks a round's difference to a few jobs, by playing fewer and fewer of them again."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,8 +8,6 @@ from answers import Answer, Round
 from cluster import Job
 from lab import LabError
 from rounds import Player
-
-NOT_IN_A_CASE = ("slurmctld.log",)
 
 
 def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Path) -> list[Job]:
@@ -22,8 +21,8 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
         raise LabError(f"{aim.about} is not a job that was submitted by itself")
     culprit = by_id[aim.job]
 
-    def differs(jobs: list[Job], is_last: bool = False) -> bool:
-        player.play(jobs, out, awaits_priorities=is_last or aim.kind == "priority")
+    def differs(jobs: list[Job], kind: str = aim.kind) -> bool:
+        player.play(jobs, out, kind)
         again = Round(out)
         ids = {each["id"] for each in again.facts["jobs"] if each["number"] == culprit.number}
         answers = again.compare(command, (aim.kind,))
@@ -31,21 +30,25 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
         print(f"{len(jobs)} jobs: {'it differs' if still else 'equal'}", flush=True)
         return still
 
-    jobs = list(by_id.values())
-    # Most differences need only the jobs that ran, and those that were planned earlier.
-    queue = [answer.job for answer in kept.compare(command, ("plan",))]
-    ahead = queue[: queue.index(aim.job)] if aim.job in queue else []
-    behind = {by_id.get(job) for job in queue if job not in (*ahead, aim.job)}
-    for guess in ([culprit], [job for job in jobs if job not in behind]):
-        if differs(guess):
-            jobs = guess
-            break
-    jobs = _fewest(jobs, culprit, differs)
-    if not differs(jobs, is_last=True):
+    guesses = [[job for id_, job in by_id.items() if id_ in ids] for ids in _guesses(kept, aim)]
+    jobs = next(filter(differs, guesses), None)
+    if jobs:
+        jobs = _fewest(jobs, culprit, differs)
+    if not jobs or not differs(jobs, "priority"):
         raise LabError("the difference does not show in every run")
-    for name in NOT_IN_A_CASE:
-        (out / name).unlink()
+    (out / "slurmctld.log").unlink()
     return jobs
+
+
+def _guesses(kept: Round, aim: Answer) -> list[set[str]]:
+    """The ids of the jobs that may suffice, fewest first."""
+    submitted = {each["id"] for each in kept.facts["jobs"]}
+    queue = [re.split(r"[_+]", row[0])[0] for row in kept.waiting_rows()]
+    started = submitted.difference(queue)
+    if aim.kind in ("start", "sbatch"):
+        started = {each for each in started if each and int(each) < int(aim.job)}
+    ahead = queue[: queue.index(aim.job)] if aim.job in queue else []
+    return [{aim.job}, {aim.job, *started}, {aim.job, *started, *ahead}, submitted]
 
 
 def _fewest(jobs: list[Job], culprit: Job, differs: Callable[[list[Job]], bool]) -> list[Job]:

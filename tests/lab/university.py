@@ -35,7 +35,7 @@ MinJobAge=5
 KillWait=5
 DependencyParameters=kill_invalid_depend
 SchedulerParameters=bf_continue,bf_interval=5,bf_window=10080,bf_max_job_test=1000,\
-bf_max_job_user=50,default_queue_depth=200,sched_interval=20,batch_sched_delay=0
+bf_max_job_user=50,default_queue_depth=200,sched_interval=12,batch_sched_delay=0
 PriorityDecayHalfLife=14-0
 PriorityMaxAge=7-0
 PriorityWeightAge=10000
