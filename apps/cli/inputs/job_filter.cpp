@@ -93,6 +93,9 @@ bool names_job(std::string_view id, const JobTable& jobs, JobId job) {
 bool names_job(std::string_view id, const CapturedJob& job) {
   const std::string array = std::to_string(job.submission.number);
   if (id == array || id == std::to_string(job.raw_number)) return true;
+  if (const std::optional<Component>& component = job.submission.details->component) {
+    return id == std::to_string(component->leader) || id == job_label(job.submission);
+  }
   return id.starts_with(array + '_') &&
          std::ranges::any_of(job.submission.tasks, [&](std::uint32_t task) {
            return id.substr(array.size() + 1) == std::to_string(task);
@@ -100,6 +103,9 @@ bool names_job(std::string_view id, const CapturedJob& job) {
 }
 
 std::string job_label(const Submission& job, std::size_t first, std::size_t count) {
+  if (const std::optional<Component>& component = job.details->component) {
+    return fmt::format("{}+{}", component->leader, component->offset);
+  }
   if (job.tasks.empty()) return std::to_string(job.number);
   std::span tasks = std::span(job.tasks).subspan(first, std::min(count, job.tasks.size() - first));
   if (tasks.size() == 1 && (count == 1 || job.tasks.size() == 1))

@@ -39,6 +39,9 @@ std::string node_list_field(const Nodes& all, const NodeList& nodes) {
 }  // namespace
 
 std::string job_label(const JobTable& jobs, JobId job) {
+  if (const std::optional<Component>& component = jobs.details_of(job).component) {
+    return fmt::format("{}+{}", component->leader, component->offset);
+  }
   if (jobs.task[job] == kNoTask) return fmt::to_string(jobs.number[job]);
   return fmt::format("{}_{}", jobs.number[job], jobs.task[job]);
 }

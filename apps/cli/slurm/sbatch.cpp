@@ -21,6 +21,10 @@ std::string_view refusal_message(slurm::Cause cause, const Request& request) {
       return "Job violates accounting/QOS policy (job submit limit, user's size and/or time "
              "limits)";
     case kPartitionInactive: return "Required partition not available (inactive or drain)";
+    case kArrayTooLarge: return "Invalid job array specification";
+    case kQueueFull: return "Resource temporarily unavailable";
+    case kGroupNotAllowed: return "User's group not permitted to use this partition";
+    case kDeadline:
     case kPartitionTimeLimit:
       return "Requested time limit is invalid (missing or exceeds some limit)";
     case kPartitionNodeLimit: return "Node count specification invalid";

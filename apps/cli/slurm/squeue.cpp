@@ -6,6 +6,7 @@
 #include "apps/cli/slurm/reason_text.hpp"
 #include "apps/cli/slurm/squeue_layout.hpp"
 #include "apps/cli/slurm/views.hpp"
+#include "scheduler/slurm/views/shown_plans.hpp"
 #include "scheduler/slurm/views/snapshot.hpp"
 
 namespace fairwarp {
@@ -24,6 +25,7 @@ class QueueListing {
     const bool is_whole = site_.hidden.jobs.empty() && site_.hidden.usage.empty();
     if (is_whole || options.shows_starts) {
       forecast_ = snapshot_.forecast(depth_of_interest());
+      shown_ = shown_plans(forecast_->estimates, snapshot_.config().release);
     } else {
       options.site.execution.notify(
           "PrivateData hid other people's rows, so reasons are the captured ones");
@@ -46,10 +48,13 @@ class QueueListing {
   std::span<const SqueueRow> rows() const { return rows_; }
 
  private:
-  /// Backfill can stop after the last job that is listed, unless a later one may preempt.
+  /// Backfill can stop after the last job that is listed, unless a later one may preempt, or is a
+  /// component of the same job.
   std::size_t depth_of_interest() {
     const std::span<const slurm::Entry> order = snapshot_.order();
-    if (snapshot_.controller().dispatch().preemption().is_on()) return order.size();
+    slurm::Dispatch& dispatch = snapshot_.controller().dispatch();
+    if (dispatch.preemption().is_on() || !dispatch.waiting_components().empty())
+      return order.size();
     const auto is_listed = [&](const slurm::Entry& entry) {
       return filter_.passes(site_.jobs[snapshot_.job_of(entry.job->id)]);
     };
@@ -83,9 +88,15 @@ class QueueListing {
       if (prospect.started >= std::max<std::size_t>(job.submission.tasks.size(), 1)) return;
       row.label = job_label(job.submission, prospect.started);
       row.reason = shown_reason(prospect.reason, job, site_.tres);
-      std::tie(row.start, row.nodes) = prospect.started == 0
-                                           ? std::pair(prospect.start, prospect.nodes)
-                                           : next_task_plan(*forecast_, position);
+      if (options_.plans_every_job) {
+        std::tie(row.start, row.nodes) = prospect.started == 0
+                                             ? std::pair(prospect.start, prospect.nodes)
+                                             : next_task_plan(*forecast_, position);
+      } else if (const auto shown = shown_.find(snapshot_.key_of(position));
+                 shown != shown_.end()) {
+        row.start = shown->second.start;
+        row.nodes = shown->second.nodes;
+      }
       if (prospect.reason.cause == slurm::Cause::kBeginTime) row.start = job.submission.begin;
     }
     row.priority = snapshot_.priority(position);
@@ -141,6 +152,7 @@ class QueueListing {
   JobFilter filter_;
   slurm::Snapshot snapshot_;
   std::optional<slurm::Forecast> forecast_;
+  absl::flat_hash_map<slurm::JobKey, slurm::ShownPlan> shown_;
   std::vector<SqueueRow> rows_;
 };
 

@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, kHistoryFields> kHistoryHeadings{
     "Partition", "QOS", "Reservation", "Constraints", "ReqCPUS", "ReqNodes", "ReqMem", "ReqTRES",
     "ReqGRES", "ReqGPUS", "NCPUS,AllocCPUS", "NNodes,AllocNodes", "AllocTRES",
     "--array", "--begin", "--dependency", "--hold", "--nice", "--no-requeue", "--time-min",
-    "-cancel-in"};
+    "--deadline", "--kill-on-invalid-dep", "-cancel-in"};
 // clang-format on
 
 constexpr std::size_t kColumnFields = static_cast<std::size_t>(HistoryField::kAllocTres) + 1;

@@ -64,6 +64,8 @@ enum class HistoryField : std::uint8_t {
   kNice,
   kNoRequeue,
   kTimeMin,
+  kDeadline,
+  kKillOnInvalidDep,
   kCancelIn,
 };
 

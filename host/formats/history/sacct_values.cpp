@@ -112,13 +112,13 @@ std::optional<SacctJobId> parse_sacct_job_id(std::string_view text) {
     id.tasks = text.substr(2, close - 2);
     text.remove_prefix(close + 1);
   } else if (text.starts_with('_') || text.starts_with('+')) {
-    id.is_heterogeneous = text.front() == '+';
+    const bool is_heterogeneous = text.front() == '+';
     text.remove_prefix(1);
     id.task = take_whole_number(text);
     if (!id.task) return std::nullopt;
-    if (id.is_heterogeneous) {
+    if (is_heterogeneous) {
       id.number += *id.task;
-      id.task.reset();
+      id.component.swap(id.task);
     }
   }
   id.is_step = text.starts_with('.');

@@ -21,7 +21,8 @@ struct SacctJobId {
   /// The list of tasks is cut off, and `task` is its first.
   bool is_cut = false;
   bool is_step = false;
-  bool is_heterogeneous = false;
+  /// What follows the `+`.
+  std::optional<std::uint32_t> component;
 };
 
 std::optional<SacctJobId> parse_sacct_job_id(std::string_view text);

@@ -22,21 +22,25 @@ class LineOptions {
  public:
   LineOptions() {
     using enum HistoryField;
-    const std::map<std::string_view, HistoryField> fields{{"account", kAccount},
-                                                          {"array", kArray},
-                                                          {"begin", kBegin},
-                                                          {"constraint", kConstraints},
-                                                          {"dependency", kDependency},
-                                                          {"hold", kHold},
-                                                          {"job-name", kJobName},
-                                                          {"nice", kNice},
-                                                          {"no-requeue", kNoRequeue},
-                                                          {"partition", kPartition},
-                                                          {"qos", kQos},
-                                                          {"reservation", kReservation},
-                                                          {"time", kTimelimit},
-                                                          {"time-min", kTimeMin},
-                                                          {"uid", kUid}};
+    const std::map<std::string_view, HistoryField> fields{
+        {"account", kAccount},
+        {"array", kArray},
+        {"begin", kBegin},
+        {"constraint", kConstraints},
+        {"deadline", kDeadline},
+        {"dependency", kDependency},
+        {"gid", kGroup},
+        {"kill-on-invalid-dep", kKillOnInvalidDep},
+        {"hold", kHold},
+        {"job-name", kJobName},
+        {"nice", kNice},
+        {"no-requeue", kNoRequeue},
+        {"partition", kPartition},
+        {"qos", kQos},
+        {"reservation", kReservation},
+        {"time", kTimelimit},
+        {"time-min", kTimeMin},
+        {"uid", kUid}};
     for (const SbatchOption& option : known_sbatch_options()) {
       LineOption& added = all_.emplace_back(LineOption{option});
       if (fields.contains(option.name)) added.field = fields.at(option.name);
@@ -94,9 +98,15 @@ const LineOption* take_option(std::string_view& word) {
 
 }  // namespace
 
-void apply_submit_line(HistoryRow& row, std::string& options) {
+void apply_submit_line(HistoryRow& row, std::string& options, std::uint32_t component) {
   std::string_view line = row[HistoryField::kSubmitLine];
   line = line.substr(0, line.find('\n'));
+  for (; component > 0; --component) {
+    const std::size_t colon = line.find(" : ", 1);
+    if (colon == std::string_view::npos) return;
+    line.remove_prefix(colon);
+  }
+  // It is the command's name, or that colon.
   take_word(line);
   // Of an option that is given twice the last counts, but a column comes before both.
   std::uint64_t filled = 0;

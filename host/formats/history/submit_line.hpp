@@ -12,7 +12,8 @@ namespace fairwarp {
 ///
 /// sacct joins a command's words without quotes, and srun and salloc have options of their own. So
 /// unknown options are passed over, and the first word that is no option ends the search.
-void apply_submit_line(HistoryRow& row, std::string& options);
+/// Of a heterogeneous job's line, only the options of that `component` count.
+void apply_submit_line(HistoryRow& row, std::string& options, std::uint32_t component = 0);
 
 /// What apply_submit_line() appended.
 SbatchWords words_of_options(std::string_view options);

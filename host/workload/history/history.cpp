@@ -170,6 +170,12 @@ JobDetails History::apply_line_options(const HistoryRow& row, HistoryJob& job, S
   }
   if_given(kNice, [&](auto text) { own.nice = text == "nice" ? kPlainNice : read_nice(text); });
   if_given(kTimeMin, [&](auto text) { own.time_min = read_time_limit(text); });
+  if_given(kDeadline, [&](auto text) { own.deadline = read_begin_time(text, submit, clock_); });
+  if (own.deadline != kNever && row[kTimelimit].empty() && row[kTimeMin].empty()) {
+    own.time_min = std::chrono::minutes{1};
+  }
+  if_given(kKillOnInvalidDep,
+           [&](auto text) { own.ends_on_failed_dependency = read_yes_no(text); });
   if (row[kEligible].empty()) {
     if_given(kDependency, [&](auto text) { read_dependencies(text, asked); });
     if_given(kBegin, [&](auto text) {
@@ -210,9 +216,6 @@ void History::add(HistoryRow& row) {
   using enum HistoryField;
   const SacctJobId id = read_row_id(row);
   if (id.is_step) return skip("step", 1);
-  if (id.is_heterogeneous) {
-    notify_once("heterogeneous jobs are not modelled, so each part is scheduled on its own");
-  }
   if (id.is_cut) {
     notify_once("some ids of waiting arrays are cut off, so only their first task is replayed");
   }
@@ -231,13 +234,17 @@ void History::add(HistoryRow& row) {
   options_.clear();
   std::optional<JobDetails> from_line;
   if (!row[kSubmitLine].empty()) {
-    apply_submit_line(row, options_);
+    apply_submit_line(row, options_, id.component.value_or(0));
     try {
       from_line = apply_line_options(row, job, array);
     } catch (const InputError&) {
       if (row.is_planned) throw;
       notify_once("options in SubmitLine that cannot be read are left out");
     }
+  }
+  if (id.component) {
+    (from_line ? *from_line : from_line.emplace()).component =
+        Component{id.number - *id.component, *id.component};
   }
   if (from_line || !row[kGroup].empty() || !row[kUserPriority].empty() ||
       !row[kResumable].empty()) {

@@ -188,6 +188,15 @@ class Replay {
     return std::max(has_usual ? usual : partition.max_time, Duration{1});
   }
 
+  /// A row shows only one of its user's groups, but AllowGroups has let in a job that ran.
+  void note_group_member(const HistoryJob& job, const Request& request) {
+    const auto is_open = [&](PartitionId id) { return site_.partitions[id].groups.empty(); };
+    if (std::ranges::any_of(request.partitions, is_open)) return;
+    for (const PartitionId id : request.partitions) {
+      site_.partitions[id].group_members.insert(history_.owners[job.owner].user);
+    }
+  }
+
   void add(const HistoryJob& job) {
     Placement& placement = placement_of(job.demand);
     const Charge charge = charge_of(job, placement);
@@ -206,6 +215,15 @@ class Replay {
     row_.submit = at_second(times.submit);
     row_.begin = at_second(times.eligible == kUnknownSeconds ? 0 : times.eligible);
     row_.details = details_[job.details];
+    if (const std::optional<Component>& component = row_.details->component) {
+      // The components are submitted as one, though their records may be a second apart.
+      if (std::exchange(leader_, component->leader) != component->leader)
+        leader_submit_ = row_.submit;
+      if (std::chrono::abs(row_.submit - leader_submit_) < std::chrono::minutes{1}) {
+        row_.submit = std::min(row_.submit, leader_submit_);
+      }
+    }
+    if (job.has_run) note_group_member(job, placement.request);
     if (!job.has_run && !job.is_planned) row_.details.edit().cancel = at_second(times.end);
     if (row_.details->time_min > limit) row_.details.edit().time_min = limit;
 
@@ -235,6 +253,9 @@ class Replay {
   /// It is used again for each job, so that an array's tasks allocate nothing.
   Submission row_;
   std::size_t without_limit_ = 0;
+  /// Of the last heterogeneous job.
+  std::optional<std::int64_t> leader_;
+  Instant leader_submit_;
 };
 
 }  // namespace

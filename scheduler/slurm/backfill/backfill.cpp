@@ -63,10 +63,11 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     const bool count_matters =
         !cycle.stops_early || has_arrays ||
         horizon_->farthest_end() - i > config_.bf_max_job_test - cycle.tested;
-    test_tasks(queue.known().subspan(i), i, count_matters, cycle);
+    test_entry({queue.known().subspan(i), i, count_matters, false, now}, cycle);
   }
+  start_heterogeneous_jobs(cycle);
 
-  if (!shortcuts_ || !cycle.stops_early || cycle.started > 0 || cycle.has_sought_victims) return;
+  if (!shortcuts_ || !cycle.stops_early || cycle.started > 0 || cycle.is_unrepeatable) return;
   const Instant until = std::min(shortcuts_->repeats_until(), horizon_->repeats_until());
   if (until > now + config_.bf_interval && (cycle.is_over || first_end != kWholeQueue)) {
     last_cycle_.remember(now, queue.known().first(cycle.is_over ? i : first_end), cycle.is_over,
@@ -74,56 +75,107 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
   }
 }
 
-/// Tests the first of `entries`. An array goes on with its next task for as long as one starts or
-/// reserves.
-void Backfill::test_tasks(std::span<const Entry> entries, std::size_t position, bool count_matters,
-                          Cycle& cycle) {
-  const Entry& entry = entries.front();
+void Backfill::test_entry(Turn turn, Cycle& cycle) {
+  const Entry& entry = turn.entries.front();
+  if (entry.job->leader()) {
+    cycle.is_unrepeatable = true;
+    turn.from = cycle.components.reach(entry, cycle.now);
+    if (turn.from > trials_.last_time()) return;
+  } else if (entry.needs->preferred != nullptr) {
+    const Entry preferred = entry.preferred();
+    test_tasks({{&preferred, 1}, turn.position, turn.count_matters, true, turn.from}, cycle);
+  }
+  test_tasks(turn, cycle);
+}
+
+/// An array goes on with its next task for as long as one starts or reserves.
+void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
+  const Entry& entry = turn.entries.front();
   WaitingJob& job = *entry.job;
-  const bool has_plan = config_.bf_one_resv_per_job && cycle.planned.contains(job.id);
-  for (std::uint32_t reserved = 0; reserved < job.tasks_left() && !cycle.is_over;) {
-    if (const Reason reason = dispatch_.test_before_selection(entry, cycle.now)) {
-      job.reason = reason;
-      return;
-    }
-    if (!admit(entry, cycle) || !dispatch_.has_licenses(entry)) return;
-    if (entry.needs->breaks_node_limit) {
-      job.reason = dispatch_.test_after_selection(entry, nullptr);
-      return;
-    }
+  const bool starts_or_nothing =
+      turn.is_preference || (config_.bf_one_resv_per_job && cycle.planned.contains(job.id));
+  for (bool is_next_task = false; job.tasks_left() > 0 && !cycle.is_over;) {
+    if (!may_be_tried(entry, cycle)) return;
     const bool may_reserve =
-        !has_plan && dispatch_.may_hold_nodes(entry, cycle.now) &&
+        !starts_or_nothing && dispatch_.may_hold_nodes(entry, cycle.now) &&
         !reaches(cycle.reserved[entry.partition()], config_.bf_job_part_count_reserve);
-    const Verdict verdict = verdict_on(entries, may_reserve, count_matters);
-    if (count_matters && verdict.had_fit) {
+    Verdict verdict = verdict_on(turn, may_reserve, cycle);
+    if (turn.count_matters && verdict.had_fit) {
       cycle.is_over = ++cycle.tested >= config_.bf_max_job_test;
-      if (cycle.stops_early) horizon_->tested(position);
+      if (cycle.stops_early) horizon_->tested(turn.position);
+    }
+    if (job.leader()) {
+      // A component that could start keeps its nodes until the others have been tested.
+      cycle.components.record(entry, verdict.start);
+      if (verdict.kind == Verdict::Kind::kStartNow) verdict.kind = Verdict::Kind::kReserve;
     }
 
+    const std::size_t estimates = cycle.estimates == nullptr ? 0 : cycle.estimates->size();
     const bool starts_now = verdict.kind == Verdict::Kind::kStartNow;
     const Outcome outcome = starts_now ? start(entry, cycle) : plan(entry, verdict, cycle);
+    if (cycle.estimates != nullptr && cycle.estimates->size() > estimates) {
+      cycle.estimates->back().is_next_task = std::exchange(is_next_task, true);
+    }
     if (outcome == Outcome::kNothing) return;
-    // An array's throttle does not cap its reservations.
-    if (outcome == Outcome::kReserved && ++reserved >= config_.bf_max_job_array_resv) return;
+    if (outcome == Outcome::kReserved && !plans_next_task(job, cycle)) return;
   }
 }
 
-Verdict Backfill::verdict_on(std::span<const Entry> entries, bool may_reserve, bool count_matters) {
-  if (shortcuts_) return shortcuts_->run(entries, may_reserve, count_matters);
-  Verdict verdict = trials_.run(entries.front(), may_reserve);
-  verdict.had_fit = verdict.had_fit || trials_.has_candidates(entries.front(), may_reserve);
+/// The tests that come before any trial.
+bool Backfill::may_be_tried(const Entry& entry, Cycle& cycle) {
+  WaitingJob& job = *entry.job;
+  if (const Reason reason = dispatch_.test_before_selection(entry, cycle.now)) {
+    job.reason = reason;
+    return false;
+  }
+  if (!admit(entry, cycle)) return false;
+  if (!trials_.plans_licenses_of(entry)) {
+    if (!dispatch_.has_licenses(entry)) return false;
+  } else if ((config_.never_gives_up || config_.release.backfill_names_licenses) &&
+             trials_.lacks_licenses(entry)) {
+    job.reason = {Cause::kLicenses};
+  }
+  if (!entry.needs->breaks_node_limit) return true;
+  job.reason = dispatch_.test_after_selection(entry, nullptr);
+  return false;
+}
+
+/// The shortcuts know nothing of licences, or of trials that begin later.
+Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
+  const Entry& entry = turn.entries.front();
+  if (shortcuts_) {
+    if (!entry.job->leader() && !trials_.plans_licenses_of(entry)) {
+      return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);
+    }
+    shortcuts_->forget_last_failure();
+    cycle.is_unrepeatable = true;
+  }
+  Verdict verdict = trials_.run(entry, may_reserve, turn.from);
+  verdict.had_fit = verdict.had_fit || trials_.has_candidates(entry, may_reserve, turn.from);
   return verdict;
+}
+
+/// Counts a task that has reserved. The count goes on in the array's next partition, unless another
+/// array has reserved in between.
+bool Backfill::plans_next_task(const WaitingJob& job, Cycle& cycle) const {
+  if (job.submission.tasks.size() <= 1) return false;
+  if (std::exchange(cycle.array, job.id) != job.id) cycle.array_plans = 0;
+  const std::uint32_t plans = ++cycle.array_plans;
+  return plans < std::min(config_.bf_max_job_array_resv, job.tasks_left()) &&
+         !(config_.release.throttle_caps_plans && dispatch_.fills_throttle(job, plans));
 }
 
 /// A job over one of the caps on examined jobs is skipped, and counts towards none of them.
 bool Backfill::admit(const Entry& entry, Cycle& cycle) const {
   if (!config_.caps_examined_jobs()) return true;
+  const AssocId assoc = entry.job->submission.assoc;
+  const bool is_default = dispatch_.layout().site().associations.rules(assoc).is_default;
   const std::array<std::pair<std::size_t&, std::uint32_t>, 4> caps{{
       {cycle.examined[entry.partition()], config_.bf_max_job_part},
-      {cycle.examined_by_user[entry.job->user], config_.bf_max_job_user},
+      {cycle.examined_by_user[{entry.job->user, is_default}], config_.bf_max_job_user},
       {cycle.examined_by_user_in[{entry.job->user, entry.partition()}],
        config_.bf_max_job_user_part},
-      {cycle.examined_by_assoc[entry.job->submission.assoc], config_.bf_max_job_assoc},
+      {cycle.examined_by_assoc[assoc], config_.bf_max_job_assoc},
   }};
   if (std::ranges::any_of(caps, [](const auto& cap) { return reaches(cap.first, cap.second); })) {
     return false;
@@ -133,25 +185,43 @@ bool Backfill::admit(const Entry& entry, Cycle& cycle) const {
 }
 
 Backfill::Outcome Backfill::start(const Entry& entry, Cycle& cycle) {
-  cycle.has_sought_victims |= dispatch_.preemption().preemptor(entry, cycle.now).may_preempt_any();
+  cycle.is_unrepeatable |= dispatch_.preemption().preemptor(entry, cycle.now).may_preempt_any();
   Placement placement = placer_->allocate(entry, cycle.now);
   const Allocation& allocation = placement.allocation;
-  if (allocation.nodes.empty()) return Outcome::kNothing;
+  if (allocation.nodes.empty() || !dispatch_.has_licenses(entry)) return Outcome::kNothing;
   if (const Reason reason = dispatch_.test_after_selection(entry, &allocation)) {
     entry.job->reason = reason;
     return Outcome::kNothing;
   }
   const Interval during{cycle.now, cycle.now + trials_.time_limit(entry, allocation.nodes)};
-  const bool preempts = !placement.victims.empty();
+  const std::vector<JobKey> victims = placement.victims;
   const bool has_started = dispatch_.start(entry, std::move(placement), during, true, cycle.starts);
   // Victims without a grace time have left even if the job has to wait for others.
-  if (preempts && shortcuts_) shortcuts_->jobs_preempted();
-  if (preempts && cycle.stops_early) horizon_->jobs_preempted();
-  if (!has_started) return Outcome::kNothing;
-  placer_->job_started(cycle.starts.back().job);
+  if (!victims.empty() && shortcuts_) shortcuts_->jobs_preempted();
+  if (!victims.empty() && cycle.stops_early) horizon_->jobs_preempted();
+  if (!has_started) return wait_for_victims(entry, victims, cycle);
+  const JobKey started = cycle.starts.back().job;
+  placer_->job_started(started);
+  if (config_.reserves_running_jobs() || config_.plans_licenses()) {
+    trials_.reserve_running(dispatch_.running().at(started));
+  }
   if (cycle.stops_early) horizon_->follow_map();
   cycle.is_over |= reaches(++cycle.started, config_.bf_max_job_start);
   return Outcome::kStarted;
+}
+
+/// The job keeps its nodes from now on, and will start once the last grace time is over.
+Backfill::Outcome Backfill::wait_for_victims(const Entry& entry, std::span<const JobKey> victims,
+                                             Cycle& cycle) {
+  const Outcome outcome = plan(entry, {Verdict::Kind::kReserve, cycle.now, true}, cycle);
+  if (cycle.estimates == nullptr) return outcome;
+  Instant& start = cycle.estimates->back().start;
+  for (const JobKey key : victims) {
+    const auto victim = dispatch_.running().find(key);
+    if (victim == dispatch_.running().end()) continue;
+    start = std::max(start, std::min(victim->second.grace_ends, victim->second.expected_end));
+  }
+  return outcome;
 }
 
 Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cycle& cycle) {
@@ -167,7 +237,11 @@ Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cyc
     const std::span<const NodeRun> nodes =
         reserves ? placer_->chosen() : std::span<const NodeRun>();
     cycle.estimates->push_back(
-        {entry.job->id, verdict.start, {nodes.begin(), nodes.end()}, entry.partition()});
+        {.job = entry.job->id,
+         .start = verdict.start,
+         .nodes = {nodes.begin(), nodes.end()},
+         .partition = entry.partition(),
+         .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves});
   }
   // The job that finds the map full still shows its plan.
   if (reserves && trials_.slices().records() >= config_.node_space_size()) {
@@ -181,6 +255,28 @@ Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cyc
     ++cycle.reserved[entry.partition()];
   }
   return reserves ? Outcome::kReserved : Outcome::kNothing;
+}
+
+/// A job starts at the end of a cycle in which each of its components could have started at once.
+void Backfill::start_heterogeneous_jobs(Cycle& cycle) {
+  for (const ComponentStarts::Job& job : cycle.components.jobs()) {
+    if (reaches(cycle.started, config_.bf_max_job_start)) return;
+    std::vector<Entry> ready;
+    for (const auto& [entry, start] : job) {
+      if (start == cycle.now) ready.push_back(entry);
+    }
+    const std::int64_t leader = job.front().entry.job->leader().value_or(0);
+    if (ready.size() < dispatch_.waiting_components()[leader] ||
+        !dispatch_.start_together(ready, cycle.now, cycle.starts)) {
+      continue;
+    }
+    cycle.started += ready.size();
+    if (cycle.estimates == nullptr) continue;
+    std::erase_if(*cycle.estimates, [&](const Estimate& estimate) {
+      return std::ranges::any_of(ready,
+                                 [&](const Entry& each) { return each.job->id == estimate.job; });
+    });
+  }
 }
 
 }  // namespace fairwarp::slurm

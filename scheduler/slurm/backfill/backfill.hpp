@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernels/backend.hpp"
+#include "scheduler/slurm/backfill/component_starts.hpp"
 #include "scheduler/slurm/backfill/horizon.hpp"
 #include "scheduler/slurm/backfill/last_cycle.hpp"
 #include "scheduler/slurm/backfill/trial_shortcuts.hpp"
@@ -27,6 +28,10 @@ struct Estimate {
   PartitionId partition{};
   /// The grid steps for which the nodes are promised.
   Interval promised = {};
+  /// It follows a test of the same entry of an array.
+  bool is_next_task = false;
+  /// It had a start within the window, but a limit or NoReserve kept it from reserving.
+  bool is_stopped = false;
 
   bool operator==(const Estimate&) const = default;
 };
@@ -52,30 +57,51 @@ class Backfill {
     /// Whether it ends at the horizon.
     bool stops_early = false;
     bool is_over = false;
-    /// Whether a job that may preempt has fitted now. Its victims depend on who has had notice, so
-    /// a later cycle need not repeat this one even if no job has started or ended.
-    bool has_sought_victims = false;
+    /// Whether a later cycle need not repeat this one even if no job has started or ended. Victims
+    /// depend on who has had notice, and some trials and promises move with the time.
+    bool is_unrepeatable = false;
     std::size_t tested = 0;
     std::size_t started = 0;
     Column<PartitionId, std::size_t> examined;
     Column<PartitionId, std::size_t> reserved;
-    absl::flat_hash_map<UserId, std::size_t> examined_by_user;
+    /// Slurm keeps one count for a user's default account, and one for all their others.
+    absl::flat_hash_map<std::pair<UserId, bool>, std::size_t> examined_by_user;
     absl::flat_hash_map<AssocId, std::size_t> examined_by_assoc;
     absl::flat_hash_map<std::pair<UserId, PartitionId>, std::size_t> examined_by_user_in;
     /// With bf_one_resv_per_job, the jobs that have a plan. They may still start in another
     /// partition, but not reserve there.
     absl::flat_hash_set<JobKey> planned;
+    /// The last array to have reserved, and for how many tasks.
+    std::optional<JobKey> array;
+    std::uint32_t array_plans = 0;
+    ComponentStarts components;
   };
 
   enum class Outcome { kStarted, kReserved, kNothing };
 
   std::unique_ptr<Placer> make_placer(const Execution& execution);
-  void test_tasks(std::span<const Entry> entries, std::size_t position, bool count_matters,
-                  Cycle& cycle);
-  Verdict verdict_on(std::span<const Entry> entries, bool may_reserve, bool count_matters);
+  /// One turn of an entry in the cycle.
+  struct Turn {
+    /// The entry, and those that come after it.
+    std::span<const Entry> entries;
+    std::size_t position = 0;
+    bool count_matters = true;
+    /// Under `--prefer` a job may only start now.
+    bool is_preference = false;
+    /// The time of its first trial.
+    Instant from{};
+  };
+
+  void test_entry(Turn turn, Cycle& cycle);
+  void test_tasks(const Turn& turn, Cycle& cycle);
+  bool may_be_tried(const Entry& entry, Cycle& cycle);
+  Verdict verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle);
   bool admit(const Entry& entry, Cycle& cycle) const;
+  bool plans_next_task(const WaitingJob& job, Cycle& cycle) const;
   Outcome start(const Entry& entry, Cycle& cycle);
+  Outcome wait_for_victims(const Entry& entry, std::span<const JobKey> victims, Cycle& cycle);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
+  void start_heterogeneous_jobs(Cycle& cycle);
 
   Dispatch& dispatch_;
   const Config& config_;

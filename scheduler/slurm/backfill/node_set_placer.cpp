@@ -69,4 +69,11 @@ Placer::Promise NodeSetPlacer::promise_chosen(Interval during) {
   return {node_count(chosen_), map_->promise(chosen_set_, during)};
 }
 
+Placer::Promise NodeSetPlacer::promise_held(std::span<const NodeRun> nodes, Interval during) {
+  scratch_ = NodeSet::of(layout_.nodes(), nodes);
+  map_->erase_promised(during, scratch_);
+  if (scratch_.count() == 0) return {};
+  return {scratch_.count(), map_->promise(scratch_, during)};
+}
+
 }  // namespace fairwarp::slurm

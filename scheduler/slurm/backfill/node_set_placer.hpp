@@ -21,6 +21,7 @@ class NodeSetPlacer : public Placer {
   Instant first_promise(std::span<const NodeRun> nodes) final;
   bool chosen_are_promised(Interval during) override;
   Promise promise_chosen(Interval during) override;
+  Promise promise_held(std::span<const NodeRun> nodes, Interval during) final;
 
   PromiseMap& map() { return *map_; }
 

@@ -69,6 +69,11 @@ class Placer {
   /// Promises the chosen nodes, just after finding that they are not. `during` is cut to the
   /// window, which may leave nothing.
   virtual Promise promise_chosen(Interval during) = 0;
+  /// Promises those of a running job's nodes that are not yet. Only bf_running_job_reserve asks for
+  /// it, and with that nodes are never just counted.
+  virtual Promise promise_held(std::span<const NodeRun> /*nodes*/, Interval /*during*/) {
+    return {};
+  }
 };
 
 }  // namespace fairwarp::slurm

@@ -39,7 +39,8 @@ Instant TimeSlices::last_return_before(Instant time, Duration duration, Instant 
   return time;
 }
 
-void TimeSlices::add_promise(Interval during, std::uint32_t nodes, Handovers handovers) {
+void TimeSlices::add_promise(Interval during, std::uint32_t nodes, Handovers handovers,
+                             const LicensePlan* licenses) {
   const std::size_t first = cut(during.begin);
   const std::size_t after = cut(during.end);
   // A node that passes straight from one promise to another makes no difference between slices.
@@ -50,7 +51,10 @@ void TimeSlices::add_promise(Interval during, std::uint32_t nodes, Handovers han
       changes_.begin() + static_cast<std::ptrdiff_t>(std::min(after + 1, changes_.size()));
   const auto equal = std::find_if(
       changes_.begin() + static_cast<std::ptrdiff_t>(std::max<std::size_t>(first, 2) - 1),
-      searched_end, [](Change change) { return (change.returned | change.taken) == 0; });
+      searched_end, [&](const Change& change) {
+        return (change.returned | change.taken) == 0 &&
+               (licenses == nullptr || !licenses->changes_at(begin_of(&change - changes_.data())));
+      });
   if (equal == searched_end) return;
   begins_.erase(begins_.begin() + (equal - changes_.begin()));
   changes_.erase(equal);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/core/search.hpp"
+#include "scheduler/slurm/backfill/license_plan.hpp"
 #include "scheduler/slurm/backfill/placer.hpp"
 
 namespace fairwarp::slurm {
@@ -59,8 +60,10 @@ class TimeSlices {
   Instant last_return_before(Instant time, Duration duration, Instant bound) const;
 
   /// Cuts at both ends of a promise, and then merges only the earliest pair of equal neighbours,
-  /// from the second slice before it to the first after it.
-  void add_promise(Interval during, std::uint32_t nodes, Handovers handovers);
+  /// from the second slice before it to the first after it. With `licenses`, those must be equal
+  /// too.
+  void add_promise(Interval during, std::uint32_t nodes, Handovers handovers,
+                   const LicensePlan* licenses = nullptr);
 
  private:
   /// The nodes that a slice has and the one before it lacks, and the reverse.

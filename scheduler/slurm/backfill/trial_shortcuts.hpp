@@ -43,6 +43,8 @@ class TrialShortcuts {
   void begin_cycle(bool wants_estimates);
   /// The verdict on the first of `jobs`. Verdict::had_fit is exact only if `is_counted`.
   Verdict run(std::span<const Entry> jobs, bool may_reserve, bool is_counted);
+  /// Call it when a job that did not come through run() may have changed the map.
+  void forget_last_failure() { last_failure_.reset(); }
   void jobs_preempted() { bounds_.jobs_preempted(); }
 
   /// With the same jobs, a cycle that begins before this has the same trials and verdicts so far,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/slurm/backfill/reservation_times.hpp"
+
 namespace fairwarp::slurm {
 
 void Trials::begin_cycle(Instant now) {
@@ -10,16 +12,44 @@ void Trials::begin_cycle(Instant now) {
                         round_down(now + config_.bf_window, config_.bf_resolution)};
   slices_.reset(window);
   placer_.reset(now, window);
+  licenses_.clear();
+  if (!config_.reserves_running_jobs() && !config_.plans_licenses()) return;
+  for (const auto& [key, job] : dispatch_.running()) reserve_running(job);
 }
 
-Verdict Trials::run(const Entry& job, bool may_reserve) {
+/// Only a job that asked for whole nodes and cannot be preempted has its nodes promised.
+void Trials::reserve_running(const RunningJob& job) {
+  const Interval window = slices_.window();
+  Interval during = config_.on_grid({window.begin, std::max(job.expected_end, window.begin)});
+  if (!config_.bf_licenses) during.end = std::max(during.end, job.expected_end);
+  if (config_.plans_licenses()) licenses_.take(job.tres, during);
+  if (!config_.reserves_running_jobs() || job.is_anonymous) return;
+
+  const Site& site = dispatch_.layout().site();
+  const bool keeps_nodes = (site.requests[job.submission.request].is_exclusive ||
+                            site.partitions[job.partition].is_exclusive) &&
+                           !dispatch_.preemption().has_preempt_mode(job);
+  if ((!keeps_nodes && !licenses_.concerns(job.tres)) ||
+      slices_.records() >= config_.node_space_size()) {
+    return;
+  }
+  during = config_.on_grid({window.begin, std::max(job.expected_end, window.begin)});
+  during.end = std::min(during.end, window.end);
+  add_promise(during,
+              keeps_nodes ? placer_.promise_held(job.allocation.nodes, during) : Placer::Promise{});
+}
+
+Verdict Trials::run(const Entry& job, bool may_reserve, Instant from) {
   Verdict verdict;
-  for (Instant time = now_; time <= last_time();) time = try_at(time, job, may_reserve, verdict);
+  for (Instant time = std::max(now_, from); time <= last_time();) {
+    time = try_at(time, job, may_reserve, verdict);
+  }
   return verdict;
 }
 
 Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict& verdict) {
   using enum Verdict::Kind;
+  if (const Instant later = put_off(job, time); later > time) return may_reserve ? later : kNever;
   const Trial trial = trial_at(job, time);
   const std::optional<Instant> start = placer_.earliest(trial);
   verdict.had_fit |= start.has_value();
@@ -39,30 +69,47 @@ Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict
   return kNever;
 }
 
+/// The time to which a trial moves before any nodes are looked at. It is kNever if the job's own
+/// reservation is over.
+Instant Trials::put_off(const Entry& job, Instant time) const {
+  if (has_reservations()) time = first_open_time(dispatch_.layout(), job, now_, time);
+  return time != kNever && plans_licenses_of(job) ? licenses_allow_from(job, time) : time;
+}
+
+Instant Trials::licenses_allow_from(const Entry& job, Instant time) const {
+  return licenses_.end_of_shortage(job.needs->request->licenses,
+                                   Trial{job, job.duration(), now_, time}.unpromised());
+}
+
 Trial Trials::trial_at(const Entry& job, Instant time) {
   const Duration duration = job.duration();
   auto [next, past_search] =
       slices_.look_ahead(time, search_reach(job), placer_.first_heeded_return(job, time));
   if (config_.release.trial_after_search_runs_out) next = std::min(next, past_search);
   if (has_reservations()) {
-    next = std::min(
-        next, dispatch_.eligibility().next_reservation_end(*job.needs, {time, time + duration}));
+    const Instant after = time_after_reservation(dispatch_.layout(), job, time);
+    if (after < slices_.window().end) next = std::min(next, after);
   }
   return {job, duration, now_, time, next};
 }
 
-/// Slurm looks for advance reservations only at the trial's time. Here a plan keeps clear of them
-/// at its own time too.
+/// Slurm looks for advance reservations only at the trial's time, so a later start may run into
+/// one. Where every job is planned, the start keeps clear of them too.
 bool Trials::overlaps(const Entry& job, Instant start) {
   const Interval planned{start, start + job.duration()};
   return placer_.chosen_are_promised(config_.on_grid(planned)) ||
-         (has_reservations() && start < slices_.window().end &&
+         (plans_licenses_of(job) && licenses_allow_from(job, start) > start) ||
+         (config_.never_gives_up && has_reservations() && start < slices_.window().end &&
           dispatch_.eligibility().is_reserved(*job.needs, planned, placer_.chosen()));
 }
 
 /// Until a trial has enough candidates, each leads to the next trial time.
-bool Trials::has_candidates(const Entry& job, bool may_reserve) {
-  for (Instant time = now_; time <= last_time();) {
+bool Trials::has_candidates(const Entry& job, bool may_reserve, Instant from) {
+  for (Instant time = std::max(now_, from); time <= last_time();) {
+    if (const Instant later = put_off(job, time); later > time) {
+      time = may_reserve ? later : kNever;
+      continue;
+    }
     const Trial trial = trial_at(job, time);
     if (placer_.has_candidates(trial)) return true;
     time = may_reserve ? trial.next : kNever;
@@ -84,9 +131,14 @@ Duration Trials::time_limit(const Entry& job, std::span<const NodeRun> nodes) {
 Interval Trials::reserve(const Entry& job, Instant start) {
   Interval during = config_.on_grid({start, start + job.duration()});
   during.end = std::min(during.end, slices_.window().end);
-  const auto [nodes, handovers] = placer_.promise_chosen(during);
-  slices_.add_promise(during, nodes, handovers);
+  if (config_.plans_licenses()) licenses_.take(job.needs->request->licenses, during);
+  add_promise(during, placer_.promise_chosen(during));
   return during;
+}
+
+void Trials::add_promise(Interval during, Placer::Promise promise) {
+  slices_.add_promise(during, promise.nodes, promise.handovers,
+                      config_.bf_licenses ? &licenses_ : nullptr);
 }
 
 }  // namespace fairwarp::slurm

@@ -25,7 +25,10 @@ struct Verdict {
 class Trials {
  public:
   Trials(Dispatch& dispatch, Placer& placer)
-      : dispatch_(dispatch), config_(dispatch.layout().config()), placer_(placer) {}
+      : dispatch_(dispatch),
+        config_(dispatch.layout().config()),
+        placer_(placer),
+        licenses_(dispatch.layout().site().licenses) {}
 
   void begin_cycle(Instant now);
   Instant now() const { return now_; }
@@ -38,12 +41,21 @@ class Trials {
   }
   const TimeSlices& slices() const { return slices_; }
 
-  /// A job that may not reserve gets the first trial only, and only to start now.
-  Verdict run(const Entry& job, bool may_reserve);
+  /// A job that may not reserve gets the first trial only, and only to start now. The first is at
+  /// `from`, if that is later.
+  Verdict run(const Entry& job, bool may_reserve, Instant from = Instant::min());
   /// Makes one of those trials. Returns the time of the next, or kNever once `verdict` is final.
   Instant try_at(Instant time, const Entry& job, bool may_reserve, Verdict& verdict);
   /// Whether any trial has enough candidates.
-  bool has_candidates(const Entry& job, bool may_reserve);
+  bool has_candidates(const Entry& job, bool may_reserve, Instant from = Instant::min());
+  /// Whether the job's trials heed the licences of running and planned jobs.
+  bool plans_licenses_of(const Entry& job) const {
+    return config_.plans_licenses() && licenses_.concerns(job.needs->request->licenses);
+  }
+  /// For such a job, whether those are in the way of a start now.
+  bool lacks_licenses(const Entry& job) const { return licenses_allow_from(job, now_) > now_; }
+  /// Enters a running job in the map, as far as bf_running_job_reserve and bf_licenses have it.
+  void reserve_running(const RunningJob& job);
 
   // These act on the last verdict.
   /// The limit with which the job starts on these nodes.
@@ -52,6 +64,9 @@ class Trials {
   Interval reserve(const Entry& job, Instant start);
 
  private:
+  Instant put_off(const Entry& job, Instant time) const;
+  Instant licenses_allow_from(const Entry& job, Instant time) const;
+  void add_promise(Interval during, Placer::Promise promise);
   Trial trial_at(const Entry& job, Instant time);
   bool overlaps(const Entry& job, Instant start);
   bool has_reservations() const { return !dispatch_.layout().site().reservations.empty(); }
@@ -60,6 +75,7 @@ class Trials {
   const Config& config_;
   Placer& placer_;
   TimeSlices slices_;
+  LicensePlan licenses_;
   Instant now_;
 };
 

@@ -8,6 +8,34 @@
 #include "scheduler/slurm/controller/node_map.hpp"
 
 namespace fairwarp::slurm {
+namespace {
+
+bool is_doomed(const WaitingJob& job, Cause gate, const Config& config) {
+  return gate == Cause::kDeadline ||
+         (gate == Cause::kDependencyNeverSatisfied &&
+          job.submission.details->ends_on_failed_dependency.value_or(config.kill_invalid_depend));
+}
+
+/// A heterogeneous job starts when the last of its components can, and not at all without one.
+void align_components(CyclePlan& plan, std::span<const std::pair<WaitingJob*, Reason>> jobs,
+                      Dispatch& dispatch) {
+  absl::flat_hash_map<std::int64_t, std::vector<Prospect*>> by_leader;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (const auto leader = jobs[i].first->leader())
+      by_leader[*leader].push_back(&plan.jobs[i].second);
+  }
+  for (const auto& [leader, components] : by_leader) {
+    const Instant start = components.size() < dispatch.waiting_components()[leader]
+                              ? kNever
+                              : std::ranges::max(components, {}, &Prospect::start)->start;
+    for (Prospect* const component : components) {
+      component->start = start;
+      if (start == kNever) component->nodes.clear();
+    }
+  }
+}
+
+}  // namespace
 
 Controller::Controller(Site site, Config config, Execution execution)
     : execution_(std::move(execution)),
@@ -76,7 +104,7 @@ void Controller::open_gates(Instant now) {
   const auto offer_place = [&](WaitingKey key) {
     // A job that was requeued may still stand in line from before.
     WaitingJob* const job = waiting_.find(key);
-    if (job == nullptr || job->eligible == kNever || job->accrue != kNever) return;
+    if (job == nullptr || job->eligible == kNever || !accrual_.lacks_a_place(*job)) return;
     if (job->submission.outside) return;
     accrual_.request(*job, now);
     queue_.update(*job);
@@ -121,6 +149,7 @@ void Controller::consider(WaitingJob& job, Instant now) {
   const auto [gate, until] = gate_of(job, site(), dependencies_, now);
   if (until != kNever) lists_.wakeups.emplace(until, job.key());
   if (gate == Cause::kDependency) dependencies_.await(job);
+  if (is_doomed(job, gate, config())) lists_.doomed.push_back(job.key());
   if (gate == job.gate && !is_new) return;
   job.gate = gate;
   job.reason = {};
@@ -146,6 +175,7 @@ void Controller::finish(JobKey key, bool has_succeeded, Instant now) {
 void Controller::account_for_end(JobKey key, RunningJob& job, Ending ending, Instant now) {
   accounting_.job_ended(job, now);
   unenroll(key, job);
+  if (ending != Ending::kRequeued) keep_record(now);
   if (job.is_anonymous) return;
   if (ending == Ending::kRequeued) return dependencies_.unstarted(job.submission, job.task());
   dependencies_.ended(job.submission, job.task(), ending == Ending::kCompleted, now);
@@ -159,17 +189,59 @@ void Controller::stop(JobKey key, RunningJob job, Ending ending, bool may_requeu
   stops_.push_back({key, ending});
 }
 
+/// A heterogeneous job is preempted, or lost with a node, as a whole.
+void Controller::stop_other_components(const RunningJob& stopped, Ending ending, bool may_requeue,
+                                       Instant now) {
+  const std::optional<Component>& own = stopped.submission.details->component;
+  if (!own) return;
+  std::vector<JobKey> others;
+  for (const auto& [key, job] : running()) {
+    const std::optional<Component>& component = job.submission.details->component;
+    if (component && component->leader == own->leader) others.push_back(key);
+  }
+  for (const JobKey key : others) stop(key, dispatch_.vacate(key), ending, may_requeue, now);
+}
+
 void Controller::withdraw(const WaitingJob& job, Ending ending, const std::string& reason,
                           Instant now) {
+  withdraw_tasks(*waiting_.find(job.id), job.tasks_left(), ending, reason, now);
+}
+
+/// They are the job's next tasks.
+void Controller::withdraw_tasks(WaitingJob& job, std::uint32_t tasks, Ending ending,
+                                const std::string& reason, Instant now) {
   // The last cycle knows jobs by their keys, and another job may get this one.
   if (schedulers_) schedulers_->backfill.forget_last_cycle();
-  WaitingJob* const held = waiting_.find(job.id);
-  ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * job.tasks_left());
-  for (; job.tasks_left() > 0; ++held->tasks_started) {
+  ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * tasks);
+  lists_.unended_tasks -= tasks;
+  for (; tasks > 0; --tasks, ++job.tasks_started) {
     dependencies_.ended(job.submission, job.next_task(), false, now);
     stops_.push_back({job.next_task_key(), ending, reason});
+    keep_record(now);
   }
-  retire({&held, 1});
+  WaitingJob* const held = &job;
+  if (job.tasks_left() == 0) retire({&held, 1});
+}
+
+bool Controller::end_doomed_jobs(Instant now) {
+  const auto goes_by_task = [](const Dependency& on) {
+    return on.kind == Dependency::Kind::kAfterCorr;
+  };
+  bool has_ended = false;
+  for (const WaitingKey key : std::exchange(lists_.doomed, {})) {
+    WaitingJob* const job = waiting_.find(key);
+    if (job == nullptr || !is_doomed(*job, job->gate, config())) continue;
+    const bool is_late = job->gate == Cause::kDeadline;
+    const bool others_stay =
+        !is_late && job->tasks_left() > 1 &&
+        std::ranges::any_of(job->submission.details->dependencies, goes_by_task);
+    withdraw_tasks(*job, others_stay ? 1 : job->tasks_left(),
+                   is_late ? Ending::kDeadline : Ending::kCancelled,
+                   reason_name({job->gate}, site().tres), now);
+    if (others_stay) consider(*job, now);
+    has_ended = true;
+  }
+  return has_ended;
 }
 
 void Controller::change_nodes(const NodeSet& out_of_service, const NodeSet& failed, Instant now) {
@@ -179,7 +251,13 @@ void Controller::change_nodes(const NodeSet& out_of_service, const NodeSet& fail
   for (const auto& [key, job] : running()) {
     if (failed.count_in(job.allocation.nodes) > 0) lost.push_back(key);
   }
-  for (const JobKey key : lost) stop(key, dispatch_.vacate(key), Ending::kNodeFail, true, now);
+  for (const JobKey key : lost) {
+    // It may have gone with another component of its job.
+    if (!running().contains(key)) continue;
+    const RunningJob job = dispatch_.vacate(key);
+    stop(key, job, Ending::kNodeFail, true, now);
+    stop_other_components(job, Ending::kNodeFail, true, now);
+  }
 }
 
 void Controller::end_grace_times(Instant now) {
@@ -239,11 +317,14 @@ void Controller::run_backfill(Instant now, std::vector<JobStart>& starts) {
 void Controller::settle(Instant now) {
   for (auto& [key, job] : std::exchange(dispatch_.preempted(), {})) {
     const bool requeues = dispatch_.preemption().requeues(job);
+    stop_other_components(job, Ending::kPreempted, requeues, now);
     stop(key, std::move(job), Ending::kPreempted, requeues, now);
   }
   std::vector<WaitingJob*>& jobs = dispatch_.touched();
   for (WaitingJob* const job : jobs) {
-    dependents_[job->submission.assoc] += std::exchange(job->tasks_just_started, 0);
+    const std::uint32_t started = std::exchange(job->tasks_just_started, 0);
+    dependents_[job->submission.assoc] += started;
+    if (job->tasks_left() > 0 && accrual_.release_started(*job, started)) queue_.update(*job);
   }
   std::erase_if(jobs, [](const WaitingJob* job) { return job->tasks_left() > 0; });
   retire(jobs);
@@ -312,6 +393,7 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
       prospect = {{}, estimate.start, estimate.nodes, estimate.partition};
     }
   }
+  if (!dispatch_.waiting_components().empty()) align_components(plan, reasons_before, dispatch_);
   for (const JobStart& start : starts) {
     const RunningJob& job =
         plan.started.emplace_back(start.waited_as, running().at(start.job)).second;

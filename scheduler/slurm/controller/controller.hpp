@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <set>
@@ -125,6 +126,10 @@ class Controller {
   bool has_job(JobKey key) const { return waiting(key) != nullptr || running().contains(key); }
   /// Those of all the waiting jobs.
   std::size_t entry_count() const { return queue_.size(); }
+  /// What MaxJobCount counts: each task that waits or runs, or that ended within MinJobAge.
+  std::size_t job_records(Instant now);
+  /// Counts among those a job that has ended. They come in the order of their ends.
+  void keep_record(Instant end);
   /// Null once it has started.
   const WaitingJob* waiting(JobKey key) const { return waiting_.find(key); }
   const WaitingJob* waiting(WaitingKey key) const { return waiting_.find(key); }
@@ -147,6 +152,9 @@ class Controller {
   void finish(JobKey key, bool has_succeeded, Instant now);
   /// Takes the tasks of a waiting job out of the queue.
   void withdraw(const WaitingJob& job, Ending ending, const std::string& reason, Instant now);
+  /// Withdraws the jobs that admit() has found to have missed their deadline, or to be killed for a
+  /// dependency that can never be met. Returns whether there were any, which admit() must follow.
+  bool end_doomed_jobs(Instant now);
   /// Replaces the nodes that are out of service, and ends the jobs on those that have just failed.
   void change_nodes(const NodeSet& out_of_service, const NodeSet& failed, Instant now);
   /// Preempts the jobs whose grace time is over.
@@ -243,6 +251,10 @@ class Controller {
   // In controller.cpp.
   void open_gates(Instant now);
   void consider(WaitingJob& job, Instant now);
+  void withdraw_tasks(WaitingJob& job, std::uint32_t tasks, Ending ending,
+                      const std::string& reason, Instant now);
+  void stop_other_components(const RunningJob& stopped, Ending ending, bool may_requeue,
+                             Instant now);
   void account_for_end(JobKey key, RunningJob& job, Ending ending, Instant now);
   void stop(JobKey key, RunningJob job, Ending ending, bool may_requeue, Instant now);
   void prepare_pass(Instant now);
@@ -276,6 +288,11 @@ class Controller {
     std::vector<WaitingKey> out_of_line;
     /// The running jobs whose `expected_end` is not their `limit_ends`.
     std::set<JobKey> cut_short;
+    /// Those that end_doomed_jobs() is to look at.
+    std::vector<WaitingKey> doomed;
+    /// The tasks that wait or run, and under MaxJobCount the ends of the latest others.
+    std::size_t unended_tasks = 0;
+    std::deque<Instant> recent_ends;
     std::size_t arrays = 0;
     std::uint32_t requeues = 0;
     /// Whether any running job was put by its nodes' keys.

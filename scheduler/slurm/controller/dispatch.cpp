@@ -27,7 +27,8 @@ Dispatch::Dispatch(const Dispatch& other, const Layout& layout, Ledger& ledger,
       running_(other.running_),
       on_notice_(other.on_notice_),
       licenses_in_use_(other.licenses_in_use_),
-      sharing_jobs_(other.sharing_jobs_) {}
+      sharing_jobs_(other.sharing_jobs_),
+      waiting_components_(other.waiting_components_) {}
 
 void Dispatch::build_machine(bool counts_nodes) {
   counts_nodes_ = counts_nodes;
@@ -51,8 +52,7 @@ Reason Dispatch::test_before_selection(const Entry& entry, Instant now) const {
 }
 
 /// A licence that the site does not list is served from elsewhere, and taken to be free.
-bool Dispatch::has_licenses(const Entry& entry) const {
-  const TresAmounts& wanted = entry.needs->request->licenses;
+bool Dispatch::has_licenses(const TresAmounts& wanted) const {
   return std::ranges::none_of(layout_.site().licenses, [&](const auto& all) {
     return wanted[all.tres] > 0 && licenses_in_use_[all.tres] + wanted[all.tres] > all.value;
   });
@@ -63,7 +63,26 @@ Reason Dispatch::test_after_selection(const Entry& entry, const Allocation* allo
   const Needs& needs = *entry.needs;
   return allocation == nullptr
              ? test_tres(entry, needs.sized_tres, needs.request->required_nodes)
-             : test_tres(entry, needs.tres_of(layout_, *allocation), allocation->nodes);
+             : test_tres(entry, tres_under_limits(needs, *allocation), allocation->nodes);
+}
+
+/// Limits are tested before devices are chosen, so a type counts only if the job names it or takes
+/// whole nodes. Once the job runs, the types that it got count against other jobs.
+TresAmounts Dispatch::tres_under_limits(const Needs& needs, const Allocation& allocation) const {
+  TresAmounts tres = needs.tres_of(layout_, allocation);
+  if (needs.is_whole) return tres;
+  bool has_changed = false;
+  for (const TresId device : layout_.devices()) {
+    if (tres[device] > 0 && needs.tres[device] == 0 &&
+        layout_.site().tres.untyped(device) != device) {
+      tres.at(device) = 0;
+      has_changed = true;
+    }
+  }
+  if (has_changed) {
+    tres.at(kBillingTres) = static_cast<std::uint64_t>(layout_.billing(needs.partition, tres));
+  }
+  return tres;
 }
 
 /// Slurm counts all the nodes of a plan, even those that the job's group is already on.
@@ -138,6 +157,14 @@ bool Dispatch::start(const Entry& entry, Placement placement, Interval during, b
   // Nothing keeps a caller from giving other jobs the keys that lead up to an array's.
   while (running_.contains(id)) ++id.value;
   starts.push_back({id, job.id, backfilled});
+  if (const Instant deadline = job.submission.details->deadline; deadline < during.end) {
+    const auto left = std::chrono::floor<std::chrono::minutes>(deadline - during.begin);
+    during.end = during.begin + std::max(left, std::chrono::minutes{1});
+  }
+  if (job.rules != entry.rules && !is_rehearsing_) {
+    ledger_.count(job.rules, Measure::kSubmittedJobs, -1);
+    ledger_.count(entry.rules, Measure::kSubmittedJobs, 1);
+  }
   TresAmounts tres = entry.needs->tres_of(layout_, placement.allocation);
   adopt(id, {.submission = next_task_of(job),
              .partition = entry.partition(),
@@ -150,11 +177,53 @@ bool Dispatch::start(const Entry& entry, Placement placement, Interval during, b
              .limit_ends = during.end,
              .charged_until = during.begin,
              .expected_end = during.end,
-             .rules = entry.rules,
-             .submit_rules = job.rules});
+             .rules = entry.rules});
   ++job.tasks_started;
   job.reason = {};
   if (job.tasks_just_started++ == 0) touched_.push_back(&job);
+  return true;
+}
+
+/// As in Slurm, the nodes are chosen afresh, whatever backfill has promised to other jobs.
+bool Dispatch::start_together(std::span<const Entry> components, Instant now,
+                              std::vector<JobStart>& starts) {
+  NodeSet taken = NodeSet::none(layout_.nodes());
+  TresAmounts licenses;
+  std::vector<Allocation> allocations;
+  std::vector<TresAmounts> amounts;
+  std::set<JobKey> victims;
+  for (const Entry& entry : components) {
+    NodeSet candidates = eligibility().suitable(*entry.needs);
+    candidates &= layout_.usable(entry.partition());
+    candidates -= taken;
+    eligibility().withhold(*entry.needs, {now, now + entry.duration()}, candidates);
+    std::optional<Placement> placement = place(entry, candidates, now);
+    if (!placement) return false;
+    taken.insert(placement->allocation.nodes);
+    for (const auto& [license, count] : entry.needs->request->licenses)
+      licenses.at(license) += count;
+    victims.insert(placement->victims.begin(), placement->victims.end());
+    amounts.push_back(tres_under_limits(*entry.needs, placement->allocation));
+    allocations.push_back(std::move(placement->allocation));
+  }
+
+  std::vector<std::pair<RulesId, Claim>> claims;
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    const Claim asked = claim_of(components[i]);
+    claims.emplace_back(components[i].rules, Claim{amounts[i], allocations[i].nodes,
+                                                   asked.time_limit, asked.usage_factor});
+  }
+  if (const Reason reason = Reason::of(ledger_.test_together(claims))) {
+    for (const Entry& entry : components) entry.job->reason = reason;
+    return false;
+  }
+  if (!has_licenses(licenses) || !preempt(std::vector(victims.begin(), victims.end()), now)) {
+    return false;
+  }
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    start(components[i], {std::move(allocations[i])}, {now, now + components[i].duration()}, true,
+          starts);
+  }
   return true;
 }
 

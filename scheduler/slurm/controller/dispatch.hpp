@@ -63,7 +63,13 @@ class Dispatch {
   // The tests of a job, in Slurm's order.
   /// An array's throttle and its next task's dependencies, and the limits on jobs and wall time.
   Reason test_before_selection(const Entry& entry, Instant now) const;
-  bool has_licenses(const Entry& entry) const;
+  bool has_licenses(const Entry& entry) const {
+    return has_licenses(entry.needs->request->licenses);
+  }
+  /// Whether the array's throttle is full once so many more of its tasks are planned.
+  bool fills_throttle(const WaitingJob& job, std::uint32_t planned) const {
+    return dependencies_.is_throttled(job, planned);
+  }
   /// The limits on TRES. Without an allocation, Needs::sized_tres stands in.
   Reason test_after_selection(const Entry& entry, const Allocation* allocation) const;
   /// The same limits, as things stand now, for a job that is planned on these nodes.
@@ -84,6 +90,14 @@ class Dispatch {
   /// it only gives the victims notice, and returns false.
   bool start(const Entry& entry, Placement placement, Interval during, bool backfilled,
              std::vector<JobStart>& starts);
+  /// Starts all the components of a heterogeneous job, each on nodes of its own, or else none. A
+  /// limit that they break together becomes their Reason. Returns whether they have started.
+  bool start_together(std::span<const Entry> components, Instant now,
+                      std::vector<JobStart>& starts);
+  /// By WaitingJob::leader(), how many components wait. The controller keeps it.
+  absl::flat_hash_map<std::int64_t, std::uint32_t>& waiting_components() {
+    return waiting_components_;
+  }
   /// Takes in a job that was already running. It has been counted as submitted.
   void adopt(JobKey id, RunningJob job);
   /// Frees what a job holds, and returns it.
@@ -143,6 +157,8 @@ class Dispatch {
   void hold(JobKey id, RunningJob& job, int sign);
   void hold_nodes(JobKey id, const RunningJob& job, int sign);
   bool preempt(std::span<const JobKey> victims, Instant now);
+  bool has_licenses(const TresAmounts& wanted) const;
+  TresAmounts tres_under_limits(const Needs& needs, const Allocation& allocation) const;
   Reason test_tres(const Entry& entry, const TresAmounts& tres,
                    std::span<const NodeRun> nodes) const;
   Claim claim_of(const Entry& entry) const;
@@ -157,6 +173,7 @@ class Dispatch {
   std::set<std::pair<Instant, JobKey>> on_notice_;
   TresAmounts licenses_in_use_;
   std::size_t sharing_jobs_ = 0;
+  absl::flat_hash_map<std::int64_t, std::uint32_t> waiting_components_;
   std::unique_ptr<MachineState> nodes_;
 
   // What the pass under way has done.

@@ -9,8 +9,10 @@ namespace fairwarp::slurm {
 namespace {
 
 /// Whether backfill may test its entry more than once, or skip it.
-bool is_array(const WaitingJob& job) {
-  return job.submission.tasks.size() > 1 || job.submission.details->throttle > 0 || job.entries > 1;
+bool is_array(const WaitingJob& job, const Request& request) {
+  const JobDetails& details = *job.submission.details;
+  return job.submission.tasks.size() > 1 || details.throttle > 0 || job.entries > 1 ||
+         !request.preferred_features.empty();
 }
 
 void round_up_to_minutes(Submission& submission) {
@@ -78,7 +80,7 @@ WaitingJob Controller::draft(JobKey key, Submission submission) {
   round_up_to_minutes(submission);
   const AssocId assoc = submission.assoc;
   return {.id = key,
-          .rules = ledger_.rules_for(assoc, request.qos.front(), request.partitions.front()),
+          .rules = ledger_.rules_for_waiting(assoc, request),
           .submission = std::move(submission),
           .user = site_.user_of(assoc)};
 }
@@ -134,12 +136,15 @@ void Controller::enqueue(JobKey key, Submission submission, std::uint32_t requeu
 void Controller::enroll(WaitingJob& job) {
   const Submission& submission = job.submission;
   ++dependents_[submission.assoc];
-  lists_.arrays += is_array(job) ? 1 : 0;
+  const Request& request = site().requests[submission.request];
+  lists_.arrays += is_array(job, request) ? 1 : 0;
+  lists_.unended_tasks += job.tasks_left();
+  if (const auto leader = job.leader()) ++dispatch_.waiting_components()[*leader];
   count_submitted(job);
   // A requeued job has not ended, so its dependents still count it.
   if (job.requeue_order == 0) dependencies_.submitted(submission, job.user);
 
-  const bool has_reservation = site().requests[submission.request].reservation.has_value();
+  const bool has_reservation = request.reservation.has_value();
   if (has_reservation) lists_.with_reservations.insert(job.id);
   if (submission.outside) {
     job.gate = submission.outside->is_blocked ? Cause::kBlocked : Cause::kNone;
@@ -153,7 +158,10 @@ void Controller::enroll(WaitingJob& job) {
 /// It leaves the count of submitted jobs alone, since a job that starts stays in that.
 void Controller::unenroll(const WaitingJob& job) {
   --dependents_[job.submission.assoc];
-  lists_.arrays -= is_array(job) ? 1 : 0;
+  lists_.arrays -= is_array(job, site().requests[job.submission.request]) ? 1 : 0;
+  if (const auto leader = job.leader(); leader && --dispatch_.waiting_components()[*leader] == 0) {
+    dispatch_.waiting_components().erase(*leader);
+  }
   lists_.with_reservations.erase(job.id);
   accrual_.release(job);
 }
@@ -161,6 +169,7 @@ void Controller::unenroll(const WaitingJob& job) {
 void Controller::forget_tasks(const WaitingJob& job) {
   const Submission& submission = job.submission;
   ledger_.count(job.rules, Measure::kSubmittedJobs, -1.0 * job.tasks_left());
+  lists_.unended_tasks -= job.tasks_left();
   if (submission.tasks.empty()) return dependencies_.forget(submission, Dependency::kEveryTask);
   for (const std::uint32_t task : std::span(submission.tasks).subspan(job.tasks_started)) {
     dependencies_.forget(submission, task);
@@ -170,15 +179,13 @@ void Controller::forget_tasks(const WaitingJob& job) {
 void Controller::count_submitted(WaitingJob& job) {
   if (!ledger_.is_in_force() || stale_.limits) return;
   const Request& request = site().requests[job.submission.request];
-  job.rules =
-      ledger_.rules_for(job.submission.assoc, request.qos.front(), request.partitions.front());
+  job.rules = ledger_.rules_for_waiting(job.submission.assoc, request);
   ledger_.count(job.rules, Measure::kSubmittedJobs, job.tasks_left());
 }
 
 void Controller::count_submitted(RunningJob& job) {
   const bool counts = !job.is_anonymous && !stale_.limits;
-  job.submit_rules = job.rules =
-      counts ? ledger_.rules_for(job.submission.assoc, job.qos, job.partition) : kNoRules;
+  job.rules = counts ? ledger_.rules_for(job.submission.assoc, job.qos, job.partition) : kNoRules;
   ledger_.count(job.rules, Measure::kSubmittedJobs, 1);
 }
 
@@ -200,16 +207,30 @@ void Controller::put_running(JobKey key, RunningJob job, Instant now) {
     dependencies_.submitted(job.submission, user);
   }
   count_submitted(job);
+  ++lists_.unended_tasks;
   dispatch_.adopt(key, std::move(job));
 }
 
 /// The job has been vacated.
 void Controller::unenroll(JobKey key, const RunningJob& job) {
   if (!job.is_anonymous) --dependents_[job.submission.assoc];
-  ledger_.count(job.submit_rules, Measure::kSubmittedJobs, -1);
+  ledger_.count(job.rules, Measure::kSubmittedJobs, -1);
+  --lists_.unended_tasks;
   lists_.cut_short.erase(key);
   // Another job may now get nodes that this one had.
   stale_.allocations |= lists_.has_overlaps;
+}
+
+std::size_t Controller::job_records(Instant now) {
+  std::deque<Instant>& ends = lists_.recent_ends;
+  while (!ends.empty() && ends.front() + config().min_job_age <= now) ends.pop_front();
+  return lists_.unended_tasks + ends.size();
+}
+
+void Controller::keep_record(Instant end) {
+  if (config().max_job_count == 0) return;
+  job_records(end);
+  lists_.recent_ends.push_back(end);
 }
 
 void Controller::put_ended(const Submission& submission, Interval ran, bool has_succeeded) {

@@ -8,6 +8,9 @@ namespace fairwarp::slurm {
 void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
                          std::vector<JobStart>& starts) {
   now_ = now;
+  wants_reasons_ = wants_reasons;
+  starts_before_ = starts.size();
+  has_stopped_ = false;
   tested_.assign(layout_.site().partitions.size(), 0);
   closed_.clear();
   closed_reservations_.clear();
@@ -19,35 +22,53 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
     partitions += !dispatch_.takes_shortcuts() || queue.may_have_entries_in(PartitionId{i}) ? 1 : 0;
   }
 
-  const std::size_t before = starts.size();
-  const auto has_started_enough = [&] {
-    return reaches(starts.size() - before, config_.sched_max_job_start);
-  };
   for (std::size_t i = 0; queue.has(i); ++i) {
     const Entry& entry = queue[i];
     // Jobs in reservations, which no partition stops, come first.
-    const bool is_over = closed_.size() == partitions || has_started_enough();
+    const bool is_over = closed_.size() == partitions || has_started_enough(starts);
     if (is_over && !wants_reasons && !entry.needs->request->reservation) return;
 
-    // An array goes on until a task fails.
     WaitingJob& job = *entry.job;
-    while (job.tasks_left() > 0) {
-      if (reaches(tested_[entry.partition()]++, config_.partition_job_depth) || is_closed(entry) ||
-          has_started_enough()) {
-        if (wants_reasons && !job.reason) job.reason = reason_to_pass_over(entry);
-        break;
-      }
-      job.reason = try_to_start(entry, starts);
-      if (job.reason) break;
+    if (job.leader()) {
+      // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
+      close(entry.partition());
+      if (wants_reasons && !job.reason) job.reason = reason_to_pass_over(entry, Cause::kResources);
+      continue;
     }
+    is_preference_ = entry.needs->preferred != nullptr;
+    if (is_preference_) {
+      try_tasks(entry.preferred(), starts);
+      // What kept it from its preference is not why it waits.
+      if (job.reason.cause != Cause::kLimit) job.reason = {};
+      is_preference_ = false;
+    }
+    try_tasks(entry, starts);
   }
 }
 
+/// An array goes on until a task fails.
+void MainScheduler::try_tasks(const Entry& entry, std::vector<JobStart>& starts) {
+  WaitingJob& job = *entry.job;
+  while (job.tasks_left() > 0) {
+    if (reaches(tested_[entry.partition()]++, config_.partition_job_depth) || is_closed(entry) ||
+        has_started_enough(starts)) {
+      if (wants_reasons_ && !job.reason) job.reason = reason_to_pass_over(entry, Cause::kPriority);
+      return;
+    }
+    job.reason = try_to_start(entry, starts);
+    if (job.reason) return;
+  }
+}
+
+bool MainScheduler::has_started_enough(const std::vector<JobStart>& starts) const {
+  return has_stopped_ || reaches(starts.size() - starts_before_, config_.sched_max_job_start);
+}
+
 /// A controller tests limits at submission too, and their Reason then stays.
-Reason MainScheduler::reason_to_pass_over(const Entry& entry) const {
+Reason MainScheduler::reason_to_pass_over(const Entry& entry, Cause otherwise) const {
   if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
   const Reason reason = dispatch_.test_alone(entry);
-  return reason ? reason : Reason{Cause::kPriority};
+  return reason ? reason : Reason{otherwise};
 }
 
 bool MainScheduler::is_closed(const Entry& entry) const {
@@ -70,7 +91,14 @@ Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& st
     close(entry.partition());
     return {Cause::kResources};
   }
-  if (!dispatch_.has_licenses(entry)) return {Cause::kLicenses};
+  if (!dispatch_.has_licenses(entry)) {
+    const bool is_in_selection = config_.release.licenses_tested_in_selection;
+    Reason reason = is_in_selection ? dispatch_.test_after_selection(entry, nullptr) : Reason{};
+    if (!reason) reason.cause = Cause::kLicenses;
+    has_stopped_ = config_.bf_licenses && reason.cause == Cause::kLicenses;
+    if (is_in_selection) block(entry, reason.cause);
+    return reason;
+  }
 
   std::optional<Placement> placement = place(entry);
   Reason reason =
@@ -121,6 +149,10 @@ void MainScheduler::block(const Entry& entry, Cause cause) {
   if (node_count(request.required_nodes) >= entry.nodes) {
     if (!std::exchange(has_withdrawn_, true)) withdrawn_ = NodeSet::none(layout_.nodes());
     return withdrawn_.insert(request.required_nodes);
+  }
+  if (is_preference_ && cause == Cause::kResources &&
+      config_.release.preference_closes_no_partition) {
+    return;
   }
   const bool stops_at_limit = cause == Cause::kLimit && config_.assoc_limit_stop;
   if (cause != Cause::kResources && !stops_at_limit) return;

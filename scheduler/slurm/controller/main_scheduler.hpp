@@ -22,7 +22,9 @@ class MainScheduler {
   void pass(Instant now, QueueCursor queue, bool wants_reasons, std::vector<JobStart>& starts);
 
  private:
-  Reason reason_to_pass_over(const Entry& entry) const;
+  void try_tasks(const Entry& entry, std::vector<JobStart>& starts);
+  bool has_started_enough(const std::vector<JobStart>& starts) const;
+  Reason reason_to_pass_over(const Entry& entry, Cause otherwise) const;
   bool is_closed(const Entry& entry) const;
   Reason try_to_start(const Entry& entry, std::vector<JobStart>& starts);
   std::optional<Placement> place(const Entry& entry);
@@ -37,6 +39,12 @@ class MainScheduler {
 
   // Of the pass under way.
   Instant now_;
+  bool wants_reasons_ = false;
+  std::size_t starts_before_ = 0;
+  /// Under bf_licenses, a job that lacks licences leaves all those behind it to backfill.
+  bool has_stopped_ = false;
+  /// Whether the entry under way is that of `--prefer`.
+  bool is_preference_ = false;
   Column<PartitionId, std::uint32_t> tested_;
   std::vector<PartitionId> closed_;
   std::vector<ReservationId> closed_reservations_;

@@ -47,6 +47,8 @@ class Preemption {
   std::optional<Placement> make_room(const Entry& entry, const NodeSet& candidates, Instant now,
                                      Selector& selector) const;
 
+  /// Whether its PreemptMode is other than OFF, even if no job could preempt it.
+  bool has_preempt_mode(const RunningJob& job) const { return is_on() && terms_of(job).has_mode; }
   bool requeues(const RunningJob& victim) const { return terms_of(victim).requeues; }
   Duration grace_time(const RunningJob& victim) const { return terms_of(victim).grace_time; }
 
@@ -58,6 +60,7 @@ class Preemption {
     /// By jobs of the same QOS and a higher priority.
     bool is_within = false;
     Duration grace_time{0};
+    bool has_mode = is_preemptable;
   };
 
   std::uint32_t group_of(PartitionId partition, QosId qos) const {

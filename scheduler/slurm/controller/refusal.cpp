@@ -8,7 +8,8 @@ namespace fairwarp::slurm {
 namespace {
 
 /// Only with EnforcePartLimits is a job refused for these.
-bool is_partition_limit(Cause cause) {
+bool is_partition_limit(Cause cause, const Release& release) {
+  if (cause == Cause::kGroupNotAllowed) return release.groups_are_a_partition_limit;
   return cause == Cause::kPartitionTimeLimit || cause == Cause::kPartitionNodeLimit ||
          cause == Cause::kAccountNotAllowed || cause == Cause::kQosNotAllowed;
 }
@@ -40,8 +41,10 @@ Reason refusal_in_partition(Controller& controller, const Entry& entry) {
   if (partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive) {
     return {Cause::kPartitionInactive};
   }
-  const bool is_lenient = controller.layout().config().partition_check == PartitionCheck::kNone;
-  const bool may_wait = bar == Cause::kPartitionDown || (is_partition_limit(bar) && is_lenient);
+  const Config& config = controller.config();
+  const bool is_lenient = config.partition_check == PartitionCheck::kNone;
+  const bool may_wait =
+      bar == Cause::kPartitionDown || (is_partition_limit(bar, config.release) && is_lenient);
   if (bar != Cause::kNone && !may_wait) return {bar};
 
   const std::optional<QosId> partition_qos = find_named(site.qos, partition.qos);
@@ -54,7 +57,10 @@ Reason refusal_in_partition(Controller& controller, const Entry& entry) {
     return Reason::of(breach);
   }
   const bool is_too_wide = bar == Cause::kPartitionNodeLimit;
-  return is_too_wide || controller.dispatch().could_ever_fit(*entry.needs)
+  const bool tests_preference =
+      entry.needs->preferred != nullptr && !config.ignore_prefer_validation;
+  const Needs& needs = tests_preference ? *entry.needs->preferred : *entry.needs;
+  return is_too_wide || controller.dispatch().could_ever_fit(needs)
              ? Reason{}
              : Reason{Cause::kBadConstraints};
 }
@@ -75,6 +81,17 @@ bool may_use(const Reservation& reservation, AssocId assoc, const AssociationTre
          list_admits(reservation.accounts, is_above);
 }
 
+Reason refusal_by_caps(Controller& controller, std::size_t jobs,
+                       std::optional<std::uint32_t> last_task, Instant now) {
+  const Config& config = controller.config();
+  if (last_task &&
+      (*last_task >= config.max_array_size || reaches(jobs - 1, config.max_array_tasks))) {
+    return {Cause::kArrayTooLarge};
+  }
+  if (reaches(controller.job_records(now) + jobs, config.max_job_count)) return {Cause::kQueueFull};
+  return {};
+}
+
 Reason refusal_of(Controller& controller, std::span<const Entry> entries) {
   const Site& site = controller.layout().site();
   const Entry& any = entries.front();
@@ -82,12 +99,16 @@ Reason refusal_of(Controller& controller, std::span<const Entry> entries) {
       id && !may_use(site.reservations[*id], any.job->submission.assoc, site.associations)) {
     return {Cause::kReservation};
   }
+  const Submission& job = any.job->submission;
+  if (std::max(job.submit, job.begin) > std::min(latest_start(job), job.details->deadline)) {
+    return {Cause::kDeadline};
+  }
   const bool needs_all = controller.layout().config().partition_check == PartitionCheck::kAll;
   Reason first;
   bool is_taken = false;
   for (const Entry& entry : entries) {
     const Reason reason = refusal_in_partition(controller, entry);
-    if (needs_all && is_partition_limit(reason.cause)) return reason;
+    if (needs_all && is_partition_limit(reason.cause, controller.config().release)) return reason;
     is_taken |= !reason;
     if (!first) first = reason;
   }

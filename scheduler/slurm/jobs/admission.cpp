@@ -1,6 +1,7 @@
 #include "scheduler/slurm/jobs/admission.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/text/words.hpp"
 #include "scheduler/slurm/jobs/running_job.hpp"
@@ -16,18 +17,29 @@ bool admits(const AccessList& list, IsNamed is_named) {
                               : std::ranges::any_of(list.allowed, is_named);
 }
 
-Cause access_bar(AssocId assoc, QosId qos, const Partition& partition, const Layout& layout) {
+/// A job whose group is not known is given the benefit of the doubt.
+bool is_in_allowed_group(const Submission& job, const Partition& partition, const Site& site) {
+  const std::string& group = job.details->group;
+  return partition.groups.empty() || group.empty() ||
+         std::ranges::count(partition.groups, group) > 0 ||
+         partition.group_members.contains(site.associations.name(job.assoc));
+}
+
+Cause access_bar(const Submission& job, QosId qos, const Partition& partition,
+                 const Layout& layout) {
   const Site& site = layout.site();
   const AssociationTree& tree = site.associations;
-  // An account stands for those below it.
+  const AssocId assoc = job.assoc;
+  const bool covers_subaccounts = layout.config().release.access_lists_cover_subaccounts;
   const auto is_above_job = [&](const std::string& name) {
     AssocId account = tree.parent(assoc);
-    while (account != kRootAssoc && !same_word(tree.name(account), name)) {
+    while (covers_subaccounts && account != kRootAssoc && !same_word(tree.name(account), name)) {
       account = tree.parent(account);
     }
     return same_word(tree.name(account), name);
   };
   if (!admits(partition.accounts, is_above_job)) return Cause::kAccountNotAllowed;
+  if (!is_in_allowed_group(job, partition, site)) return Cause::kGroupNotAllowed;
   if (!admits(partition.qos_access, [&](const auto& name) { return name == site.qos[qos].name; })) {
     return Cause::kQosNotAllowed;
   }
@@ -58,7 +70,7 @@ Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, con
   if ((partition.requires_reservation || qos.requires_reservation) && !request.reservation) {
     return Cause::kReservation;
   }
-  return access_bar(submission.assoc, qos_id, partition, layout);
+  return access_bar(submission, qos_id, partition, layout);
 }
 
 Duration time_limit_of(const Submission& submission, const Partition& partition, const Qos& qos) {
@@ -84,10 +96,8 @@ Dependencies::Outcome own_gate_of(const WaitingJob& job, const Dependencies& dep
   return {};
 }
 
-}  // namespace
-
-Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
-                              const Dependencies& dependencies, Instant now) {
+Dependencies::Outcome gate_but_deadline(const WaitingJob& job, const Site& site,
+                                        const Dependencies& dependencies, Instant now) {
   const Submission& submission = job.submission;
   if (const auto own = own_gate_of(job, dependencies, now); own.cause != Cause::kNone) return own;
   const std::optional<ReservationId> id = site.requests[submission.request].reservation;
@@ -96,6 +106,29 @@ Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
   if (held.end <= now) return {Cause::kReservation};
   return held.begin > now ? Dependencies::Outcome{Cause::kReservation, held.begin}
                           : Dependencies::Outcome{Cause::kNone, held.end};
+}
+
+Request with_preferred_features(Request request) {
+  request.features = std::exchange(request.preferred_features, {});
+  return request;
+}
+
+}  // namespace
+
+Instant latest_start(const Submission& submission) {
+  const JobDetails& details = *submission.details;
+  const Duration least =
+      details.time_min > Duration::zero() ? details.time_min : submission.time_limit;
+  return details.deadline == kNever || least == kUnlimitedTime ? kNever : details.deadline - least;
+}
+
+Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
+                              const Dependencies& dependencies, Instant now) {
+  const Instant latest = latest_start(job.submission);
+  if (now > latest) return {Cause::kDeadline};
+  Dependencies::Outcome outcome = gate_but_deadline(job, site, dependencies, now);
+  if (latest != kNever) outcome.until = std::min(outcome.until, latest + Duration{1});
+  return outcome;
 }
 
 /// The wait begins with the test of the job at its submission.
@@ -118,7 +151,19 @@ void EntryResolver::resolve(Entry& entry) {
       time_limit_of(submission, site.partitions[entry.partition()], site.qos[entry.qos]);
   entry.time_min_s = static_cast<std::uint32_t>(
       std::min(submission.details->time_min, Duration{kUnlimitedCount}).count());
+  if (submission.details->deadline != kNever) entry.time_min_s = 0;
   entry.bar = bar_of(submission, *entry.needs, entry.qos, layout_);
+  // These need a map of promises that takes any set of nodes at any time.
+  if (submission.details->component || layout_.config().reserves_running_jobs()) {
+    all_want_counts_ = false;
+  }
+}
+
+EntryResolver::Preference::Preference(const Layout& layout, const Needs& plain,
+                                      std::uint32_t node_limit)
+    : request(with_preferred_features(*plain.request)),
+      needs(layout, request, plain.partition, node_limit) {
+  needs.waits_for_switches = plain.waits_for_switches;
 }
 
 const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
@@ -128,6 +173,11 @@ const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
                          partition, node_limit);
   if (is_new) {
     place->second.waits_for_switches = waits_for_switches;
+    if (!place->second.request->preferred_features.empty()) {
+      place->second.preferred =
+          &preferences_.emplace_back(layout_, place->second, node_limit).needs;
+      all_want_counts_ = false;
+    }
     all_want_counts_ = all_want_counts_ && place->second.wants_only_a_count(layout_);
   }
   return place->second;

@@ -4,6 +4,7 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <list>
 #include <tuple>
 
 #include "scheduler/slurm/jobs/dependencies.hpp"
@@ -11,7 +12,11 @@
 
 namespace fairwarp::slurm {
 
-/// A hold, a dependency, a begin time or a reservation that has not begun; and when to look again.
+/// The last second in which the job can start and still meet its deadline, or kNever.
+Instant latest_start(const Submission& submission);
+
+/// A deadline that it has missed, a hold, a dependency, a begin time or a reservation that has not
+/// begun; and when to look again.
 Dependencies::Outcome gate_of(const WaitingJob& job, const Site& site,
                               const Dependencies& dependencies, Instant now);
 
@@ -35,13 +40,23 @@ class EntryResolver {
   /// Call it when nodes, partitions or requests have changed.
   void forget() {
     needs_.clear();
+    preferences_.clear();
     all_want_counts_ = true;
   }
 
  private:
+  /// A request with `--prefer` in place of its constraint, and its needs.
+  struct Preference {
+    Preference(const Layout& layout, const Needs& plain, std::uint32_t node_limit);
+
+    Request request;
+    Needs needs;
+  };
+
   const Layout& layout_;
   Ledger& ledger_;
   absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t, bool>, Needs> needs_;
+  std::list<Preference> preferences_;
   bool all_want_counts_ = true;
 };
 

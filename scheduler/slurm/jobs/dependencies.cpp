@@ -146,9 +146,9 @@ Dependencies::Outcome Dependencies::test(const WaitingJob& job, Instant now) con
   return outcome;
 }
 
-bool Dependencies::is_throttled(const WaitingJob& job) const {
+bool Dependencies::is_throttled(const WaitingJob& job, std::uint32_t planned) const {
   const std::uint32_t throttle = job.submission.details->throttle;
-  return throttle > 0 && watched_.at(job.submission.number).all.running >= throttle;
+  return throttle > 0 && watched_.at(job.submission.number).all.running + planned >= throttle;
 }
 
 void Dependencies::await(const WaitingJob& job) {

@@ -52,7 +52,8 @@ class Dependencies {
 
   /// For the job's next task.
   Outcome test(const WaitingJob& job, Instant now) const;
-  bool is_throttled(const WaitingJob& job) const;
+  /// Whether its array's throttle is full, with `planned` tasks besides those that run.
+  bool is_throttled(const WaitingJob& job, std::uint32_t planned = 0) const;
 
   /// Puts the job's key into take_news() when next a job that it depends on starts or ends.
   void await(const WaitingJob& job);

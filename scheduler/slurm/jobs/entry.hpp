@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <tuple>
 
 #include "host/jobs/submission.hpp"
@@ -18,7 +19,7 @@ struct WaitingJob {
   /// Its entries are consecutive.
   EntryId first_entry{};
   std::uint32_t entries = 0;
-  /// Those of its first entry, under which it counts as submitted and as accruing.
+  /// Those under which it counts as submitted and as accruing: see Ledger::rules_for_waiting().
   RulesId rules = kNoRules;
   std::uint32_t tasks_started = 0;
   /// Those of them that the pass under way has started. With any, it is among Dispatch::touched().
@@ -41,6 +42,11 @@ struct WaitingJob {
   /// What a scheduler last found. Controller::reason_of() adds its gate and its bars.
   Reason reason;
 
+  /// The number of its heterogeneous job, if it is a component of one.
+  std::optional<std::int64_t> leader() const {
+    const std::optional<Component>& component = submission.details->component;
+    return component ? std::optional(component->leader) : std::nullopt;
+  }
   WaitingKey key() const { return {requeue_order > 0, id}; }
 
   /// Of jobs with equal priority, the one with the lesser arrival goes first.
@@ -77,7 +83,7 @@ struct Entry {
   /// Needs::min_nodes.
   std::uint32_t nodes = 1;
   RulesId rules = kNoRules;
-  /// JobDetails::time_min, in seconds.
+  /// JobDetails::time_min, in seconds. Backfill makes no use of it for a job with a deadline.
   std::uint32_t time_min_s = 0;
   /// What keeps the job out of this partition. The schedulers see no entry that has one.
   Cause bar = Cause::kNone;
@@ -91,6 +97,12 @@ struct Entry {
   bool is_late = false;
 
   PartitionId partition() const { return partition_id; }
+  /// The same entry under `--prefer`, which both schedulers try first. The job has that option.
+  Entry preferred() const {
+    Entry entry = *this;
+    entry.needs = needs->preferred;
+    return entry;
+  }
   /// What backfill tests it with.
   Duration duration() const {
     const Duration least{time_min_s};

@@ -46,8 +46,6 @@ struct RunningJob {
   /// `limit_ends`, but no further off than kLongestExpectedRun.
   Instant expected_end{};
   RulesId rules = kNoRules;
-  /// Those under which it was submitted, which differ if it named another partition first.
-  RulesId submit_rules = kNoRules;
   double billing = 0;
   double usage_factor = 1;
 

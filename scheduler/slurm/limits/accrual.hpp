@@ -11,7 +11,8 @@
 namespace fairwarp::slurm {
 
 /// The places that the accrue limits give to waiting jobs. Only a job with a place ages; the others
-/// stand in line for one.
+/// stand in line for one. Each task of an array needs a place, and the array has the age of its
+/// next.
 class Accrual {
  public:
   explicit Accrual(Ledger& ledger) : ledger_(&ledger) {}
@@ -20,7 +21,11 @@ class Accrual {
 
   /// Lets the job age from `since`, or else puts it in line.
   void request(WaitingJob& job, Instant since);
-  /// Takes the job's place back, if it has one.
+  /// Whether the job, or any of its tasks, has no place.
+  bool lacks_a_place(const WaitingJob& job) const;
+  /// Takes back the places of an array's tasks that have started. Returns whether its age changes.
+  bool release_started(WaitingJob& job, std::uint32_t tasks);
+  /// Takes the job's places back, if it has any.
   void release(const WaitingJob& job);
 
   /// Calls offer(id) for the jobs in line for each place that has come free, until it is taken.
@@ -42,25 +47,15 @@ class Accrual {
   }
 
  private:
+  bool take_place(const WaitingJob& job);
+
   Ledger* ledger_;
+  /// For the arrays under an accrue limit, since when each of their first tasks has had its place.
+  absl::flat_hash_map<JobKey, std::deque<Instant>> task_places_;
   absl::flat_hash_map<CounterId, std::deque<WaitingKey>> lines_;
   std::vector<CounterId> freed_;
   /// The last counter to have had no place.
   CounterId turned_away_{};
 };
-
-inline void Accrual::request(WaitingJob& job, Instant since) {
-  if (const auto breach = ledger_->test(job.rules, Stage::kAccrual, {TresAmounts()})) {
-    turned_away_ = breach->counter;
-    return lines_[turned_away_].push_back(job.key());
-  }
-  ledger_->count(job.rules, Measure::kAccruingJobs, 1);
-  job.accrue = since;
-}
-
-inline void Accrual::release(const WaitingJob& job) {
-  if (job.accrue != kNever && !job.submission.outside)
-    ledger_->count(job.rules, Measure::kAccruingJobs, -1, &freed_);
-}
 
 }  // namespace fairwarp::slurm

@@ -50,6 +50,7 @@ void Ledger::read_limits() {
   counts_time_ahead_ = false;
   rules_.resize(1);
   rules_ids_.clear();
+  joined_ids_.clear();
 
   const auto old = std::exchange(counters_, {Counter{}});
   for (const auto& [key, id] : std::exchange(counter_ids_, {})) {
@@ -83,6 +84,32 @@ RulesId Ledger::rules_for(AssocId assoc, QosId qos, PartitionId partition) {
   place->second = rules_.next_id();
   rules_.push_back(std::move(rules));
   return place->second;
+}
+
+RulesId Ledger::rules_for_waiting(AssocId assoc, const Request& request) {
+  RulesId joined = rules_for(assoc, request.qos.front(), request.partitions.front());
+  for (const PartitionId partition : std::span(request.partitions).subspan(1)) {
+    const RulesId other = rules_for(assoc, request.qos.front(), partition);
+    if (other == joined || !counts(other, Measure::kSubmittedJobs)) continue;
+    const auto [place, is_new] = joined_ids_.try_emplace({joined, other}, rules_.next_id());
+    if (is_new) {
+      std::vector<Rule> rules = rules_[joined];
+      for (const Rule& rule : rules_[other]) {
+        if (measure_of(rule.limit.kind) == Measure::kSubmittedJobs &&
+            std::ranges::count(rules, rule.counter, &Rule::counter) == 0) {
+          rules.push_back(rule);
+        }
+      }
+      rules_.push_back(std::move(rules));
+    }
+    joined = place->second;
+  }
+  return joined;
+}
+
+bool Ledger::counts(RulesId rules, Measure measure) const {
+  return std::ranges::any_of(
+      rules_[rules], [&](const Rule& rule) { return measure_of(rule.limit.kind) == measure; });
 }
 
 CounterId Ledger::counter_for(const OwnedLimit& limit, AssocId assoc) {
@@ -155,6 +182,22 @@ void Ledger::end_rehearsal() {
 
 std::optional<Breach> Ledger::test_alone(RulesId rules, const Claim& claim) const {
   return first_breach(rules, claim, [](LimitKind kind) { return is_per_job(measure_of(kind)); });
+}
+
+/// The counters are put back from copies, since to subtract again might round.
+std::optional<Breach> Ledger::test_together(std::span<const std::pair<RulesId, Claim>> jobs) {
+  absl::flat_hash_map<CounterId, Counter> before;
+  std::optional<Breach> breach;
+  for (const auto& [rules, claim] : jobs) {
+    breach = test(rules, Stage::kBeforeSelection, claim);
+    if (!breach) breach = test(rules, Stage::kAfterSelection, claim);
+    if (breach) break;
+    for (const Rule& rule : rules_[rules])
+      before.try_emplace(rule.counter, counters_[rule.counter]);
+    count_running(rules, claim, 1);
+  }
+  for (auto& [id, counter] : before) counters_[id] = std::move(counter);
+  return breach;
 }
 
 bool Ledger::lacks_room(RulesId rules, const TresAmounts& least) const {

@@ -61,6 +61,11 @@ class Ledger {
   void forget(AssocId assoc);
 
   RulesId rules_for(AssocId assoc, QosId qos, PartitionId partition);
+  /// Those of a waiting job's first entry. It also counts as submitted under the QOS of each of its
+  /// other partitions, until it starts.
+  RulesId rules_for_waiting(AssocId assoc, const Request& request);
+  /// Whether any of the rules counts that.
+  bool counts(RulesId rules, Measure measure) const;
   bool has_rules() const { return rules_.size() > 1; }
 
   /// The first limit of that stage that the claim breaks.
@@ -68,6 +73,8 @@ class Ledger {
     if (rules == kNoRules) return std::nullopt;
     return first_breach(rules, claim, [&](LimitKind kind) { return stage_of(kind) == stage; });
   }
+  /// The first limit on running jobs that these break if they start one after another.
+  std::optional<Breach> test_together(std::span<const std::pair<RulesId, Claim>> jobs);
   /// The first that it breaks whatever other jobs do.
   std::optional<Breach> test_alone(RulesId rules, const Claim& claim) const;
   /// Whether a job that takes at least this much must exceed a limit on the TRES in use.
@@ -138,6 +145,8 @@ class Ledger {
 
   Column<RulesId, std::vector<Rule>> rules_{std::vector<Rule>()};
   absl::flat_hash_map<std::tuple<AssocId, QosId, std::optional<QosId>>, RulesId> rules_ids_;
+  /// By the rules that rules_for_waiting() has joined.
+  absl::flat_hash_map<std::pair<RulesId, RulesId>, RulesId> joined_ids_;
   Column<CounterId, Counter> counters_{Counter{}};
   absl::flat_hash_map<CounterKey, CounterId> counter_ids_;
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/site/touched_jobs.hpp"
+#include "host/text/words.hpp"
 #include "scheduler/simulation/outage_calendar.hpp"
 #include "scheduler/slurm/config/settings.hpp"
 #include "scheduler/slurm/controller/refusal.hpp"
@@ -30,6 +31,7 @@ struct WaitingBounds {
 
   void cover(const JobDetails& details) {
     if (details.cancel != kNever) until = std::max(until, details.cancel);
+    if (details.deadline != kNever) until = std::max(until, details.deadline);
     for (const Dependency& dependency : details.dependencies) {
       longest_delay = std::max(longest_delay, dependency.delay);
     }
@@ -63,6 +65,26 @@ std::size_t tasks_alike(const JobTable& jobs, std::span<const JobId> rows) {
   return count;
 }
 
+/// How many of `rows`, from the first on, were submitted as one array or one heterogeneous job.
+std::size_t rows_submitted_together(const JobTable& jobs, std::span<const JobId> rows) {
+  const auto whole_of = [&](JobId job) {
+    const std::optional<Component>& component = jobs.details_of(job).component;
+    return component ? component->leader : jobs.number[job];
+  };
+  const JobId first = rows.front();
+  if (jobs.task[first] == kNoTask && !jobs.details_of(first).component) return 1;
+  return std::ranges::find_if(rows, [&](JobId job) { return whole_of(job) != whole_of(first); }) -
+         rows.begin();
+}
+
+/// A history's arrays were accepted, so Slurm's default for MaxArraySize is not held against them.
+bool gives_array_size(const PolicyInputs& inputs) {
+  constexpr std::string_view kKey = "MaxArraySize";
+  return !inputs.workload.site.setting(kKey).empty() ||
+         std::ranges::any_of(inputs.settings,
+                             [&](const Setting& setting) { return same_word(setting.key, kKey); });
+}
+
 /// The settings may add to the site: resources, partitions, QOS and accounts.
 Controller controller_for(const PolicyInputs& inputs, std::string_view version) {
   Site site = inputs.workload.site;
@@ -82,6 +104,7 @@ class SlurmPolicy final : public Policy, public Listable {
         version_(version_to_follow(inputs.version, workload_.site, inputs.execution.notify)),
         controller_(controller_for(inputs, version_)),
         config_(controller_.config()),
+        caps_array_indices_(gives_array_size(inputs)),
         timers_(config_),
         outages_(workload_.outages, site().nodes.size()),
         waiting_bounds_(waiting_bounds_of(workload_, outages_)),
@@ -113,7 +136,7 @@ class SlurmPolicy final : public Policy, public Listable {
     requeue();
     // The end of a wait for switches asks for no pass, but the next may now start a job.
     if (!site().topologies.empty() && controller_.next_admission() <= now_) timers_.wake();
-    if (controller_.admit(now_) || !events.submitted.empty()) timers_.request_pass(now_);
+    if (admit() || !events.submitted.empty()) timers_.request_pass(now_);
 
     const std::size_t depth = timers_.main_pass_depth(now_, has_freed_nodes);
     started_.clear();
@@ -125,7 +148,7 @@ class SlurmPolicy final : public Policy, public Listable {
     }
     // What the passes have started, preempted or made way for comes up in the next second.
     requeue();
-    if (controller_.admit(now_)) timers_.request_pass(now_ + Duration{1});
+    if (admit()) timers_.request_pass(now_ + Duration{1});
 
     if (!events.ended.empty() || !controller_.stops().empty()) last_end_ = now_;
     if (controller_.running().empty()) rest(depth);
@@ -235,6 +258,15 @@ class SlurmPolicy final : public Policy, public Listable {
   }
 
   void submit(std::span<const JobId> rows) {
+    for (std::size_t count = 0; !rows.empty(); rows = rows.subspan(count)) {
+      count = rows_submitted_together(jobs_, rows);
+      const bool is_captured = warm_start_->captured(rows.front()) != nullptr;
+      submit_together(rows.first(count),
+                      is_captured ? Reason{} : refusal_to_all(rows.first(count)));
+    }
+  }
+
+  void submit_together(std::span<const JobId> rows, const Reason& refusal_of_all) {
     for (std::size_t tasks = 0; !rows.empty(); rows = rows.subspan(tasks)) {
       const JobId first = rows.front();
       tasks = tasks_alike(jobs_, rows);
@@ -244,7 +276,8 @@ class SlurmPolicy final : public Policy, public Listable {
 
       if (const CapturedJob* const captured = warm_start_->captured(first)) {
         submission.accrue = captured->submission.accrue;
-      } else if (const Reason refusal = refusal_to(first, submission)) {
+      } else if (const Reason refusal =
+                     refusal_of_all ? refusal_of_all : refusal_to(first, submission)) {
         controller_.put_ended(submission, {now_, now_}, false);
         for (const JobId task : rows.first(tasks)) {
           controller_.stops().push_back(
@@ -254,6 +287,31 @@ class SlurmPolicy final : public Policy, public Listable {
       }
       hand_over(rows[tasks - 1], std::move(submission), false);
     }
+  }
+
+  /// What turns away a whole array, or a whole heterogeneous job.
+  Reason refusal_to_all(std::span<const JobId> rows) {
+    std::optional<std::uint32_t> last_task;
+    if (jobs_.task[rows.back()] != kNoTask)
+      last_task = caps_array_indices_ ? jobs_.task[rows.back()] : 0;
+    if (const Reason reason = refusal_by_caps(controller_, rows.size(), last_task, now_))
+      return reason;
+    if (!jobs_.details_of(rows.front()).component) return {};
+    for (const JobId row : rows) {
+      if (const Reason reason = refusal_to(row, jobs_.submission(row))) return reason;
+    }
+    return {};
+  }
+
+  /// Returns whether any job has become eligible. The end of one job may doom those that depend on
+  /// it.
+  bool admit() {
+    bool has_admitted = controller_.admit(now_);
+    while (controller_.end_doomed_jobs(now_)) {
+      has_admitted |= controller_.admit(now_);
+      timers_.wake();
+    }
+    return has_admitted;
   }
 
   Reason refusal_to(JobId id, const Submission& submission) {
@@ -325,7 +383,9 @@ class SlurmPolicy final : public Policy, public Listable {
     assert(start.grant);
     const Duration asked = jobs_.time_limit[start.job];
     Duration& limit = start.grant->time_limit;
-    if (limit > asked || jobs_.details_of(start.job).time_min == Duration::zero()) limit = asked;
+    const JobDetails& details = jobs_.details_of(start.job);
+    const bool may_be_cut = details.time_min > Duration::zero() || details.deadline != kNever;
+    if (limit > asked || !may_be_cut) limit = asked;
   }
 
   const Workload& workload_;
@@ -333,6 +393,7 @@ class SlurmPolicy final : public Policy, public Listable {
   std::string version_;
   Controller controller_;
   const Config& config_;
+  bool caps_array_indices_;
   Timers timers_;
   OutageCalendar outages_;
   WaitingBounds waiting_bounds_;

@@ -109,6 +109,7 @@ void Snapshot::put_started_jobs() {
     if (has_ended(job)) {
       controller_.put_ended(job.submission, {job.start, job.end},
                             job.state == JobState::kCompleted);
+      controller_.keep_record(now_);
     }
   }
   for (std::size_t i = 0; i < site_.jobs.size(); ++i) {
@@ -218,6 +219,11 @@ JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size
   count_old(-1);
   JobTrial trial{refusal_of(controller_, entries)};
   count_old(1);
+  if (const auto& tasks = submission.tasks; old == nullptr && !trial.refusal) {
+    trial.refusal =
+        refusal_by_caps(controller_, job.tasks_left(),
+                        tasks.empty() ? std::nullopt : std::optional(tasks.back()), now_);
+  }
   if (trial.refusal) return trial;
 
   std::vector<Entry> changed;
@@ -247,7 +253,10 @@ JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size
 Forecast Snapshot::rehearse_for(std::span<const Entry> order, const WaitingJob& job) {
   const std::size_t ahead = std::ranges::find(order, &job, &Entry::job) - order.begin();
   std::size_t depth = order.size();
-  while (depth > 0 && order[depth - 1].job != &job) --depth;
+  const auto bears_on_start = [&](const WaitingJob& other) {
+    return &other == &job || (job.leader() && other.leader() == job.leader());
+  };
+  while (depth > 0 && !bears_on_start(*order[depth - 1].job)) --depth;
 
   const std::size_t reach = std::max<std::size_t>(config().bf_max_job_test, kDeepQueue);
   const bool may_be_out_of_reach = depth > 0 && ahead > reach && !config().caps_examined_jobs();

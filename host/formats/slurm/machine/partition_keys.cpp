@@ -69,6 +69,14 @@ void set_partition_nodes(Partition& partition, std::string_view text, Site& site
   partition.nodes = select_nodes(text, site);
 }
 
+/// What was known of the members of other groups no longer counts.
+void set_allowed_groups(Partition& partition, std::string_view text) {
+  const auto names = read_list(is_blank(text) || same_word(text, "ALL") ? "" : text);
+  if (std::ranges::equal(names, partition.groups)) return;
+  partition.groups.assign(names.begin(), names.end());
+  partition.group_members.clear();
+}
+
 void set_both_priorities(Partition& partition, std::string_view text) {
   partition.tier = partition.job_factor = read_partition_priority(text);
 }
@@ -98,6 +106,7 @@ const KeyTable<Partition, Site>& partition_table() {
       "a partition has no {quoted}; did you mean {nearest}?",
       {
           {"AllowAccounts", nested(&Partition::accounts, &AccessList::allowed), read_allowed},
+          {"AllowGroups", set_allowed_groups},
           {"AllowQos", nested(&Partition::qos_access, &AccessList::allowed), read_allowed},
           {"Default", set_default_partition},
           {"DefaultTime", &Partition::default_time, read_default_time},
@@ -127,8 +136,6 @@ const KeyTable<Partition, Site>& partition_table() {
           {"Topology", &Partition::topology, read_partition_topology},
           {"TRESBillingWeights", set_billing_weights},
 
-          {"AllowGroups", kNotModelled,
-           [](std::string_view text) { return is_blank(text) || same_word(text, "ALL"); }},
           {"Alternate DefCpuPerGPU DefMemPerGPU JobDefaults OverTimeLimit SelectTypeParameters",
            kNotModelled, [](std::string_view text) { return is_blank(text) || text == "0"; }},
           {"ExclusiveTopo ExclusiveUser RootOnly", kNotModelled,

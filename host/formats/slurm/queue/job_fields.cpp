@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <ranges>
+#include <vector>
+
+#include "host/formats/slurm/values.hpp"
 
 namespace fairwarp {
 namespace {
@@ -128,6 +131,21 @@ void JobFields::take_tail(Fields fields, std::string_view text) {
     while (first != fields.end() && first->key.data() < name_end) ++first;
   }
   take({first, fields.end()}, kFirstTailKey, kJobKeys.size());
+
+  // A job's flags come in one word, such as `GresEnforceBind=Yes,SpreadJob=Yes`.
+  for (const auto& [key, value] : Fields(first, fields.end())) {
+    if (!value.starts_with("Yes,") && !value.starts_with("No,")) continue;
+    std::vector<Field> flags;
+    for (const std::string_view flag : read_list(value.substr(0, value.find(' ')))) {
+      const std::size_t equals = flag.find('=');
+      if (equals == std::string_view::npos) {
+        flags.push_back({key, flag});
+      } else if (equals > 0) {
+        flags.push_back({flag.substr(0, equals), flag.substr(equals + 1)});
+      }
+    }
+    take(flags, kFirstTailKey, kJobKeys.size());
+  }
 }
 
 }  // namespace fairwarp

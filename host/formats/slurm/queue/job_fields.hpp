@@ -14,9 +14,9 @@ namespace fairwarp {
 /// The fields of `scontrol show job` that are read. Those from NumNodes on make up the request.
 inline constexpr auto kJobKeys = std::to_array<std::string_view>({
     // Before the job's name.
-    "JobId", "ArrayJobId", "ArrayTaskId", "ArrayTaskThrottle", "HetJobId",
+    "JobId", "ArrayJobId", "ArrayTaskId", "ArrayTaskThrottle", "HetJobId", "HetJobOffset",
     // Between the name and the other free text.
-    "UserId", "Priority", "Nice", "Account", "JobState", "Reason", "Dependency", "ExitCode",
+    "UserId", "GroupId", "Priority", "Nice", "Account", "JobState", "Reason", "Dependency", "ExitCode",
     "TimeLimit", "TimeMin", "SubmitTime", "EligibleTime", "AccrueTime", "StartTime", "EndTime",
     "Deadline", "NodeList", "AllocTRES", "ReqB:S:C:T", "Socks/Node", "CoreSpec", "ThreadSpec",
     "MinTmpDiskNode",
@@ -26,7 +26,7 @@ inline constexpr auto kJobKeys = std::to_array<std::string_view>({
     "Licenses",
     // After the free text.
     "Switches", "BurstBuffer", "SegmentSize", "SpreadJob", "CpusPerTres", "MemPerTres", "TresPerJob",
-    "TresPerNode", "TresPerSocket", "TresPerTask"});
+    "TresPerNode", "TresPerSocket", "TresPerTask", "KillOInInvalidDependent"});
 // clang-format on
 
 /// One of kJobKeys. Any other name does not compile.

@@ -104,6 +104,7 @@ class JobFileReader {
     for (CapturedJob& job : jobs) {
       if (!job.defect.empty() && !is_over(job)) set_aside(job);
     }
+    infer_group_members();
   }
 
   const JobNotices& notices() const { return notices_; }
@@ -150,6 +151,40 @@ class JobFileReader {
     jobs = std::move(kept);
   }
 
+  /// A record shows only one of its user's groups. But a user is in one of a partition's
+  /// AllowGroups if a job of theirs has run there, or was accepted where it would otherwise have
+  /// been refused.
+  void infer_group_members() {
+    const bool checks_all = same_word(site_.setting("EnforcePartLimits"), "ALL");
+    const auto for_each_closed_partition = [&](auto visit) {
+      for (const CapturedJob& job : site_.jobs) {
+        const std::vector<PartitionId>& named = site_.requests[job.submission.request].partitions;
+        for (const PartitionId id : named) {
+          Partition& partition = site_.partitions[id];
+          if (!partition.groups.empty()) visit(job, partition, named.size() == 1);
+        }
+      }
+    };
+    for_each_closed_partition([&](const CapturedJob& job, Partition& partition, bool is_only_one) {
+      const std::string& reason = job.answers.reason;
+      const bool is_kept_out =
+          reason == "AccountNotAllowed" || reason == "PartitionConfig" || reason.starts_with("uid");
+      if (!is_kept_out && (checks_all || is_only_one)) partition.group_members.insert(job.user);
+    });
+    for_each_closed_partition([&](const CapturedJob& job, const Partition& partition, bool) {
+      const std::string& group = job.submission.details->group;
+      if (job.state != JobState::kPending || group.empty() ||
+          std::ranges::count(partition.groups, group) > 0 ||
+          partition.group_members.contains(job.user)) {
+        return;
+      }
+      notices_.add(fmt::format("nothing shows a job's user to be in the AllowGroups of {}, so the "
+                               "job is not planned there",
+                               partition.name),
+                   job.raw_number);
+    });
+  }
+
   /// A waiting job stays in the queue, held, so that those that depend on it go on waiting.
   void set_aside(CapturedJob& job) {
     const bool waits = job.state == JobState::kPending;
@@ -169,6 +204,11 @@ class JobFileReader {
     submission.details.edit().name = fields.name();
     submission.details.edit().nice = fields.get_or("Nice", 0, read_nice);
     submission.details.edit().throttle = fields.get_or("ArrayTaskThrottle", 0U, read_job_count);
+    submission.details.edit().group = fields["GroupId"].substr(0, fields["GroupId"].rfind('('));
+    if (!fields["HetJobId"].empty()) {
+      submission.details.edit().component = Component{
+          fields.get("HetJobId", read_job_number), fields.get_or("HetJobOffset", 0U, read_count)};
+    }
     // The record of a cancelled array may have no task left.
     if (fields["ArrayTaskId"].empty() || fields["ArrayTaskId"] == "4294967294") return;
     fields.get("ArrayTaskId", [&](auto text) { read_array_tasks(text, submission); });
@@ -282,6 +322,12 @@ class JobFileReader {
     const Instant start = time_of("StartTime");
     if (job.state == JobState::kPending) {
       job.answers.planned_start = start;
+      const Instant deadline = submission.details.edit().deadline = time_of("Deadline");
+      // A job without a limit of its own gets the time that is left.
+      if (deadline != kNever && fields["TimeLimit"] == "Partition_Limit") {
+        submission.details.edit().time_min =
+            std::max<Duration>(submission.details->time_min, std::chrono::minutes{1});
+      }
       return;
     }
     job.start = start;
@@ -320,6 +366,10 @@ class JobFileReader {
           fields["Reason"] == "JobHeldUser" ? Hold::kByUser : Hold::kByAdmin;
     }
     fields.get("Dependency", [&](auto text) { read_dependencies(text, submission); });
+    if (!fields["KillOInInvalidDependent"].empty()) {
+      submission.details.edit().ends_on_failed_dependency =
+          fields.get("KillOInInvalidDependent", read_yes_no);
+    }
     if (!fields["Reservation"].empty() && !site_.requests[submission.request].reservation) {
       notices_.add(fmt::format("the site has no reservation {}, so its jobs are planned without it",
                                excerpt(fields["Reservation"])),

@@ -32,11 +32,8 @@ constexpr std::string_view kPartlyExclusive =
 constexpr std::string_view kSpecializedCores = "--core-spec and --thread-spec are not modelled";
 
 constexpr auto kUnmodelledJobFields = std::to_array<UnmodelledJobField>({
-    {"HetJobId", is_given, "heterogeneous jobs are not modelled: each part is planned on its own"},
-    {"Deadline", is_given, "Deadline is not modelled: a job stays queued past it"},
     {"BurstBuffer", is_given, "burst buffers are not modelled: a job does not wait for staging"},
     {"Features", has_sets_or_counts, kSetsAndCounts},
-    {"Prefer", is_given, "Prefer is not modelled: only Features narrows a job's nodes"},
     {"OverSubscribe", is_partly_exclusive, kPartlyExclusive},
     {"Exclusive", is_partly_exclusive, kPartlyExclusive},
     {"ReqB:S:C:T", is_given, "least sockets, cores and threads (ReqB:S:C:T) are not modelled"},

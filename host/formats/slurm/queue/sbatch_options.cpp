@@ -18,7 +18,6 @@ namespace fairwarp {
 namespace {
 
 constexpr std::int32_t kBareNice = 100;
-constexpr std::uint32_t kDefaultMaxArraySize = 1001;
 
 /// What needs no site but its clock.
 Submission read_sbatch_submission(const SbatchWords& words, Instant now, const LocalTime& clock) {
@@ -34,6 +33,11 @@ Submission read_sbatch_submission(const SbatchWords& words, Instant now, const L
   job.details.edit().nice =
       words.get_or("nice", 0, [](auto text) { return text.empty() ? kBareNice : read_nice(text); });
   job.details.edit().time_min = words.get_or("time-min", Duration{0}, read_time_limit);
+  job.details.edit().deadline = words.get_or(
+      "deadline", kNever, [&](auto text) { return read_begin_time(text, now, clock); });
+  words.if_given("kill-on-invalid-dep", [&](auto text) {
+    job.details.edit().ends_on_failed_dependency = read_yes_no(text);
+  });
   job.time_limit = words.get_or("time", kUnlimitedTime, read_time_limit);
   if (job.time_limit == Duration{0}) job.time_limit = kUnlimitedTime;
   words.if_given("array", [&](auto text) { read_array_tasks(text, job); });
@@ -85,13 +89,11 @@ Duration enforced_max_wall(const Request& request, AssocId assoc, const Site& si
   return kUnlimitedTime;
 }
 
-void check_array_size(const Submission& job, const Site& site) {
-  const std::string_view setting = site.setting("MaxArraySize");
-  if (!job.tasks.empty() &&
-      job.tasks.back() >= (setting.empty() ? kDefaultMaxArraySize
-                                           : read_value("MaxArraySize", setting, read_count))) {
-    throw SbatchRefusal("Invalid job array specification", "an index must be below MaxArraySize");
-  }
+/// That of `--gid`, or else the one under which the user's other jobs run, or else empty.
+std::string sbatch_group(const SbatchWords& words, std::string_view user, const Site& site) {
+  if (words.has("gid")) return std::string(words["gid"]);
+  const auto other = std::ranges::find(site.jobs, user, &CapturedJob::user);
+  return other == site.jobs.end() ? "" : other->submission.details->group;
 }
 
 void admit_sbatch_job(const SbatchWords& words, Site& site, const Notify& notify, SbatchJob& job) {
@@ -117,12 +119,16 @@ void admit_sbatch_job(const SbatchWords& words, Site& site, const Notify& notify
   if (!words.has("time")) {
     submission.time_limit = partition.default_time.value_or(
         std::min(partition.max_time, enforced_max_wall(request, *assoc, site)));
+    // A job without a limit of its own gets the time that is left before its deadline.
+    if (!partition.default_time && words.has("deadline") && !words.has("time-min")) {
+      submission.details.edit().time_min = std::chrono::minutes{1};
+    }
   }
   if (submission.details->time_min > submission.time_limit) {
     throw SbatchRefusal("Invalid time-min specification (exceeds job's time or other limits)",
                         "--time-min is longer than the time limit");
   }
-  check_array_size(submission, site);
+  submission.details.edit().group = sbatch_group(words, job.user, site);
   submission.request = site.requests.add(request);
 }
 

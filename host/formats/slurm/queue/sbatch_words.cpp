@@ -19,6 +19,7 @@ namespace {
 // Options as `long/letter`. After `=` a value must follow, and after `?` one may be attached.
 
 constexpr std::string_view kModelledSbatchOptions =
+    "deadline= gid= kill-on-invalid-dep= prefer= "
     "account/A= array/a= begin/b= constraint/C= contiguous cpus-per-gpu= cpus-per-task/c= "
     "dependency/d= exclude/x= exclusive? gpus/G= gpus-per-node= gpus-per-task= gres= hold/H "
     "job-name/J= licenses/L= mem= mem-per-cpu= mem-per-gpu= mincpus= nice? nodelist/w= nodes/N= "
@@ -27,18 +28,18 @@ constexpr std::string_view kModelledSbatchOptions =
 
 constexpr std::string_view kUnmodelledSbatchOptions =
     "bb= bbf= cluster-constraint= clusters/M= consolidate-segments core-spec/S= cores-per-socket= "
-    "deadline= delay-boot= extra= extra-node-info/B= gpus-per-socket= gres-flags= hint= "
+    "delay-boot= extra= extra-node-info/B= gpus-per-socket= gres-flags= hint= "
     "nodefile/F= ntasks-per-core= ntasks-per-gpu= ntasks-per-socket= overcommit/O "
-    "oversubscribe/s prefer= priority= reboot resources= resv-ports? segment= sockets-per-node= "
+    "oversubscribe/s priority= reboot resources= resv-ports? segment= sockets-per-node= "
     "spread-segments switches= thread-spec= threads-per-core= tmp= tres-per-task=";
 
 /// They cannot change when or where a job starts.
 constexpr std::string_view kHarmlessSbatchOptions =
     "acctg-freq= batch= chdir/D= comment= container= container-id= container-type= cpu-freq= "
     "distribution/m= "
-    "error/e= export= export-file= get-user-env? gid= gpu-bind= gpu-freq= help/h ignore-pbs "
+    "error/e= export= export-file= get-user-env? gpu-bind= gpu-freq= help/h ignore-pbs "
     "input/i= "
-    "kill-on-invalid-dep= mail-type= mail-user= mcs-label= mem-bind= mem-update= network= "
+    "mail-type= mail-user= mcs-label= mem-bind= mem-update= network= "
     "no-kill/k? "
     "no-requeue oom-kill-step? open-mode= output/o= parsable power= profile= propagate? quiet/Q "
     "requeue? signal= stepmgr test-only tres-bind= usage verbose/v version/V wait/W "
@@ -123,7 +124,7 @@ std::string_view take_sbatch_options(std::span<const std::string> rest, SbatchWo
   }
   if (rest.empty()) return {};
   if (rest.front() == ":" || same_word(rest.front(), "hetjob")) {
-    throw InputError("heterogeneous jobs are not modelled; try each part on its own");
+    throw InputError("a heterogeneous job cannot be tried as a whole; try each part on its own");
   }
   return rest.front();
 }

@@ -21,7 +21,10 @@ void ReadyHorizon::jobs_preempted() {
 }
 
 void ReadyHorizon::pull_in(bool has_promises) {
-  pull_in_to_last(queue_, [&](const Entry& job) { return may_start(job, has_promises); });
+  pull_in_to_last(queue_, [&](const Entry& job) {
+    return may_start(job, has_promises) ||
+           (job.needs->preferred != nullptr && may_start(job.preferred(), has_promises));
+  });
 }
 
 bool ReadyHorizon::may_start(const Entry& job, bool has_promises) {
