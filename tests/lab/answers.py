@@ -17,6 +17,7 @@ QUEUE_FORMAT = "%i|%P|%u|%T|%r|%S|%Y|%N"
 INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.json", "sprio.psv")
 PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
 PRIORITY_COLUMNS |= {9: "partition", 10: "qos", 12: "tres"}
+UNTRIED = re.compile(" JobState=PENDING Reason=(None|BeginTime) ")
 PLAN_SLACK_S = 5
 """A cycle takes time, and a plan can count from any moment of it."""
 
@@ -89,7 +90,7 @@ class Round:
             (site / name).write_text("".join(f"{line and edit(line)}\n" for line in lines))
 
     def write_before_start(self, site: Path, job: str) -> int:
-        """Turns a blind copy into the state in which `job` was released. Returns that moment."""
+        """Turns a blind copy into the state in which `job` was tried alone. Returns that moment."""
         starts = json.loads(self._read("starts.json"))
         records = {field_of(each["after"], "JobId"): each["after"] for each in starts}
         start = next(each for each in starts if each["after"] is records[job])
@@ -105,13 +106,13 @@ class Round:
         return _epoch(field_of(start["after"], "LastSchedEval"))
 
     def _lone_starts(self) -> Iterator[str]:
-        """The records, after their release, of the jobs that the main scheduler tried alone."""
+        """The records, after their trial, of the jobs that the main scheduler tried alone."""
         starts = json.loads(self._read("starts.json"))
         known = {field_of(each["after"], "JobId") for each in starts}
         for start in starts:
             after = start["after"]
             # The others were not tried in time, or took part in a preemption.
-            is_tried = " JobState=PENDING Reason=None " not in after and " Scheduler=Main " in after
+            is_tried = not UNTRIED.search(after) and " Scheduler=Main " in after
             if "before" in start and is_tried and known.issuperset(start["running"]):
                 yield after
 

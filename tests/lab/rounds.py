@@ -1,7 +1,7 @@
 """Plays one round on a running lab, and keeps the capture with what the controller answered.
 
-The jobs are submitted held. Each is then released alone, so that its start depends on nothing but
-the jobs that run. Those that did not start are released together, and make the queue.
+At first each job becomes eligible alone, so that its start depends on nothing but the jobs that
+run. Once the cluster is full, those that did not start and all the rest make the queue.
 """
 
 import json
@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from answers import QUEUE_FORMAT, field_of
+from answers import QUEUE_FORMAT, UNTRIED, field_of
 from cluster import Cluster, Job
 from lab import Lab, wait_for
 
@@ -35,17 +35,18 @@ class Player:
         log = self.lab.folder / "log/slurmctld.log"
         log.write_text("")
         draft = self.lab.folder / "draft"
+        ids: dict[Job, str | None] = {}
         try:
-            ids = self._submit(jobs)
-            starts = self._start_one_by_one(
-                [ids[job] for job in ids if not WAITS_FOR_OTHERS.search(job.options)]
-            )
+            starts = self._start_one_by_one(jobs, ids)
             if kind in ("start", "sbatch"):
                 self.lab.run(self.fairwarp, "capture", draft)
                 facts: dict[str, object] = {"priority_pass": None, "backfill_cycle": None}
             else:
                 if held := self._jobs_in("PD"):
                     self.lab.attempt("scontrol", "release", ",".join(held))
+                for job in jobs:
+                    if job not in ids:
+                        ids[job] = self._submit(job, ids)
                 facts = self._observe(draft, awaits_priorities=kind == "priority")
         finally:
             kept_log = log.read_text(errors="replace").lstrip("\0")
@@ -67,34 +68,37 @@ class Player:
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(draft, folder)
 
-    def _submit(self, jobs: list[Job]) -> dict[Job, str]:
-        """Returns the id of each job that the controller took. Random jobs earn some refusals."""
+    def _submit(self, job: Job, ids: dict[Job, str | None], *more: str) -> str | None:
+        """Returns the job's id, if the controller took it. Random jobs earn some refusals."""
         script = self.lab.folder / "work/job"
-        script.write_text("#!/bin/sh\nexec /bin/sleep 3600\n")
-        common = ["--parsable", "--hold", "--export=NIL", f"--chdir={script.parent}", "-o/dev/null"]
-        ids: dict[Job, str] = {}
-        for job in jobs:
-            options = job.options
-            for earlier, number in ids.items():
-                options = re.sub(rf":@{earlier.number}\b", f":{number}", options)
-            done = self.lab.attempt("sbatch", *common, *options.split(), script, user=job.user)
-            if done.returncode == 0:
-                ids[job] = done.stdout.strip()
-        return ids
+        if not script.exists():
+            script.write_text("#!/bin/sh\nexec /bin/sleep 3600\n")
+        options = job.options
+        for earlier, number in ids.items():
+            options = re.sub(rf":@{earlier.number}\b", f":{number}", options)
+        words = ["--parsable", "--export=NIL", f"--chdir={script.parent}", "-o/dev/null", *more]
+        done = self.lab.attempt("sbatch", *words, *options.split(), script, user=job.user)
+        return done.stdout.strip() if done.returncode == 0 else None
 
     def _records(self) -> dict[str, str]:
         lines = self.lab.run("scontrol", "-a", "-d", "-o", "show", "job").splitlines()
         return {field_of(line, "JobId"): line for line in lines if line.startswith("JobId=")}
 
-    def _start_one_by_one(self, ids: list[str]) -> list[dict[str, object]]:
-        """Returns each job's record before and after its release, and the jobs that then ran."""
+    def _start_one_by_one(
+        self, jobs: list[Job], ids: dict[Job, str | None]
+    ) -> list[dict[str, object]]:
+        """Returns each job's record before and after its trial, and the jobs that then ran."""
         starts: list[dict[str, object]] = []
-        before, misses = self._records(), 0
-        for job in ids:
-            if misses == MOST_MISSES:
-                break
-            if self.lab.attempt("scontrol", "release", job).returncode != 0:
+        misses = 0
+        for each in jobs:
+            if misses == MOST_MISSES or WAITS_FOR_OTHERS.search(each.options):
                 continue
+            # A hold would do too, but then the controller skips its checks of the request.
+            job = ids[each] = self._submit(each, ids, "--begin=now+1hour")
+            if not job:
+                continue
+            before = self._records()
+            self.lab.attempt("scontrol", "update", f"JobId={job}", "StartTime=now")
             after = wait_for(f"a trial of job {job}", self._once_tried(job), pause=0.1)
             ran = _in_states(before, "RUNNING")
             if field_of(after[job], "JobState") == "PENDING":
@@ -110,7 +114,6 @@ class Player:
                 starts.append({"running": running, "before": before[job], "after": after[job]})
             elif job in _in_states(later, "RUNNING"):
                 starts.append({"after": later[job]})
-            before = later
         return starts
 
     def _once_tried(self, job: str) -> Callable[[], dict[str, str] | None]:
@@ -119,7 +122,7 @@ class Player:
         def poll() -> dict[str, str] | None:
             time.sleep(0.1)
             records = self._records()
-            is_untried = " JobState=PENDING Reason=None " in records[job]
+            is_untried = UNTRIED.search(records[job])
             return None if is_untried and time.monotonic() < patience else records
 
         return poll
