@@ -24,6 +24,11 @@ if(FAIRWARP_CHART_JS AND NOT FAIRWARP_SANITIZER)
   set_tests_properties(report_tests PROPERTIES LABELS apps SKIP_RETURN_CODE 77)
 endif()
 
+# tests/lab/build-slurm fetches these manuals.
+add_test(NAME manuals_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manuals_test.py $<TARGET_FILE:fairwarp>
+                                    ${PROJECT_SOURCE_DIR}/build/slurm-24.11/source/doc/man)
+set_tests_properties(manuals_tests PROPERTIES LABELS apps SKIP_RETURN_CODE 77)
+
 add_subdirectory(capture)
 add_subdirectory(library)
 add_subdirectory(offload)

@@ -22,6 +22,8 @@ constexpr auto kBetweenLooks = 250ms;
 constexpr auto kUpdateLatency = 250ms;
 /// A cycle that is due waits for a change, and looks for one every second.
 constexpr auto kUntilDueCycleShows = 1500ms;
+/// Far more than backfill takes for a job on most sites.
+constexpr auto kGuessedTrial = 10ms;
 constexpr std::int64_t kDefaultYieldMicroseconds = 2'000'000;
 
 /// The first number after `label` and then `mark`, on that line. It is 0 if there is none.
@@ -62,6 +64,9 @@ struct BackfillFigures {
 BackfillGaps::BackfillGaps(const Site& site, const slurm::Config& config, const SlurmClient& client,
                            Notify notify)
     : client_(client), notify_(std::move(notify)), interval_(config.bf_interval) {
+  const std::int64_t waiting =
+      std::ranges::count(site.jobs, JobState::kPending, &CapturedJob::state);
+  guessed_cycle_ = kGuessedTrial * std::min<std::int64_t>(waiting, config.bf_max_job_test);
   const std::string parameters = lower_case(site.setting(slurm::kSchedulerParameters));
   const std::int64_t yield = figure_after(parameters, "bf_yield_interval", '=');
   // With max_rpc_cnt, a cycle of any length may let go.
@@ -100,8 +105,9 @@ bool BackfillGaps::look() {
     seen_running_ = asked;
     return false;
   }
+  const Clock::duration measured = std::max(figures.last_cycle, figures.mean_cycle);
   // Twice the length leaves room for a cycle that takes longer than those before.
-  if (2 * std::max(figures.last_cycle, figures.mean_cycle) < shortest_yielding_cycle_) {
+  if (2 * (measured > 0s ? measured : guessed_cycle_) < shortest_yielding_cycle_) {
     open_until_ = asked + 1s;
     return true;
   }

@@ -35,6 +35,8 @@ class BackfillGaps {
   Clock::duration interval_;
   /// A cycle that is shorter never lets go of the locks.
   Clock::duration shortest_yielding_cycle_;
+  /// Stands for the length of a cycle while sdiag has measured none.
+  Clock::duration guessed_cycle_;
   Clock::time_point open_until_;
   Clock::time_point next_look_;
   /// When a cycle was last seen to run.

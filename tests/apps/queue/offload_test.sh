@@ -66,3 +66,39 @@ test_a_job_that_fails_and_is_requeued_is_still_released() {
   offload --release
   [[ $(<sent) == 'JobId=2 SiteFactor=0' && $(cat out/steered-*.csv | wc -l) == 1 ]]
 }
+
+test_an_odd_record_stops_no_round_and_is_never_steered() {
+  cluster
+  queued 1 30 0
+  queued 2 5 0 NumNodes=many
+  queued 3 20 0
+  steer
+  [[ $(updated) == JobId=3 ]]
+  grep -E '^2,p,u1,a,[A-Za-z]*,,' out/forecast.csv
+}
+
+# fake_sdiag LOOKS: backfill's cycles take five seconds, and one runs for so many looks.
+fake_sdiag() {
+  cat >bin/sdiag <<SCRIPT
+#!/bin/bash
+echo look >>sent
+echo 'sdiag output at today (1005)'
+((\$(grep -c look sent) > $1)) && echo 'Backfilling stats' || echo 'Backfilling stats (WARNING: data)'
+printf '\t%s\n' 'Last cycle when: today (1000)' 'Last cycle: 5000000'
+SCRIPT
+  chmod +x bin/sdiag
+}
+
+test_updates_wait_for_the_end_of_a_backfill_cycle_unless_it_would_go_on() {
+  cluster
+  queued 1 30 0
+  queued 2 20 0
+  queued 3 10 0
+  fake_sdiag 2
+  steer
+  [[ $(updated) == 'look look look JobId=3 JobId=2' ]]
+  : >sent
+  echo SchedulerParameters=bf_continue >>slurm.conf
+  steer
+  [[ $(updated) == 'JobId=3 JobId=2' ]]
+}

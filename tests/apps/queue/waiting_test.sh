@@ -120,7 +120,7 @@ test_a_reservation_is_for_its_users_and_accounts() {
   lands_on n3 --reservation=above
   refuses 'Access denied' --reservation=both
   lands_on n4 --reservation=both --uid u3
-  has_text "the flag 'MAGNETIC' of reservation both is not modelled"
+  has_text "a reservation's MAGNETIC is not modelled"
 }
 
 test_the_state_limits_and_lists_of_a_partition() {

@@ -63,7 +63,9 @@ TEST_F(Settings, AsWrittenRepeatTheConfiguration) {
 
 TEST_F(Settings, ThatAreNotModelledAreReportedOnce) {
   with({{"bf_max_time", "30"}, {"BF_MAX_TIME", "60"}, {"PreemptMode", "OFF"}});
-  EXPECT_EQ(notices, (std::vector<std::string>{"bf_max_time is not modelled, and has no effect"}));
+  ASSERT_EQ(site.unmodelled.size(), 1);
+  EXPECT_EQ(site.unmodelled[0].name, "bf_max_time");
+  EXPECT_TRUE(site.unmodelled[0].is_override);
 }
 
 TEST_F(Settings, ThatAreWrongSayWhatToTry) {
@@ -88,12 +90,11 @@ TEST_F(Settings, ThatAreWrongSayWhatToTry) {
 
 TEST_F(Settings, OfASiteStartFromSlurmsDefaults) {
   site.has_settings = site.has_associations = true;
-  site.settings = {
-      {"PriorityWeightAge", "x", {"slurm.conf", 1}},
-      {"priorityweightage", "7", {"slurm.conf", 2}},
-      {"SlurmUser", "slurm", {"slurm.conf", 3}},
-      {"SelectTypeParameters", "CR_CPU,CR_LLN,CR_ONE_TASK_PER_CORE", {"slurm.conf", 4}},
-      {"SchedulerParameters", "=bf_window=60,bf_resolution=0", {"slurm.conf", 5}}};
+  site.settings = {{"PriorityWeightAge", "x", {"slurm.conf", 1}},
+                   {"priorityweightage", "7", {"slurm.conf", 2}},
+                   {"SlurmUser", "slurm", {"slurm.conf", 3}},
+                   {"SelectTypeParameters", "CR_CPU,CR_LLN,CR_Cor", {"slurm.conf", 4}},
+                   {"SchedulerParameters", "=bf_window=60,bf_resolution=0", {"slurm.conf", 5}}};
   const Config config = with({});
   EXPECT_EQ(config.multifactor.weight_age, 7);
   EXPECT_EQ(config.multifactor.weight_fairshare, 0);
@@ -101,9 +102,11 @@ TEST_F(Settings, OfASiteStartFromSlurmsDefaults) {
   EXPECT_FALSE(config.enforce_limits || config.consumes_memory);
   EXPECT_TRUE(config.least_loaded_first);
   EXPECT_EQ(notices, (std::vector<std::string>{
+                         "slurm.conf:4: 'CR_Cor' in SelectTypeParameters is not known and has no "
+                         "effect; did you mean CR_Core?",
                          "slurm.conf:5: bf_resolution=0: expected a whole number from 1 to 3600; "
                          "the default is used",
-                         "CR_ONE_TASK_PER_CORE is not modelled, and has no effect"}));
+                     }));
 
   site.has_associations = false;
   EXPECT_EQ(with({}).multifactor.weight_age, 0);

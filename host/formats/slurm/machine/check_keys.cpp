@@ -21,7 +21,8 @@ void add_unmodelled(KeyPlace place, const SiteSetting& setting, Site& site) {
   for (const std::string_view item : read_list(setting.value)) {
     const ManualKey* const value = find_manual_key(place, key->key, item.substr(0, item.find('=')));
     const ManualKey& entry = value != nullptr ? *value : *key;
-    const std::string name = entry.value.empty() ? entry.key : entry.key + "=" + entry.value;
+    std::string name = entry.value.empty() ? entry.key : entry.key + "=" + entry.value;
+    if (place != KeyPlace::kCluster) name = fmt::format("{}'s {}", place_name(place), name);
     if (entry.support != KeySupport::kNotModelled ||
         std::ranges::count(site.unmodelled, name, &Unmodelled::name) > 0) {
       continue;

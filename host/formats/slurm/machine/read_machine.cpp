@@ -31,6 +31,21 @@ void take_cluster_settings(std::span<const ConfLine> conf, Site& site) {
   }
 }
 
+/// Older releases show NO_NORMAL_ALL for any of the flags that it stands for, so slurm.conf says
+/// which are meant.
+void restore_normalisation_flags(ShownConfig& config, const Site& site) {
+  constexpr std::string_view kAll = "NO_NORMAL_ALL";
+  std::string written;
+  for (const std::string_view flag : read_list(site.setting("PriorityFlags"))) {
+    if (lower_case(flag).starts_with("no_normal_")) written += fmt::format("{},", flag);
+  }
+  for (SiteSetting& shown : config.settings) {
+    const std::size_t at = shown.value.find(kAll);
+    if (shown.key != "PriorityFlags" || at == std::string::npos || written.empty()) continue;
+    shown.value.replace(at, kAll.size(), written);
+  }
+}
+
 void take_shown_config(const std::filesystem::path& path, Site& site) {
   ShownConfig config = read_scontrol_config(path, LocalTime(site.time_zone));
   if (site.version.empty()) site.version = config.version;
@@ -39,6 +54,7 @@ void take_shown_config(const std::filesystem::path& path, Site& site) {
     site.settings = std::move(config.settings);
     return;
   }
+  restore_normalisation_flags(config, site);
   std::ranges::copy_if(site.settings, std::back_inserter(site.overruled_settings),
                        [&](const SiteSetting& setting) { return !config.covers(setting.key); });
   std::ranges::move(config.settings, std::back_inserter(site.overruled_settings));

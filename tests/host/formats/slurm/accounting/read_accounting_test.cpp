@@ -69,7 +69,7 @@ TEST_F(ReadAccounting, TresLimitsMergeAndMinusOneClearsOne) {
                            "such as cpu=4 or gres/gpu=2"));
 }
 
-TEST_F(ReadAccounting, QosTableGivesFlagsAndOneNoticeForWhatIsNotModelled) {
+TEST_F(ReadAccounting, QosTableGivesFlagsAndListsWhatIsNotModelled) {
   files.qos = write(
       "Name|Priority|GraceTime|Preempt|PreemptMode|Flags|UsageThres|UsageFactor|MaxWall\n"
       "High|9|00:02:00|normal|requeue|DenyOnLimit,NoDecay|0.1|2.000000|1-00:00:00\n"
@@ -81,8 +81,10 @@ TEST_F(ReadAccounting, QosTableGivesFlagsAndOneNoticeForWhatIsNotModelled) {
   EXPECT_EQ(qos("high").limits.find(kMaxWall), 1440);
   EXPECT_EQ(qos("high").preempts, std::vector<std::string>{"normal"});
   EXPECT_TRUE(qos("high").deny_on_limit && qos("high").no_decay);
-  ASSERT_EQ(notices.size(), 1);
-  EXPECT_TRUE(is_line_with(notices[0], ":2: UsageThres='0.1' is not modelled"));
+  ASSERT_EQ(site.unmodelled.size(), 2);
+  EXPECT_EQ(site.unmodelled[0].name, "UsageThres");
+  EXPECT_EQ(site.unmodelled[0].holder, "high");
+  EXPECT_TRUE(is_line_with(site.unmodelled[0].detail, ":2: '0.1'"));
 }
 
 TEST_F(ReadAccounting, ChildrenKeepOnlyWhatTheyWouldNotInherit) {
@@ -158,10 +160,9 @@ TEST_F(ReadAccounting, RunsSacctmgrCommands) {
   EXPECT_EQ(qos_names(user("u1", 0)), "normal ");
   EXPECT_EQ(qos_names(user("u1", 1)), "normal high ");
 
-  files.commands = write("add account a\nadd user u1 account=a MaxJob=3\n", "c");
-  EXPECT_TRUE(
-      is_line_with(refusal([&] { read(); }),
-                   "c:2: MaxJob is '3': an association has no such key; did you mean MaxJobs?"));
+  files.commands = write("add account a\nadd user u1 account=a MaxJbos=3\n", "c");
+  read();
+  EXPECT_TRUE(is_line_with(notices.back(), "c:2: the key 'MaxJbos' is not known"));
 }
 
 TEST_F(ReadAccounting, AssocMgrAloneGivesTreeAndUsageInEitherLayout) {

@@ -213,8 +213,8 @@ TEST_F(ReadQueue, ReadsTimesAcrossAChangeOfTheClocks) {
 
 TEST_F(ReadQueue, NamesTheLineAndCauseOfAnError) {
   const std::string first = job_line({"JobId=1"});
-  EXPECT_TRUE(is_line_with(error_in(first + job_line({"Partition=gone"})), ".txt:2: Partition is"));
-  EXPECT_TRUE(is_line_with(error_in(job_line({"ReqNodeList=n9"})), "there is no node"));
+  EXPECT_TRUE(is_line_with(read(job_line({"Partition=gone"})).defect, "Partition is 'gone'"));
+  EXPECT_TRUE(is_line_with(read(job_line({"ReqNodeList=n9"})).defect, "there is no node"));
   EXPECT_TRUE(is_line_with(error_in(job_line({"SubmitTime=Mon"})), "SLURM_TIME_FORMAT"));
   EXPECT_TRUE(is_line_with(error_in(first + first), "job 1 is listed twice"));
   for (std::size_t size = 6; size < job_line().find("WorkDir"); size += 7) {
@@ -229,14 +229,14 @@ TEST_F(ReadQueue, NamesTheLineAndCauseOfAnError) {
 TEST_F(ReadQueue, GivesOneNoticeForEachMatter) {
   files.qos = "sacctmgr-qos.psv";
   const auto odd_job = [](const std::string& number) {
-    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "Switches=1@00:05:00"});
+    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "MinTmpDiskNode=5G"});
   };
   EXPECT_TRUE(read(odd_job("9") + odd_job("8")).is_orphan);
   EXPECT_EQ(site.jobs[0].raw_number, 8);
   ASSERT_EQ(notices.size(), 3U);
   EXPECT_TRUE(is_line_with(notices[0], "user and account (2 jobs, such as 9)"));
   EXPECT_TRUE(is_line_with(notices[1], "no QOS"));
-  EXPECT_TRUE(is_line_with(notices[2], "Switches is not modelled"));
+  EXPECT_TRUE(is_line_with(notices[2], "MinTmpDiskNode is not modelled"));
 }
 
 TEST_F(ReadQueue, MakesAssociationsOnASiteWithoutAny) {
