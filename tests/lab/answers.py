@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-KINDS = ("start", "sbatch", "fairshare", "priority", "reason", "plan")
+KINDS = ("start", "sbatch", "refusal", "fairshare", "priority", "reason", "plan")
 QUEUE_FORMAT = "%i|%P|%u|%T|%r|%S|%Y|%N"
 INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.json", "sprio.psv")
 PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
@@ -73,6 +73,8 @@ class Round:
                 answers += [*self._fairshares(ask), *self._priorities(ask)]
             if self.facts["backfill_cycle"] and not {"reason", "plan"}.isdisjoint(kinds):
                 answers += self._queue(ask)
+            if self.facts["backfill_cycle"] and "refusal" in kinds:
+                answers += self._refusals(ask)
             if not {"start", "sbatch"}.isdisjoint(kinds):
                 answers[:0] = self._starts(ask, kinds)
         return [answer for answer in answers if answer.kind in kinds]
@@ -124,6 +126,16 @@ class Round:
                 yield _start_from_record(ask, record, now)
             if "sbatch" in kinds and field_of(record, "JobState") == "RUNNING":
                 yield _start_from_options(ask, record, now, self.options_of(job))
+
+    def _refusals(self, ask: "_Asker") -> Iterator[Answer]:
+        for job in self.facts["jobs"]:
+            # These name other jobs, or have several parts.
+            if job["id"] or re.search(":@| : ", job["options"]):
+                continue
+            options = ["--test-only", "--user", job["user"], *job["options"].split()]
+            printed = " ".join(ask("sbatch", *options, may_fail=True).split())
+            about = f"of {job['user']} {job['options']}"
+            yield Answer("refusal", about, "refuses", printed, printed.startswith("sbatch: error"))
 
     def _fairshares(self, ask: "_Asker") -> Iterator[Answer]:
         def factors(table: str) -> dict[str, str]:
@@ -187,7 +199,11 @@ class Round:
 
         def rank(row: list[str]) -> tuple[int, int, int]:
             job = re.split(r"[_+]", row[0])[0]
-            return -max(tiers[each] for each in row[1].split(",")), -priorities.get(job, 0), int(job)
+            return (
+                -max(tiers[each] for each in row[1].split(",")),
+                -priorities.get(job, 0),
+                int(job),
+            )
 
         return sorted(rows, key=rank)
 
@@ -253,7 +269,7 @@ class _Asker:
 def _start_from_record(ask: _Asker, record: str, now: int) -> Answer:
     job = field_of(record, "JobId")
     rows = json.loads(ask("squeue", f"--now={now}", "--json"))
-    row = next((row for row in rows if row["job_id"] == job), {})
+    row: dict[str, str] = next((row for row in rows if row["job_id"] == job), {})
     ours = theirs = "waits"
     if row.get("state") == "RUNNING":
         ours = f"{row['nodelist']} {_allocation(row['tres'])}"

@@ -61,7 +61,7 @@ class Cluster:
 
 @contextmanager
 def running_lab(cluster: Cluster, port: int, prefix: Path | None, debug: str) -> Iterator[Lab]:
-    """`debug` is the controller's `DebugFlags`. Every other user is also in the group `staff`."""
+    """`debug` is the controller's `DebugFlags`. Half the users are in the group `labstaff`."""
     options = [word for user in cluster.users for word in ("--user", user)]
     options += ["--nodes", f"{cluster.nodes}:1:1", *(["--prefix", str(prefix)] if prefix else [])]
     logging = [f"DebugFlags={debug}", "SlurmctldDebug=verbose"] if debug else []

@@ -1,4 +1,4 @@
-"""What a seed's cluster may have. Each seed gets a few of these, about as often as real sites do."""
+"""What a seed's cluster may have. Each seed gets some of these, about as often as real sites do."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

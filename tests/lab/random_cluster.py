@@ -161,7 +161,7 @@ def _add_topology(draw: Draws, cluster: RandomCluster) -> None:
 def _add_selection(draw: Draws, cluster: RandomCluster) -> None:
     memory = "" if cluster.has("no-memory") else "_Memory"
     if cluster.has("linear"):
-        # Without the line, the lab's own would hold, and not the plugin's default.
+        # The lab's own line would hold if this had no value.
         parameters = ["CR_Memory" if memory else "CR_ONE_TASK_PER_CORE"]
     elif cluster.has("cr-cpu"):
         parameters = [f"CR_CPU{memory}"]
@@ -314,7 +314,7 @@ def _add_priority(draw: Draws, cluster: RandomCluster) -> None:
 
 
 def _add_scheduling(draw: Draws, cluster: RandomCluster) -> None:
-    # Only with bf_continue does a cycle wipe the plans of the one before.
+    # Without bf_continue, a change to a job could end a cycle before every job has its plan.
     parameters = [
         "bf_continue,bf_interval=5,bf_max_time=60,sched_interval=12,batch_sched_delay=0",
         *draw.maybe(0.7, "bf_window={2880|10080|10080|240}"),

@@ -4,8 +4,8 @@ from cluster import Job
 from draws import Draws
 from random_cluster import QOS_NAMES, Hardware, Partition, RandomCluster
 
-# Each is a feature or "", a weight, and a pattern. $N is a count of nodes, $C of a node's CPUs, $T of
-# the CPUs of a few nodes, $S of a socket's cores, $G of a node's GPUs, and $K is a kind of GPU.
+# Each is a feature or "", a weight, and a pattern. $N is a count of nodes, $C of a node's CPUs, $T
+# of the CPUs of a few nodes, $S of a socket's cores, $G of a node's GPUs, and $K is a type of GPU.
 SHAPES = [
     ("", 5, "-n$T"),
     ("", 6, "-c$C"),
@@ -75,7 +75,9 @@ def _job(draw: Draws, cluster: RandomCluster, number: int) -> Job:
         words += draw.maybe(0.4, f"-q{draw.pick(QOS_NAMES)}")
     if cluster.has("dependencies") and number > 0 and draw.chance(0.1):
         earlier = draw.between(0, number - 1)
-        words.append(draw.fill(f"{{--begin=now+2hours|-dafterany:@{earlier}|-dafterok:@{earlier}}}"))
+        words.append(
+            draw.fill(f"{{--begin=now+2hours|-dafterany:@{earlier}|-dafterok:@{earlier}}}")
+        )
     if cluster.has("heterogeneous") and draw.chance(0.1):
         words = [word for word in words if not word.startswith("--array")]
         words += [":", draw.fill("{-c2|-n4|-N2}")]
