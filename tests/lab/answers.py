@@ -18,6 +18,13 @@ INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.js
 PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
 PRIORITY_COLUMNS |= {9: "partition", 10: "qos", 12: "tres"}
 UNTRIED = re.compile(" JobState=PENDING Reason=(None|BeginTime) ")
+SAME_REASONS = {
+    # Which of these a job that waits for nodes shows depends on which scheduler came last.
+    "None$|Priority$|Nodes required": "Resources",
+    # squeue prints these two Reasons as sentences.
+    "Job's account not permitted": "AccountNotAllowed",
+    "Job's QOS not permitted": "QOSNotAllowed",
+}
 PLAN_SLACK_S = 5
 """A cycle takes time, and a plan can count from any moment of it."""
 
@@ -181,7 +188,7 @@ class Round:
             _, _, _, state, our_reason, our_start, our_nodes, held = ours.get(job, ["absent"] * 8)
             if state != "PENDING":
                 our_reason, our_nodes = state, held
-            is_equal = _for_nodes(reason) == _for_nodes(our_reason)
+            is_equal = _plain(reason) == _plain(our_reason)
             yield Answer("reason", job, reason, our_reason, is_equal)
             if start[0].isdigit() and our_start[0].isdigit():
                 is_near = abs(_epoch(start) - _epoch(our_start)) <= PLAN_SLACK_S
@@ -325,10 +332,8 @@ def _allocation(tres: str) -> str:
     return ",".join(f"{name}={float(n) * units[unit]:.0f}" for name, n, unit in sorted(amounts))
 
 
-def _for_nodes(reason: str) -> str:
-    """Which of these a job that waits for nodes shows depends on which scheduler came last."""
-    is_for_nodes = reason in ("None", "Priority") or reason.startswith("Nodes required")
-    return "Resources" if is_for_nodes else reason
+def _plain(reason: str) -> str:
+    return next((name for words, name in SAME_REASONS.items() if re.match(words, reason)), reason)
 
 
 def _paired(kind: str, slurm: dict[str, str], fairwarp: dict[str, str]) -> Iterator[Answer]:

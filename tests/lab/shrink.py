@@ -1,13 +1,27 @@
 """Shrinks a round's difference to a few jobs, by playing fewer and fewer of them again."""
 
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from answers import Answer, Round
-from cluster import Job
+from cluster import Cluster, Job
 from lab import LabError
 from rounds import Player
+
+NOT_IN_A_CASE = ("slurmctld.log", "next-answers.psv")
+
+
+def hasten(cluster: Cluster, kind: str) -> None:
+    """Tries of a queue wait for several passes, and backfill would spoil the try of a start."""
+    periods = {"bf_interval": 2, "sched_interval": 5}
+    if kind in ("start", "sbatch"):
+        periods = {"bf_interval": 600}
+    for name, seconds in periods.items():
+        cluster.slurm_conf = [
+            re.sub(rf"{name}=\d+", f"{name}={seconds}", line) for line in cluster.slurm_conf
+        ]
 
 
 def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Path) -> list[Job]:
@@ -19,24 +33,30 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
     }
     if aim.job not in by_id:
         raise LabError(f"{aim.about} is not a job that was submitted by itself")
+    if out.exists():
+        raise LabError(f"{out} exists already")
     culprit = by_id[aim.job]
 
     def differs(jobs: list[Job], kind: str = aim.kind) -> bool:
-        player.play(jobs, out, kind)
-        again = Round(out)
+        again_folder = player.lab.folder / "again"
+        player.play(jobs, again_folder, kind)
+        again = Round(again_folder)
         ids = {each["id"] for each in again.facts["jobs"] if each["number"] == culprit.number}
         answers = again.compare(command, (aim.kind,))
         still = any(answer.job in ids and not answer.is_equal for answer in answers)
         print(f"{len(jobs)} jobs: {'it differs' if still else 'equal'}", flush=True)
+        if still:
+            shutil.rmtree(out, ignore_errors=True)
+            shutil.copytree(again_folder, out, ignore=shutil.ignore_patterns(*NOT_IN_A_CASE))
         return still
 
     guesses = [[job for id_, job in by_id.items() if id_ in ids] for ids in _guesses(kept, aim)]
     jobs = next(filter(differs, guesses), None)
     if jobs:
         jobs = _fewest(jobs, culprit, differs)
-    if not jobs or not differs(jobs, "priority"):
+    # fairwarp orders a queue by the priorities of a full pass, which the quick tries do not await.
+    if not jobs or (aim.kind in ("reason", "plan") and not differs(jobs, "priority")):
         raise LabError("the difference does not show in every run")
-    (out / "slurmctld.log").unlink()
     return jobs
 
 
