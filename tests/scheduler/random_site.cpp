@@ -1,5 +1,6 @@
 #include "tests/scheduler/random_site.hpp"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -14,13 +15,15 @@ constexpr std::uint64_t kMemory = 16'000;
 
 class SiteMaker {
  public:
-  SiteMaker(std::uint64_t seed, std::optional<PreemptionBy> rule) : random_(seed), rule_(rule) {}
+  SiteMaker(std::uint64_t seed, std::optional<PreemptionBy> rule)
+      : random_(seed), network_(~seed), rule_(rule) {}
 
   RandomCase make(std::uint32_t jobs) && {
     add_machine();
     add_accounts();
     add_settings();
     if (rule_) add_preemption();
+    if (network_.chance(0.3)) add_topology();
     while (workload_.jobs.size() < jobs) add_campaign();
     workload_.records = workload_.jobs.size();
     add_disruptions();
@@ -147,6 +150,38 @@ class SiteMaker {
     }
   }
 
+  /// Equal groups of nodes, as leaves under one or two levels of switches, and as base blocks.
+  void add_topology() {
+    const std::uint32_t width = network_.between(2, 4);
+    Topology tree{.name = "tree", .kind = TopologyKind::kTree, .switches = {{}, {}, {}}};
+    Topology blocks{
+        .name = "blocks", .kind = TopologyKind::kBlock, .block_sizes = {width, 4 * width}};
+    tree.switches[0].children = {1, 2};
+    const bool has_middle = network_.chance(0.5);
+    for (std::uint32_t first = 0; first < nodes_; first += width) {
+      const NodeList nodes{{NodeId{first}, std::min(width, nodes_ - first)}};
+      tree.switches[has_middle && 2 * first >= nodes_ ? 2 : 1].children.push_back(
+          static_cast<std::uint32_t>(tree.switches.size()));
+      tree.switches.push_back({.nodes = nodes});
+      blocks.blocks.push_back({.nodes = nodes});
+    }
+    link_switches(tree.switches, nodes_);
+    site_.topologies = {tree, blocks};
+    for (Partition& partition : site_.partitions) {
+      if (network_.chance(0.4)) partition.topology = blocks.name;
+    }
+    if (network_.chance(0.2)) scenario_.settings.push_back({"TopologyParam", "Dragonfly"});
+    scenario_.settings.push_back({"max_switch_wait", "3600"});
+  }
+
+  void add_topology_wishes(Request& request) {
+    if (network_.chance(0.2)) {
+      request.max_switches = network_.between(1, 2);
+      request.switch_wait = Duration{network_.below(5'000)};
+    }
+    if (network_.chance(0.2) && request.min_nodes % 2 == 0) request.segment_size = 2;
+  }
+
   Request random_request() {
     const auto partitions = static_cast<std::uint32_t>(site_.partitions.size());
     const std::uint32_t nodes = has(0.6) ? 1 : random_.between(1, has(0.2) ? nodes_ : 4);
@@ -158,6 +193,7 @@ class SiteMaker {
                     .is_exclusive = is_whole_ || has(0.2)};
     if (has(0.1) && request.partitions.front() != PartitionId{0}) request.partitions.push_back({});
     if (!is_whole_ || !is_plain_) add_wishes(request, nodes);
+    if (!site_.topologies.empty()) add_topology_wishes(request);
     return request;
   }
 
@@ -245,6 +281,8 @@ class SiteMaker {
   static constexpr Instant kFirst = at_second(70'000);
 
   Random random_;
+  /// Topology has its own draws, so that it leaves the rest of a site as it is.
+  Random network_;
   std::optional<PreemptionBy> rule_;
   Workload workload_;
   Site& site_ = workload_.site;

@@ -152,9 +152,12 @@ class Capturer {
       copy("slurm.conf", slurm_conf);
     }
     copy("gres.conf", slurm_conf.parent_path() / "gres.conf");
-    if (!copy("topology.conf", slurm_conf.parent_path() / "topology.conf") &&
-        shown_setting(config_, "TopologyPlugin") == "topology/tree") {
-      ask(topology_query());
+    const bool has_yaml = copy("topology.yaml", slurm_conf.parent_path() / "topology.yaml");
+    if (copy("topology.conf", slurm_conf.parent_path() / "topology.conf") || has_yaml) return;
+    const bool sees_slurm_conf = !is_remote_ && access(slurm_conf.c_str(), R_OK) == 0;
+    if (const auto query = topology_query(shown_setting(config_, "TopologyPlugin"), capture_.slurm,
+                                          sees_slurm_conf)) {
+      ask(*query);
     }
   }
 

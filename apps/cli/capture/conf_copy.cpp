@@ -8,6 +8,7 @@
 
 #include "apps/cli/capture/slurm_text.hpp"
 #include "host/formats/slurm/machine/conf_file.hpp"
+#include "host/formats/slurm/machine/topology_yaml.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/words.hpp"
 
@@ -33,6 +34,7 @@ bool is_secret_setting(std::string_view setting) {
 }  // namespace
 
 std::string copy_conf_file(const std::filesystem::path& path, const Notify& notify) {
+  if (path.extension() == ".yaml") return copy_topology_yaml(path);
   std::string text;
   for (const ConfLine& line : read_conf_file(path, notify)) {
     if (line.origin.file.ends_with("slurmdbd.conf")) line.reject("it is never copied");

@@ -10,7 +10,7 @@
 
 namespace fairwarp {
 
-/// slurm.conf or a file like it, with each `Include` replaced by what it names, so that the copy
+/// slurm.conf or a file beside it, with each `Include` replaced by what it names, so that the copy
 /// stands alone. Comments go, since old passwords linger in them. Throws InputError if any part
 /// cannot be read, or is slurmdbd.conf.
 std::string copy_conf_file(const std::filesystem::path& path, const Notify& notify);

@@ -1,6 +1,7 @@
 #include "apps/cli/capture/queries.hpp"
 
 #include "apps/cli/capture/slurm_text.hpp"
+#include "host/formats/slurm/machine/topology_yaml.hpp"
 
 namespace fairwarp {
 namespace {
@@ -59,11 +60,19 @@ std::vector<SlurmQuery> controller_queries(std::string_view version) {
   };
 }
 
-SlurmQuery topology_query() {
-  return {.file = "topology.conf",
-          .part = &SiteParts::machine,
-          .command = {"scontrol", "show", "topology"},
-          .tidy = topology_conf_from};
+std::optional<SlurmQuery> topology_query(std::string_view plugin, std::string_view version,
+                                         bool sees_slurm_conf) {
+  if (plugin == "topology/tree" || plugin == "topology/block") {
+    return SlurmQuery{.file = "topology.conf",
+                      .part = &SiteParts::machine,
+                      .command = {"scontrol", "show", "topology"},
+                      .tidy = topology_conf_from};
+  }
+  if (sees_slurm_conf || version.substr(version.find(' ') + 1) < "25.05") return std::nullopt;
+  return SlurmQuery{.file = "topology.yaml",
+                    .part = &SiteParts::machine,
+                    .command = {"scontrol", "show", "topoconf"},
+                    .tidy = bare_topology_yaml};
 }
 
 }  // namespace fairwarp

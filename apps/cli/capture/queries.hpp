@@ -2,6 +2,7 @@
 
 // What a capture asks of Slurm, apart from its settings and its history.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +29,9 @@ std::vector<SlurmQuery> database_queries(const std::string& cluster);
 /// prints.
 std::vector<SlurmQuery> controller_queries(std::string_view version);
 
-/// Stands in for a topology.conf that cannot be read.
-SlurmQuery topology_query();
+/// Stands in for topology files that cannot be read, if the cluster may have one. Without
+/// `sees_slurm_conf` that may be a topology.yaml, which needs no TopologyPlugin.
+std::optional<SlurmQuery> topology_query(std::string_view plugin, std::string_view version,
+                                         bool sees_slurm_conf);
 
 }  // namespace fairwarp

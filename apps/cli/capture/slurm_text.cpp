@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -50,17 +51,25 @@ std::string one_job_a_line(std::string_view jobs) {
   return text;
 }
 
-std::string topology_conf_from(std::string_view switches) {
+std::string topology_conf_from(std::string_view shown) {
   std::string conf;
-  for (const std::string_view line : lines_of(switches)) {
-    if (!line.starts_with("SwitchName=")) continue;
+  // Base blocks come first, and then those that are made of them, by size.
+  std::vector<std::string> block_sizes;
+  for (const std::string_view line : lines_of(shown)) {
+    const bool is_unit = line.starts_with("SwitchName=") || line.starts_with("BlockName=");
+    if (!is_unit && !line.starts_with("AggregatedBlock=")) continue;
     const ScontrolRecord record = split_scontrol_record(line);
+    const auto size = record.find("BlockSize");
+    if (size && (block_sizes.empty() || block_sizes.back() != *size))
+      block_sizes.emplace_back(*size);
+    if (!is_unit) continue;
     // scontrol lists the nodes below every switch, and the file only those of a leaf.
     const std::string_view below =
         is_blank(record.find("Switches").value_or("")) ? "Nodes" : "Switches";
-    conf += fmt::format("SwitchName={} {}={}\n", record.fields.front().value, below,
-                        record.find(below).value_or(""));
+    conf += fmt::format("{}={} {}={}\n", record.fields.front().key, record.fields.front().value,
+                        below, record.find(below).value_or(""));
   }
+  if (!block_sizes.empty()) conf += fmt::format("BlockSizes={}\n", fmt::join(block_sizes, ","));
   return conf;
 }
 

@@ -22,7 +22,7 @@ std::string_view shown_setting(std::string_view config, std::string_view key);
 /// comments and commands turned into spaces.
 std::string one_job_a_line(std::string_view jobs);
 
-/// A topology.conf, from the output of `scontrol show topology` for a tree.
-std::string topology_conf_from(std::string_view switches);
+/// A topology.conf, from the output of `scontrol show topology`.
+std::string topology_conf_from(std::string_view shown);
 
 }  // namespace fairwarp

@@ -183,6 +183,16 @@ void note_overruled_settings(const Config& followed, const Site& site, const Not
                      outcome));
 }
 
+/// select/linear has no default for SelectTypeParameters, so it counts memory only if they say so.
+bool asks_for_memory(const Site& site, std::span<const Setting> overrides) {
+  constexpr std::string_view kKey = "SelectTypeParameters";
+  std::string_view flags = site.setting(kKey);
+  for (const Setting& setting : overrides) {
+    if (same_word(setting.key, kKey)) flags = setting.value;
+  }
+  return lower_case(flags).find("_memory") != std::string::npos;
+}
+
 void check_together(const Config& config) {
   if (config.bf_interval == Duration::zero()) {
     throw InputError("bf_interval is 0; give seconds, or -1 to turn backfill off");
@@ -208,7 +218,11 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
     }
     config.site_overrides.push_back(setting);
   });
+  if (!config.cons_tres) config.consumes_memory = asks_for_memory(site, overrides);
   check_together(config);
+  if (config.dragonfly && (!config.cons_tres || config.cons_res)) {
+    site.unmodelled.push_back({"TopologyParam=Dragonfly", "outside cons_tres it is a plain tree"});
+  }
   if (suspends_jobs(site, config)) {
     site.unmodelled.push_back({"PreemptMode=SUSPEND or GANG", "no job is suspended"});
   }

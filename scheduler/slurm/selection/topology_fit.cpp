@@ -10,7 +10,7 @@ bool sways_selection(const Topology& topology, const Config& config) {
   if (topology.kind == TopologyKind::kBlock) {
     return config.cons_tres && !topology.block_sizes.empty();
   }
-  return !topology.switches.empty() && (config.cons_tres || !config.release.linear_is_flat);
+  return !topology.switches.empty();
 }
 
 }  // namespace

@@ -39,6 +39,8 @@ class Anonymizer {
 
   std::string rewrite(const CapturedFile& file) {
     if (file.name == "sacctmgr-qos.psv" || file.name == "sacctmgr-tres.psv") return file.text;
+    // It was saved with only the keys that name nodes, switches and blocks.
+    if (file.name == "topology.yaml") return file.text;
     if (file.name == "sacctmgr-event.psv") return table(file.text, machine_);
     if (file.name.ends_with(".psv")) return table(file.text, accounting_);
     const auto rewrite_line = file.name.ends_with(".conf")         ? &Anonymizer::conf_line

@@ -163,6 +163,13 @@ class TopologyYamlReader {
   std::size_t items_ = 0;
 };
 
+std::string yaml_text_of(const std::filesystem::path& path) {
+  LineReader lines(path);
+  std::string text;
+  while (const auto line = lines.next_line()) text.append(*line).push_back('\n');
+  return text;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): kDeepestYamlItem bounds it.
 void emit_known_keys(const YAML::Node& node, int depth, std::size_t& items, YAML::Emitter& out) {
   if (depth > kDeepestYamlItem || ++items > kMostYamlItems) {
@@ -191,10 +198,8 @@ void emit_known_keys(const YAML::Node& node, int depth, std::size_t& items, YAML
 
 std::vector<TopologyText> read_topology_yaml(const std::filesystem::path& path,
                                              KeyNotices& notices) {
-  LineReader lines(path);
-  std::string text;
-  while (const auto line = lines.next_line()) text.append(*line).push_back('\n');
-  TopologyYamlReader reader(lines.name(), notices);
+  const std::string text = yaml_text_of(path);
+  TopologyYamlReader reader(path.string(), notices);
   try {
     return reader.read(YAML::Load(text));
   } catch (const YAML::Exception& error) {
@@ -202,15 +207,19 @@ std::vector<TopologyText> read_topology_yaml(const std::filesystem::path& path,
   }
 }
 
-std::string bare_topology_yaml(const std::string& text) {
+std::string bare_topology_yaml(std::string_view text) {
   YAML::Emitter out;
   std::size_t items = 0;
   try {
-    emit_known_keys(YAML::Load(text), 0, items, out);
+    emit_known_keys(YAML::Load(std::string(text)), 0, items, out);
   } catch (const YAML::Exception& error) {
     throw InputError("it is not valid YAML: " + error.msg);
   }
   return std::string(out.c_str()) + '\n';
+}
+
+std::string copy_topology_yaml(const std::filesystem::path& path) {
+  return bare_topology_yaml(yaml_text_of(path));
 }
 
 }  // namespace fairwarp

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/formats/slurm/machine/conf_file.hpp"
@@ -25,6 +26,7 @@ std::vector<TopologyText> read_topology_yaml(const std::filesystem::path& path,
                                              KeyNotices& notices);
 
 /// The same YAML without its comments and the keys that Slurm does not know. Throws InputError.
-std::string bare_topology_yaml(const std::string& text);
+std::string bare_topology_yaml(std::string_view text);
+std::string copy_topology_yaml(const std::filesystem::path& path);
 
 }  // namespace fairwarp
