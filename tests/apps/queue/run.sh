@@ -50,6 +50,8 @@ job() {
   for pair in "${!fields[@]}"; do
     case $pair in
       Array*) head="ArrayJobId=${fields[ArrayJobId]:-$1} ArrayTaskId=${fields[ArrayTaskId]} " ;;
+      HetJobId) head="HetJobId=${fields[$pair]} HetJobOffset=$(($1 - fields[$pair])) " ;;
+      KillO*) tail+=" GresEnforceBind=No,$pair=${fields[$pair]}" ;;
       TresPer*) tail+=" $pair=${fields[$pair]}" ;;
       JobName | UserId) ;;
       *) body+=" $pair=${fields[$pair]}" ;;
@@ -84,7 +86,7 @@ plan_is() {
   for backend in reference cpu; do
     "$fairwarp" squeue --start -h --site "${site:-.}" --backend "$backend" "$@" | awk '
       $5 == "R" { print $1, "now", $9; next }
-      { sub(/^2026-03-03T/, "", $6); gsub(/[()]/, "", $9)
+      { sub(/^2026-03-03T/, "", $6); gsub(/[(),]/, "", $9)
         print $1, $9 ($6 == "N/A" ? "" : " " $6) ($8 == "(null)" ? "" : " " $8) }' |
       LC_ALL=C sort -n | diff expected -
   done
