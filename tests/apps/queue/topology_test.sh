@@ -92,7 +92,7 @@ test_a_job_waits_for_its_switches_until_its_time_is_up() {
   job_on_one_leaf 2 4
   plan_is <<<'2 Resources 10:20:00 n[1-4]'
   # It was submitted an hour ago.
-  plan_is --set max_switch_wait=3600 <<<'2 now n[2-4,7]'
+  plan_is --set max_switch_wait=3600 <<<'2 now n[2-5]'
   plan_is --set TopologyPlugin=topology/flat <<<'2 now n[2-5]'
 }
 
