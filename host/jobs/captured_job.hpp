@@ -22,6 +22,10 @@ struct NodeShare {
   std::uint32_t cpus = 0;
   std::uint64_t memory = 0;
   TresAmounts gres;
+  /// If known, two counts for each socket: its open cores, and its restricted ones.
+  std::vector<std::uint32_t> cores;
+  /// If known, a count for each of NodeKind::devices.
+  std::vector<std::uint64_t> devices;
 };
 
 /// One record of `scontrol show job`.

@@ -31,6 +31,17 @@ struct Memory {
   auto operator<=>(const Memory&) const = default;
 };
 
+/// DefCpuPerGPU and DefMemPerGPU, in MiB. 0 is none.
+struct GpuDefaults {
+  std::uint32_t cpus = 0;
+  std::uint64_t memory = 0;
+
+  bool operator==(const GpuDefaults&) const = default;
+};
+
+/// `--gres-flags`: whether a job's cores must be on the sockets of its devices.
+enum class Binding : std::uint8_t { kUnset, kEnforced, kDisabled };
+
 /// What a job asks for, apart from time. Many jobs share one.
 struct Request {
   /// In the order named. There is at least one of each.
@@ -43,11 +54,29 @@ struct Request {
   std::uint32_t max_nodes = kUnlimitedCount;
   /// Whether the user gave a range, of which Slurm takes as many as it can.
   bool prefers_max_nodes = false;
+  /// `--nodes=2,4,8`, ascending. The least and the most are then its ends.
+  std::vector<std::uint32_t> node_counts;
   /// In all: tasks times cpus_per_task.
   std::uint32_t cpus = 1;
   std::uint32_t cpus_per_task = 1;
-  /// 0 is any number.
+  /// `-n` fixed the number of tasks. More tasks than nodes imply that.
+  bool counts_tasks = false;
+  /// `-c` was given, so that DefCpuPerGPU does not apply.
+  bool names_cpus_per_task = false;
+  // For these, 0 is any number.
   std::uint32_t tasks_per_node = 0;
+  std::uint32_t tasks_per_socket = 0;
+  /// kUnlimitedCount lifts CR_ONE_TASK_PER_CORE.
+  std::uint32_t tasks_per_core = 0;
+  std::uint32_t tasks_per_gpu = 0;
+  /// The least that a node must have free. Of each core, the job uses no more threads than this.
+  std::uint32_t sockets_per_node = 0;
+  std::uint32_t cores_per_socket = 0;
+  std::uint32_t threads_per_core = 0;
+  /// `--core-spec`, where the site allows it.
+  std::uint32_t specialized_cores = 0;
+  /// `--tmp`, in MiB.
+  std::uint64_t temporary_disk = 0;
   /// `--mincpus`.
   std::uint32_t min_cpus_per_node = 1;
   /// Unset takes the partition's default.
@@ -56,9 +85,19 @@ struct Request {
   TresAmounts gres_per_node;
   TresAmounts gres_per_job;
   TresAmounts gres_per_task;
+  /// `--gpus-per-socket`: the GPUs for each node lie evenly on `sockets_per_node` of its sockets.
+  bool has_gpus_per_socket = false;
+  /// 0 takes the site's default. The memory is in MiB.
+  std::uint32_t cpus_per_gpu = 0;
+  std::uint64_t memory_per_gpu = 0;
+  Binding binding = Binding::kUnset;
   TresAmounts licenses;
 
   bool is_exclusive = false;
+  /// `--exclusive=user`.
+  bool is_exclusive_to_user = false;
+  /// `--oversubscribe`.
+  bool allows_oversubscription = false;
   bool is_contiguous = false;
   bool is_spread = false;
   /// `--constraint`, as written.
@@ -84,6 +123,11 @@ struct Request {
 
   auto operator<=>(const Request&) const = default;
 };
+
+inline bool asks_for_devices(const Request& request) {
+  return !request.gres_per_node.empty() || !request.gres_per_job.empty() ||
+         !request.gres_per_task.empty();
+}
 
 /// Each distinct request once, so that what is known about one holds for all its jobs. Adding one
 /// moves no other.

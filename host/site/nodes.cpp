@@ -21,6 +21,13 @@ std::string_view take_digits(std::string_view& text) {
 
 }  // namespace
 
+std::vector<DeviceGroup> NodeKind::device_groups() const {
+  if (!devices.empty()) return devices;
+  std::vector<DeviceGroup> groups;
+  for (const auto& [tres, count] : gres) groups.push_back({tres, count});
+  return groups;
+}
+
 bool node_name_precedes(std::string_view a, std::string_view b) {
   while (!a.empty() && !b.empty()) {
     if (is_digit(a.front()) && is_digit(b.front())) {

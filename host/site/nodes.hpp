@@ -6,13 +6,36 @@
 #include <string_view>
 #include <vector>
 
-#include "host/site/topology.hpp"
 #include "host/site/tres.hpp"
 #include "kernels/core/node_set.hpp"
 
 namespace fairwarp {
 
 enum class KindId : std::uint32_t {};
+
+/// A node with more sockets than this is taken to have one.
+inline constexpr std::uint32_t kMostSockets = 16;
+inline constexpr std::uint32_t kAnySocket = 0xffffffff;
+inline constexpr std::uint32_t kNoGpu = 0xffffffff;
+
+enum class CoreRole : std::uint8_t {
+  kOpen,
+  kSpecialized,  ///< kept for the system
+  kRestricted,   ///< kept for jobs with GPUs
+};
+
+/// Devices of one GRES that are in one place.
+struct DeviceGroup {
+  TresId tres{};
+  std::uint64_t count = 0;
+  /// The number of its first device among all of that GRES, whatever their type.
+  std::uint32_t first_index = 0;
+  std::uint32_t socket = kAnySocket;
+  /// On a node with shards or MPS, the GPU that the group is, or is the shares of.
+  std::uint32_t gpu = kNoGpu;
+
+  auto operator<=>(const DeviceGroup&) const = default;
+};
 
 /// What equal nodes have in common.
 struct NodeKind {
@@ -30,6 +53,26 @@ struct NodeKind {
   std::uint32_t weight = 1;
   /// What a controller counts of it for the TRES factor. If absent, it is worked out from the rest.
   std::optional<TresAmounts> shown_tres;
+
+  /// The sockets that selection tells apart.
+  std::uint32_t sockets = 1;
+  /// More than `cpus_per_core` where CPUs counts cores.
+  std::uint32_t threads_per_core = 1;
+  /// Socket by socket. It may be empty if there is one socket and all its cores are open.
+  std::vector<CoreRole> cores;
+  /// RestrictedCoresPerGPU.
+  std::uint32_t restricted_per_gpu = 0;
+  /// Where each of `gres` is. Empty if none belongs to a socket or shares a GPU.
+  std::vector<DeviceGroup> devices;
+  /// MemSpecLimit and TmpDisk, in MiB.
+  std::uint64_t specialized_memory = 0;
+  std::uint64_t temporary_disk = 0;
+
+  std::uint32_t socket_of(std::uint32_t core) const {
+    return core / static_cast<std::uint32_t>(cores.size() / sockets);
+  }
+  /// `devices`, or else a group for each of `gres`.
+  std::vector<DeviceGroup> device_groups() const;
 
   auto operator<=>(const NodeKind&) const = default;
 };

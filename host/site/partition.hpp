@@ -44,6 +44,8 @@ struct Partition {
   /// DefMemPerCPU or DefMemPerNode, and MaxMemPerCPU or MaxMemPerNode. Unset is the cluster's.
   Memory default_memory;
   Memory max_memory;
+  /// Each that is 0 is the cluster's.
+  GpuDefaults gpu_defaults;
 
   std::uint32_t tier = 1;
   std::uint32_t job_factor = 1;
@@ -61,6 +63,12 @@ struct Partition {
 
   /// OverSubscribe=EXCLUSIVE, or Exclusive=NODE.
   bool is_exclusive = false;
+  /// ExclusiveUser, or Exclusive=USER.
+  bool is_exclusive_to_user = false;
+  /// OverSubscribe=YES or FORCE: how many of its jobs may use one core, and whether they must
+  /// agree.
+  std::uint32_t jobs_per_core = 1;
+  bool forces_oversubscription = false;
   /// LLN.
   bool least_loaded_first = false;
   /// The name of one of Site::topologies. Empty is the default.

@@ -67,9 +67,9 @@ slurm::JobTrial try_new_job(const OpenSite& open, const SbatchOptions& options,
     const slurm::Needs& needs =
         snapshot.controller().needs(job.request, *trying.prospect.partition);
     trying.prospect.cpus =
-        needs.is_whole && !trying.prospect.nodes.empty()
-            ? needs.tres_of(snapshot.controller().layout(), {trying.prospect.nodes})[kCpuTres]
-            : std::max<std::uint64_t>(needs.tres[kCpuTres], node_count(trying.prospect.nodes));
+        trying.prospect.nodes.empty()
+            ? needs.sized_cpus
+            : needs.planned_tres(snapshot.controller().layout(), trying.prospect.nodes)[kCpuTres];
   }
   return trying;
 }

@@ -61,19 +61,23 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(TresWeights::Item, tres, value)
   FAIRWARP_ADD_FIELDS(Memory, per, mib)
 
+  FAIRWARP_ADD_FIELDS(GpuDefaults, cpus, memory)
+  FAIRWARP_ADD_FIELDS(DeviceGroup, tres, count, first_index, socket, gpu)
   FAIRWARP_ADD_FIELDS(NodeKind, cpus, per_core, per_socket, memory, gres, features, weight,
-                      shown_tres)
+                      shown_tres, sockets, threads, cores, restricted, devices, specialized_memory,
+                      disk)
   FAIRWARP_ADD_FIELDS(Nodes, kinds, kind, state, names)
-  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres)
+  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres, cores, devices)
   FAIRWARP_ADD_FIELDS(Switch, name, children, nodes, parents, level)
   FAIRWARP_ADD_FIELDS(Block, name, nodes)
   FAIRWARP_ADD_FIELDS(Topology, name, kind, switches, blocks, block_sizes)
   FAIRWARP_ADD_FIELDS(AccessList, allowed, denied)
   FAIRWARP_ADD_FIELDS(Partition, name, nodes, state, is_default, is_hidden, max_time, default_time,
-                      min_nodes, max_nodes, max_cpus, default_memory, max_memory, tier, job_factor,
-                      billing, qos, accounts, qos_access, groups, group_members,
-                      requires_reservation, is_exclusive, least_loaded_first, topology,
-                      preempt_mode, grace_time)
+                      min_nodes, max_nodes, max_cpus, default_memory, max_memory, gpu_defaults,
+                      tier, job_factor, billing, qos, accounts, qos_access, groups, group_members,
+                      requires_reservation, is_exclusive, is_exclusive_to_user, jobs_per_core,
+                      forces_oversubscription, least_loaded_first, topology, preempt_mode,
+                      grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
                       takes_any_nodes, closes_partitions, period)
   FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
@@ -90,10 +94,15 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(AssociationRules, limits, priority, qos, default_qos, is_default)
 
   FAIRWARP_ADD_FIELDS(Request, partitions, qos, reservation, min_nodes, max_nodes, prefers_max,
-                      cpus, cpus_per_task, tasks_per_node, min_cpus, memory, gres_per_node,
-                      gres_per_job, gres_per_task, licenses, is_exclusive, is_contiguous, is_spread,
-                      features, preferred_features, max_switches, switch_wait, segment_size,
-                      required, excluded, lacks_required_node, shown_tres, takes_any_size)
+                      node_counts, cpus, cpus_per_task, counts_tasks, names_cpus_per_task,
+                      tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu,
+                      sockets_per_node, cores_per_socket, threads_per_core, specialized_cores, disk,
+                      min_cpus, memory, gres_per_node, gres_per_job, gres_per_task,
+                      has_gpus_per_socket, cpus_per_gpu, memory_per_gpu, binding, licenses,
+                      is_exclusive, is_exclusive_to_user, allows_oversubscription, is_contiguous,
+                      is_spread, features, preferred_features, max_switches, switch_wait,
+                      segment_size, required, excluded, lacks_required_node, shown_tres,
+                      takes_any_size)
   FAIRWARP_ADD_FIELDS(Component, leader, offset)
   FAIRWARP_ADD_FIELDS(Dependency, kind, number, task, delay, has_failed)
   FAIRWARP_ADD_FIELDS(Submission, number, tasks, assoc, request, time_limit, submit, begin, accrue,

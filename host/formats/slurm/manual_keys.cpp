@@ -42,7 +42,7 @@ constexpr auto kManualRows = [] {
       {kCluster, "", kNotModelled,
        "CompleteWait MCSPlugin NodeFeaturesPlugins PowerPlugin PrioritySiteFactorPlugin "
        "ResvOverRun SuspendProgram"},
-      {kCluster, "", kNotModelled, "DefCpuPerGPU DefMemPerGPU", Reach::kDevices},
+      {kCluster, "", kModelled, "DefCpuPerGPU DefMemPerGPU"},
       {kCluster, "", kNotModelled, "CliFilterPlugins JobSubmitPlugins", Reach::kNewJobs},
       // A job that uses one of these has a notice of its own.
       {kCluster, "", kNotModelled, "AllowSpecResourcesUsage BurstBufferType", Reach::kListedJobs},
@@ -141,12 +141,13 @@ constexpr auto kManualRows = [] {
        "select/cons_res select/cons_tres select/cray_aries select/linear"},
       {kCluster, "SelectTypeParameters", kModelled,
        "CR_Core CR_Core_Memory CR_CPU CR_CPU_Memory CR_LLN CR_Memory CR_Socket CR_Socket_Memory"},
-      {kCluster, "SelectTypeParameters", kNotModelled, "CR_ONE_TASK_PER_CORE"},
-      {kCluster, "SelectTypeParameters", kNotModelled,
-       "ENFORCE_BINDING_GRES LL_SHARED_GRES MULTIPLE_SHARING_GRES_PJ ONE_TASK_PER_SHARING_GRES",
+      {kCluster, "SelectTypeParameters", kModelled,
+       "CR_CORE_DEFAULT_DIST_BLOCK CR_ONE_TASK_PER_CORE ENFORCE_BINDING_GRES "
+       "MULTIPLE_SHARING_GRES_PJ"},
+      {kCluster, "SelectTypeParameters", kNotModelled, "LL_SHARED_GRES ONE_TASK_PER_SHARING_GRES",
        Reach::kDevices},
       {kCluster, "SelectTypeParameters", kWithoutEffect,
-       "CR_CORE_DEFAULT_DIST_BLOCK CR_NO_DIST_TOPO_BLOCK CR_Pack_Nodes OTHER_CONS_RES "
+       "CR_NO_DIST_TOPO_BLOCK CR_Pack_Nodes OTHER_CONS_RES "
        "OTHER_CONS_TRES"},
       {kCluster, "SlurmctldParameters", kNotModelled, "enable_expedited_requeue max_powered_nodes"},
       {kCluster, "TopologyParam", kModelled, "Dragonfly TopoOptional"},
@@ -173,7 +174,8 @@ constexpr auto kManualRows = [] {
       {kPartition, "State", kModelled, "DOWN DRAIN INACTIVE UP"},
       {kPowerAction, "", kWithoutEffect, "Location PowerAction Program"},
       {kGres, "", kModelled, "Count File Name NodeName Type"},
-      {kGres, "", kNotModelled, "Cores CPUs Links MultipleFiles", Reach::kDevices},
+      {kGres, "", kModelled, "Cores MultipleFiles"},
+      {kGres, "", kNotModelled, "CPUs Links", Reach::kDevices},
       {kGres, "", kWithoutEffect, "AutoDetect Flags"},
       {kGres, "Flags", kNotModelled, "all_sharing explicit one_sharing", Reach::kDevices},
       {kGres, "Name", kModelled, "gpu nic"},

@@ -79,7 +79,8 @@ void apply_shown_size(const ShownAmounts& shown, const SbatchWords& options, Req
   } else if (held_nodes > request.max_nodes) {
     request.min_nodes = request.max_nodes = held_nodes;
   }
-  if (cpus > 0 && cpus != request.cpus) {
+  // The CPUs that go with GPUs are in the total, but are no tasks.
+  if (cpus > 0 && cpus != request.cpus && request.cpus_per_gpu == 0) {
     // The script added to the command line, or Slurm rounded it up.
     if (cpus % request.cpus_per_task != 0) request.cpus_per_task = 1;
     const std::uint64_t per_node = std::uint64_t{request.tasks_per_node} * request.cpus_per_task;
@@ -133,16 +134,20 @@ void apply_shown_devices(const TresAmounts& asked, const TresCatalog& catalog, R
 
 void apply_shown_resources(const HistoryRow& row, const ShownAmounts& shown, TresCatalog& catalog,
                            Request& request) {
-  if (request.memory.per == Memory::Per::kUnset) request.memory = shown_memory(row, shown, request);
-  const auto has_devices = [&] {
-    return !request.gres_per_node.empty() || !request.gres_per_job.empty() ||
-           !request.gres_per_task.empty();
-  };
-  if (!has_devices() && !is_unknown_value(row[HistoryField::kReqGres])) {
+  if (request.memory.per == Memory::Per::kUnset && request.memory_per_gpu == 0) {
+    request.memory = shown_memory(row, shown, request);
+  }
+  if (!asks_for_devices(request) && !is_unknown_value(row[HistoryField::kReqGres])) {
     request.gres_per_node =
         as_tres_amounts(row.get(HistoryField::kReqGres, read_gres_counts), catalog);
   }
-  if (!has_devices()) apply_shown_devices(shown.asked, catalog, request);
+  if (!asks_for_devices(request)) {
+    apply_shown_devices(shown.asked, catalog, request);
+    // A job that asked for CPUs of its own, or held no more than it asked for, had no DefCpuPerGPU.
+    const std::uint64_t held = shown.held[kCpuTres];
+    request.names_cpus_per_task = asks_for_devices(request) && (request.cpus > request.min_nodes ||
+                                                                (held > 0 && held <= request.cpus));
+  }
   for (const auto& [tres, count] : shown.asked) {
     if (catalog.is_license(tres)) request.licenses.at(tres) = count;
   }

@@ -49,6 +49,12 @@ struct Config {
   CpuUnit cpu_unit = CpuUnit::kCore;
   bool consumes_memory = true;
   bool least_loaded_first = false;
+  bool one_task_per_core = false;
+  /// CR_CORE_DEFAULT_DIST_BLOCK: a job's cores fill a socket, and do not go round them.
+  bool cores_in_blocks = false;
+  /// ENFORCE_BINDING_GRES and MULTIPLE_SHARING_GRES_PJ.
+  bool enforces_binding = false;
+  bool spreads_shares = false;
   bool pack_serial_at_end = false;
   TopologyKind topology_plugin = TopologyKind::kFlat;
   /// TopologyParam: Dragonfly and TopoOptional.
@@ -57,6 +63,7 @@ struct Config {
   Duration max_switch_wait{300};
   Memory default_memory;
   Memory max_memory;
+  GpuDefaults gpu_defaults;
 
   // Admission.
   /// Only with AccountingStorageEnforce=limits is a job charged for its last, partial period.

@@ -63,6 +63,10 @@ struct Release {
   // Node selection under cons_tres.
   /// To a job with --ntasks-per-node, a node offers only the CPUs of those tasks.
   bool offers_fit_tasks = false;
+  /// A node with GPUs for a job gives it all the CPUs that go with them, on their own sockets.
+  bool ties_cpus_to_gpus = false;
+  /// A choice of nodes fails if their CPUs, though enough, do not hold the job's tasks.
+  bool tasks_must_fit = false;
   /// A job of at most one node takes the first that fits.
   bool single_node_takes_first_fit = false;
 

@@ -35,9 +35,21 @@ constexpr std::array<std::string_view, 6> kOtherFlags{
 
 constexpr std::array<std::string_view, 3> kCpuUnits{"CR_CPU", "CR_Core", "CR_Socket"};
 
-/// These bind tasks to cores, or name what Slurm does anyway.
-constexpr std::array<std::string_view, 4> kIdleSelectFlags{"CR_CORE_DEFAULT_DIST_BLOCK",
-                                                           "CR_Pack_Nodes", "CR_Memory", "NONE"};
+struct SelectFlag {
+  std::string_view name;
+  bool Config::* member;
+};
+
+constexpr std::array kSelectFlags{
+    SelectFlag{"CR_LLN", &Config::least_loaded_first},
+    SelectFlag{"CR_ONE_TASK_PER_CORE", &Config::one_task_per_core},
+    SelectFlag{"CR_CORE_DEFAULT_DIST_BLOCK", &Config::cores_in_blocks},
+    SelectFlag{"ENFORCE_BINDING_GRES", &Config::enforces_binding},
+    SelectFlag{"MULTIPLE_SHARING_GRES_PJ", &Config::spreads_shares},
+};
+
+/// These lay out the tasks of a step, or name what Slurm does anyway.
+constexpr std::array<std::string_view, 3> kIdleSelectFlags{"CR_Pack_Nodes", "CR_Memory", "NONE"};
 
 }  // namespace
 
@@ -98,7 +110,7 @@ std::string write_enforcement(const Config& config) {
 }
 
 void read_select_flags(Config& config, std::string_view text, ConfigReading& reading) {
-  config.least_loaded_first = false;
+  for (const SelectFlag& flag : kSelectFlags) config.*flag.member = false;
   for (const std::string_view flag : read_list(text)) {
     constexpr std::string_view kWithMemory = "_memory";
     const bool has_memory = lower_case(flag).ends_with(kWithMemory);
@@ -106,11 +118,13 @@ void read_select_flags(Config& config, std::string_view text, ConfigReading& rea
         flag.substr(0, flag.size() - (has_memory ? kWithMemory.size() : 0));
     const auto* const unit = std::ranges::find_if(
         kCpuUnits, [&](std::string_view name) { return same_word(name, stem); });
+    const auto* const known = std::ranges::find_if(
+        kSelectFlags, [&](const SelectFlag& each) { return same_word(each.name, flag); });
     if (unit != kCpuUnits.end()) {
       config.cpu_unit = static_cast<CpuUnit>(unit - kCpuUnits.begin());
       config.consumes_memory = has_memory;
-    } else if (same_word(flag, "CR_LLN")) {
-      config.least_loaded_first = true;
+    } else if (known != kSelectFlags.end()) {
+      config.*known->member = true;
     } else if (!same_word(flag, nearest_word(flag, kIdleSelectFlags))) {
       reading.unmodelled.emplace(flag);
     }
@@ -118,9 +132,12 @@ void read_select_flags(Config& config, std::string_view text, ConfigReading& rea
 }
 
 std::string write_select_flags(const Config& config) {
-  return fmt::format("{}{}{}", kCpuUnits[static_cast<std::size_t>(config.cpu_unit)],
-                     config.consumes_memory ? "_Memory" : "",
-                     config.least_loaded_first ? ",CR_LLN" : "");
+  std::string text = fmt::format("{}{}", kCpuUnits[static_cast<std::size_t>(config.cpu_unit)],
+                                 config.consumes_memory ? "_Memory" : "");
+  for (const SelectFlag& flag : kSelectFlags) {
+    if (config.*flag.member) text.append(",").append(flag.name);
+  }
+  return text;
 }
 
 }  // namespace fairwarp::slurm

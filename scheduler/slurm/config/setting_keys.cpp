@@ -184,6 +184,9 @@ ClusterKeys make_cluster_keys() {
       flag_row("pack_serial_at_end", &Config::pack_serial_at_end),
       memory_row("DefMemPerCPU", &Config::default_memory, Memory::Per::kCpu),
       memory_row("DefMemPerNode", &Config::default_memory, Memory::Per::kNode),
+      count_row("DefCpuPerGPU", nested(&Config::gpu_defaults, &GpuDefaults::cpus)),
+      {"DefMemPerGPU", nested(&Config::gpu_defaults, &GpuDefaults::memory), read_mebibytes,
+       [](std::uint64_t mib) { return std::to_string(mib); }},
       memory_row("MaxMemPerCPU", &Config::max_memory, Memory::Per::kCpu),
       memory_row("MaxMemPerNode", &Config::max_memory, Memory::Per::kNode),
 

@@ -72,7 +72,8 @@ TresAmounts Dispatch::tres_under_limits(const Needs& needs, const Allocation& al
   TresAmounts tres = needs.tres_of(layout_, allocation);
   if (needs.is_whole) return tres;
   bool has_changed = false;
-  for (const TresId device : layout_.devices()) {
+  for (const DeviceSlot& slot : layout_.devices()) {
+    const TresId device = slot.tres;
     if (tres[device] > 0 && needs.tres[device] == 0 &&
         layout_.site().tres.untyped(device) != device) {
       tres.at(device) = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "scheduler/slurm/selection/share_out.hpp"
+
 namespace fairwarp::slurm {
 namespace {
 
@@ -54,19 +56,12 @@ class WholeNodeRequests {
   /// Enough even if all are of the smallest kind that suits it.
   std::uint32_t nodes_for(const Needs& needs) const {
     const Layout& layout = dispatch_.layout();
-    const Row unused = dispatch_.machine().nothing();
-    Amount nodes = needs.min_nodes;
-    const auto cover = [&](Amount all, Amount each) {
-      nodes = std::max(nodes, (all + each - 1) / each);
-    };
+    std::uint32_t nodes = needs.min_nodes;
     for (const auto& [kind, count] : layout.kinds(needs.partition)) {
-      if (!needs.suits(layout, kind)) continue;
-      cover(needs.cpus, needs.offer(layout.capacity(kind), unused, true));
-      for (const GresNeed& need : needs.gres) {
-        cover(need.per_job, need.free(layout.capacity(kind), unused));
-      }
+      if (needs.suits(layout, kind))
+        nodes = std::max(nodes, idle_nodes_needed(layout, needs, kind));
     }
-    return static_cast<std::uint32_t>(std::min<Amount>(nodes, needs.max_nodes));
+    return nodes;
   }
 
   MaskId mask_for(const Needs& needs) {

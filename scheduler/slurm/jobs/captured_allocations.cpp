@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "scheduler/slurm/selection/share_rows.hpp"
+
 namespace fairwarp::slurm {
 namespace {
 
@@ -57,7 +59,7 @@ class AllocationGuesser {
         job.shares.size() == nodes.size() ? job.shares : even_shares(job, nodes);
     Allocation allocation{job.nodes, std::vector<Amount>(nodes.size() * size_, 0)};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      fill_row(shares[i], nodes[i], std::span(allocation.rows).subspan(i * size_, size_));
+      explain_row(shares[i], nodes[i], std::span(allocation.rows).subspan(i * size_, size_));
     }
     return allocation;
   }
@@ -118,20 +120,10 @@ class AllocationGuesser {
     return devices;
   }
 
-  void fill_row(const NodeShare& share, NodeId node, std::span<Amount> row) {
+  void explain_row(const NodeShare& share, NodeId node, std::span<Amount> row) {
     const std::span<Amount> left = unexplained(node);
-    row[kCpuSlot] = std::max(share.cpus, 1U);
-    row[kMemorySlot] = layout_.config().consumes_memory ? static_cast<Amount>(share.memory) : 0;
-    for (const auto& [tres, total] : share.gres) {
-      auto count = static_cast<Amount>(total);
-      for (std::size_t slot = kFirstDeviceSlot; slot < size_; ++slot) {
-        const TresId device = layout_.devices()[slot - kFirstDeviceSlot];
-        if (device != tres && site_.tres.untyped(device) != tres) continue;
-        const Amount taken = std::clamp<Amount>(left[slot] - row[slot], 0, count);
-        row[slot] += taken;
-        count -= taken;
-      }
-    }
+    fill_row(layout_, node, share, left, row);
+    if (!layout_.config().consumes_memory) row[kMemorySlot] = 0;
     for (std::size_t slot = 0; slot < size_; ++slot) left[slot] -= row[slot];
   }
 

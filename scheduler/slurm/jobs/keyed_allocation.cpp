@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <ranges>
 
+#include "scheduler/slurm/selection/share_rows.hpp"
+
 namespace fairwarp::slurm {
 
 std::vector<NodeShare> node_shares_of(const Allocation& allocation, const Layout& layout) {
   std::vector<NodeShare> shares;
-  for (Row rows = allocation.rows; !rows.empty(); rows = rows.subspan(layout.row_size())) {
-    NodeShare& share = shares.emplace_back(NodeShare{
-        static_cast<std::uint32_t>(rows[kCpuSlot]), static_cast<std::uint64_t>(rows[kMemorySlot])});
-    for (std::size_t i = 0; i < layout.devices().size(); ++i) {
-      const Amount count = rows[kFirstDeviceSlot + i];
-      if (count > 0) share.gres.at(layout.devices()[i]) = static_cast<std::uint64_t>(count);
-    }
-  }
+  if (allocation.rows.empty()) return shares;
+  for_each_node(allocation.nodes, [&](NodeId node) {
+    shares.push_back(
+        share_of(layout, node, Row(allocation.rows).subspan(shares.size() * layout.row_size())));
+  });
   return shares;
 }
 
@@ -28,15 +27,15 @@ KeyedAllocation keyed(const Allocation& allocation, const LiveSite& site) {
 }
 
 Allocation numbered(const KeyedAllocation& keyed, const LiveSite& site) {
+  const Layout& layout = site.layout();
   Allocation allocation{site.node_keys().nodes_in(keyed.ranges)};
   for (std::size_t i = 0; i < keyed.shares.size(); ++i) {
-    const auto& [cpus, memory, gres] = keyed.shares[i];
-    for (std::uint32_t left = site.node_keys().run_in(keyed.ranges[i]).count; left > 0; --left) {
-      allocation.rows.insert(allocation.rows.end(), {cpus, static_cast<Amount>(memory)});
-      for (const TresId device : site.layout().devices()) {
-        allocation.rows.push_back(static_cast<Amount>(gres[device]));
-      }
-    }
+    const NodeRun run = site.node_keys().run_in(keyed.ranges[i]);
+    for_each_node({&run, 1}, [&](NodeId node) {
+      allocation.rows.resize(allocation.rows.size() + layout.row_size());
+      fill_row(layout, node, keyed.shares[i], layout.capacity(node),
+               std::span(allocation.rows).last(layout.row_size()));
+    });
   }
   return allocation;
 }

@@ -7,7 +7,7 @@ namespace {
 
 struct OfferRun {
   std::span<const NodeId> nodes;
-  std::uint32_t weight = 0;
+  std::uint64_t weight = 0;
   /// What its nodes offer, apart from those that the job requires.
   Supply supply;
   /// The position of its first required node.
@@ -19,7 +19,7 @@ std::vector<OfferRun> runs_of(const Choice& choice, std::span<const NodeId> pool
       choice.layout().config().cons_tres && !choice.offers().needs().request->is_contiguous;
   std::vector<OfferRun> runs;
   for (const NodeId& node : pool) {
-    const std::uint32_t weight = weighs ? choice.weight(node) : 0;
+    const std::uint64_t weight = weighs ? choice.weight(node) : 0;
     if (runs.empty() || index(runs.back().nodes.back()) + 1 != index(node) ||
         runs.back().weight != weight) {
       runs.push_back({{&node, 0}, weight});
@@ -65,7 +65,8 @@ void take_from(Choice& choice, const OfferRun& run) {
   if (choice.lacking().nodes <= 1 && choice.layout().config().cons_tres) {
     if (const std::optional<NodeId> node = tightest_node(choice, run)) return choice.take(*node);
   }
-  choice.take_in_order(run.nodes);
+  choice.take_in_order(run.nodes, choice.layout().config().cons_tres ? Choice::Last::kItsCpus
+                                                                     : Choice::Last::kAllThatLacks);
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ class BlockWalk {
   /// Of those with enough, the last that has the lightest node and then the fewest.
   std::span<const Block> tightest_block() const {
     std::span<const Block> best;
-    std::pair<std::uint32_t, Amount> best_rank;
+    std::pair<std::uint64_t, Amount> best_rank;
     for (std::size_t first = 0; first < all_.blocks.size(); first += bounds_.per_block) {
       const std::span<const Block> bases = block_from(first);
       const NodeList nodes = nodes_of(bases);

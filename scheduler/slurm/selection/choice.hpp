@@ -13,57 +13,65 @@ class Choice {
  public:
   Choice(const Layout& layout, const Offers& offers) : layout_(layout), offers_(offers) {}
 
+  /// What a job's last node must have, or be passed over.
+  enum class Last : std::uint8_t { kAllThatLacks, kItsCpus, kAnything };
+
   /// Starts with the job's required nodes, which all offer something.
   void reset() {
-    const Needs& needs = offers_.needs();
     taken_.clear();
-    lacking_ = {needs.wanted_nodes, needs.cpus,
-                needs.gres.empty() ? 0 : needs.gres.front().per_job};
-    for_each_node(needs.request->required_nodes, [&](NodeId node) { add(node); });
+    grants_.clear();
+    tally_ = Tally(offers_.needs());
+    for_each_node(offers_.needs().request->required_nodes, [&](NodeId node) { add(node); });
   }
 
   const Layout& layout() const { return layout_; }
   const Offers& offers() const { return offers_; }
-  std::uint32_t weight(NodeId node) const { return layout_.site().nodes.kind_of(node).weight; }
+  /// The node's own weight, and below that the GPUs that it lacks beside its free cores.
+  std::uint64_t weight(NodeId node) const {
+    const std::uint64_t own = layout_.site().nodes.kind_of(node).weight;
+    return own << 8 | (offers_.needs().weighs_gpus ? 0xff - offers_.terms(node).near_gpus : 0);
+  }
   bool is_required(NodeId node) const {
     const NodeList& required = offers_.needs().request->required_nodes;
     return !required.empty() && overlap({node, 1}, required) > 0;
   }
   std::span<const NodeId> taken() const { return taken_; }
-  const Supply& lacking() const { return lacking_; }
+  /// One for each node taken, unless the job has them to itself.
+  std::span<const Grant> grants() const { return grants_; }
+  const Supply& lacking() const { return tally_.lacking(); }
 
-  /// Whether this supply would give the job all that it lacks, if only with its fewest nodes.
-  bool is_enough(const Supply& supply) const {
-    const Needs& needs = offers_.needs();
-    return supply.nodes >= lacking_.nodes - (needs.wanted_nodes - needs.min_nodes) &&
-           supply.cpus >= lacking_.cpus && supply.gres >= lacking_.gres;
-  }
+  bool is_enough(const Supply& supply) const { return tally_.is_enough(supply); }
   bool is_acceptable() const { return is_enough({}); }
   /// Whether it has all that it wants, or may take no more nodes.
-  bool is_over() const { return room() == 0 || (lacking_.nodes <= 0 && is_acceptable()); }
+  bool is_over() const { return room() == 0 || (lacking().nodes <= 0 && is_acceptable()); }
 
   /// Takes a node, unless it is required, the choice is over, or it is the last and will not do.
-  void take(NodeId node) {
+  void take(NodeId node, Last last = Last::kAllThatLacks) {
     if (is_over() || is_required(node)) return;
-    if (room() > 1 || is_enough(offers_.supply(node))) add(node);
+    if (room() > 1 || last == Last::kAnything ||
+        (last == Last::kItsCpus ? offers_.cpus(node) >= lacking().cpus
+                                : is_enough(offers_.supply(node)))) {
+      add(node);
+    }
   }
-  void take_in_order(std::span<const NodeId> nodes) {
-    for (auto node = nodes.begin(); node != nodes.end() && !is_over(); ++node) take(*node);
+  void take_in_order(std::span<const NodeId> nodes, Last last = Last::kAllThatLacks) {
+    for (auto node = nodes.begin(); node != nodes.end() && !is_over(); ++node) take(*node, last);
   }
 
  private:
   std::size_t room() const { return offers_.needs().max_nodes - taken_.size(); }
 
   void add(NodeId node) {
-    const Supply supply = offers_.supply(node);
+    const Grant grant = tally_.add(node, layout_.shape(node), offers_.terms(node));
     taken_.push_back(node);
-    lacking_ += {-1, -supply.cpus, -supply.gres};
+    if (!offers_.needs().is_whole) grants_.push_back(grant);
   }
 
   const Layout& layout_;
   const Offers& offers_;
   std::vector<NodeId> taken_;
-  Supply lacking_;
+  std::vector<Grant> grants_;
+  Tally tally_;
 };
 
 // Slurm's ways to choose. Each takes nodes from `pool`, which lists offering nodes in order.

@@ -42,9 +42,9 @@ Amount NodePool::cpus_in(std::span<const NodeRun> list) const {
   return cpus;
 }
 
-std::uint32_t NodePool::least_weight_in(std::span<const NodeRun> list) const {
+std::uint64_t NodePool::least_weight_in(std::span<const NodeRun> list) const {
   if (has_one_weight_) return choice_->weight(nodes_.front());
-  std::uint32_t least = kUnlimitedCount;
+  std::uint64_t least = ~std::uint64_t{0};
   for_each_part(list, [&](std::span<const NodeId> part) {
     for (const NodeId node : part) least = std::min(least, choice_->weight(node));
   });
@@ -97,16 +97,16 @@ void Gathering::take_all_in(const NodePool& pool, std::span<const NodeRun> list)
 
 std::vector<NodeId> Gathering::take_lighter_classes(std::vector<NodeId> nodes,
                                                     bool wants_all_nodes) {
-  std::map<std::uint32_t, Supply> classes;
+  std::map<std::uint64_t, Supply> classes;
   auto last = classes.end();
   for (const NodeId node : nodes) {
     if (has_taken_.contains(node)) continue;
-    const std::uint32_t weight = choice_.weight(node);
+    const std::uint64_t weight = choice_.weight(node);
     if (last == classes.end() || last->first != weight) last = classes.try_emplace(weight).first;
     last->second += choice_.offers().supply(node);
   }
   Supply total;
-  std::uint32_t heaviest = 0;
+  std::uint64_t heaviest = 0;
   for (const auto& [weight, supply] : classes) {
     total += supply;
     heaviest = weight;

@@ -29,7 +29,7 @@ class NodePool {
   Amount count_in(std::span<const NodeRun> list) const;
   Amount cpus_in(std::span<const NodeRun> list) const;
   /// The pool has some of them.
-  std::uint32_t least_weight_in(std::span<const NodeRun> list) const;
+  std::uint64_t least_weight_in(std::span<const NodeRun> list) const;
   bool has_one_weight() const { return has_one_weight_; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "scheduler/slurm/selection/topology_fit.hpp"
@@ -13,21 +14,85 @@ Layout::Layout(const Site& site, Config config) : site_(&site), config_(std::mov
 }
 
 void Layout::rebuild() {
-  std::set<TresId> devices;
-  for (const NodeKind& kind : site_->nodes.kinds) {
-    for (const auto& [device, count] : kind.gres) devices.insert(device);
-  }
-  devices_.assign(devices.begin(), devices.end());
-  capacities_.clear();
-  for (const NodeKind& kind : site_->nodes.kinds) {
-    capacities_.insert(capacities_.end(), {kind.cpus, static_cast<Amount>(kind.memory)});
-    for (const TresId device : devices_) {
-      capacities_.push_back(static_cast<Amount>(kind.gres[device]));
-    }
-  }
+  list_devices();
+  list_shapes();
   partitions_.clear();
   for (const Partition& partition : site_->partitions) partitions_.push_back(members_of(partition));
   set_out_of_service(NodeSet::none(nodes()));
+}
+
+void Layout::list_devices() {
+  std::set<std::tuple<TresId, std::uint32_t, std::uint32_t>> distinct;
+  for (const NodeKind& kind : site_->nodes.kinds) {
+    for (const DeviceGroup& group : kind.device_groups()) {
+      distinct.emplace(group.tres, group.gpu, config_.cons_tres ? group.socket : kAnySocket);
+    }
+  }
+  devices_.clear();
+  for (const auto& [tres, gpu, socket] : distinct) {
+    devices_.push_back(
+        {tres, socket, gpu, static_cast<std::uint32_t>(kFirstDeviceSlot + devices_.size())});
+  }
+  for (DeviceSlot& device : devices_) {
+    for (const DeviceSlot& other : devices_) {
+      if (device.gpu != kNoGpu && other.gpu == device.gpu && other.slot != device.slot) {
+        device.rivals.push_back(other.slot);
+      }
+    }
+  }
+}
+
+void Layout::list_shapes() {
+  std::uint32_t sockets = 1;
+  bool has_threads = false;
+  has_restricted_cores_ = false;
+  for (const NodeKind& kind : site_->nodes.kinds) {
+    if (!config_.cons_tres) break;
+    sockets = std::max(sockets, kind.sockets);
+    has_threads |= kind.cpus_per_core > 1;
+    has_restricted_cores_ |= kind.restricted_per_gpu > 0;
+  }
+  rounds_cpus_ = config_.cpu_unit == CpuUnit::kSocket || has_threads;
+  const bool tracks_cores = sockets > 1 || has_restricted_cores_;
+  const std::size_t first_core_slot = kFirstDeviceSlot + devices_.size();
+  const std::size_t slots_per_socket = has_restricted_cores_ ? 2 : 1;
+  std::size_t size = first_core_slot + (tracks_cores ? sockets * slots_per_socket : 0);
+  uncharged_slot_ = has_threads && config_.cpu_unit == CpuUnit::kCpu ? size++ : 0;
+  nothing_.assign(size, 0);
+
+  shapes_.clear();
+  for (const NodeKind& kind : site_->nodes.kinds) {
+    // A caller's CPUs need not make whole cores.
+    const bool has_cores = config_.cons_tres && kind.cpus % std::max(kind.cpus_per_core, 1U) == 0;
+    NodeShape shape{.capacity = nothing_,
+                    .cpus_per_core = has_cores ? std::max(kind.cpus_per_core, 1U) : 1,
+                    .sockets = tracks_cores ? kind.sockets : 1,
+                    .has_merged_sockets = kind.sockets == 1 && kind.cpus_per_socket < kind.cpus,
+                    .specialized_cores = std::ranges::count(kind.cores, CoreRole::kSpecialized),
+                    .restricted_per_gpu = tracks_cores ? kind.restricted_per_gpu : 0,
+                    .first_core_slot = tracks_cores ? first_core_slot : 0,
+                    .slots_per_socket = slots_per_socket};
+    shape.cpus_per_socket = std::max<Amount>(kind.cpus_per_socket, shape.cpus_per_core);
+    shape.capacity[kCpuSlot] = kind.cpus;
+    shape.capacity[kMemorySlot] = static_cast<Amount>(kind.memory);
+    for (const DeviceGroup& group : kind.device_groups()) {
+      const auto device = std::ranges::find_if(devices_, [&](const DeviceSlot& each) {
+        return each.tres == group.tres && each.gpu == group.gpu &&
+               (each.socket == group.socket || !config_.cons_tres);
+      });
+      shape.group_slots.push_back(device->slot);
+      shape.capacity[device->slot] += static_cast<Amount>(group.count);
+    }
+    if (tracks_cores && kind.cores.empty()) {
+      shape.capacity[first_core_slot] = kind.cpus / shape.cpus_per_core;
+    }
+    for (std::uint32_t core = 0; tracks_cores && core < kind.cores.size(); ++core) {
+      if (kind.cores[core] == CoreRole::kSpecialized) continue;
+      ++shape.capacity[shape.core_slot(kind.socket_of(core)) +
+                       (kind.cores[core] == CoreRole::kRestricted ? 1 : 0)];
+    }
+    shapes_.push_back(std::move(shape));
+  }
 }
 
 void Layout::set_out_of_service(const NodeSet& out) {
@@ -40,14 +105,14 @@ void Layout::set_out_of_service(const NodeSet& out) {
 }
 
 void Layout::add_row(Row row, std::uint64_t times, TresAmounts& totals) const {
-  totals.at(kCpuTres) += row[kCpuSlot] * times;
+  totals.at(kCpuTres) += charged_cpus(row) * times;
   totals.at(kMemoryTres) += row[kMemorySlot] * times;
   totals.at(kNodeTres) += times;
-  for (std::size_t i = 0; i < devices_.size(); ++i) {
-    const std::uint64_t count = row[kFirstDeviceSlot + i] * times;
+  for (const DeviceSlot& device : devices_) {
+    const std::uint64_t count = row[device.slot] * times;
     if (count == 0) continue;
-    totals.at(devices_[i]) += count;
-    if (const TresId untyped = site_->tres.untyped(devices_[i]); untyped != devices_[i]) {
+    totals.at(device.tres) += count;
+    if (const TresId untyped = site_->tres.untyped(device.tres); untyped != device.tres) {
       totals.at(untyped) += count;
     }
   }
@@ -62,6 +127,7 @@ TresAmounts Layout::totals(PartitionId id) const {
       is_shown = true;
     } else {
       add_row(capacity(kind), nodes, totals);
+      totals.at(kMemoryTres) += site_->nodes.kinds[kind].specialized_memory * nodes;
     }
   }
   if (!is_shown) totals.at(kBillingTres) = static_cast<std::uint64_t>(billing(id, totals));

@@ -9,13 +9,47 @@
 
 namespace fairwarp::slurm {
 
-/// A *row* is what a node has, or a job has on it: CPUs, memory, and then each of
-/// Layout::devices().
+/// A *row* is what a node has, or a job has on it: CPUs, memory, each of Layout::devices(), and
+/// then the cores of each socket if any node tells them apart. The CPUs are those of whole cores.
 using Amount = std::int64_t;
 using Row = std::span<const Amount>;
 inline constexpr std::size_t kCpuSlot = 0;
 inline constexpr std::size_t kMemorySlot = 1;
 inline constexpr std::size_t kFirstDeviceSlot = 2;
+
+/// A slot of a row, for devices that are alike to selection.
+struct DeviceSlot {
+  TresId tres{};
+  std::uint32_t socket = kAnySocket;
+  std::uint32_t gpu = kNoGpu;
+  std::uint32_t slot = 0;
+  /// The slots of the same GPU: the whole device, and its shards or MPS.
+  std::vector<std::uint32_t> rivals;
+};
+
+/// A kind of node as selection reads it.
+struct NodeShape {
+  std::vector<Amount> capacity;
+  Amount cpus_per_core = 1;
+  Amount cpus_per_socket = 1;
+  std::uint32_t sockets = 1;
+  /// It has more sockets than `sockets` says, and they count as one.
+  bool has_merged_sockets = false;
+  Amount specialized_cores = 0;
+  /// Not 0 if it has restricted cores.
+  Amount restricted_per_gpu = 0;
+  /// 0 if rows have no slots for cores.
+  std::size_t first_core_slot = 0;
+  std::size_t slots_per_socket = 1;
+  /// The slot of each of NodeKind::device_groups().
+  std::vector<std::uint32_t> group_slots;
+
+  bool tracks_cores() const { return first_core_slot != 0; }
+  /// That of a socket's open cores. The next is that of its restricted ones, if it can have any.
+  std::size_t core_slot(std::uint32_t socket) const {
+    return first_core_slot + socket * slots_per_socket;
+  }
+};
 
 /// A site's nodes and partitions in the forms that node selection reads, and its settings.
 class Layout {
@@ -42,10 +76,22 @@ class Layout {
   std::uint32_t nodes() const { return site_->nodes.size(); }
 
   /// The GRES that nodes have.
-  std::span<const TresId> devices() const { return devices_; }
-  std::size_t row_size() const { return kFirstDeviceSlot + devices_.size(); }
-  Row capacity(KindId kind) const { return {&capacities_[index(kind) * row_size()], row_size()}; }
-  Row capacity(NodeId node) const { return capacity(site_->nodes.kind[node]); }
+  std::span<const DeviceSlot> devices() const { return devices_; }
+  std::size_t row_size() const { return nothing_.size(); }
+  Row nothing() const { return nothing_; }
+  const NodeShape& shape(KindId kind) const { return shapes_[kind]; }
+  const NodeShape& shape(NodeId node) const { return shapes_[site_->nodes.kind[node]]; }
+  Row capacity(KindId kind) const { return shape(kind).capacity; }
+  Row capacity(NodeId node) const { return shape(node).capacity; }
+  /// Under CR_CPU a job keeps whole cores from others, but pays only for the threads that it asked
+  /// for. This slot holds the rest. It is 0 where there can be none.
+  std::size_t uncharged_slot() const { return uncharged_slot_; }
+  Amount charged_cpus(Row row) const {
+    return row[kCpuSlot] - (uncharged_slot_ != 0 ? row[uncharged_slot_] : 0);
+  }
+  /// Whether a job can be charged for more CPUs than it asks for, by rounding to cores or sockets.
+  bool rounds_cpus() const { return rounds_cpus_; }
+  bool has_restricted_cores() const { return has_restricted_cores_; }
   /// Adds a row to a job's or a partition's totals, with a typed GRES under both its names.
   void add_row(Row row, std::uint64_t times, TresAmounts& totals) const;
 
@@ -73,13 +119,19 @@ class Layout {
     std::vector<KindCount> kinds;
   };
 
+  void list_devices();
+  void list_shapes();
   Members members_of(const Partition& partition) const;
   bool finds_one_pool() const;
 
   const Site* site_;
   Config config_;
-  std::vector<TresId> devices_;
-  std::vector<Amount> capacities_;
+  std::vector<DeviceSlot> devices_;
+  Column<KindId, NodeShape> shapes_;
+  std::vector<Amount> nothing_;
+  std::size_t uncharged_slot_ = 0;
+  bool rounds_cpus_ = false;
+  bool has_restricted_cores_ = false;
   Column<PartitionId, Members> partitions_;
   NodeSet out_of_service_;
   bool is_one_pool_ = false;

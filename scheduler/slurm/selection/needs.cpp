@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "host/site/features.hpp"
+#include "scheduler/slurm/selection/share_out.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -13,8 +16,14 @@ std::uint32_t saturated(std::uint64_t count) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(count, kUnlimitedCount));
 }
 
-std::uint64_t divided_up(std::uint64_t amount, std::uint64_t unit) {
-  return (amount + unit - 1) / unit;
+Amount as_amount(std::uint64_t count) {
+  return static_cast<Amount>(std::min<std::uint64_t>(count, std::uint64_t{1} << 40));
+}
+
+/// Far more than any node has, if the product would be.
+Amount product(Amount count, Amount each) {
+  return static_cast<Amount>(
+      std::min(static_cast<double>(count) * static_cast<double>(each), 0x1p56));
 }
 
 Memory first_set(std::initializer_list<Memory> choices) {
@@ -41,65 +50,136 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
       is_linear(!layout.config().cons_tres),
       cpus(request->cpus),
       cpus_per_task(std::max(request->cpus_per_task, 1U)),
-      min_cpus_per_node(std::max(request->min_cpus_per_node, cpus_per_task)) {
+      min_cpus_per_node(std::max(request->min_cpus_per_node, cpus_per_task)),
+      cpu_unit(is_linear ? CpuUnit::kCpu : layout.config().cpu_unit) {
   const Config& config = layout.config();
   const Partition& limits = layout.site().partitions[partition];
-  is_whole = request->is_exclusive || limits.is_exclusive || !config.cons_tres;
-  offers_fit_tasks = config.release.offers_fit_tasks && request->tasks_per_node > 0;
+  is_whole = request->is_exclusive || limits.is_exclusive || is_linear;
+  // Under select/linear it is the tasks of an exclusive job that are counted.
+  offers_fit_tasks =
+      request->tasks_per_node > 0 && (is_linear || (config.release.offers_fit_tasks && !is_whole));
   takes_first_fit =
       config.cons_tres && config.release.single_node_takes_first_fit && request->max_nodes == 1;
   max_cpus_per_node = request->takes_any_size ? 1 : limits.max_cpus_per_node;
+  if (request->counts_tasks || cpus / cpus_per_task > request->min_nodes) {
+    tasks = std::max(cpus / cpus_per_task, 1U);
+  }
 
-  const std::uint32_t tasks = std::max(cpus / cpus_per_task, 1U);
+  list_gres(layout);
+  count_nodes(layout, node_limit);
+  apply_memory_rules(layout);
+  find_room_on_a_node(layout);
+  find_least_tres(layout);
+  find_size(layout);
+}
+
+void Needs::count_nodes(const Layout& layout, std::uint32_t node_limit) {
+  const Partition& limits = layout.site().partitions[partition];
   min_nodes = std::max({request->min_nodes, std::min(limits.min_nodes, request->max_nodes),
                         node_count(request->required_nodes), 1U});
   if (request->tasks_per_node > 0) {
     min_nodes = std::max(min_nodes, saturated(divided_up(tasks, request->tasks_per_node)));
   }
-  // Every node has a task.
-  const std::uint32_t useful = request->prefers_max_nodes ? kUnlimitedCount : tasks;
+  // Every node has a task, and one of the devices that are counted for the whole job.
+  std::uint32_t useful = tasks > 0 ? tasks : request->min_nodes;
+  if (request->prefers_max_nodes) useful = kUnlimitedCount;
+  if (sums_gres()) {
+    useful = std::min(tasks > 0 ? useful : kUnlimitedCount, saturated(gres.front().per_job));
+  }
   const std::uint32_t allowed = min_nodes > limits.max_nodes ? min_nodes : limits.max_nodes;
   max_nodes = std::max(min_nodes, std::min({request->max_nodes, useful, allowed}));
   // A limit that leaves the job too few CPUs is left to stop it, and so to give the Reason.
   if (node_limit < max_nodes && largest_node(layout, partition) * node_limit >= cpus) {
     max_nodes = std::max(min_nodes, node_limit);
   }
-  wanted_nodes = request->prefers_max_nodes || request->is_spread ? max_nodes : min_nodes;
+  const bool wants_most = request->is_spread || (request->prefers_max_nodes && !sums_gres());
+  wanted_nodes = wants_most ? max_nodes : min_nodes;
+}
 
-  apply_memory_rules(layout);
-  if (request->tasks_per_node > 0) {
-    task_cpus_per_node = saturated(std::uint64_t{request->tasks_per_node} * cpus_per_task);
+void Needs::find_room_on_a_node(const Layout& layout) {
+  const Config& config = layout.config();
+  const std::uint32_t per_node = request->tasks_per_node;
+  const std::uint32_t all_tasks = std::max(tasks, min_nodes);
+  least_share = min_cpus_per_node;
+  if (per_node > 0) {
+    least_tasks_per_node = tasks > 0 ? std::min(per_node, tasks) : per_node;
+    task_cpus_per_node = saturated(std::uint64_t{per_node} * cpus_per_task);
     min_cpus_per_node = std::max(min_cpus_per_node, std::min(task_cpus_per_node, cpus));
-  } else if (max_nodes == 1 || tasks <= min_nodes) {
+    const bool is_uneven = config.release.tasks_must_fit && tasks % per_node != 0;
+    least_share = is_uneven && min_cpus_per_node <= task_cpus_per_node ? 1 : min_cpus_per_node;
+  } else if (max_nodes == 1 || all_tasks <= min_nodes) {
     task_cpus_per_node = max_nodes == 1 ? cpus : cpus_per_task;
   }
   task_cpus_per_node = std::max(task_cpus_per_node, min_cpus_per_node);
-  list_gres(layout);
-  find_least_tres(layout);
+  least_offer = min_cpus_per_node;
+  if (is_linear) return;
 
-  // Slurm sizes such a job by a trial placement. The partition's first kind of node that suits it
-  // stands in for that.
-  const std::span<const Layout::KindCount> kinds = layout.kinds(partition);
-  const bool is_sized_by_node = is_whole || memory == Memory{Memory::Per::kNode, 0};
-  const auto typical = std::ranges::find_if(
-      kinds, [&](Layout::KindCount each) { return !is_sized_by_node || suits(layout, each.kind); });
-  const std::vector<Amount> no_node(layout.row_size(), 0);
-  const Row node = typical == kinds.end() ? no_node : layout.capacity(typical->kind);
+  tasks_per_core = request->tasks_per_core;
+  if (tasks_per_core == 0 && config.one_task_per_core) tasks_per_core = 1;
+  if (tasks_per_core == kUnlimitedCount) tasks_per_core = 0;
+  // CPUs that are counted for each GPU are threads, whatever the site's rule for tasks.
+  if (!config.one_task_per_core || device_cpus_per_node == 0) {
+    if (tasks_per_core > 0) most_threads = Amount{tasks_per_core} * cpus_per_task;
+    if (request->threads_per_core > 0) {
+      most_threads = std::min<Amount>(most_threads, request->threads_per_core);
+    }
+  }
+  if (request->max_nodes == 1) least_offer = std::max(least_offer, tasks * cpus_per_task);
+  if (per_node == 0) {
+    if (request->tasks_per_socket + tasks_per_core > 0) {
+      least_tasks_per_node =
+          request->tasks_per_socket > 0 ? request->tasks_per_socket : tasks_per_core;
+    } else if (request->tasks_per_gpu > 0 && wants_gpus) {
+      const bool is_fixed = request->min_nodes == request->max_nodes;
+      least_tasks_per_node = is_fixed ? all_tasks / min_nodes : request->tasks_per_gpu;
+    } else if (request->max_nodes == 1) {
+      least_tasks_per_node = all_tasks;
+    }
+  }
+  least_offer =
+      std::max(least_offer, saturated(std::uint64_t{least_tasks_per_node} * cpus_per_task));
+  counts_only_cpus = gres.empty() && cpu_unit != CpuUnit::kSocket &&
+                     request->tasks_per_socket + request->sockets_per_node +
+                             request->cores_per_socket + request->specialized_cores ==
+                         0;
+}
+
+/// Slurm sizes a job by its last trial placement. One on the lightest nodes, when they are idle,
+/// stands in for that.
+void Needs::find_size(const Layout& layout) {
+  std::optional<KindId> typical;
+  const auto weight = [&](KindId kind) { return layout.site().nodes.kinds[kind].weight; };
+  const bool is_sized_by_node =
+      is_whole || layout.rounds_cpus() || !gres.empty() || memory == Memory{Memory::Per::kNode, 0};
+  for (const auto& [kind, count] : layout.kinds(partition)) {
+    if (typical && (!is_sized_by_node || weight(kind) >= weight(*typical))) continue;
+    if (!is_sized_by_node || suits(layout, kind)) typical = kind;
+  }
+  const Row node = typical ? layout.capacity(*typical) : layout.nothing();
   sized_tres = tres = request->shown_tres.empty()
                           ? tres_for(layout, request->min_nodes, cpus_on(request->min_nodes), node)
                           : request->shown_tres;
   sized_cpus = saturated(tres[kCpuTres]);
-  if (is_whole && node[kCpuSlot] > 0) {
-    const std::uint64_t nodes =
-        std::max<std::uint64_t>(min_nodes, divided_up(cpus, node[kCpuSlot]));
-    sized_cpus = saturated(nodes * node[kCpuSlot]);
-    sized_tres = tres_for(layout, nodes, sized_cpus, node);
+  if (!typical) return;
+
+  std::uint64_t nodes = request->min_nodes;
+  std::uint64_t all_cpus = std::max<std::uint64_t>(sized_cpus, cpus_on(nodes));
+  if (is_whole) {
+    nodes = std::max<Amount>(min_nodes, divided_up(cpus, std::max<Amount>(node[kCpuSlot], 1)));
+    all_cpus = nodes * node[kCpuSlot];
+  } else if (layout.rounds_cpus() || !gres.empty()) {
+    const std::uint32_t count =
+        std::min(idle_nodes_needed(layout, *this, *typical), layout.nodes());
+    all_cpus = cpus_on_idle(layout, *this, std::vector<KindId>(count, *typical));
   }
+  if (!is_whole && all_cpus == sized_cpus && gpu_memory_in(node) == 0) return;
+  sized_cpus = saturated(all_cpus);
+  sized_tres = tres_for(layout, nodes, all_cpus, node);
 }
 
 void Needs::find_least_tres(const Layout& layout) {
   least_tres = {{kCpuTres, max_nodes == 1 ? std::min(cpus, task_cpus_per_node)
-                                          : std::uint64_t{min_nodes} * min_cpus_per_node}};
+                                          : std::uint64_t{min_nodes} * least_share}};
   if (gres.size() == 1) {
     for (const auto& [name, count] : request->gres_per_node) {
       least_tres.at(layout.site().tres.untyped(name)) = count * min_nodes;
@@ -107,56 +187,180 @@ void Needs::find_least_tres(const Layout& layout) {
   }
 }
 
+bool Needs::shows_own_memory(const Layout& layout) const {
+  const std::uint64_t shown = request->shown_tres[kMemoryTres];
+  if (shown == 0 || request->memory_per_gpu > 0) return false;
+  const std::uint64_t nodes = request->shown_tres[kNodeTres];
+  const auto explains = [&](Memory usual) {
+    return shown ==
+           usual.mib * (usual.per == Memory::Per::kCpu ? request->shown_tres[kCpuTres] : nodes);
+  };
+  const auto is_default_of = [&](PartitionId id) {
+    return explains(layout.site().partitions[id].default_memory);
+  };
+  return !explains(layout.config().default_memory) &&
+         std::ranges::none_of(request->partitions, is_default_of) &&
+         std::ranges::none_of(layout.site().nodes.kinds, [&](const NodeKind& kind) {
+           return shown == nodes * kind.memory ||
+                  shown == nodes * (kind.memory + kind.specialized_memory);
+         });
+}
+
 /// A job that asks for more than MaxMemPerCPU is given more CPUs.
 void Needs::apply_memory_rules(const Layout& layout) {
   using enum Memory::Per;
   const Config& config = layout.config();
   const Partition& limits = layout.site().partitions[partition];
-  if (!config.consumes_memory) return;
-  memory = first_set({request->memory, limits.default_memory, config.default_memory, {kNode, 0}});
+  memory = request->memory;
+  if (memory.per == kUnset && std::ranges::any_of(gres, &GresNeed::memory_each)) {
+    if (!shows_own_memory(layout)) return;
+    memory = {kNode, request->shown_tres[kMemoryTres] / request->min_nodes};
+  }
+  memory = first_set({memory, limits.default_memory, config.default_memory, {kNode, 0}});
   if (memory.mib == 0) memory.per = kNode;
+  if (!config.consumes_memory) {
+    least_memory = product(as_amount(memory.mib), memory.per == kCpu ? min_cpus_per_node : 1);
+    memory = {};
+    return;
+  }
   const Memory most = first_set({limits.max_memory, config.max_memory});
-  if (most.mib == 0) return;
+  if (most.mib == 0 || memory.mib == 0) return;
   if (most.per == kNode) {
     breaks_memory_limit = memory.mib > most.mib / (memory.per == kCpu ? min_cpus_per_node : 1);
     return;
   }
-  const std::uint64_t times = std::max<std::uint64_t>(divided_up(memory.mib, most.mib), 1);
+  const std::uint64_t times = (memory.mib - 1) / most.mib + 1;
   if (memory.per == kNode) {
     min_cpus_per_node = std::max(min_cpus_per_node, saturated(times));
     return;
   }
-  memory.mib = divided_up(memory.mib, times);
+  memory.mib = (memory.mib - 1) / times + 1;
   for (std::uint32_t* count : {&cpus, &cpus_per_task, &min_cpus_per_node}) {
     *count = saturated(std::uint64_t{*count} * saturated(times));
   }
 }
 
 void Needs::list_gres(const Layout& layout) {
+  const TresCatalog& catalog = layout.site().tres;
+  const Config& config = layout.config();
   std::map<TresId, GresNeed> by_name;
   const auto note = [&](const TresAmounts& counts, Amount GresNeed::* field) {
     for (const auto& [name, count] : counts) {
-      if (count > 0) by_name[name].*field = static_cast<Amount>(count);
+      if (count > 0) by_name[name].*field = as_amount(count);
     }
   };
   note(request->gres_per_node, &GresNeed::per_node);
   note(request->gres_per_task, &GresNeed::per_task);
   note(request->gres_per_job, &GresNeed::per_job);
+  if (by_name.empty()) return;
+  counts_only_cpus = false;
+  ties_cpus_to_gpus = config.release.ties_cpus_to_gpus;
+  spreads_shares = config.spreads_shares;
+  enforces_binding = request->binding == Binding::kEnforced ||
+                     (request->binding == Binding::kUnset && config.enforces_binding);
+
   for (auto& [name, need] : by_name) {
-    for (std::uint32_t i = 0; i < layout.devices().size(); ++i) {
-      const TresId device = layout.devices()[i];
-      if (device == name || layout.site().tres.untyped(device) == name) {
-        need.slots.push_back(kFirstDeviceSlot + i);
-      }
+    for (const DeviceSlot& device : layout.devices()) {
+      if (device.tres != name && catalog.untyped(device.tres) != name) continue;
+      need.sources.push_back(device);
+      need.slots.push_back(device.slot);
     }
-    // `--gpus` may spread over nodes even with one task, since each then gets a CPU.
-    if (need.per_job > 0 && request->max_nodes == kUnlimitedCount && cpus == cpus_per_task) {
-      max_nodes = std::max(max_nodes, saturated(need.per_job));
+    const std::string& family = catalog.name(catalog.untyped(name));
+    need.is_gpu = family == "gres/gpu";
+    need.ignores_sockets = request->binding == Binding::kDisabled;
+    if (need.is_gpu && request->has_gpus_per_socket) {
+      need.per_socket = need.per_node / std::max(request->sockets_per_node, 1U);
     }
+    need.is_mps = family == "gres/mps";
+    need.is_shared = !need.is_gpu && std::ranges::any_of(need.sources, [](const DeviceSlot& each) {
+      return each.gpu != kNoGpu;
+    });
+    if (need.per_task > 0) {
+      tasks = std::max(cpus / cpus_per_task, 1U);
+      need.per_job = product(need.per_task, tasks);
+    }
+    need.least_on_node = std::max(
+        {need.per_node,
+         product(need.per_task, std::clamp(request->tasks_per_node, 1U, std::max(tasks, 1U))),
+         Amount{1}});
+    if (need.is_gpu && !is_linear) give_gpus_their_share(layout, need);
+
+    const bool is_bound = std::ranges::any_of(
+        need.sources, [](const DeviceSlot& each) { return each.socket != kAnySocket; });
+    tries_near_first |= is_bound || need.likely_cpus_each > 0;
+    weighs_gpus |= need.is_gpu && !is_linear && (is_bound || is_whole || need.per_node == 0);
     gres.push_back(std::move(need));
   }
   // Selection sums the first one over nodes.
   std::ranges::stable_partition(gres, [](const GresNeed& need) { return need.per_job > 0; });
+}
+
+/// The CPUs, tasks and memory for each GPU. A job that names its CPUs for each task gets no default
+/// CPUs.
+void Needs::give_gpus_their_share(const Layout& layout, GresNeed& need) {
+  const Config& config = layout.config();
+  const GpuDefaults& own = layout.site().partitions[partition].gpu_defaults;
+  const auto first_given = [](std::initializer_list<std::uint64_t> choices) {
+    const auto* const found = std::ranges::find_if(choices, std::identity{});
+    return found == choices.end() ? 0 : as_amount(*found);
+  };
+  wants_gpus = true;
+  if (config.consumes_memory) {
+    need.memory_each =
+        first_given({request->memory_per_gpu, own.memory, config.gpu_defaults.memory});
+  }
+  need.tasks_each = request->tasks_per_gpu;
+  need.cpus_each = request->cpus_per_gpu;
+  if (need.cpus_each == 0 && need.tasks_each == 0 && !request->names_cpus_per_task) {
+    need.cpus_each = first_given({own.cpus, config.gpu_defaults.cpus});
+  }
+  need.fixes_cpus = need.cpus_each > 0;
+  if (!need.fixes_cpus) {
+    need.cpus_each = need.tasks_each * cpus_per_task;
+    const bool divides = tasks > 0 && need.per_job > 0 && cpus % need.per_job == 0 &&
+                         (tasks % need.per_job == 0 || need.per_job % tasks == 0);
+    if (divides && ties_cpus_to_gpus) need.likely_cpus_each = cpus / need.per_job;
+    return;
+  }
+
+  device_cpus_per_node += saturated(product(need.cpus_each, need.least_on_node));
+  device_cpus_per_job += saturated(product(need.cpus_each, need.per_job));
+  if (need.per_task > 0) {
+    cpus_per_task = std::max(cpus_per_task, saturated(product(need.cpus_each, need.per_task)));
+    min_cpus_per_node = std::max(min_cpus_per_node, cpus_per_task);
+  }
+  if (need.per_task > 0 || request->cpus_per_gpu > 0) {
+    cpus = std::max(cpus, saturated(device_cpus(request->min_nodes)));
+  }
+}
+
+Amount Needs::cores_for(Amount task_cpus, Amount threads) const {
+  if (threads == 1) return task_cpus;
+  if (!has_own_cores(threads)) return divided_up(task_cpus, threads);
+  return task_cpus / cpus_per_task * divided_up(cpus_per_task, threads) +
+         divided_up(task_cpus % cpus_per_task, threads);
+}
+
+Amount Needs::most_tasks_on(const NodeShape& shape) const {
+  if (request->tasks_per_node > 0) return least_tasks_per_node;
+  const Amount all_cpus = shape.capacity[kCpuSlot];
+  if (request->tasks_per_socket > 0) {
+    return request->tasks_per_socket * divided_up(all_cpus, shape.cpus_per_socket);
+  }
+  if (tasks_per_core > 0) return tasks_per_core * (all_cpus / shape.cpus_per_core);
+  if (request->tasks_per_gpu > 0 && request->min_nodes != request->max_nodes) return tasks;
+  const bool is_known = tasks == 1 || request->tasks_per_gpu > 0 ||
+                        (tasks > 0 && request->max_nodes == 1) ||
+                        (tasks == request->min_nodes && tasks == request->max_nodes);
+  return is_known ? least_tasks_per_node : kUnlimitedCount;
+}
+
+Amount Needs::tasks_on(std::size_t nodes) const {
+  const auto count = static_cast<Amount>(nodes);
+  if (tasks == 0 && request->tasks_per_node > 0) return count * request->tasks_per_node;
+  // Before 23.11 the CPUs for each GPU are given by adding tasks, even if the job counts its own.
+  if (tasks > 0 && (ties_cpus_to_gpus || gres.empty())) return std::max<Amount>(tasks, count);
+  return std::max(static_cast<Amount>(cpus_on(nodes)), device_cpus(count)) / cpus_per_task;
 }
 
 TresAmounts Needs::planned_tres(const Layout& layout, std::span<const NodeRun> nodes) const {
@@ -164,8 +368,14 @@ TresAmounts Needs::planned_tres(const Layout& layout, std::span<const NodeRun> n
   std::uint64_t all_cpus = is_whole ? 0 : cpus_on(count);
   if (is_whole) {
     for_each_node(nodes, [&](NodeId node) { all_cpus += layout.capacity(node)[kCpuSlot]; });
+  } else if (layout.rounds_cpus() || device_cpus_per_node > 0 || enforces_binding) {
+    absl::InlinedVector<KindId, 8> kinds;
+    for_each_node(nodes, [&](NodeId node) { kinds.push_back(layout.site().nodes.kind[node]); });
+    all_cpus = std::max<std::uint64_t>(cpus, cpus_on_idle(layout, *this, kinds));
   }
-  if (count == tres[kNodeTres] && all_cpus == tres[kCpuTres]) return tres;
+  if (count == sized_tres[kNodeTres] && all_cpus == sized_tres[kCpuTres] && !is_whole) {
+    return sized_tres;
+  }
   return tres_for(layout, count, all_cpus, layout.capacity(nodes.front().first));
 }
 
@@ -183,41 +393,37 @@ TresAmounts Needs::tres_for(const Layout& layout, std::uint64_t nodes, std::uint
   const auto add = [&](const TresAmounts& counts, std::uint64_t times) {
     for (const auto& [name, count] : counts) {
       const TresId untyped = layout.site().tres.untyped(name);
-      amounts.at(name) = std::max(amounts[name], count * times);
-      if (untyped != name) amounts.at(untyped) += count * times;
+      const std::uint64_t more = count * times - std::min(count * times, amounts[name]);
+      amounts.at(name) += more;
+      if (untyped != name) amounts.at(untyped) += more;
     }
   };
   add(request->gres_per_node, nodes);
-  add(request->gres_per_task, cpus / cpus_per_task);
+  add(request->gres_per_task, tasks);
   add(request->gres_per_job, 1);
+  for (const GresNeed& need : gres) {
+    if (memory.per != Memory::Per::kUnset) break;
+    const Amount count = std::max(need.per_job, product(need.least_on_node, as_amount(nodes)));
+    amounts.at(kMemoryTres) += product(count, need.memory_each);
+  }
   amounts.at(kBillingTres) = static_cast<std::uint64_t>(layout.billing(partition, amounts));
   return amounts;
 }
 
-std::uint32_t Needs::offer(Row capacity, Row used, bool in_full) const {
-  if (is_whole && used[kCpuSlot] > 0) return 0;
-  Amount offered = std::min<Amount>(capacity[kCpuSlot], max_cpus_per_node) - used[kCpuSlot];
-  const Amount free_memory = capacity[kMemorySlot] - used[kMemorySlot];
-  if (memory.per == Memory::Per::kCpu) {
-    offered = std::min(offered, free_memory / static_cast<Amount>(memory.mib));
-  } else if (memory.per == Memory::Per::kNode && memory_on(capacity, 0) > free_memory) {
-    return 0;
-  }
+std::uint32_t Needs::offer(const NodeShape& shape, Row used, bool in_full) const {
+  return static_cast<std::uint32_t>(
+      counts_only_cpus && shape.restricted_per_gpu == 0
+          ? plain_offer(*this, shape, used, in_full)
+          : node_offer(*this, shape, used, in_full, Reach::kAny).cpus);
+}
+
+Amount Needs::gpu_memory_in(Row row) const {
+  Amount mib = 0;
   for (const GresNeed& need : gres) {
-    const Amount count = need.free(capacity, used);
-    if (count < std::max<Amount>(need.per_node, 1)) return 0;
-    if (need.per_task > 0) {
-      offered = std::min(offered, std::min(count / need.per_task, offered) * cpus_per_task);
-    }
+    if (memory.per != Memory::Per::kUnset) break;
+    for (const std::uint32_t slot : need.slots) mib += product(row[slot], need.memory_each);
   }
-  if (offered < min_cpus_per_node) return 0;
-  if (is_whole ? is_linear && request->tasks_per_node > 0
-               : !gres.empty() || (offers_fit_tasks && !in_full)) {
-    offered = std::min<Amount>(offered, task_cpus_per_node);
-  }
-  // A task does not span nodes.
-  if (cpus_per_task > 1) offered -= offered % cpus_per_task;
-  return static_cast<std::uint32_t>(offered);
+  return mib;
 }
 
 Amount Needs::memory_on(Row capacity, Amount cpus_there) const {
@@ -227,10 +433,17 @@ Amount Needs::memory_on(Row capacity, Amount cpus_there) const {
   return static_cast<Amount>(std::min(mib, 0x1p62));
 }
 
-bool Needs::suits(const Layout& layout, KindId kind) const {
-  const std::vector<Amount> unused(layout.row_size(), 0);
-  return offer(layout.capacity(kind), unused, true) > 0 &&
-         meets_constraint(request->features, layout.site().nodes.kinds[kind].features);
+bool Needs::suits(const Layout& layout, KindId id) const {
+  const NodeKind& kind = layout.site().nodes.kinds[id];
+  const std::uint32_t per_socket = std::max(kind.cpus_per_socket, 1U);
+  const bool has_parts =
+      request->threads_per_core <= std::max(kind.threads_per_core, kind.cpus_per_core) &&
+      request->cores_per_socket <= per_socket / std::max(kind.cpus_per_core, 1U) &&
+      request->sockets_per_node <= divided_up(kind.cpus, per_socket);
+  return has_parts && request->temporary_disk <= kind.temporary_disk &&
+         least_memory <= as_amount(kind.memory + kind.specialized_memory) &&
+         offer(layout.shape(id), layout.nothing(), true) > 0 &&
+         meets_constraint(request->features, kind.features);
 }
 
 bool Needs::wants_only_a_count(const Layout& layout) const {
@@ -240,19 +453,24 @@ bool Needs::wants_only_a_count(const Layout& layout) const {
       (takes_first_fit && request->min_nodes > 1)) {
     return false;
   }
-  const std::vector<Amount> unused(layout.row_size(), 0);
+  // If the number of nodes is open, the first try decides it.
+  const Reach reach = min_nodes < max_nodes ? Reach::kNear : Reach::kAny;
   const auto appeal = [&](KindId kind) {
-    return std::pair(offer(layout.capacity(kind), unused, true),
-                     layout.site().nodes.kinds[kind].weight);
+    const auto terms = [&](Reach within) {
+      return Terms(*this, node_offer(*this, layout.shape(kind), layout.nothing(), true, within));
+    };
+    const Terms own = terms(reach);
+    return std::tuple(own.cpus, own.gres, own.near_gpus,
+                      tries_near_first ? terms(Reach::kNear).cpus : 0,
+                      layout.site().nodes.kinds[kind].weight);
   };
   const std::span<const Layout::KindCount> kinds = layout.kinds(partition);
   return std::ranges::all_of(kinds, [&](Layout::KindCount each) {
-    const auto has_enough = [&](const GresNeed& need) {
-      return need.free(layout.capacity(each.kind), unused) * min_nodes >= need.per_job;
-    };
-    return suits(layout, each.kind) && appeal(each.kind) == appeal(kinds.front().kind) &&
-           Amount{appeal(each.kind).first} * min_nodes >= cpus &&
-           std::ranges::all_of(gres, has_enough);
+    const auto own = appeal(each.kind);
+    const Amount each_cpus = std::get<0>(own);
+    return suits(layout, each.kind) && own == appeal(kinds.front().kind) &&
+           each_cpus * min_nodes >= cpus && each_cpus / cpus_per_task * min_nodes >= tasks &&
+           (!sums_gres() || std::get<1>(own) * min_nodes >= gres.front().per_job);
   });
 }
 
@@ -273,7 +491,7 @@ TresAmounts Needs::tres_of(const Layout& layout, const Allocation& allocation) c
     for (const auto& [kind, nodes] : counts) {
       const Row all = layout.capacity(kind);
       layout.add_row(all, nodes, amounts);
-      const Amount unasked = all[kMemorySlot] - memory_on(all, all[kCpuSlot]);
+      const Amount unasked = all[kMemorySlot] - memory_on(all, all[kCpuSlot]) - gpu_memory_in(all);
       amounts.at(kMemoryTres) -= nodes * std::max<Amount>(unasked, 0);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -10,17 +11,32 @@ namespace fairwarp::slurm {
 
 /// One GRES of a request.
 struct GresNeed {
-  /// The slots of a row whose devices will do.
+  /// The devices that will do, and just their slots.
+  std::vector<DeviceSlot> sources;
   std::vector<std::uint32_t> slots;
   Amount per_node = 0;
+  Amount per_socket = 0;
   Amount per_task = 0;
+  /// Also what `per_task` comes to.
   Amount per_job = 0;
+  /// No node of the job has fewer.
+  Amount least_on_node = 1;
 
-  Amount free(Row capacity, Row used) const {
-    Amount count = 0;
-    for (const std::uint32_t slot : slots) count += capacity[slot] - used[slot];
-    return count;
-  }
+  // What goes with each device, as the job or the site's defaults say. 0 is nothing.
+  Amount cpus_each = 0;
+  Amount memory_each = 0;
+  Amount tasks_each = 0;
+  /// Without `cpus_each`: the job's CPUs over its devices, if they divide.
+  Amount likely_cpus_each = 0;
+  /// Whether `cpus_each` was named, and does not just follow from `tasks_each`.
+  bool fixes_cpus = false;
+
+  bool is_gpu = false;
+  /// Shards or MPS, which are parts of a GPU.
+  bool is_shared = false;
+  bool is_mps = false;
+  /// `--gres-flags=disable-binding`.
+  bool ignores_sockets = false;
 };
 
 /// A request in one partition, with the defaults and caps of the partition and the cluster applied.
@@ -35,9 +51,39 @@ struct Needs {
 
   /// The CPUs that a node with `used` in use offers, or 0 if it lacks what the job needs on each
   /// node. `in_full` ignores Release::offers_fit_tasks.
-  std::uint32_t offer(Row capacity, Row used, bool in_full) const;
-  /// The MiB that go with so many CPUs on a node.
+  std::uint32_t offer(const NodeShape& shape, Row used, bool in_full) const;
+  /// The MiB that go with so many CPUs on a node, and with the GPUs of a row.
   Amount memory_on(Row capacity, Amount cpus_there) const;
+  Amount gpu_memory_in(Row row) const;
+
+  /// The CPUs that the job uses on each of its cores.
+  Amount threads_on(const NodeShape& shape) const {
+    return std::min(shape.cpus_per_core, most_threads);
+  }
+  /// The same where cores are matched with devices. Only `--threads-per-core` counts there.
+  Amount threads_for_devices(const NodeShape& shape) const {
+    const Amount asked = request->threads_per_core;
+    return asked > 0 ? std::min(shape.cpus_per_core, asked) : shape.cpus_per_core;
+  }
+  /// The step in which it gets CPUs.
+  Amount unit_on(const NodeShape& shape) const {
+    const Amount core = cpu_unit == CpuUnit::kCpu ? 1 : shape.cpus_per_core;
+    return std::min(cpu_unit == CpuUnit::kSocket ? shape.cpus_per_socket : core, most_threads);
+  }
+  /// Whether each task takes several cores, and shares none of them with another.
+  bool has_own_cores(Amount threads) const {
+    return tasks_per_core == 1 && cpus_per_task > threads;
+  }
+  Amount cores_for(Amount task_cpus, Amount threads) const;
+  Amount most_tasks_on(const NodeShape& shape) const;
+  /// The job's tasks, and the CPUs that go with its devices, if it has so many nodes.
+  Amount tasks_on(std::size_t nodes) const;
+  Amount device_cpus(Amount nodes) const {
+    return std::max(device_cpus_per_job, device_cpus_per_node * nodes);
+  }
+  /// Whether selection adds up the first of `gres` over nodes.
+  bool sums_gres() const { return !gres.empty() && gres.front().per_job > 0; }
+
   /// Whether an idle node of this kind has the size and the features.
   bool suits(const Layout& layout, KindId kind) const;
   /// Whether any `min_nodes` idle nodes of its partition will do, each as well as another.
@@ -72,10 +118,37 @@ struct Needs {
   std::uint32_t max_cpus_per_node;
   /// What the tasks on one node can use.
   std::uint32_t task_cpus_per_node = kUnlimitedCount;
+  /// A node must offer the first of these, and gives the job at least the second.
+  std::uint32_t least_offer = 1;
+  std::uint32_t least_share = 1;
+  /// 0 if their number follows from the nodes and devices.
+  std::uint32_t tasks = 0;
+  std::uint32_t least_tasks_per_node = 1;
+  /// 0 is any number.
+  std::uint32_t tasks_per_core = 0;
+  Amount most_threads = kUnlimitedCount;
+  CpuUnit cpu_unit;
   /// Unset if memory does not count.
   Memory memory;
+  /// The MiB that a node must have, even then.
+  Amount least_memory = 0;
   bool breaks_memory_limit = false;
   std::vector<GresNeed> gres;
+  Amount device_cpus_per_node = 0;
+  Amount device_cpus_per_job = 0;
+  bool wants_gpus = false;
+  bool enforces_binding = false;
+  /// One job may have shards or MPS of several GPUs of a node.
+  bool spreads_shares = false;
+  /// Release::ties_cpus_to_gpus.
+  bool ties_cpus_to_gpus = false;
+
+  /// It has no devices, and no rule about sockets.
+  bool counts_only_cpus = true;
+  /// Whether a first choice within Reach::kNear can differ from one within Reach::kAny.
+  bool tries_near_first = false;
+  /// Whether the GPUs that are free can make one node lighter than another.
+  bool weighs_gpus = false;
 
   /// As requested. Priorities go by it, and limits at submission.
   TresAmounts tres;
@@ -83,12 +156,18 @@ struct Needs {
   TresAmounts sized_tres;
   /// No allocation has fewer CPUs or devices.
   TresAmounts least_tres;
-  /// For the size factor: a job of whole nodes counts all their CPUs.
+  /// For the size factor: those of a trial placement.
   std::uint32_t sized_cpus;
 
  private:
   void apply_memory_rules(const Layout& layout);
+  /// Whether the controller's total shows a `--mem` that its record hides behind MemPerTres.
+  bool shows_own_memory(const Layout& layout) const;
   void list_gres(const Layout& layout);
+  void give_gpus_their_share(const Layout& layout, GresNeed& need);
+  void count_nodes(const Layout& layout, std::uint32_t node_limit);
+  void find_room_on_a_node(const Layout& layout);
+  void find_size(const Layout& layout);
   void find_least_tres(const Layout& layout);
   std::uint64_t cpus_on(std::uint64_t nodes) const;
   TresAmounts tres_for(const Layout& layout, std::uint64_t nodes, std::uint64_t all_cpus,

@@ -45,10 +45,18 @@ void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
   });
 }
 
-Supply Offers::supply(NodeId node) const {
-  const bool sums_gres = !needs_->gres.empty() && needs_->gres.front().per_job > 0;
-  return {1, cpus_[node],
-          sums_gres ? needs_->gres.front().free(layout_.capacity(node), used(node)) : 0};
+void Offers::narrow() {
+  near_.resize(layout_.nodes());
+  offering_.for_each([&](NodeId node) {
+    near_[node] = {*needs_,
+                   node_offer(*needs_, layout_.shape(node), used(node), in_full_, Reach::kNear)};
+  });
+  reach_ = Reach::kNear;
+}
+
+Amount Offers::wealth(NodeId node) const {
+  if (needs_->gres.empty()) return terms_[node].cpus;
+  return node_offer(*needs_, layout_.shape(node), used(node), in_full_, Reach::kAny).wealth;
 }
 
 Row Offers::used(NodeId node) const {
@@ -60,10 +68,11 @@ Row Offers::used(NodeId node) const {
 void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   if (needs_ == nullptr) {
     offering_ = changed_ = NodeSet::none(layout_.nodes());
-    cpus_.resize(layout_.nodes());
+    terms_.resize(layout_.nodes());
   }
   needs_ = &needs;
   in_full_ = in_full;
+  reach_ = Reach::kAny;
   on_idle_ = on_idle;
   offering_.clear();
   changed_.clear();
@@ -71,19 +80,22 @@ void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   has_large_offer_ = false;
 }
 
-/// Jobs only leave, so a node that has offered something never has to be taken out again.
+/// A node can lose its offer when a job leaves, if that draws a bound job to another socket.
 void Offers::update_offer(NodeId node) {
-  const std::uint32_t offer = needs_->offer(layout_.capacity(node), used(node), in_full_);
-  if (offer == 0) return;
+  const NodeShape& shape = layout_.shape(node);
+  const Terms terms =
+      needs_->gres.empty()
+          ? Terms(needs_->offer(shape, used(node), in_full_))
+          : Terms(*needs_, node_offer(*needs_, shape, used(node), in_full_, Reach::kAny));
   if (offering_.contains(node)) {
-    total_.cpus -= cpus_[node];
-  } else {
-    offering_.insert(node);
-    ++total_.nodes;
+    total_ += {-1, -Amount{terms_[node].cpus}};
+    offering_.erase(node);
   }
-  cpus_[node] = offer;
-  total_.cpus += offer;
-  has_large_offer_ |= std::uint64_t{offer} * needs_->max_nodes >= needs_->cpus;
+  if (terms.cpus == 0) return;
+  offering_.insert(node);
+  terms_[node] = terms;
+  total_ += {1, terms.cpus};
+  has_large_offer_ |= std::uint64_t{terms.cpus} * needs_->max_nodes >= needs_->cpus;
 }
 
 }  // namespace fairwarp::slurm

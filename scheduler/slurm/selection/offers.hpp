@@ -4,23 +4,9 @@
 #include <vector>
 
 #include "scheduler/slurm/selection/machine.hpp"
-#include "scheduler/slurm/selection/needs.hpp"
+#include "scheduler/slurm/selection/tally.hpp"
 
 namespace fairwarp::slurm {
-
-/// Nodes, with the CPUs and the per-job GRES that they offer in all.
-struct Supply {
-  Amount nodes = 0;
-  Amount cpus = 0;
-  Amount gres = 0;
-
-  Supply& operator+=(const Supply& other) {
-    nodes += other.nodes;
-    cpus += other.cpus;
-    gres += other.gres;
-    return *this;
-  }
-};
 
 /// What each candidate offers one job, as things stand or with some running jobs imagined ended.
 class Offers {
@@ -43,12 +29,24 @@ class Offers {
   bool is_on_idle() const { return on_idle_; }
   /// The candidates that offer anything.
   const NodeSet& nodes() const { return offering_; }
-  std::uint32_t cpus(NodeId node) const { return cpus_[node]; }
-  Supply supply(NodeId node) const;
+  /// Works out the offers within Reach::kNear, and goes by them until widen() is called.
+  void narrow();
+  void widen() { reach_ = Reach::kAny; }
+  Reach reach() const { return reach_; }
+  bool is_in_full() const { return in_full_; }
+  /// Goes over to needs that differ only in their number of nodes.
+  void resize_job(const Needs& needs) { needs_ = &needs; }
+
+  const Terms& terms(NodeId node) const { return (reach_ == Reach::kAny ? terms_ : near_)[node]; }
+  std::uint32_t cpus(NodeId node) const { return terms(node).cpus; }
+  Supply supply(NodeId node) const { return {1, cpus(node), terms(node).gres}; }
+  /// NodeOffer::wealth.
+  Amount wealth(NodeId node) const;
   Row used(NodeId node) const;
   /// A quick test of the totals. If it fails, no selection can succeed.
   bool may_suffice() const {
-    return total_.nodes >= needs_->min_nodes && total_.cpus >= needs_->cpus && has_large_offer_;
+    return total_.nodes >= needs_->min_nodes &&
+           (needs_->tries_near_first || (total_.cpus >= needs_->cpus && has_large_offer_));
   }
 
  private:
@@ -63,7 +61,9 @@ class Offers {
 
   NodeSet offering_;
   /// What each node of `offering_` offers. The other entries are stale.
-  Column<NodeId, std::uint32_t> cpus_;
+  Column<NodeId, Terms> terms_;
+  Column<NodeId, Terms> near_;
+  Reach reach_ = Reach::kAny;
   Supply total_;
   /// Whether the most nodes that the job may have would do, if all offered as much as one does.
   bool has_large_offer_ = false;

@@ -7,6 +7,8 @@
 namespace fairwarp::slurm {
 namespace {
 
+const Selection kNoFit;
+
 /// A node that lacks this room offers the job fewer than `cpus`.
 Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
   if (needs.is_whole) return {.is_whole = true};
@@ -14,12 +16,28 @@ Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
   if (!room.is_all_memory) room.memory = needs.memory_on({}, cpus);
   if (!needs.gres.empty()) {
     const GresNeed& need = needs.gres.front();
-    const Amount tasks = (cpus + needs.cpus_per_task - 1) / needs.cpus_per_task;
-    room.devices = std::max(
-        {need.per_node, need.per_task * tasks, is_on_one_node ? need.per_job : 0, Amount{1}});
+    room.devices = std::max(need.least_on_node, is_on_one_node ? need.per_job : 0);
     room.slots = need.slots;
+    room.cpus = std::max(cpus, need.least_on_node * need.cpus_each);
+    room.memory = std::max(room.memory, need.least_on_node * need.memory_each);
   }
   return room;
+}
+
+/// Whether a node with the room for the job's least offer is sure to offer it something.
+bool is_room_exact(const Layout& layout, const Needs& needs) {
+  const Request& request = *needs.request;
+  const bool has_plain_devices =
+      needs.gres.size() <= 1 && std::ranges::none_of(needs.gres, [](const GresNeed& need) {
+        return need.per_node == 0 || need.cpus_each > 0 ||
+               std::ranges::any_of(need.sources, [](const DeviceSlot& each) {
+                 return each.socket != kAnySocket || each.gpu != kNoGpu;
+               });
+      });
+  return !needs.is_whole && needs.max_cpus_per_node == kUnlimitedCount && has_plain_devices &&
+         !needs.enforces_binding && !layout.rounds_cpus() && !layout.has_restricted_cores() &&
+         needs.least_offer % needs.cpus_per_task == 0 &&
+         request.tasks_per_socket + request.sockets_per_node + request.cores_per_socket == 0;
 }
 
 }  // namespace
@@ -39,21 +57,21 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
   }
   // The job's other nodes cannot make up for one that offers less than this.
   const Amount others = std::min<Amount>(needs.max_nodes - 1, needs.cpus) * largest;
-  const Amount least = std::max<Amount>(needs.min_cpus_per_node, needs.cpus - others);
+  const Amount least = std::max<Amount>(needs.least_offer, needs.cpus - others);
   const bool wants_any_node = layout_.config().cons_tres && needs.wanted_nodes == 1 &&
-                              needs.request->required_nodes.empty();
-  const bool counts_only_cpus = needs.gres.empty() || needs.gres.front().per_job == 0;
+                              needs.request->required_nodes.empty() && !needs.sums_gres() &&
+                              !needs.weighs_gpus && !needs.tries_near_first;
   return place->second = {
-             .offering =
-                 &times_.table_for(room_for(needs, needs.min_cpus_per_node, false), key.second),
+             .offering = &times_.table_for(room_for(needs, needs.least_offer, false), key.second),
              .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),
              .nodes = std::max(needs.min_nodes,
                                static_cast<std::uint32_t>((needs.cpus + largest - 1) / largest)),
              .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1 &&
                                 selector_.method_for(needs) == Selector::Method::kFirstFit,
-             .takes_one_run = wants_any_node && counts_only_cpus && least_weight == most_weight &&
+             .takes_one_run = wants_any_node && least_weight == most_weight &&
                               !needs.request->is_contiguous &&
                               selector_.method_for(needs) == Selector::Method::kBestFit,
+             .is_room_exact = is_room_exact(layout_, needs),
              .least_weight = least_weight};
 }
 
@@ -102,14 +120,14 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const 
     if (selector_.choose_at_once()) return true;
     offers.begin_empty(needs, in_full);
   }
-  if (const NodeList* const known = recent_.find(question_, ready_)) {
-    for_each_node(*known, offer);
+  if (const Selection* const known = recent_.find(question_, ready_)) {
+    for_each_node(known->nodes, offer);
     selector_.choose_again(*known);
-    return !known->empty();
+    return !known->nodes.empty();
   }
   ready_.for_each(offer);
   const bool fits = selector_.choose(purpose);
-  recent_.remember(question_, ready_, fits ? selector_.chosen() : std::span<const NodeRun>());
+  recent_.remember(question_, ready_, fits ? selector_.selection() : kNoFit);
   return fits;
 }
 
@@ -138,7 +156,7 @@ std::optional<Row> ReadySelector::used_after_release(NodeId node) {
 
 std::uint32_t ReadySelector::offer_after_release(NodeId node) {
   const std::optional<Row> used = used_after_release(node);
-  return used ? question_.needs->offer(layout_.capacity(node), *used, question_.in_full) : 0;
+  return used ? question_.needs->offer(layout_.shape(node), *used, question_.in_full) : 0;
 }
 
 /// The lightest and then lowest of the ready nodes that is enough by itself.
@@ -149,13 +167,7 @@ std::optional<NodeId> ReadySelector::first_fit() {
   std::optional<NodeId> best;
   ready_.for_each_until([&](NodeId node) {
     if (best && weight(node) >= weight(*best)) return false;
-    const std::optional<Row> used = used_after_release(node);
-    const Row capacity = layout_.capacity(node);
-    if (!used || needs.offer(capacity, *used, question_.in_full) < std::max(needs.cpus, 1U) ||
-        (!needs.gres.empty() &&
-         needs.gres.front().free(capacity, *used) < needs.gres.front().per_job)) {
-      return false;
-    }
+    if (offer_after_release(node) < std::max(needs.cpus, 1U)) return false;
     best = node;
     return weight(node) == least_weight;
   });
@@ -165,10 +177,8 @@ std::optional<NodeId> ReadySelector::first_fit() {
 /// Leaves in `ready_` only nodes that offer something. Where the room is all that the job needs,
 /// those that were ready a second earlier are sure to.
 void ReadySelector::keep_offering() {
-  const Needs& needs = *question_.needs;
   const ReleaseKey through = question_.released.through;
-  const bool is_room_exact =
-      !needs.is_whole && needs.gres.size() <= 1 && needs.max_cpus_per_node == kUnlimitedCount;
+  const bool is_room_exact = demand().is_room_exact;
   if (is_room_exact && through == kNoRelease.through) return;
   doubtful_ = ready_;
   if (is_room_exact) {

@@ -28,6 +28,8 @@ class ReadySelector {
     /// Whether first_fit() or tightest_run() finds its nodes.
     bool takes_first_fit;
     bool takes_one_run;
+    /// Whether `offering` leaves out every node that offers nothing.
+    bool is_room_exact;
     std::uint32_t least_weight;
   };
 

@@ -36,26 +36,25 @@ class RecentChoices {
 
   /// The nodes that were chosen from `offering`, which are none if the job did not fit. Null if
   /// that is not known.
-  const NodeList* find(const Question& question, const NodeSet& offering) const {
+  const Selection* find(const Question& question, const NodeSet& offering) const {
     const auto* const found = std::ranges::find_if(answers_, [&](const Answer& answer) {
       return answer.question == question && answer.offering == offering;
     });
     return found == answers_.end() ? nullptr : &found->chosen;
   }
 
-  void remember(const Question& question, const NodeSet& offering,
-                std::span<const NodeRun> chosen) {
+  void remember(const Question& question, const NodeSet& offering, const Selection& chosen) {
     Answer& oldest = answers_[remembered_++ % answers_.size()];
     oldest.question = question;
     oldest.offering = offering;
-    oldest.chosen.assign(chosen.begin(), chosen.end());
+    oldest.chosen = chosen;
   }
 
  private:
   struct Answer {
     Question question;
     NodeSet offering;
-    NodeList chosen;
+    Selection chosen;
   };
 
   std::array<Answer, 32> answers_;

@@ -1,37 +1,50 @@
 #include "scheduler/slurm/selection/selector.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
+#include "scheduler/slurm/selection/share_out.hpp"
 #include "scheduler/slurm/selection/topology_fit.hpp"
 
 namespace fairwarp::slurm {
-namespace {
 
-/// Takes `count` devices into a job's row, lowest slot first.
-void take_devices(const GresNeed& need, Amount count, Row capacity, Row used,
-                  std::span<Amount> row) {
-  for (const std::uint32_t slot : need.slots) {
-    const Amount taken = std::clamp<Amount>(capacity[slot] - used[slot] - row[slot], 0, count);
-    row[slot] += taken;
-    count -= taken;
-  }
-}
-
-Amount unit_of(const Config& config, const NodeKind& kind) {
-  if (config.cpu_unit == CpuUnit::kCpu) return 1;
-  return std::max(config.cpu_unit == CpuUnit::kCore ? kind.cpus_per_core : kind.cpus_per_socket,
-                  1U);
-}
-
-}  // namespace
-
+/// A job with a list of node counts gets the largest that fits.
 bool Selector::choose(Purpose purpose) {
+  const Needs& needs = offers_.needs();
+  if (needs.request->node_counts.empty()) return choose_one_size(purpose);
+  Needs sized = needs;
+  offers_.resize_job(sized);
+  const bool fits = std::ranges::any_of(
+      needs.request->node_counts | std::views::reverse, [&](std::uint32_t count) {
+        sized.min_nodes = sized.wanted_nodes = sized.max_nodes = count;
+        return count >= needs.min_nodes && count <= needs.max_nodes && choose_one_size(purpose);
+      });
+  offers_.resize_job(needs);
+  return fits;
+}
+
+bool Selector::choose_one_size(Purpose purpose) {
   if (!layout_.config().cons_tres && purpose == Purpose::kPlan) return choose_at_once();
-  return fill_pool() &&
-         (layout_.config().cons_tres ? choose_without_the_poorest() : choose_by_weight_classes()) &&
-         accept_choice();
+  if (!fill_pool()) return false;
+  if (!layout_.config().cons_tres) return choose_by_weight_classes() && accept_choice();
+  const bool fits = (choose_near_devices() || choose_without_the_poorest()) && accept_choice();
+  offers_.widen();
+  return fits;
+}
+
+bool Selector::choose_near_devices() {
+  if (!offers_.needs().tries_near_first) return false;
+  offers_.narrow();
+  std::vector<NodeId> pool = pool_;
+  const auto offers_nothing = [&](NodeId node) { return offers_.cpus(node) == 0; };
+  const bool lacks_required = std::ranges::any_of(
+      pool, [&](NodeId node) { return offers_nothing(node) && choice_.is_required(node); });
+  std::erase_if(pool, offers_nothing);
+  if (!lacks_required && !pool.empty() && choose_from(pool)) return true;
+  offers_.widen();
+  return false;
 }
 
 bool Selector::choose_at_once() {
@@ -55,10 +68,22 @@ bool Selector::accept_choice() {
       !keeps_to_its_switches(choice_)) {
     return false;
   }
+  if (needs.cpus_per_task > 1 && !needs.is_linear && layout_.config().release.tasks_must_fit) {
+    // The CPUs of a core that is begun count as offered, though they may hold no task.
+    Amount room = 0;
+    for (const Grant& grant : choice_.grants()) room += grant.cpus / needs.cpus_per_task;
+    for (const NodeId node : needs.is_whole ? choice_.taken() : std::span<const NodeId>()) {
+      room += offers_.cpus(node) / needs.cpus_per_task;
+    }
+    if (room < needs.tasks) return false;
+  }
   pool_.assign(choice_.taken().begin(), choice_.taken().end());
   std::ranges::sort(pool_);
-  chosen_.clear();
-  for (const NodeId node : pool_) append(chosen_, node);
+  selection_.nodes.clear();
+  for (const NodeId node : pool_) append(selection_.nodes, node);
+  selection_.grants.assign(choice_.grants().begin(), choice_.grants().end());
+  std::ranges::sort(selection_.grants, {}, &Grant::node);
+  selection_.reach = offers_.reach();
   return true;
 }
 
@@ -90,7 +115,13 @@ bool Selector::fits_now(const Needs& needs, const NodeSet& candidates) {
 }
 
 Allocation Selector::allocation() const {
-  return {chosen_, offers_.needs().is_whole ? std::vector<Amount>() : share_out()};
+  if (offers_.needs().is_whole) return {selection_.nodes};
+  absl::InlinedVector<Seat, 2> seats;
+  for (const Grant& grant : selection_.grants) {
+    seats.push_back({&layout_.shape(grant.node), offers_.used(grant.node), grant});
+  }
+  return {selection_.nodes,
+          share_out(layout_, offers_.needs(), seats, offers_.is_in_full(), selection_.reach)};
 }
 
 bool Selector::fits_when_idle(const Needs& needs, const NodeSet& candidates) {
@@ -107,7 +138,7 @@ bool Selector::choose_by_weight_classes() {
   return std::ranges::any_of(weights, [&](std::uint32_t heaviest) {
     std::vector<NodeId> pool = pool_;
     std::erase_if(pool, [&](NodeId node) {
-      return choice_.weight(node) > heaviest && !choice_.is_required(node);
+      return layout_.site().nodes.kind_of(node).weight > heaviest && !choice_.is_required(node);
     });
     return !pool.empty() && choose_from(pool);
   });
@@ -117,9 +148,9 @@ bool Selector::choose_by_weight_classes() {
 bool Selector::choose_without_the_poorest() {
   while (!choose_from(pool_)) {
     const auto offer = [&](NodeId node) {
-      return choice_.is_required(node) ? kUnlimitedCount : offers_.cpus(node);
+      return choice_.is_required(node) ? kUnlimitedCount : offers_.wealth(node);
     };
-    const std::uint32_t poorest = offer(std::ranges::min(pool_, {}, offer));
+    const Amount poorest = offer(std::ranges::min(pool_, {}, offer));
     std::size_t spare = pool_.size() - offers_.needs().min_nodes;
     if (spare == 0 || poorest == kUnlimitedCount) return false;
     std::erase_if(pool_, [&](NodeId node) {
@@ -132,6 +163,7 @@ bool Selector::choose_without_the_poorest() {
 }
 
 bool Selector::choose_from(std::vector<NodeId>& pool) {
+  using enum Choice::Last;
   const Needs& needs = offers_.needs();
   const auto cpus = [&](NodeId node) { return Amount{offers_.cpus(node)}; };
 
@@ -141,14 +173,18 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
   if (method == Method::kTree) return take_in_tree(choice_, pool);
   if (choice_.is_over()) return choice_.is_acceptable();
   if (method == Method::kFirstFit) {
-    take_by_weight_then(pool, [](NodeId /*node*/) { return 0; });
+    take_by_weight_then(
+        pool, [](NodeId /*node*/) { return 0; }, needs.takes_first_fit ? kAllThatLacks : kAnything);
   } else if (method == Method::kLeastLoaded) {
-    take_by_weight_then(pool, [&](NodeId node) {
-      const Amount all = layout_.capacity(node)[kCpuSlot];
-      return static_cast<double>(offers_.used(node)[kCpuSlot]) / static_cast<double>(all);
-    });
+    take_by_weight_then(
+        pool,
+        [&](NodeId node) {
+          const Amount all = layout_.capacity(node)[kCpuSlot];
+          return static_cast<double>(offers_.used(node)[kCpuSlot]) / static_cast<double>(all);
+        },
+        kAnything);
   } else if (method == Method::kLastFit) {
-    take_by_weight_then(pool, [](NodeId node) { return ~index(node); });
+    take_by_weight_then(pool, [](NodeId node) { return ~index(node); }, kAnything);
   } else if (wants_largest_nodes(pool)) {
     std::ranges::sort(pool, std::greater{},
                       [&](NodeId node) { return std::pair(cpus(node), node); });
@@ -171,53 +207,15 @@ bool Selector::wants_largest_nodes(std::span<const NodeId> pool) const {
 }
 
 template <class KeyOf>
-void Selector::take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of) {
+void Selector::take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last) {
   const auto rank = [&](NodeId node) {
     return std::tuple(choice_.weight(node), key_of(node), node);
   };
   std::ranges::make_heap(pool, std::greater{}, rank);
   for (; !pool.empty() && !choice_.is_over(); pool.pop_back()) {
     std::ranges::pop_heap(pool, std::greater{}, rank);
-    choice_.take(pool.back());
+    choice_.take(pool.back(), last);
   }
-}
-
-/// Each node gets the least that the job needs there, and the first ones as much of the rest as
-/// they offer.
-std::vector<Amount> Selector::share_out() const {
-  const Needs& needs = offers_.needs();
-  const std::size_t size = layout_.row_size();
-  const Amount nodes = node_count(chosen_);
-  Amount more_cpus = needs.cpus - nodes * needs.min_cpus_per_node;
-  Amount more_gres = needs.gres.empty() ? 0 : needs.gres.front().per_job - nodes;
-
-  std::vector<Amount> rows(nodes * size, 0);
-  std::span<Amount> row(rows.data(), size);
-  for_each_node(chosen_, [&](NodeId node) {
-    const Row capacity = layout_.capacity(node);
-    const Row used = offers_.used(node);
-    const Amount most = std::min(offers_.cpus(node), needs.task_cpus_per_node);
-    const Amount extra = std::max<Amount>(std::min(more_cpus, most - needs.min_cpus_per_node), 0);
-    const Amount task_cpus = needs.min_cpus_per_node + extra;
-    more_cpus -= extra;
-
-    const Amount unit = unit_of(layout_.config(), layout_.site().nodes.kind_of(node));
-    row[kCpuSlot] =
-        std::min((task_cpus + unit - 1) / unit * unit, capacity[kCpuSlot] - used[kCpuSlot]);
-    // Where memory is not shared out, running jobs may hold more than the node has.
-    row[kMemorySlot] = std::clamp<Amount>(capacity[kMemorySlot] - used[kMemorySlot], 0,
-                                          needs.memory_on(capacity, row[kCpuSlot]));
-    for (const GresNeed& need : needs.gres) {
-      Amount count = std::max(need.per_node, need.per_task * (task_cpus / needs.cpus_per_task));
-      if (need.per_job > 0 && count == 0) {
-        count = 1 + std::clamp<Amount>(more_gres, 0, need.free(capacity, used) - 1);
-        more_gres -= count - 1;
-      }
-      take_devices(need, count, capacity, used, row);
-    }
-    row = {row.data() + size, size};
-  });
-  return rows;
 }
 
 }  // namespace fairwarp::slurm

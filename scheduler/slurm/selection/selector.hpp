@@ -9,6 +9,13 @@ namespace fairwarp::slurm {
 /// Under select/linear, weights count only for a job that starts.
 enum class Purpose { kStart, kPlan };
 
+struct Selection {
+  NodeList nodes;
+  /// In the order of the nodes. Empty if the job has them to itself.
+  std::vector<Grant> grants;
+  Reach reach = Reach::kAny;
+};
+
 /// Slurm's select plugins: which of the offering nodes a job gets, and what on each.
 class Selector {
  public:
@@ -25,9 +32,10 @@ class Selector {
   /// Likewise, but it gives up where Slurm would try again with fewer nodes to choose from.
   bool choose_at_once();
   /// Takes the nodes that an earlier choose() gave. The offers hold at least those.
-  void choose_again(const NodeList& nodes) { chosen_ = nodes; }
-  /// The nodes of the last choose() that succeeded.
-  const NodeList& chosen() const { return chosen_; }
+  void choose_again(const Selection& earlier) { selection_ = earlier; }
+  /// What the last choose() that succeeded gave.
+  const Selection& selection() const { return selection_; }
+  const NodeList& chosen() const { return selection_.nodes; }
   Allocation allocation() const;
 
   /// Chooses among these nodes as they are. Every candidate suits the job.
@@ -39,19 +47,20 @@ class Selector {
   Method method_outside_blocks(const Needs& needs) const;
   bool fill_pool();
   bool accept_choice();
+  bool choose_one_size(Purpose purpose);
+  bool choose_near_devices();
   bool choose_by_weight_classes();
   bool choose_without_the_poorest();
   bool choose_from(std::vector<NodeId>& pool);
   bool wants_largest_nodes(std::span<const NodeId> pool) const;
   template <class KeyOf>
-  void take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of);
-  std::vector<Amount> share_out() const;
+  void take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last);
 
   const Layout& layout_;
   Offers offers_;
   Choice choice_;
   std::vector<NodeId> pool_;
-  NodeList chosen_;
+  Selection selection_;
 };
 
 }  // namespace fairwarp::slurm

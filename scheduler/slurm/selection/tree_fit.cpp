@@ -181,7 +181,7 @@ class LeafWalk {
 const Switch* top_switch(const Choice& choice, const Gathering& gathering, const NodePool& pool) {
   const bool counts_cpus = choice.layout().config().release.tree_weighs_cpus_and_ranges;
   const Switch* best = nullptr;
-  std::uint32_t best_weight = kUnlimitedCount;
+  std::uint64_t best_weight = ~std::uint64_t{0};
   for (const Switch& each : switches_of(choice)) {
     if (best != nullptr && each.level < best->level) continue;
     const Amount count = pool.count_in(each.nodes);
@@ -189,7 +189,7 @@ const Switch* top_switch(const Choice& choice, const Gathering& gathering, const
         (counts_cpus && pool.cpus_in(each.nodes) < gathering.lacking_cpus())) {
       continue;
     }
-    if (const std::uint32_t weight = pool.least_weight_in(each.nodes); weight <= best_weight) {
+    if (const std::uint64_t weight = pool.least_weight_in(each.nodes); weight <= best_weight) {
       best = &each;
       best_weight = weight;
     }

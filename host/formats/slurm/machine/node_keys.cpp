@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <span>
 
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
@@ -36,12 +37,9 @@ std::uint64_t read_node_memory(std::string_view text) {
   return mib;
 }
 
-std::vector<std::uint32_t> read_cpu_ids(std::string_view text) {
-  std::vector<std::uint32_t> ids;
-  for (const std::string& id : expand_host_list(fmt::format("[{}]", text))) {
-    ids.push_back(read_node_parts<0>(id));
-  }
-  return ids;
+/// scontrol adds the cores, as in `2(0-1,8-9)`.
+std::uint32_t read_restricted_cores(std::string_view text) {
+  return read_node_parts<0>(text.substr(0, text.find('(')));
 }
 
 std::vector<std::string> read_node_features(std::string_view text) {
@@ -58,8 +56,9 @@ bool is_gres_count(std::string_view text) {
          text.find_first_not_of("KMGTPkmgtp", digits) == std::string_view::npos;
 }
 
-/// `name[:type][:no_consume][:count]`
-void add_node_gres(NodeSpec& node, TresCatalog& catalog, std::string_view item) {
+/// `name[:type][:no_consume][:count]`, on those sockets if any are known.
+void add_node_gres(NodeSpec& node, TresCatalog& catalog, std::string_view item,
+                   std::span<const std::uint32_t> sockets) {
   std::vector<std::string_view> parts = read_list(item, ':');
   const bool lasts = std::erase(parts, "no_consume") > 0;
   std::uint64_t count = 1;
@@ -76,17 +75,30 @@ void add_node_gres(NodeSpec& node, TresCatalog& catalog, std::string_view item) 
                                     : fmt::format("gres/{}:{}", parts[0], parts[1]));
   std::uint64_t& total = (lasts ? node.lasting_gres : node.gres).at(tres);
   total = std::min(total + count, kMostOnNode);
+  for (; !sockets.empty() && !lasts; sockets = sockets.subspan(1)) {
+    const std::uint64_t part = (count + sockets.size() - 1) / sockets.size();
+    node.shown_places.push_back({.tres = tres, .count = part, .socket = sockets.front()});
+    count -= part;
+  }
 }
 
 void set_node_gres(NodeSpec& node, std::string_view value, TresCatalog& catalog) {
   node.gres.clear();
   node.lasting_gres.clear();
+  node.shown_places.clear();
   // scontrol adds the sockets, as in gpu:4(S:0,2), and prints `(null)` for none.
-  std::string text(value);
-  for (std::size_t open = 0; (open = text.find('(', open)) != std::string::npos;) {
-    text.erase(open, std::min(text.find(')', open), text.size()) - open + 1);
+  while (!value.empty() && value != "(null)") {
+    const std::size_t end = std::min(value.find_first_of(",("), value.size());
+    const bool has_remark = end < value.size() && value[end] == '(';
+    const std::size_t close = has_remark ? std::min(value.find(')', end), value.size()) : end;
+    const std::string_view remark = value.substr(end, close - end);
+    const std::vector<std::uint32_t> sockets =
+        remark.starts_with("(S:") ? read_cpu_ids(remark.substr(3)) : std::vector<std::uint32_t>();
+    if (const auto item = trimmed(value.substr(0, end)); !item.empty()) {
+      add_node_gres(node, catalog, item, sockets);
+    }
+    value.remove_prefix(std::min(close + 1, value.size()));
   }
-  for (const std::string_view item : read_list(text)) add_node_gres(node, catalog, item);
 }
 
 struct NodeStateWord {
@@ -115,7 +127,33 @@ constexpr auto kNodeStateWords = std::to_array<NodeStateWord>({
     {"FUTURE", NodeState::kFuture},
 });
 
+/// CoreSpecCount takes the last core of each socket in turn, from the last socket down. A listed
+/// CPU takes its whole core along.
+std::vector<CoreRole> core_roles(const NodeSpec& node) {
+  const std::uint64_t sockets = node.socket_count();
+  std::vector<CoreRole> roles(sockets * node.cores_per_socket, CoreRole::kOpen);
+  for (std::uint64_t i = 0; i < std::min<std::uint64_t>(node.spec_cores, roles.size()); ++i) {
+    roles[(sockets - i % sockets) * node.cores_per_socket - 1 - i / sockets] =
+        CoreRole::kSpecialized;
+  }
+  // scontrol shows the list that a count came to.
+  if (!node.spec_cpus.empty()) std::ranges::fill(roles, CoreRole::kOpen);
+  for (const std::uint32_t cpu : node.spec_cpus) {
+    const std::uint32_t core = cpu / node.threads_per_core;
+    if (core < roles.size()) roles[core] = CoreRole::kSpecialized;
+  }
+  return roles;
+}
+
 }  // namespace
+
+std::vector<std::uint32_t> read_cpu_ids(std::string_view text) {
+  std::vector<std::uint32_t> ids;
+  for (const std::string& id : expand_host_list(fmt::format("[{}]", text))) {
+    ids.push_back(read_node_parts<0>(id));
+  }
+  return ids;
+}
 
 std::uint64_t NodeSpec::socket_count() const {
   if (sockets) return std::uint64_t{*sockets} * (sockets_are_per_board ? boards : 1);
@@ -139,11 +177,21 @@ NodeKind NodeSpec::kind() const {
   kind.cpus_per_socket = static_cast<std::uint32_t>(all_cpus / socket_count());
   kind.cpus_per_core = std::max(1U, kind.cpus_per_socket / cores_per_socket);
 
-  // A CPU that is kept for the system takes its whole core along.
-  std::set<std::uint32_t> listed_cores;
-  for (const std::uint32_t cpu : spec_cpus) listed_cores.insert(cpu / threads_per_core);
+  kind.threads_per_core = threads_per_core;
+  kind.restricted_per_gpu = restricted_per_gpu;
+  kind.specialized_memory = spec_memory;
+  kind.temporary_disk = temporary_disk;
+
+  // Where CPUs counts sockets, there are no cores to tell apart.
+  if (kind.cpus_per_socket >= cores_per_socket) kind.cores = core_roles(*this);
+  if (!kind.cores.empty() && cores_per_socket > 1 && socket_count() <= kMostSockets) {
+    kind.sockets = static_cast<std::uint32_t>(socket_count());
+  }
+  for (const DeviceGroup& place : shown_places) {
+    if (kind.sockets > 1 && place.socket < kind.sockets) kind.devices.push_back(place);
+  }
   const std::uint64_t kept_cpus =
-      (spec_cores > 0 ? spec_cores : listed_cores.size()) * kind.cpus_per_core;
+      std::ranges::count(kind.cores, CoreRole::kSpecialized) * kind.cpus_per_core;
   if (kept_cpus >= all_cpus) {
     throw InputError("CoreSpecCount or CpuSpecList leaves no CPU for jobs; lower it");
   }
@@ -172,13 +220,15 @@ const KeyTable<NodeSpec, TresCatalog>& node_keys() {
        {"Gres", set_node_gres},
        {"MemSpecLimit", &NodeSpec::spec_memory, read_node_memory},
        {"RealMemory", &NodeSpec::memory, read_node_memory},
+       {"RestrictedCoresPerGPU", &NodeSpec::restricted_per_gpu, read_restricted_cores},
        {"Sockets", set_sockets<false>},
        {"SocketsPerBoard", set_sockets<true>},
        {"State", &NodeSpec::state, read_node_state},
        {"ThreadsPerCore", &NodeSpec::threads_per_core, read_node_parts<1>},
+       {"TmpDisk", &NodeSpec::temporary_disk, read_node_memory},
        {"Weight", &NodeSpec::weight, read_count},
        {"BcastAddr Comment CpuBind Extra NodeAddr NodeHostname NodeName Parameters Port Reason "
-        "RestrictedCoresPerGPU SuspendTime TmpDisk Topology TRESWeights",
+        "SuspendTime Topology TRESWeights",
         KeySupport::kWithoutEffect}});
   return keys;
 }

@@ -29,6 +29,10 @@ struct NodeSpec {
   TresAmounts gres;
   /// Those marked no_consume.
   TresAmounts lasting_gres;
+  /// Where scontrol shows the sockets of a GRES, an even part on each.
+  std::vector<DeviceGroup> shown_places;
+  std::uint32_t restricted_per_gpu = 0;
+  std::uint64_t temporary_disk = 0;
   std::vector<std::string> features;
   std::uint32_t weight = 1;
   NodeState state = NodeState::kUp;
@@ -42,6 +46,9 @@ struct NodeSpec {
 
 /// The keys of a NodeName line that Slurm has, and scontrol's names for them.
 const KeyTable<NodeSpec, TresCatalog>& node_keys();
+
+/// `0-3,8`.
+std::vector<std::uint32_t> read_cpu_ids(std::string_view text);
 
 /// From slurm.conf or scontrol: `DRAIN`, `MIXED+DRAIN`, `IDLE*`.
 NodeState read_node_state(std::string_view text);

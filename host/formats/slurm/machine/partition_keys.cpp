@@ -47,6 +47,17 @@ std::string read_partition_topology(std::string_view text) {
   return is_blank(text) || text == "default" ? "" : std::string(text);
 }
 
+/// scontrol shows `DefCpuPerGPU=8,DefMemPerGPU=45000`.
+GpuDefaults read_job_defaults(std::string_view text) {
+  GpuDefaults defaults;
+  for (const std::string_view item : read_list(text)) {
+    const std::string_view value = item.substr(item.find('=') + 1);
+    if (item.starts_with("DefCpuPerGPU=")) defaults.cpus = read_count(value);
+    if (item.starts_with("DefMemPerGPU=")) defaults.memory = read_mebibytes(value);
+  }
+  return defaults;
+}
+
 std::string read_partition_qos(std::string_view text) {
   return text == "N/A" || text == "(null)" ? "" : lower_case(text);
 }
@@ -110,6 +121,8 @@ const KeyTable<Partition, Site>& partition_table() {
           {"AllowQos", nested(&Partition::qos_access, &AccessList::allowed), read_allowed},
           {"Default", set_default_partition},
           {"DefaultTime", &Partition::default_time, read_default_time},
+          {"DefCpuPerGPU", nested(&Partition::gpu_defaults, &GpuDefaults::cpus), read_count},
+          {"DefMemPerGPU", nested(&Partition::gpu_defaults, &GpuDefaults::memory), read_mebibytes},
           {"DefMemPerCPU", &Partition::default_memory, read_partition_memory<kCpu>},
           {"DefMemPerNode", &Partition::default_memory, read_partition_memory<kNode>},
           {"DenyAccounts", nested(&Partition::accounts, &AccessList::denied), read_denied},
@@ -117,6 +130,7 @@ const KeyTable<Partition, Site>& partition_table() {
           {"Exclusive", set_exclusive},
           {"GraceTime", &Partition::grace_time, integer_from(0, kMaxSeconds)},
           {"Hidden", &Partition::is_hidden, read_yes_no},
+          {"JobDefaults", &Partition::gpu_defaults, read_job_defaults},
           {"LLN", &Partition::least_loaded_first, read_yes_no},
           {"MaxCPUsPerNode", &Partition::max_cpus_per_node, read_count},
           {"MaxMemPerCPU", &Partition::max_memory, read_partition_memory<kCpu>},
@@ -136,8 +150,8 @@ const KeyTable<Partition, Site>& partition_table() {
           {"Topology", &Partition::topology, read_partition_topology},
           {"TRESBillingWeights", set_billing_weights},
 
-          {"Alternate DefCpuPerGPU DefMemPerGPU JobDefaults OverTimeLimit SelectTypeParameters",
-           kNotModelled, [](std::string_view text) { return is_blank(text) || text == "0"; }},
+          {"Alternate OverTimeLimit SelectTypeParameters", kNotModelled,
+           [](std::string_view text) { return is_blank(text) || text == "0"; }},
           {"ExclusiveTopo ExclusiveUser RootOnly", kNotModelled,
            [](std::string_view text) { return !read_yes_no(text); }},
           {"MaxCPUsPerSocket", kNotModelled, is_unlimited},

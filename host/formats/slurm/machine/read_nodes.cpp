@@ -8,6 +8,7 @@
 #include <deque>
 #include <map>
 
+#include "host/formats/slurm/machine/node_devices.hpp"
 #include "host/formats/slurm/machine/node_keys.hpp"
 #include "host/formats/slurm/machine/node_selection.hpp"
 #include "host/formats/slurm/scontrol_records.hpp"
@@ -126,35 +127,29 @@ void apply_down_nodes(const ConfLine& line, NodeDrafts& drafts) {
   });
 }
 
-std::uint64_t count_devices(const ConfLine& line) {
-  if (const ConfLine::Pair* count = line.find("Count")) {
-    return line.read(*count, [](std::string_view text) { return read_amount(text, kNodeTres); });
-  }
-  const ConfLine::Pair* files = line.find("File");
-  return files != nullptr ? line.read(*files, expand_host_list).size() : 1;
-}
-
-/// A line of gres.conf may give the type of devices that slurm.conf only counts.
-void apply_gres_type(const ConfLine& line, NodeDrafts& drafts, TresCatalog& catalog) {
-  const ConfLine::Pair* name = line.find("Name");
-  const ConfLine::Pair* type = line.find("Type");
-  if (name == nullptr || type == nullptr) return;
-  const TresId typed = catalog.add(fmt::format("gres/{}:{}", name->value, type->value));
-  const TresId untyped = catalog.untyped(typed);
-  const std::uint64_t devices = count_devices(line);
-
-  const ConfLine::Pair* hosts = line.find("NodeName");
+/// Nodes of one kind with the same lines of gres.conf are described once.
+void apply_gres_lines(std::span<const ConfLine> conf, NodeDrafts& drafts, TresCatalog& catalog) {
   const auto select = [&](std::string_view names) { return drafts.select(names); };
-  for (NodeDrafts::Draft* node : hosts != nullptr ? line.read(*hosts, select) : select("ALL")) {
-    const std::uint64_t moved = std::min(devices, node->kind->gres[untyped]);
-    if (moved == 0) continue;
-    NodeKind kind = *node->kind;
-    kind.gres = {{typed, moved}};
-    for (const auto& [tres, count] : node->kind->gres) {
-      const std::uint64_t left = count - (tres == untyped ? moved : 0);
-      if (left > 0) kind.gres.at(tres) += left;
+  std::deque<GresLine> lines;
+  absl::flat_hash_map<const NodeDrafts::Draft*, std::vector<const GresLine*>> lines_of;
+  for (const ConfLine& line : conf) {
+    if (line.find("Name") == nullptr || drafts.empty()) continue;
+    const GresLine& read = lines.emplace_back(line, catalog);
+    const ConfLine::Pair* hosts = line.find("NodeName");
+    for (const auto* node : hosts != nullptr ? line.read(*hosts, select) : select("ALL")) {
+      lines_of[node].push_back(&read);
     }
-    node->kind = drafts.intern(std::move(kind));
+  }
+  std::map<std::pair<const NodeKind*, std::vector<const GresLine*>>, const NodeKind*> described;
+  for (NodeDrafts::Draft* node : select("ALL")) {
+    if (node->kind->gres.empty() && node->kind->restricted_per_gpu == 0) continue;
+    const auto [known, is_new] = described.try_emplace({node->kind, lines_of[node]});
+    if (is_new) {
+      NodeKind kind = *node->kind;
+      describe_devices(known->first.second, catalog, kind);
+      known->second = drafts.intern(std::move(kind));
+    }
+    node->kind = known->second;
   }
 }
 
@@ -171,7 +166,8 @@ NodeKind shown_node_kind(const ScontrolRecord& record, const NodeSpec* configure
   }
   for (const std::string_view key :
        {"Sockets", "CoresPerSocket", "ThreadsPerCore", "CoreSpecCount", "CPUSpecList",
-        "MemSpecLimit", "Gres", "Features", "AvailableFeatures", "Weight"}) {
+        "MemSpecLimit", "Gres", "Features", "AvailableFeatures", "Weight", "TmpDisk",
+        "RestrictedCoresPerGPU"}) {
     if (record.find(key)) set(key);
   }
   return node.kind();
@@ -210,6 +206,7 @@ std::string differing_node_keys(const NodeKind& a, const NodeKind& b) {
   if (a.cpus_per_core != b.cpus_per_core) keys.emplace_back("ThreadsPerCore");
   if (a.memory != b.memory) keys.emplace_back("RealMemory");
   if (a.gres != b.gres) keys.emplace_back("Gres");
+  if (a.restricted_per_gpu != b.restricted_per_gpu) keys.emplace_back("RestrictedCoresPerGPU");
   if (a.features != b.features) keys.emplace_back("Features");
   if (a.weight != b.weight) keys.emplace_back("Weight");
   return fmt::format("{}", fmt::join(keys, ", "));
@@ -235,6 +232,9 @@ void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence pr
                    fmt::format("nodes such as {} differ from slurm.conf in {}; {}",
                                excerpt(live->name), keys, what_is_followed(precedence)));
       if (goes_first) node->kind = drafts.intern(*live->kind);
+    } else {
+      // Only the controller knows the sockets of devices that were detected.
+      node->kind = drafts.intern(*live->kind);
     }
     node->state = live->state;
     node->allocated = std::move(live->allocated);
@@ -304,11 +304,10 @@ void read_nodes(const SiteFiles& files, std::span<const ConfLine> conf, Site& si
   }
   NodeDrafts shown;
   if (files.nodes) draft_shown_nodes(*files.nodes, drafts, shown, site.tres);
-  if (files.gres_conf && !(drafts.empty() && shown.empty())) {
-    for (const ConfLine& line : read_conf_file(*files.gres_conf, notices.notify())) {
-      for (NodeDrafts* each : {&drafts, &shown}) apply_gres_type(line, *each, site.tres);
-    }
-  }
+  const std::vector<ConfLine> gres_lines = files.gres_conf && !(drafts.empty() && shown.empty())
+                                               ? read_conf_file(*files.gres_conf, notices.notify())
+                                               : std::vector<ConfLine>();
+  for (NodeDrafts* each : {&drafts, &shown}) apply_gres_lines(gres_lines, *each, site.tres);
   if (files.nodes) merge_shown_nodes(files.nodes->string(), shown, precedence, drafts, notices);
   number_nodes(drafts, files.nodes.has_value(), site);
   for (const ConfLine& line : conf) {

@@ -18,15 +18,15 @@ inline constexpr auto kJobKeys = std::to_array<std::string_view>({
     // Between the name and the other free text.
     "UserId", "GroupId", "Priority", "Nice", "Account", "JobState", "Reason", "Dependency", "ExitCode",
     "TimeLimit", "TimeMin", "SubmitTime", "EligibleTime", "AccrueTime", "StartTime", "EndTime",
-    "Deadline", "NodeList", "AllocTRES", "ReqB:S:C:T", "Socks/Node", "CoreSpec", "ThreadSpec",
-    "MinTmpDiskNode",
+    "Deadline", "NodeList", "AllocTRES", "ThreadSpec",
     "NumNodes", "NumCPUs", "NumTasks", "CPUs/Task", "Partition", "QOS", "ReqNodeList",
     "ExcNodeList", "TRES", "ReqTRES", "NtasksPerN:B:S:C", "MinCPUsNode", "MinMemoryCPU",
     "MinMemoryNode", "Features", "Prefer", "Reservation", "OverSubscribe", "Exclusive", "Contiguous",
-    "Licenses",
+    "Licenses", "ReqB:S:C:T", "Socks/Node", "CoreSpec", "MinTmpDiskNode",
     // After the free text.
     "Switches", "BurstBuffer", "SegmentSize", "SpreadJob", "CpusPerTres", "MemPerTres", "TresPerJob",
-    "TresPerNode", "TresPerSocket", "TresPerTask", "KillOInInvalidDependent"});
+    "TresPerNode", "TresPerSocket", "TresPerTask", "KillOInInvalidDependent", "NtasksPerTRES",
+    "GresAllowTaskSharing", "GresEnforceBind", "GresOneTaskPerSharing"});
 // clang-format on
 
 /// One of kJobKeys. Any other name does not compile.

@@ -9,6 +9,7 @@
 #include "host/formats/slurm/queue/job_notices.hpp"
 #include "host/formats/slurm/queue/job_request.hpp"
 #include "host/formats/slurm/queue/job_values.hpp"
+#include "host/formats/slurm/queue/node_shares.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/site/association_index.hpp"
 #include "host/text/input_limits.hpp"
@@ -366,9 +367,8 @@ class JobFileReader {
           fields["Reason"] == "JobHeldUser" ? Hold::kByUser : Hold::kByAdmin;
     }
     fields.get("Dependency", [&](auto text) { read_dependencies(text, submission); });
-    if (!fields["KillOInInvalidDependent"].empty()) {
-      submission.details.edit().ends_on_failed_dependency =
-          fields.get("KillOInInvalidDependent", read_yes_no);
+    if (const std::optional<bool> kills = job_flag(fields, "KillOInInvalidDependent")) {
+      submission.details.edit().ends_on_failed_dependency = *kills;
     }
     if (!fields["Reservation"].empty() && !site_.requests[submission.request].reservation) {
       notices_.add(fmt::format("the site has no reservation {}, so its jobs are planned without it",

@@ -19,30 +19,19 @@ constexpr bool is_partly_exclusive(std::string_view value) {
   return value == "USER" || value == "MCS" || value == "TOPO";
 }
 
-constexpr bool has_tasks_per_part(std::string_view value) {
-  return is_given(value.substr(std::min(value.find(':'), value.size())));
-}
-
 constexpr bool has_alternatives(std::string_view value) {
   return value.find('|') != std::string_view::npos;
 }
 
 constexpr std::string_view kPartlyExclusive =
     "--exclusive=user, mcs and topo are not modelled: such jobs share nodes with all";
-constexpr std::string_view kSpecializedCores = "--core-spec and --thread-spec are not modelled";
 
 constexpr auto kUnmodelledJobFields = std::to_array<UnmodelledJobField>({
     {"BurstBuffer", is_given, "burst buffers are not modelled: a job does not wait for staging"},
     {"Features", has_sets_or_counts, kSetsAndCounts},
     {"OverSubscribe", is_partly_exclusive, kPartlyExclusive},
     {"Exclusive", is_partly_exclusive, kPartlyExclusive},
-    {"ReqB:S:C:T", is_given, "least sockets, cores and threads (ReqB:S:C:T) are not modelled"},
-    {"Socks/Node", is_given, "Socks/Node is not modelled"},
-    {"NtasksPerN:B:S:C", has_tasks_per_part, "tasks per socket and per core are not modelled"},
-    {"CoreSpec", is_given, kSpecializedCores},
-    {"ThreadSpec", is_given, kSpecializedCores},
-    {"MinTmpDiskNode", is_given, "MinTmpDiskNode is not modelled: every node has enough"},
-    {"TresPerSocket", is_given, "TresPerSocket is not modelled: it counts once for each node"},
+    {"ThreadSpec", is_given, "--thread-spec is not modelled"},
     {"Licenses", has_alternatives, "a choice of licences is not modelled: the first is taken"},
 });
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <array>
+#include <optional>
 
 #include "host/formats/slurm/queue/job_values.hpp"
+#include "host/formats/slurm/queue/sbatch_request.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_limits.hpp"
 #include "host/text/lines/line_reader.hpp"
@@ -45,14 +47,22 @@ void read_job_place(const JobFields& fields, Site& site, Request& request) {
   fields.get("Switches", [&](auto text) { read_switches(text, request); });
   request.segment_size = fields.get_or("SegmentSize", 0U, read_job_count);
   request.is_contiguous = fields.get("Contiguous", read_yes_no);
-  request.is_spread = fields.get_or("SpreadJob", false, read_yes_no);
+  request.is_spread = job_flag(fields, "SpreadJob").value_or(false);
+  request.is_exclusive_to_user = fields["Exclusive"] == "USER" || fields["OverSubscribe"] == "USER";
+  request.allows_oversubscription = fields["OverSubscribe"] == "YES";
   // Where there is a field Exclusive, ordinary jobs show OverSubscribe=NO too.
   request.is_exclusive =
       fields.has("Exclusive") ? fields["Exclusive"] == "NODE" : fields["OverSubscribe"] == "NO";
 }
 
 void read_job_size(const JobFields& fields, bool has_started, Request& request) {
-  const CountRange nodes = fields.get("NumNodes", read_count_range);
+  CountRange nodes;
+  if (lists_node_counts(fields["NumNodes"])) {
+    fields.get("NumNodes", [&](auto text) { read_node_counts(text, request); });
+    nodes = {request.min_nodes, request.max_nodes};
+  } else {
+    nodes = fields.get("NumNodes", read_count_range);
+  }
   const std::uint32_t tasks = fields.get_or("NumTasks", 0U, read_job_count);
   const auto shown_or = [&](TresId tres, std::uint64_t otherwise) {
     const std::uint64_t shown = request.shown_tres[tres];
@@ -64,7 +74,11 @@ void read_job_size(const JobFields& fields, bool has_started, Request& request) 
 
   // The first number of a pending job's NumNodes is only an estimate.
   request.min_nodes = as_count(shown_or(kNodeTres, nodes.least));
-  if (nodes.most > 0) {
+  // A job that was never tried shows that estimate as its most too, though it has no most.
+  const bool is_estimate = nodes.most == nodes.least && nodes.least > request.min_nodes &&
+                           !has_started && fields["NtasksPerN:B:S:C"].starts_with("0:") &&
+                           !fields.has("Exclusive");
+  if (nodes.most > 0 && !is_estimate) {
     request.max_nodes = std::max(nodes.most, request.min_nodes);
     // The releases that print Exclusive make the task count the maximum by themselves.
     const bool is_implied = fields.has("Exclusive") && nodes.most == tasks;
@@ -77,42 +91,100 @@ void read_job_size(const JobFields& fields, bool has_started, Request& request) 
   const CountRange cpus = fields.get_or("NumCPUs", CountRange(), read_count_range);
   request.cpus = as_count(
       std::max(shown_or(kCpuTres, cpus.least), std::uint64_t{tasks} * request.cpus_per_task));
-  request.tasks_per_node = fields.get_or("NtasksPerN:B:S:C", 0U, [](std::string_view text) {
-    return text.starts_with('*') ? 0 : read_job_count(text.substr(0, text.find(':')));
-  });
+  // The CPUs that go with GPUs are in the total, but are no tasks.
+  if (fields["CpusPerTres"].starts_with("gres") && tasks > 0) {
+    request.cpus = as_count(std::uint64_t{tasks} * request.cpus_per_task);
+  }
   request.min_cpus_per_node =
       as_count(fields.get_or("MinCPUsNode", CountRange(), read_count_range).least);
 }
 
-void read_job_resources(const JobFields& fields, TresCatalog& catalog, Request& request) {
+/// The figures between the colons of a field such as `0:0:*:2`, with 0 for any.
+std::array<std::uint32_t, 4> read_job_parts(std::string_view text) {
+  std::array<std::uint32_t, 4> parts{};
+  for (std::size_t i = 0; const std::string_view part : read_list(text, ':')) {
+    if (i < parts.size() && part != "*") parts[i] = read_job_count(part);
+    ++i;
+  }
+  return parts;
+}
+
+void read_job_layout(const JobFields& fields, Request& request) {
+  const auto tasks = fields.get("NtasksPerN:B:S:C", read_job_parts);
+  request.tasks_per_node = tasks[0];
+  request.tasks_per_socket = tasks[2];
+  // The record shows what CR_ONE_TASK_PER_CORE came to.
+  request.tasks_per_core =
+      tasks[3] == 0 && fields.has("NtasksPerN:B:S:C") ? kUnlimitedCount : tasks[3];
+  request.tasks_per_gpu = fields.get_or("NtasksPerTRES", 0U, read_job_count);
+  const auto least = fields.get("ReqB:S:C:T", read_job_parts);
+  request.cores_per_socket = least[2];
+  request.threads_per_core = least[3];
+  request.sockets_per_node = fields.get("Socks/Node", read_job_parts)[0];
+  request.specialized_cores = fields.get("CoreSpec", read_job_parts)[0];
+  request.temporary_disk = fields.get_or("MinTmpDiskNode", std::uint64_t{0}, read_mebibytes);
+}
+
+/// What the job itself asks for each GPU. A default of the site's is shown as a bare `gpu:8`.
+std::uint64_t own_amount_per_gpu(const JobFields& fields, JobKey key) {
+  if (!fields[key].starts_with("gres")) return 0;
+  const std::vector<NamedCount> counts = fields.get(key, read_gres_counts);
+  return counts.empty() ? 0 : counts.front().count;
+}
+
+void read_job_memory(const JobFields& fields, const Site& site, Request& request) {
+  request.memory_per_gpu = own_amount_per_gpu(fields, "MemPerTres");
   if (!fields["MinMemoryCPU"].empty()) {
     request.memory = {Memory::Per::kCpu, fields.get("MinMemoryCPU", read_mebibytes)};
   } else if (!fields["MinMemoryNode"].empty()) {
     request.memory = {Memory::Per::kNode, fields.get("MinMemoryNode", read_mebibytes)};
   }
+  // A job in several partitions shows the default of the one that was tried last.
+  const bool is_a_default =
+      request.partitions.size() > 1 && std::ranges::any_of(request.partitions, [&](PartitionId id) {
+        return site.partitions[id].default_memory == request.memory;
+      });
+  const bool is_by_gpu =
+      !fields["MemPerTres"].empty() && (request.memory.mib == 0 || request.memory_per_gpu > 0);
+  if (is_a_default || is_by_gpu) request.memory = {};
+}
+
+void read_job_devices(const JobFields& fields, TresCatalog& catalog, Request& request) {
   const auto gres = [&](JobKey key) {
     return as_tres_amounts(fields.get(key, read_gres_counts), catalog);
   };
-  request.gres_per_node = gres("TresPerSocket");
-  for (const auto& [tres, count] : gres("TresPerNode")) request.gres_per_node.at(tres) = count;
+  request.gres_per_node = gres("TresPerNode");
+  add_gres_per_socket(gres("TresPerSocket"), request);
   request.gres_per_job = gres("TresPerJob");
   request.gres_per_task = gres("TresPerTask");
-  add_cpus_per_gres(gres("CpusPerTres"), catalog, request);
-  set_memory_per_gres(gres("MemPerTres"), catalog, request);
   request.licenses = as_tres_amounts(fields.get("Licenses", read_license_counts), catalog);
-}
-
-/// How many CPUs a list such as `0-3,8` names.
-std::uint32_t count_cpu_ids(std::string_view text) {
-  std::uint64_t count = 0;
-  for (const std::string_view item : read_list(text)) {
-    const CountRange range = read_count_range(item);
-    count += std::max(range.most, range.least) - range.least + 1;
+  if (!asks_for_devices(request)) return;
+  request.cpus_per_gpu = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(own_amount_per_gpu(fields, "CpusPerTres"), kMaxProcs));
+  // A job that the default applies to shows it.
+  request.names_cpus_per_task = request.cpus_per_task > 1 && fields["CpusPerTres"].empty();
+  request.names_cpus_per_task |=
+      fields["TresPerTask"].starts_with("cpu") && fields["CpusPerTres"].empty();
+  if (const auto bound = job_flag(fields, "GresEnforceBind")) {
+    request.binding = *bound ? Binding::kEnforced : Binding::kDisabled;
   }
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(count, kMaxProcs));
 }
 
 }  // namespace
+
+/// scontrol joins a job's flags into one word, as in `GresEnforceBind=Yes,SpreadJob=Yes`, so only
+/// the first is a field.
+std::optional<bool> job_flag(const JobFields& fields, JobKey flag) {
+  if (!fields[flag].empty()) return fields[flag].starts_with("Yes");
+  const std::string word = fmt::format(",{}=", flag.name());
+  for (const JobKey first : {JobKey("GresAllowTaskSharing"), JobKey("GresEnforceBind"),
+                             JobKey("GresOneTaskPerSharing"), JobKey("KillOInInvalidDependent")}) {
+    const std::size_t at = fields[first].find(word);
+    if (at != std::string_view::npos)
+      return fields[first].substr(at + word.size()).starts_with("Yes");
+  }
+  return std::nullopt;
+}
 
 Request read_job_request(const JobFields& fields, bool has_started, Site& site) {
   Request request;
@@ -123,41 +195,13 @@ Request read_job_request(const JobFields& fields, bool has_started, Site& site) 
   }
   read_job_place(fields, site, request);
   read_job_size(fields, has_started, request);
-  read_job_resources(fields, site.tres, request);
+  if (node_count(request.required_nodes) > request.max_nodes)
+    choose_among_named(site.nodes, request);
+  read_job_layout(fields, request);
+  read_job_memory(fields, site, request);
+  read_job_devices(fields, site.tres, request);
+  if (request.tasks_per_gpu > 0) count_gpus_by_tasks(site.tres, request);
   return request;
-}
-
-std::vector<NodeShare> read_node_shares(const JobFields& fields, const NodeList& nodes,
-                                        Site& site) {
-  std::vector<std::pair<NodeList, NodeShare>> groups;
-  for (const ScontrolRecord::Field& field : fields.body()) {
-    const auto value = [&](auto read) { return read_value(field.key, field.value, read); };
-    if (field.key == "Nodes") {
-      groups.emplace_back(value([&](auto text) { return read_host_list(text, site.nodes); }),
-                          NodeShare());
-    }
-    if (groups.empty()) continue;
-    NodeShare& share = groups.back().second;
-    if (field.key == "CPU_IDs") share.cpus = value(count_cpu_ids);
-    if (field.key == "Mem") share.memory = value(read_mebibytes);
-    if (field.key == "GRES") share.gres = as_tres_amounts(value(read_gres_counts), site.tres);
-  }
-  if (groups.empty()) return {};
-
-  // A completing job's groups also name the nodes that it has left.
-  std::vector<NodeId> held;
-  for_each_node(nodes, [&](NodeId node) { held.push_back(node); });
-  std::vector<NodeShare> shares(held.size());
-  for (const auto& group : groups) {
-    for_each_node(group.first, [&](NodeId node) {
-      const auto place = std::ranges::lower_bound(held, node);
-      if (place != held.end() && *place == node) shares[place - held.begin()] = group.second;
-    });
-  }
-  if (std::ranges::count(shares, 0U, &NodeShare::cpus) > 0) {
-    throw InputError("the groups Nodes= CPU_IDs= leave out a node of NodeList; is a line missing?");
-  }
-  return shares;
 }
 
 }  // namespace fairwarp

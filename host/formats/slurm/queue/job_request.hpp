@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "host/formats/slurm/queue/job_fields.hpp"
@@ -12,7 +13,7 @@ namespace fairwarp {
 /// InputError for an unknown partition or node.
 Request read_job_request(const JobFields& fields, bool has_started, Site& site);
 
-/// What `scontrol -d` shows on each of a job's nodes, or nothing without that flag.
-std::vector<NodeShare> read_node_shares(const JobFields& fields, const NodeList& nodes, Site& site);
+/// The value of a flag such as SpreadJob, if the job has it.
+std::optional<bool> job_flag(const JobFields& fields, JobKey flag);
 
 }  // namespace fairwarp

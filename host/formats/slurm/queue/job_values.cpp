@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <set>
 #include <utility>
 
 #include "host/formats/slurm/values.hpp"
@@ -19,7 +19,6 @@ namespace {
 /// The most that MaxArraySize allows.
 constexpr std::uint32_t kHighestTask = 4'000'000;
 constexpr std::int64_t kLargestNice = 2'147'483'645;
-constexpr double kLargestGresMemory = 0x1p56;
 
 /// What comes before and after the first `mark`.
 std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char mark) {
@@ -28,12 +27,15 @@ std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+/// Of what is in brackets only a count stays: `scratch(CNT:80)` is `scratch:80`.
 std::string without_remarks(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
     const auto [before, after] = cut_at(text, '(');
     plain += before;
-    text = cut_at(after, ')').second;
+    const auto [remark, rest] = cut_at(after, ')');
+    if (remark.starts_with("CNT:")) plain += remark.substr(3);
+    text = rest;
   }
   return plain;
 }
@@ -88,19 +90,6 @@ void add_dependencies(std::string_view item, std::vector<Dependency>& to) {
   const std::vector<std::string_view> jobs = read_list(targets, ':');
   if (jobs.empty()) throw InputError("expected a job after the kind, such as afterok:123");
   for (const std::string_view job : jobs) to.push_back(read_dependency_target(dependency, job));
-}
-
-/// How many devices of a kind, of whatever type.
-double devices_in(const TresAmounts& gres, TresId kind, const TresCatalog& catalog) {
-  double count = 0;
-  for (const auto& [tres, each] : gres) {
-    if (catalog.untyped(tres) == catalog.untyped(kind)) count += static_cast<double>(each);
-  }
-  return count;
-}
-
-std::uint32_t as_cpu_count(double cpus) {
-  return static_cast<std::uint32_t>(std::min<double>(cpus, kMaxProcs));
 }
 
 }  // namespace
@@ -162,6 +151,32 @@ CountRange read_count_range(std::string_view text) {
   return {read(least), least.size() == text.size() ? 0 : read(most)};
 }
 
+void read_node_counts(std::string_view text, Request& request) {
+  std::set<std::uint32_t> counts;
+  for (const std::string_view item : read_list(text)) {
+    const auto [span, stride] = cut_at(item, ':');
+    const CountRange range = read_count_range(span);
+    const std::uint32_t step = stride.empty() ? 1 : std::max(read_job_count(stride), 1U);
+    const std::uint32_t last =
+        std::min<std::uint32_t>(std::max(range.least, range.most), kMaxNodes);
+    for (std::uint32_t count = range.least; count <= last; count += step) counts.insert(count);
+  }
+  counts.erase(0);
+  if (counts.empty()) throw InputError("expected counts of nodes, such as 2,4,8 or 2-16:2");
+  request.node_counts.assign(counts.begin(), counts.end());
+  request.min_nodes = request.node_counts.front();
+  request.max_nodes = request.node_counts.back();
+  request.prefers_max_nodes = request.max_nodes > request.min_nodes;
+}
+
+void add_gres_per_socket(const TresAmounts& counts, Request& request) {
+  for (const auto& [tres, count] : counts) {
+    request.gres_per_node.at(tres) =
+        std::min<std::uint64_t>(count, kMaxProcs) * std::max(request.sockets_per_node, 1U);
+    request.has_gpus_per_socket = true;
+  }
+}
+
 void read_dependencies(std::string_view text, Submission& job) {
   job.details.edit().needs_any_dependency = text.find('?') != std::string_view::npos;
   if (job.details->needs_any_dependency && text.find(',') != std::string_view::npos) {
@@ -191,35 +206,6 @@ void read_array_tasks(std::string_view text, Submission& job) {
   if (job.tasks.empty()) throw InputError("expected tasks, such as 1-9:2,15%4");
   std::ranges::sort(job.tasks);
   job.tasks.erase(std::ranges::unique(job.tasks).begin(), job.tasks.end());
-}
-
-void add_cpus_per_gres(const TresAmounts& cpus, const TresCatalog& catalog, Request& request) {
-  for (const auto& amount : cpus) {
-    const auto cpus_for = [&](const TresAmounts& gres, double times) {
-      const auto [kind, count] = amount;
-      return as_cpu_count(devices_in(gres, kind, catalog) * static_cast<double>(count) * times);
-    };
-    const std::uint32_t tasks = request.cpus / request.cpus_per_task;
-    request.cpus_per_task = std::max(request.cpus_per_task, cpus_for(request.gres_per_task, 1));
-    request.min_cpus_per_node =
-        std::max(request.min_cpus_per_node, cpus_for(request.gres_per_node, 1));
-    request.cpus = std::max({request.cpus, cpus_for(request.gres_per_job, 1),
-                             cpus_for(request.gres_per_node, request.min_nodes),
-                             cpus_for(request.gres_per_task, tasks)});
-  }
-}
-
-void set_memory_per_gres(const TresAmounts& mib, const TresCatalog& catalog, Request& request) {
-  for (const auto& [kind, amount] : mib) {
-    const double per_node =
-        std::max(devices_in(request.gres_per_node, kind, catalog),
-                 std::ceil(devices_in(request.gres_per_job, kind, catalog) / request.min_nodes));
-    const double per_cpu = devices_in(request.gres_per_task, kind, catalog) / request.cpus_per_task;
-    const double needed = (per_cpu > 0 ? per_cpu : per_node) * static_cast<double>(amount);
-    if (needed == 0) continue;
-    request.memory = {per_cpu > 0 ? Memory::Per::kCpu : Memory::Per::kNode,
-                      static_cast<std::uint64_t>(std::min(std::ceil(needed), kLargestGresMemory))};
-  }
 }
 
 }  // namespace fairwarp

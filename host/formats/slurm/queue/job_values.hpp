@@ -39,6 +39,15 @@ struct CountRange {
 /// `4` or `2-8`.
 CountRange read_count_range(std::string_view text);
 
+/// Whether `--nodes` is a list such as `2,4,8` or `2-16:2`, and not a count or a range.
+constexpr bool lists_node_counts(std::string_view text) {
+  return text.find_first_of(",:") != std::string_view::npos;
+}
+void read_node_counts(std::string_view text, Request& request);
+
+/// Turns GRES for each socket into so many for each node, once the request has its sockets.
+void add_gres_per_socket(const TresAmounts& counts, Request& request);
+
 /// `2` or `2@10:00`. Without a time the job waits for as long as the site lets it.
 void read_switches(std::string_view text, Request& request);
 
@@ -46,10 +55,5 @@ void read_switches(std::string_view text, Request& request);
 void read_dependencies(std::string_view text, Submission& job);
 /// `1-9:2,15%4`. Of a list that scontrol cut short with `...` it takes the whole items.
 void read_array_tasks(std::string_view text, Submission& job);
-
-/// `--cpus-per-gpu` and `--mem-per-gpu`, as the CPUs and memory that the request's devices come to.
-/// Devices that are counted for the whole job are taken to be spread evenly over its least nodes.
-void add_cpus_per_gres(const TresAmounts& cpus, const TresCatalog& catalog, Request& request);
-void set_memory_per_gres(const TresAmounts& mib, const TresCatalog& catalog, Request& request);
 
 }  // namespace fairwarp

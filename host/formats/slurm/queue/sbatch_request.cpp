@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "host/formats/slurm/queue/job_values.hpp"
 #include "host/formats/slurm/values.hpp"
@@ -51,7 +53,7 @@ NodeList sbatch_nodes(const SbatchWords& words, std::string_view option, const N
 
 /// `--gres`, or the `[type:]count` of `--gpus` and its like.
 std::vector<NamedCount> sbatch_gres(const SbatchWords& words, std::string_view option) {
-  const std::string_view prefix = option == "gres" ? "" : "gpu:";
+  const std::string_view prefix = option.starts_with("gpus") ? "gpu:" : "";
   return words.get_or(option, std::vector<NamedCount>(), [&](std::string_view text) {
     std::string items;
     for (const auto item : read_list(text)) items.append(prefix).append(item).push_back(',');
@@ -64,7 +66,8 @@ std::vector<NamedCount> sbatch_licenses(const SbatchWords& words) {
 }
 
 void check_sbatch_resources(const SbatchWords& words, const Site& site) {
-  for (const std::string_view option : {"gres", "gpus-per-node", "gpus", "gpus-per-task"}) {
+  for (const std::string_view option :
+       {"gres", "gpus-per-node", "gpus", "gpus-per-socket", "gpus-per-task", "tres-per-task"}) {
     for (const auto& [name, count] : sbatch_gres(words, option)) {
       if (!site.tres.find(name.substr(0, name.find(':')))) {
         throw SbatchRefusal("Invalid generic resource (gres) specification",
@@ -84,6 +87,8 @@ void check_sbatch_resources(const SbatchWords& words, const Site& site) {
 
 void read_sbatch_resources(const SbatchWords& words, TresCatalog& catalog, Request& request) {
   request.is_exclusive = words.has("exclusive") && words["exclusive"].empty();
+  request.is_exclusive_to_user = same_word(words["exclusive"], "user");
+  request.allows_oversubscription = words.has("oversubscribe");
   request.is_contiguous = words.has("contiguous");
   request.is_spread = words.has("spread-job");
   words.if_given("switches", [&](auto text) { read_switches(text, request); });
@@ -95,7 +100,14 @@ void read_sbatch_resources(const SbatchWords& words, TresCatalog& catalog, Reque
   request.gres_per_node = gres("gres");
   for (const auto& [tres, count] : gres("gpus-per-node")) request.gres_per_node.at(tres) = count;
   request.gres_per_job = gres("gpus");
-  request.gres_per_task = gres("gpus-per-task");
+  request.gres_per_task = gres("tres-per-task");
+  for (const auto& [tres, count] : gres("gpus-per-task")) request.gres_per_task.at(tres) = count;
+  request.cpus_per_gpu = words.get_or("cpus-per-gpu", 0U, read_sbatch_count);
+  request.memory_per_gpu = words.get_or("mem-per-gpu", std::uint64_t{0}, read_mebibytes);
+  for (const std::string_view flag : read_list(words["gres-flags"])) {
+    if (same_word(flag, "enforce-binding")) request.binding = Binding::kEnforced;
+    if (same_word(flag, "disable-binding")) request.binding = Binding::kDisabled;
+  }
   for (const auto& [name, count] : sbatch_licenses(words)) {
     request.licenses.at(catalog.add(name)) = count;
   }
@@ -106,8 +118,20 @@ void read_sbatch_resources(const SbatchWords& words, TresCatalog& catalog, Reque
   }
 }
 
+/// Devices for the job and for each node give the number of nodes.
+void count_nodes_by_devices(Request& request) {
+  for (const auto& [tres, all] : request.gres_per_job) {
+    const std::uint64_t each = request.gres_per_node[tres];
+    if (each == 0) continue;
+    if (all % each != 0) throw InputError("--gpus is not a multiple of the GPUs for each node");
+    request.min_nodes = request.max_nodes = checked_cpus(all / each);
+  }
+}
+
 void read_sbatch_node_count(const SbatchWords& words, Request& request) {
-  if (words.has("nodes")) {
+  if (lists_node_counts(words["nodes"])) {
+    words.if_given("nodes", [&](auto text) { read_node_counts(text, request); });
+  } else if (words.has("nodes")) {
     const CountRange nodes = words.get_or("nodes", CountRange(), [](std::string_view text) {
       const CountRange range = read_count_range(text);
       if (range.least == 0 || (text.find('-') != std::string::npos && range.most < range.least)) {
@@ -118,6 +142,7 @@ void read_sbatch_node_count(const SbatchWords& words, Request& request) {
     request.min_nodes = nodes.least;
     request.max_nodes = std::max(nodes.least, nodes.most);
   }
+  count_nodes_by_devices(request);
 }
 
 void count_named_nodes(const Site& site, Request& request) {
@@ -134,21 +159,83 @@ void count_named_nodes(const Site& site, Request& request) {
   choose_among_named(site.nodes, request);
 }
 
-std::uint32_t sbatch_task_count(const SbatchWords& words, const Request& request) {
+/// `-B sockets:cores:threads`, the options for each of those, and `--hint`.
+void read_sbatch_layout(const SbatchWords& words, Request& request) {
+  const std::array parts{&request.sockets_per_node, &request.cores_per_socket,
+                         &request.threads_per_core};
+  words.if_given("extra-node-info", [&](std::string_view text) {
+    const std::vector<std::string_view> given = read_list(text, ':');
+    if (given.size() > parts.size()) throw InputError("expected sockets:cores:threads");
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      if (given[i] != "*") *parts[i] = read_count_range(given[i]).least;
+    }
+  });
+  for (const auto& [option, count] :
+       {std::pair("sockets-per-node", parts[0]), std::pair("cores-per-socket", parts[1]),
+        std::pair("threads-per-core", parts[2]),
+        std::pair("ntasks-per-node", &request.tasks_per_node),
+        std::pair("ntasks-per-socket", &request.tasks_per_socket),
+        std::pair("ntasks-per-core", &request.tasks_per_core),
+        std::pair("ntasks-per-gpu", &request.tasks_per_gpu)}) {
+    *count = words.get_or(option, *count, read_sbatch_count);
+  }
+  request.temporary_disk = words.get_or("tmp", std::uint64_t{0}, read_mebibytes);
+  words.if_given("hint", [&](std::string_view text) {
+    for (const std::string_view hint : read_list(text)) {
+      const std::size_t choice =
+          read_choice(hint, {"multithread", "memory_bound", "nomultithread", "compute_bound"});
+      if (choice == 0) request.tasks_per_core = kUnlimitedCount;
+      if (choice == 1) request.cores_per_socket = 1;
+      if (choice > 0) request.threads_per_core = 1;
+    }
+  });
+}
+
+/// The number of tasks, if an option fixes it.
+std::optional<std::uint32_t> sbatch_task_count(const SbatchWords& words, const Request& request) {
   if (words.has("ntasks")) return words.get_or("ntasks", 1U, read_sbatch_count);
-  if (request.tasks_per_node == 0 && !request.gres_per_task.empty() &&
-      !request.gres_per_job.empty()) {
+  if (request.tasks_per_node > 0) return std::nullopt;
+  if (!request.gres_per_task.empty() && !request.gres_per_job.empty()) {
     return checked_cpus(std::max<std::uint64_t>(
         request.gres_per_job.begin()->value / request.gres_per_task.begin()->value,
         request.min_nodes));
   }
-  return checked_cpus(std::uint64_t{request.min_nodes} * std::max(request.tasks_per_node, 1U));
+  // With a fixed number of nodes, each thread that is asked for has a task.
+  const bool is_fixed =
+      words.has("nodes") ? request.min_nodes == request.max_nodes : words.has("extra-node-info");
+  if (!is_fixed ||
+      request.sockets_per_node + request.cores_per_socket + request.threads_per_core == 0) {
+    return std::nullopt;
+  }
+  std::uint32_t tasks = request.min_nodes;
+  for (const std::uint32_t count :
+       {request.sockets_per_node, request.cores_per_socket, request.threads_per_core}) {
+    tasks = checked_cpus(std::uint64_t{tasks} * std::max(count, 1U));
+  }
+  return tasks;
 }
 
-void read_sbatch_tasks(const SbatchWords& words, Request& request) {
-  request.cpus_per_task = words.get_or("cpus-per-task", 1U, read_sbatch_count);
-  request.tasks_per_node = words.get_or("ntasks-per-node", 0U, read_sbatch_count);
-  const std::uint32_t tasks = sbatch_task_count(words, request);
+/// The `cpu=4` of `--tres-per-task`, or 0.
+std::uint32_t cpus_in_tres(std::string_view text) {
+  for (const std::string_view item : read_list(text)) {
+    if (item.starts_with("cpu=") || item.starts_with("cpu:"))
+      return read_sbatch_count(item.substr(4));
+  }
+  return 0;
+}
+
+void read_sbatch_tasks(const SbatchWords& words, TresCatalog& catalog, Request& request) {
+  read_sbatch_layout(words, request);
+  add_gres_per_socket(as_tres_amounts(sbatch_gres(words, "gpus-per-socket"), catalog), request);
+  const std::uint32_t per_task = words.get_or(
+      "cpus-per-task", words.get_or("tres-per-task", 0U, cpus_in_tres), read_sbatch_count);
+  request.cpus_per_task = std::max(per_task, 1U);
+  const std::optional<std::uint32_t> fixed = sbatch_task_count(words, request);
+  const std::uint32_t tasks = fixed.value_or(
+      checked_cpus(std::uint64_t{request.min_nodes} * std::max(request.tasks_per_node, 1U)));
+  // Only beside devices do these two make a difference.
+  request.names_cpus_per_task = per_task > 0 && asks_for_devices(request);
+  request.counts_tasks = fixed && asks_for_devices(request);
   if (words.has("ntasks")) {
     // No node is left without a task.
     request.min_nodes = std::min(request.min_nodes, tasks);
@@ -160,15 +247,7 @@ void read_sbatch_tasks(const SbatchWords& words, Request& request) {
   request.min_cpus_per_node =
       std::max(words.get_or("mincpus", 1U, read_sbatch_count),
                std::clamp(request.tasks_per_node, 1U, tasks) * request.cpus_per_task);
-}
-
-void read_sbatch_per_gpu(const SbatchWords& words, const TresCatalog& catalog, Request& request) {
-  const std::uint32_t cpus = words.get_or("cpus-per-gpu", 0U, read_sbatch_count);
-  const std::uint64_t mib = words.get_or("mem-per-gpu", std::uint64_t{0}, read_mebibytes);
-  if (const auto gpu = catalog.find("gres/gpu")) {
-    add_cpus_per_gres({{*gpu, cpus}}, catalog, request);
-    set_memory_per_gres({{*gpu, mib}}, catalog, request);
-  }
+  if (request.tasks_per_gpu > 0) count_gpus_by_tasks(catalog, request);
 }
 
 }  // namespace
@@ -196,12 +275,33 @@ void choose_among_named(const Nodes& nodes, Request& request) {
   request.required_nodes.clear();
 }
 
+void count_gpus_by_tasks(TresCatalog& catalog, Request& request) {
+  const TresId gpu = catalog.add("gres/gpu");
+  const auto gpus_in = [&](const TresAmounts& amounts) {
+    std::uint64_t count = 0;
+    for (const auto& [tres, each] : amounts) {
+      if (catalog.untyped(tres) == gpu) count += std::min<std::uint64_t>(each, kMaxProcs);
+    }
+    return checked_cpus(count);
+  };
+  const std::uint32_t gpus = checked_cpus(
+      std::max<std::uint64_t>(gpus_in(request.gres_per_job),
+                              std::uint64_t{gpus_in(request.gres_per_node)} * request.min_nodes));
+  request.counts_tasks = true;
+  if (gpus > 0) {
+    const std::uint32_t tasks = checked_cpus(std::uint64_t{gpus} * request.tasks_per_gpu);
+    request.cpus = checked_cpus(std::uint64_t{tasks} * request.cpus_per_task);
+  } else {
+    request.gres_per_job.at(gpu) =
+        std::max(request.cpus / request.cpus_per_task / request.tasks_per_gpu, 1U);
+  }
+}
+
 Request make_sbatch_size(const SbatchWords& words, TresCatalog& catalog) {
   Request request;
   read_sbatch_resources(words, catalog, request);
   read_sbatch_node_count(words, request);
-  read_sbatch_tasks(words, request);
-  read_sbatch_per_gpu(words, catalog, request);
+  read_sbatch_tasks(words, catalog, request);
   return request;
 }
 
@@ -229,13 +329,20 @@ Request make_sbatch_request(const SbatchWords& words, Site& site) {
   read_sbatch_resources(words, site.tres, request);
   read_sbatch_node_count(words, request);
   count_named_nodes(site, request);
-  read_sbatch_tasks(words, request);
+  read_sbatch_tasks(words, site.tres, request);
   const std::uint64_t most_tasks = std::uint64_t{request.max_nodes} * request.tasks_per_node;
   if (most_tasks > 0 && request.cpus / request.cpus_per_task > most_tasks) {
     throw SbatchRefusal("Requested node configuration is not available",
                         "--ntasks is more than --nodes times --ntasks-per-node");
   }
-  read_sbatch_per_gpu(words, site.tres, request);
+  if (request.has_gpus_per_socket && request.sockets_per_node == 0) {
+    throw SbatchRefusal("Invalid generic resource (gres) specification",
+                        "--gpus-per-socket needs --sockets-per-node");
+  }
+  if (words.has("core-spec") && same_word(site.setting("AllowSpecResourcesUsage"), "yes")) {
+    request.specialized_cores = words.get_or("core-spec", 0U, read_job_count);
+    request.is_exclusive = true;
+  }
   return request;
 }
 

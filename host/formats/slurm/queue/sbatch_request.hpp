@@ -28,6 +28,10 @@ std::string missing_feature(const Nodes& nodes, std::string constraint);
 /// Makes the required nodes a list to choose from, by excluding all others.
 void choose_among_named(const Nodes& nodes, Request& request);
 
+/// Under `--ntasks-per-gpu`, the GPUs give the number of tasks, or without any the tasks give that
+/// of GPUs.
+void count_gpus_by_tasks(TresCatalog& catalog, Request& request);
+
 /// The part of a request that needs no site: nodes, tasks, memory, devices and licences. Adds new
 /// names to the catalog. Throws InputError for a value that sbatch would not take.
 Request make_sbatch_size(const SbatchWords& words, TresCatalog& catalog);

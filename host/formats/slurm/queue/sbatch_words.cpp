@@ -19,19 +19,19 @@ namespace {
 // Options as `long/letter`. After `=` a value must follow, and after `?` one may be attached.
 
 constexpr std::string_view kModelledSbatchOptions =
-    "deadline= gid= kill-on-invalid-dep= prefer= "
-    "account/A= array/a= begin/b= constraint/C= contiguous cpus-per-gpu= cpus-per-task/c= "
-    "dependency/d= exclude/x= exclusive? gpus/G= gpus-per-node= gpus-per-task= gres= hold/H "
-    "job-name/J= licenses/L= mem= mem-per-cpu= mem-per-gpu= mincpus= nice? nodelist/w= nodes/N= "
-    "ntasks/n= ntasks-per-node= partition/p= qos/q= reservation= spread-job tasks-per-node= "
-    "time/t= time-min= uid= use-min-nodes wrap=";
+    "account/A= array/a= begin/b= constraint/C= contiguous core-spec/S= cores-per-socket= "
+    "cpus-per-gpu= cpus-per-task/c= deadline= dependency/d= exclude/x= exclusive? "
+    "extra-node-info/B= gid= gpus/G= gpus-per-node= gpus-per-socket= gpus-per-task= gres= "
+    "gres-flags= hint= hold/H job-name/J= kill-on-invalid-dep= licenses/L= mem= mem-per-cpu= "
+    "mem-per-gpu= mincpus= nice? nodelist/w= nodes/N= ntasks/n= ntasks-per-core= ntasks-per-gpu= "
+    "ntasks-per-node= ntasks-per-socket= partition/p= prefer= qos/q= reservation= segment= "
+    "sockets-per-node= spread-job switches= tasks-per-node= threads-per-core= time/t= time-min= "
+    "tmp= tres-per-task= uid= use-min-nodes wrap=";
 
 constexpr std::string_view kUnmodelledSbatchOptions =
-    "bb= bbf= cluster-constraint= clusters/M= consolidate-segments core-spec/S= cores-per-socket= "
-    "delay-boot= extra= extra-node-info/B= gpus-per-socket= gres-flags= hint= "
-    "nodefile/F= ntasks-per-core= ntasks-per-gpu= ntasks-per-socket= overcommit/O "
-    "oversubscribe/s priority= reboot resources= resv-ports? segment= sockets-per-node= "
-    "spread-segments switches= thread-spec= threads-per-core= tmp= tres-per-task=";
+    "bb= bbf= cluster-constraint= clusters/M= consolidate-segments delay-boot= extra= nodefile/F= "
+    "overcommit/O oversubscribe/s priority= reboot resources= resv-ports? spread-segments "
+    "thread-spec=";
 
 /// They cannot change when or where a job starts.
 constexpr std::string_view kHarmlessSbatchOptions =
