@@ -64,6 +64,10 @@ struct BackfillFigures {
 BackfillGaps::BackfillGaps(const Site& site, const slurm::Config& config, const SlurmClient& client,
                            Notify notify)
     : client_(client), notify_(std::move(notify)), interval_(config.bf_interval) {
+  // An update asks for a pass of the main scheduler, which may change a job's Reason. That pass
+  // should be over before the cycle too.
+  margin_ =
+      kUpdateLatency + std::min<Clock::duration>(config.batch_sched_delay + 1s, interval_ / 2);
   const std::int64_t waiting =
       std::ranges::count(site.jobs, JobState::kPending, &CapturedJob::state);
   guessed_cycle_ = kGuessedTrial * std::min<std::int64_t>(waiting, config.bf_max_job_test);
@@ -115,7 +119,7 @@ bool BackfillGaps::look() {
   const Clock::time_point by_figures = asked - figures.since_last_began + figures.last_cycle;
   const Clock::time_point due =
       std::max(by_figures, seen_running_.value_or(by_figures)) + interval_;
-  open_until_ = due - kUpdateLatency;
+  open_until_ = due - margin_;
   if (Clock::now() < open_until_) return true;
   if (asked < due + interval_ + kUntilDueCycleShows) return false;
   // Nothing has changed for a long time. One update wakes backfill, and the rest follow its cycle.

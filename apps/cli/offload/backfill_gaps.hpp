@@ -33,6 +33,8 @@ class BackfillGaps {
   const SlurmClient& client_;
   Notify notify_;
   Clock::duration interval_;
+  /// Updates stop so long before a cycle is due.
+  Clock::duration margin_;
   /// A cycle that is shorter never lets go of the locks.
   Clock::duration shortest_yielding_cycle_;
   /// Stands for the length of a cycle while sdiag has measured none.

@@ -85,7 +85,9 @@ constexpr auto kManualRows = [] {
        "UnkillableStepTimeout UrlParserType UsePAM VSizeFactor WaitTime X11Parameters"},
       // Only releases before 22.05 have these.
       {kCluster, "", kWithoutEffect,
-       "CacheGroups CheckpointType ChosLoc JobCheckpointDir Layouts MemLimitEnforce "
+       "CacheGroups CheckpointType ChosLoc DefaultStorageHost DefaultStorageLoc DefaultStoragePass "
+       "DefaultStoragePort DefaultStorageType DefaultStorageUser JobCheckpointDir Layouts "
+       "MemLimitEnforce "
        "MsgAggregationParams SchedulerPort SchedulerRootFilter"},
       {kCluster, "SchedulerParameters", kModelled,
        "assoc_limit_stop batch_sched_delay bf_interval bf_job_part_count_reserve bf_licenses "

@@ -169,6 +169,10 @@ void note_overruled_settings(const Config& followed, const Site& site, const Not
   } catch (const InputError& error) {
     return notify(error.message() + "; " + outcome);
   }
+  // Unless slurm.conf sets it, no cap applies here, and the controller shows its default.
+  if (std::min(followed.max_job_count, overruled.max_job_count) == 0) {
+    overruled.max_job_count = followed.max_job_count;
+  }
   const std::vector<Setting> shown = settings_of(site.follows_controller ? followed : overruled);
   const std::vector<Setting> written = settings_of(site.follows_controller ? overruled : followed);
   std::vector<std::string> changes;
@@ -191,6 +195,14 @@ bool asks_for_memory(const Site& site, std::span<const Setting> overrides) {
     if (same_word(setting.key, kKey)) flags = setting.value;
   }
   return lower_case(flags).find("_memory") != std::string::npos;
+}
+
+bool preempts_by_priority(const Site& site, const Config& config) {
+  const auto asks = [](const auto& owner) {
+    return owner.preempt_mode.find("priority") != std::string::npos;
+  };
+  return asks(config) || std::ranges::any_of(site.partitions, asks) ||
+         std::ranges::any_of(site.qos, asks);
 }
 
 void check_together(const Config& config) {
@@ -225,6 +237,9 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
   }
   if (suspends_jobs(site, config)) {
     site.unmodelled.push_back({"PreemptMode=SUSPEND or GANG", "no job is suspended"});
+  }
+  if (preempts_by_priority(site, config)) {
+    site.unmodelled.push_back({"PreemptMode=PRIORITY", "a job may preempt one of higher priority"});
   }
   return config;
 }

@@ -91,7 +91,25 @@ TEST_F(FakeSlurm, HidesPreferencesFromTheCommandsButNotTheWayToTheController) {
   }
   fake("sprio", "echo $SPRIO_FORMAT,$SLURM_CLUSTERS,$SLURM_BITSTR_LEN,$SLURM_CONF");
   capture();
-  EXPECT_EQ(saved("sprio.psv"), ",,0,mine\n");
+  EXPECT_EQ(saved("sprio.psv"), ",mine,0,mine\n");
+}
+
+TEST_F(FakeSlurm, FollowsSlurmClustersAndLeavesTheLocalFilesOut) {
+  write("ClusterName=c\n", "slurm.conf");
+  fake_scontrol(R"(*config) echo "ClusterName = ${SLURM_CLUSTERS:-c}"
+    echo "SLURM_CONF = $PWD/slurm.conf"; echo 'SLURM_VERSION = 23.02.1' ;;)");
+  set_variable("SLURM_CLUSTERS", "far");
+  capture();
+  EXPECT_EQ(saved("sshare.psv"), "-a -l -m -P --clusters=far\n");
+  EXPECT_NE(saved("sacctmgr-assoc-wide.psv").find("cluster=far"), std::string::npos);
+  EXPECT_NE(saved("capture.json").find("slurm 23.02.1"), std::string::npos);
+  EXPECT_FALSE(exists(site / "slurm.conf"));
+
+  set_variable("SLURM_CLUSTERS", "c");
+  capture();
+  EXPECT_TRUE(exists(site / "slurm.conf"));
+  set_variable("SLURM_CLUSTERS", "c,far");
+  EXPECT_TRUE(is_line_with(refusal([&] { capture(); }), "name just one"));
 }
 
 TEST_F(FakeSlurm, AsksForTheLocalClusterOfAFederation) {

@@ -227,8 +227,10 @@ const KeyTable<NodeSpec, TresCatalog>& node_keys() {
        {"ThreadsPerCore", &NodeSpec::threads_per_core, read_node_parts<1>},
        {"TmpDisk", &NodeSpec::temporary_disk, read_node_memory},
        {"Weight", &NodeSpec::weight, read_count},
-       {"BcastAddr Comment CpuBind Extra NodeAddr NodeHostname NodeName Parameters Port Reason "
-        "SuspendTime Topology TRESWeights",
+       // The readers of nodes and of topologies take these from the line.
+       {"NodeName Topology", [](NodeSpec&, std::string_view) {}},
+       {"BcastAddr Comment CpuBind Extra NodeAddr NodeHostname Parameters Port Reason "
+        "SuspendTime TRESWeights",
         KeySupport::kWithoutEffect}});
   return keys;
 }

@@ -155,6 +155,7 @@ class TopologyBuilder {
     std::vector<Block>& blocks = topology.blocks;
     std::set<std::string> names;
     for (const ConfLine& line : lines) {
+      if (line.describes("BlockLevels")) continue;
       if (line.describes("BlockSizes")) {
         topology.block_sizes = line.read(line.pairs.front(), read_block_sizes);
       } else if (!line.describes("BlockName")) {

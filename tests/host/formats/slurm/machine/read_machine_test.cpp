@@ -146,11 +146,13 @@ TEST_F(ReadMachine, AppliesDefaultsAndNodeSets) {
   EXPECT_TRUE(notices.empty());
 }
 
-TEST_F(ReadMachine, ReportsOnceWhatItDoesNotModel) {
+TEST_F(ReadMachine, ListsWhatItDoesNotModelForEachPartition) {
   read_conf(
-      "NodeName=n1\nPartitionName=a OverSubscribe=FORCE:4 AllocNodes=x\n"
-      "PartitionName=b OverSubscribe=YES AllowGroups=ALL\n");
-  EXPECT_TRUE(gave_only("slurm.conf:2: OverSubscribe 'FORCE:4' of partition a is not modelled"));
+      "NodeName=n1\nPartitionName=DEFAULT RootOnly=YES AllocNodes=x\nPartitionName=a\n"
+      "PartitionName=b RootOnly=NO\n");
+  ASSERT_EQ(site.unmodelled.size(), 1);
+  EXPECT_EQ(site.unmodelled[0].name, "RootOnly");
+  EXPECT_EQ(site.unmodelled[0].holder, "a");
   read_conf("NodeName=n1\nPartitionName=a MaxTme=5\n");
   EXPECT_TRUE(gave_only("did you mean MaxTime?"));
   kind_from("Gres=gpu:1,shard:a:4,shard:b:4");
@@ -214,7 +216,8 @@ TEST_F(ReadMachine, TakesLiveStatesFromScontrol) {
       "AllocTRES=cpu=2,gres/gpu=3,gres/gpu:b=1\n"
       "NodeName=n2 State=IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING\n"
       "NodeName=n3 State=IDLE*\nNodeName=n4 State=DOWN+DRAIN Reason=was State=IDLE\n"
-      "NodeName=x1 State=IDLE+DYNAMIC_NORM CPUTot=2 RealMemory=9\nNodeName=y1 State=IDLE\n",
+      "NodeName=x1 State=IDLE+DYNAMIC_NORM CPUTot=2 RealMemory=9\nNodeName=y1 State=IDLE CPUTot=1 "
+      "RealMemory=1\n",
       "scontrol-node.txt");
   write("PartitionName=p State=DRAIN MaxTime=5\n", "scontrol-partition.txt");
   read_conf("NodeName=n[1-4] CPUs=8 Gres=gpu:a:2,gpu:b:2 State=DOWN\nPartitionName=p Nodes=ALL\n");
@@ -225,9 +228,12 @@ TEST_F(ReadMachine, TakesLiveStatesFromScontrol) {
   EXPECT_EQ(site.allocated.at(0).memory, 7U);
   EXPECT_EQ(site.allocated.at(0).gres,
             (TresAmounts{{tres("gres/gpu:a"), 2}, {tres("gres/gpu:b"), 1}}));
-  EXPECT_EQ(partition(0).state, PartitionState::kDrain);
+  EXPECT_EQ(partition(0).state, PartitionState::kUp);
   EXPECT_EQ(partition(0).max_time, kUnlimitedTime);
-  EXPECT_TRUE(gave_only("such as 'y1', are left out"));
+  ASSERT_EQ(notices.size(), 2);
+  EXPECT_TRUE(is_line_with(notices[0], "such as 'y1', are left out"));
+  EXPECT_TRUE(
+      is_line_with(notices[1], "State=DRAIN MaxTime=5, unlike in slurm.conf; a replay follows"));
 }
 
 TEST_F(ReadMachine, NeedsNoSlurmConf) {
@@ -278,7 +284,7 @@ TEST_F(ReadMachine, ReadsReservationsInTheSitesTimeZone) {
   EXPECT_EQ(reservation.accounts, std::vector<std::string>{"-physics"});
   EXPECT_EQ(reservation.period, std::chrono::days{1});
   EXPECT_TRUE(reservation.is_flexible);
-  EXPECT_TRUE(gave_only("Licenses 'a:1' of reservation r is not modelled"));
+  EXPECT_EQ(site.unmodelled.at(0).name, "a reservation's Licenses");
 }
 
 TEST_F(ReadMachine, ReadsCaptureJson) {
