@@ -26,6 +26,8 @@ struct NodeShare {
   std::vector<std::uint32_t> cores;
   /// If known, a count for each of NodeKind::devices.
   std::vector<std::uint64_t> devices;
+  /// Other jobs may be put on its cores.
+  bool is_oversubscribable = false;
 };
 
 /// One record of `scontrol show job`.

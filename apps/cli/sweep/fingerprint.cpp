@@ -67,7 +67,7 @@ class Hasher {
                       shown_tres, sockets, threads, cores, restricted, devices, specialized_memory,
                       disk)
   FAIRWARP_ADD_FIELDS(Nodes, kinds, kind, state, names)
-  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres, cores, devices)
+  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres, cores, devices, is_oversubscribable)
   FAIRWARP_ADD_FIELDS(Switch, name, children, nodes, parents, level)
   FAIRWARP_ADD_FIELDS(Block, name, nodes)
   FAIRWARP_ADD_FIELDS(Topology, name, kind, switches, blocks, block_sizes)
@@ -113,8 +113,9 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, user, account, is_orphan, defect, state,
                       start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
-                      site_factor, fixed_priority, refuses_requeue, cancel, is_resumable,
-                      user_priority, group, component, deadline, ends_on_failed_dependency)
+                      site_factor, fixed_priority, tried_cpus, refuses_requeue, cancel,
+                      is_resumable, user_priority, group, component, deadline,
+                      ends_on_failed_dependency)
 
   /// The ids by address are left out, since addresses differ from run to run.
   void add(const JobTable& jobs) {

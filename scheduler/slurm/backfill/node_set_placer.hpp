@@ -17,6 +17,7 @@ class NodeSetPlacer : public Placer {
   bool has_candidates(const Trial& trial) final;
   std::optional<Instant> earliest(const Trial& trial) final;
   std::span<const NodeRun> chosen() final { return chosen_; }
+  Amount chosen_cpus() final { return dispatch_.selector().charged_cpus(); }
   Placement allocate(const Entry& job, Instant now) final;
   Instant first_promise(std::span<const NodeRun> nodes) final;
   bool chosen_are_promised(Interval during) override;

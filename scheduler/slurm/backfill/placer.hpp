@@ -55,6 +55,8 @@ class Placer {
   virtual std::optional<Instant> earliest(const Trial& trial) = 0;
   /// The nodes of the last fit, valid until the next.
   virtual std::span<const NodeRun> chosen() = 0;
+  /// The CPUs that the job would be charged for there, or 0 if the nodes alone say that.
+  virtual Amount chosen_cpus() { return 0; }
   /// What the job gets, if that fit was now. It has no nodes if it then turns out not to fit.
   virtual Placement allocate(const Entry& job, Instant now) = 0;
   /// When the first promise on any of the nodes that allocate() gave begins, or kNever.

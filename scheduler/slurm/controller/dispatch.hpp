@@ -72,8 +72,9 @@ class Dispatch {
   }
   /// The limits on TRES. Without an allocation, Needs::sized_tres stands in.
   Reason test_after_selection(const Entry& entry, const Allocation* allocation) const;
-  /// The same limits, as things stand now, for a job that is planned on these nodes.
-  Reason test_plan(const Entry& entry, std::span<const NodeRun> nodes) const;
+  /// The same limits, as things stand now, for a job that is planned on these nodes. See
+  /// Needs::planned_tres() for `cpus`.
+  Reason test_plan(const Entry& entry, std::span<const NodeRun> nodes, Amount cpus = 0) const;
   /// Whether a limit keeps the job from starting, on any nodes, until another job ends.
   bool is_at_a_limit(const Entry& entry) const;
   /// The limits that no other job affects.

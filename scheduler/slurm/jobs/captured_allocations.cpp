@@ -55,10 +55,11 @@ class AllocationGuesser {
     const bool is_alone = std::ranges::all_of(nodes, [&](NodeId n) { return jobs_on_[n] == 1; });
     if (nodes.empty() || (is_alone && is_exclusive(job))) return {job.nodes};
 
-    const std::vector<NodeShare> shares =
+    std::vector<NodeShare> shares =
         job.shares.size() == nodes.size() ? job.shares : even_shares(job, nodes);
     Allocation allocation{job.nodes, std::vector<Amount>(nodes.size() * size_, 0)};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
+      shares[i].is_oversubscribable = is_oversubscribable(job);
       explain_row(shares[i], nodes[i], std::span(allocation.rows).subspan(i * size_, size_));
     }
     return allocation;
@@ -73,6 +74,13 @@ class AllocationGuesser {
     const Request& request = site_.requests[job.submission.request];
     return request.is_exclusive || !layout_.config().cons_tres ||
            site_.partitions[request.partitions.front()].is_exclusive;
+  }
+
+  bool is_oversubscribable(const CapturedJob& job) const {
+    const Request& request = site_.requests[job.submission.request];
+    const Partition& partition = site_.partitions[request.partitions.front()];
+    return partition.jobs_per_core > 1 &&
+           (partition.forces_oversubscription || request.allows_oversubscription);
   }
 
   std::vector<NodeShare> even_shares(const CapturedJob& job, std::span<const NodeId> nodes) {

@@ -113,6 +113,9 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
   const Submission& submission = entry.job->submission;
   const Request& request = layout_->site().requests[submission.request];
   const bool is_held = submission.details->hold != Hold::kNone;
+  const std::uint32_t tried_cpus = submission.details->tried_cpus;
+  const std::uint32_t sized_cpus =
+      tried_cpus > 0 || submission.outside ? tried_cpus : entry.needs->sized_cpus;
   return {.submit = submission.submit,
           .accrue = entry.job->accrue,
           .assoc = submission.assoc,
@@ -122,7 +125,7 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
           .assoc_priority = assoc_priorities_.empty() ? 0 : assoc_priorities_[submission.assoc],
           .qos_priority = layout_->site().qos[entry.qos].priority,
           .nodes = request.min_nodes,
-          .cpus = submission.outside ? submission.outside->cpus : entry.needs->sized_cpus,
+          .cpus = submission.outside ? submission.outside->cpus : sized_cpus,
           .time_limit_minutes = minutes_or_none(submission.time_limit),
           .site = submission.details->site_factor,
           .nice = submission.details->nice,

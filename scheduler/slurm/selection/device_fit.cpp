@@ -171,7 +171,9 @@ class DeviceFit {
   }
 
   Amount cores_for_tasks() const {
-    return needs_.cores_for(offer_.tasks * needs_.cpus_per_task, threads_);
+    if (needs_.tasks_per_core == 1)
+      return offer_.tasks * divided_up(needs_.cpus_per_task, threads_);
+    return divided_up(offer_.tasks * needs_.cpus_per_task, threads_);
   }
 
   /// Leaves the offer the cores that its tasks and devices need, and no others.

@@ -58,6 +58,12 @@ void Layout::list_shapes() {
   const std::size_t slots_per_socket = has_restricted_cores_ ? 2 : 1;
   std::size_t size = first_core_slot + (tracks_cores ? sockets * slots_per_socket : 0);
   uncharged_slot_ = has_threads && config_.cpu_unit == CpuUnit::kCpu ? size++ : 0;
+  jobs_per_core_ = 1;
+  for (const Partition& partition : site_->partitions) {
+    if (config_.cons_tres)
+      jobs_per_core_ = std::max<Amount>(jobs_per_core_, partition.jobs_per_core);
+  }
+  const std::size_t lone_jobs_slot = jobs_per_core_ > 1 ? std::exchange(size, size + 2) : 0;
   nothing_.assign(size, 0);
 
   shapes_.clear();
@@ -71,7 +77,8 @@ void Layout::list_shapes() {
                     .specialized_cores = std::ranges::count(kind.cores, CoreRole::kSpecialized),
                     .restricted_per_gpu = tracks_cores ? kind.restricted_per_gpu : 0,
                     .first_core_slot = tracks_cores ? first_core_slot : 0,
-                    .slots_per_socket = slots_per_socket};
+                    .slots_per_socket = slots_per_socket,
+                    .lone_jobs_slot = lone_jobs_slot};
     shape.cpus_per_socket = std::max<Amount>(kind.cpus_per_socket, shape.cpus_per_core);
     shape.capacity[kCpuSlot] = kind.cpus;
     shape.capacity[kMemorySlot] = static_cast<Amount>(kind.memory);

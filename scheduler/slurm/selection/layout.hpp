@@ -41,6 +41,9 @@ struct NodeShape {
   /// 0 if rows have no slots for cores.
   std::size_t first_core_slot = 0;
   std::size_t slots_per_socket = 1;
+  /// Where cores can be oversubscribed, the slot that counts the jobs that do not share theirs. The
+  /// next counts those that do. Otherwise it is 0.
+  std::size_t lone_jobs_slot = 0;
   /// The slot of each of NodeKind::device_groups().
   std::vector<std::uint32_t> group_slots;
 
@@ -89,8 +92,15 @@ class Layout {
   Amount charged_cpus(Row row) const {
     return row[kCpuSlot] - (uncharged_slot_ != 0 ? row[uncharged_slot_] : 0);
   }
+  Amount charged_cpus_in_all(Row rows) const {
+    Amount cpus = 0;
+    for (; !rows.empty(); rows = rows.subspan(row_size())) cpus += charged_cpus(rows);
+    return cpus;
+  }
   /// Whether a job can be charged for more CPUs than it asks for, by rounding to cores or sockets.
   bool rounds_cpus() const { return rounds_cpus_; }
+  /// The most that any partition puts on one core.
+  Amount jobs_per_core() const { return jobs_per_core_; }
   bool has_restricted_cores() const { return has_restricted_cores_; }
   /// Adds a row to a job's or a partition's totals, with a typed GRES under both its names.
   void add_row(Row row, std::uint64_t times, TresAmounts& totals) const;
@@ -130,6 +140,7 @@ class Layout {
   Column<KindId, NodeShape> shapes_;
   std::vector<Amount> nothing_;
   std::size_t uncharged_slot_ = 0;
+  Amount jobs_per_core_ = 1;
   bool rounds_cpus_ = false;
   bool has_restricted_cores_ = false;
   Column<PartitionId, Members> partitions_;

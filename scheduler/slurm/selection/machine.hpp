@@ -40,7 +40,7 @@ class Machine {
   std::uint32_t nodes() const { return idle_.cluster_nodes(); }
   const NodeSet& idle() const { return idle_; }
   std::uint32_t idle_count() const { return idle_count_; }
-  /// The nodes that run jobs and still have a free CPU.
+  /// The nodes that run jobs and still have a CPU for another.
   const NodeSet& partly_free() const { return partly_free_; }
   /// What the jobs that share a node use of it.
   Row used(NodeId node) const {

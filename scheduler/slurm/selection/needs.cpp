@@ -60,6 +60,10 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
       request->tasks_per_node > 0 && (is_linear || (config.release.offers_fit_tasks && !is_whole));
   takes_first_fit =
       config.cons_tres && config.release.single_node_takes_first_fit && request->max_nodes == 1;
+  counts_own_tasks = config.release.tasks_must_fit;
+  const bool may_share = limits.forces_oversubscription || request->allows_oversubscription;
+  if (!is_whole && may_share) jobs_per_core = limits.jobs_per_core;
+  avoids_sharing_jobs = limits.jobs_per_core == 1;
   max_cpus_per_node = request->takes_any_size ? 1 : limits.max_cpus_per_node;
   if (request->counts_tasks || cpus / cpus_per_task > request->min_nodes) {
     tasks = std::max(cpus / cpus_per_task, 1U);
@@ -100,18 +104,19 @@ void Needs::find_room_on_a_node(const Layout& layout) {
   const Config& config = layout.config();
   const std::uint32_t per_node = request->tasks_per_node;
   const std::uint32_t all_tasks = std::max(tasks, min_nodes);
-  least_share = min_cpus_per_node;
   if (per_node > 0) {
     least_tasks_per_node = tasks > 0 ? std::min(per_node, tasks) : per_node;
     task_cpus_per_node = saturated(std::uint64_t{per_node} * cpus_per_task);
     min_cpus_per_node = std::max(min_cpus_per_node, std::min(task_cpus_per_node, cpus));
-    const bool is_uneven = config.release.tasks_must_fit && tasks % per_node != 0;
-    least_share = is_uneven && min_cpus_per_node <= task_cpus_per_node ? 1 : min_cpus_per_node;
   } else if (max_nodes == 1 || all_tasks <= min_nodes) {
     task_cpus_per_node = max_nodes == 1 ? cpus : cpus_per_task;
   }
   task_cpus_per_node = std::max(task_cpus_per_node, min_cpus_per_node);
   least_offer = min_cpus_per_node;
+  // Before 24.11 the least CPUs of a node only add tasks, as many as they hold.
+  const bool is_uneven =
+      per_node > 0 && tasks % per_node != 0 && min_cpus_per_node <= task_cpus_per_node;
+  least_share = is_whole || (counts_own_tasks && !is_uneven) ? min_cpus_per_node : cpus_per_task;
   if (is_linear) return;
 
   tasks_per_core = request->tasks_per_core;
@@ -160,6 +165,9 @@ void Needs::find_size(const Layout& layout) {
                           ? tres_for(layout, request->min_nodes, cpus_on(request->min_nodes), node)
                           : request->shown_tres;
   sized_cpus = saturated(tres[kCpuTres]);
+  has_one_size = !is_whole && !layout.rounds_cpus() && counts_only_cpus &&
+                 wanted_nodes == min_nodes && cpus_on(max_nodes) == cpus &&
+                 min_cpus_per_node % cpus_per_task == 0;
   if (!typical) return;
 
   std::uint64_t nodes = request->min_nodes;
@@ -167,9 +175,9 @@ void Needs::find_size(const Layout& layout) {
   if (is_whole) {
     nodes = std::max<Amount>(min_nodes, divided_up(cpus, std::max<Amount>(node[kCpuSlot], 1)));
     all_cpus = nodes * node[kCpuSlot];
-  } else if (layout.rounds_cpus() || !gres.empty()) {
-    const std::uint32_t count =
-        std::min(idle_nodes_needed(layout, *this, *typical), layout.nodes());
+  } else if (!has_one_size) {
+    const std::uint32_t count = std::min(
+        std::max(idle_nodes_needed(layout, *this, *typical), wanted_nodes), layout.nodes());
     all_cpus = cpus_on_idle(layout, *this, std::vector<KindId>(count, *typical));
   }
   if (!is_whole && all_cpus == sized_cpus && gpu_memory_in(node) == 0) return;
@@ -212,7 +220,12 @@ void Needs::apply_memory_rules(const Layout& layout) {
   const Config& config = layout.config();
   const Partition& limits = layout.site().partitions[partition];
   memory = request->memory;
-  if (memory.per == kUnset && std::ranges::any_of(gres, &GresNeed::memory_each)) {
+  // A controller may show the default that DefMemPerGPU takes the place of.
+  const bool shows_default = !request->shown_tres.empty() &&
+                             (memory == limits.default_memory || memory == config.default_memory);
+  if ((memory.per == kUnset || shows_default) &&
+      std::ranges::any_of(gres, &GresNeed::memory_each)) {
+    memory = {};
     if (!shows_own_memory(layout)) return;
     memory = {kNode, request->shown_tres[kMemoryTres] / request->min_nodes};
   }
@@ -358,21 +371,25 @@ Amount Needs::most_tasks_on(const NodeShape& shape) const {
 Amount Needs::tasks_on(std::size_t nodes) const {
   const auto count = static_cast<Amount>(nodes);
   if (tasks == 0 && request->tasks_per_node > 0) return count * request->tasks_per_node;
-  // Before 23.11 the CPUs for each GPU are given by adding tasks, even if the job counts its own.
-  if (tasks > 0 && (ties_cpus_to_gpus || gres.empty())) return std::max<Amount>(tasks, count);
+  if (tasks > 0 && counts_own_tasks) return std::max<Amount>(tasks, count);
   return std::max(static_cast<Amount>(cpus_on(nodes)), device_cpus(count)) / cpus_per_task;
 }
 
-TresAmounts Needs::planned_tres(const Layout& layout, std::span<const NodeRun> nodes) const {
+Amount Needs::cpus_if_idle(const Layout& layout, std::span<const NodeRun> nodes) const {
+  if (has_one_size) return cpus;
+  Amount all = 0;
+  absl::InlinedVector<KindId, 8> kinds;
+  for_each_node(nodes, [&](NodeId node) {
+    all += layout.capacity(node)[kCpuSlot];
+    if (!is_whole) kinds.push_back(layout.site().nodes.kind[node]);
+  });
+  return is_whole ? all : cpus_on_idle(layout, *this, kinds);
+}
+
+TresAmounts Needs::planned_tres(const Layout& layout, std::span<const NodeRun> nodes,
+                                Amount tried_cpus) const {
   const std::uint32_t count = node_count(nodes);
-  std::uint64_t all_cpus = is_whole ? 0 : cpus_on(count);
-  if (is_whole) {
-    for_each_node(nodes, [&](NodeId node) { all_cpus += layout.capacity(node)[kCpuSlot]; });
-  } else if (layout.rounds_cpus() || device_cpus_per_node > 0 || enforces_binding) {
-    absl::InlinedVector<KindId, 8> kinds;
-    for_each_node(nodes, [&](NodeId node) { kinds.push_back(layout.site().nodes.kind[node]); });
-    all_cpus = std::max<std::uint64_t>(cpus, cpus_on_idle(layout, *this, kinds));
-  }
+  const std::uint64_t all_cpus = tried_cpus > 0 ? tried_cpus : cpus_if_idle(layout, nodes);
   if (count == sized_tres[kNodeTres] && all_cpus == sized_tres[kCpuTres] && !is_whole) {
     return sized_tres;
   }

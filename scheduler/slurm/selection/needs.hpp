@@ -90,8 +90,12 @@ struct Needs {
   bool wants_only_a_count(const Layout& layout) const;
   /// What the job holds with this allocation, billing included.
   TresAmounts tres_of(const Layout& layout, const Allocation& allocation) const;
-  /// What backfill takes it to hold on the nodes of a plan.
-  TresAmounts planned_tres(const Layout& layout, std::span<const NodeRun> nodes) const;
+  /// The CPUs that it would be charged for on these nodes, if they were idle.
+  Amount cpus_if_idle(const Layout& layout, std::span<const NodeRun> nodes) const;
+  /// What backfill takes it to hold on the nodes of a plan. Without the CPUs of a trial, those on
+  /// idle nodes stand in.
+  TresAmounts planned_tres(const Layout& layout, std::span<const NodeRun> nodes,
+                           Amount tried_cpus = 0) const;
 
   const Request* request;
   PartitionId partition;
@@ -124,6 +128,12 @@ struct Needs {
   /// 0 if their number follows from the nodes and devices.
   std::uint32_t tasks = 0;
   std::uint32_t least_tasks_per_node = 1;
+  /// Otherwise the CPUs that its nodes and devices call for are given by adding tasks.
+  bool counts_own_tasks = false;
+  /// More than 1 if it may be put on cores that are in use, once it fits on no others.
+  std::uint32_t jobs_per_core = 1;
+  /// It keeps off the nodes of jobs that may.
+  bool avoids_sharing_jobs = false;
   /// 0 is any number.
   std::uint32_t tasks_per_core = 0;
   Amount most_threads = kUnlimitedCount;
@@ -158,6 +168,8 @@ struct Needs {
   TresAmounts least_tres;
   /// For the size factor: those of a trial placement.
   std::uint32_t sized_cpus;
+  /// Whether every placement gives it just `cpus`.
+  bool has_one_size = false;
 
  private:
   void apply_memory_rules(const Layout& layout);

@@ -5,6 +5,14 @@
 namespace fairwarp::slurm {
 namespace {
 
+/// Whether the jobs on a node keep this one off it, whatever is free.
+bool is_barred(const Needs& needs, const NodeShape& shape, Row used) {
+  if (needs.is_whole) return used[kCpuSlot] > 0;
+  if (shape.lone_jobs_slot == 0) return false;
+  if (needs.jobs_per_core > 1) return used[shape.lone_jobs_slot] > 0;
+  return needs.avoids_sharing_jobs && used[shape.lone_jobs_slot + 1] > 0;
+}
+
 /// Of so many free CPUs with room for so many tasks, those that the job's tasks can use. A task
 /// does not span nodes, and a core that is begun counts in full.
 Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threads, bool in_full) {
@@ -31,7 +39,7 @@ Amount within_limits(const Needs& needs, const NodeShape& shape, Row used, Amoun
       served /= shape.cpus_per_core;
     }
     if (served < cpus) {
-      if (needs.is_whole && !needs.is_linear) return 0;
+      if (needs.is_whole) return 0;
       const Amount unit = needs.unit_on(shape);
       cpus -= divided_up(cpus - served, unit) * unit;
     }
@@ -89,7 +97,7 @@ Amount keep_to_tasks_per_socket(const Needs& needs, const NodeShape& shape, Amou
 }  // namespace
 
 Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full) {
-  if (needs.is_whole && used[kCpuSlot] > 0) return 0;
+  if (is_barred(needs, shape, used)) return 0;
   const Amount threads = needs.threads_on(shape);
   Amount free = shape.capacity[kCpuSlot] - used[kCpuSlot];
   if (shape.cpus_per_core > 1) free = free / shape.cpus_per_core * threads;
@@ -100,7 +108,7 @@ Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in
 NodeOffer node_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full,
                      Reach reach) {
   NodeOffer offer;
-  if ((needs.is_whole && used[kCpuSlot] > 0) || !find_free_cores(needs, shape, used, offer)) {
+  if (is_barred(needs, shape, used) || !find_free_cores(needs, shape, used, offer)) {
     return offer;
   }
   const Amount threads = needs.threads_on(shape);

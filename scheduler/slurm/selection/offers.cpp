@@ -48,15 +48,25 @@ void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
 void Offers::narrow() {
   near_.resize(layout_.nodes());
   offering_.for_each([&](NodeId node) {
-    near_[node] = {*needs_,
-                   node_offer(*needs_, layout_.shape(node), used(node), in_full_, Reach::kNear)};
+    near_[node] = {*needs_, node_offer(*needs_, layout_.shape(node), in_the_way(node), in_full_,
+                                       Reach::kNear)};
   });
   reach_ = Reach::kNear;
 }
 
 Amount Offers::wealth(NodeId node) const {
   if (needs_->gres.empty()) return terms_[node].cpus;
-  return node_offer(*needs_, layout_.shape(node), used(node), in_full_, Reach::kAny).wealth;
+  return node_offer(*needs_, layout_.shape(node), in_the_way(node), in_full_, Reach::kAny).wealth;
+}
+
+void Offers::count_used_cores(bool counts) {
+  counts_used_cores_ = counts;
+  offering_.for_each([&](NodeId node) { terms_[node] = find_terms(node); });
+}
+
+Row Offers::in_the_way(NodeId node) const {
+  if (!counts_used_cores_) return used(node);
+  return {&in_the_way_[index(node) * layout_.row_size()], layout_.row_size()};
 }
 
 Row Offers::used(NodeId node) const {
@@ -73,6 +83,7 @@ void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   needs_ = &needs;
   in_full_ = in_full;
   reach_ = Reach::kAny;
+  counts_used_cores_ = needs.jobs_per_core > 1;
   on_idle_ = on_idle;
   offering_.clear();
   changed_.clear();
@@ -80,13 +91,32 @@ void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   has_large_offer_ = false;
 }
 
+/// A core that takes n jobs is in the way only once it has n, and the jobs are taken to be packed
+/// so that few cores have.
+Terms Offers::find_terms(NodeId node) {
+  const NodeShape& shape = layout_.shape(node);
+  if (counts_used_cores_) {
+    in_the_way_.resize(layout_.nodes() * layout_.row_size());
+    Amount* const row = &in_the_way_[index(node) * layout_.row_size()];
+    std::ranges::copy(used(node), row);
+    const auto lift = [&](std::size_t slot) {
+      row[slot] =
+          std::max<Amount>(row[slot] - (needs_->jobs_per_core - 1) * shape.capacity[slot], 0);
+    };
+    lift(kCpuSlot);
+    for (std::size_t slot = shape.first_core_slot;
+         shape.tracks_cores() && slot < shape.core_slot(shape.sockets); ++slot) {
+      lift(slot);
+    }
+  }
+  return needs_->gres.empty()
+             ? Terms(needs_->offer(shape, in_the_way(node), in_full_))
+             : Terms(*needs_, node_offer(*needs_, shape, in_the_way(node), in_full_, Reach::kAny));
+}
+
 /// A node can lose its offer when a job leaves, if that draws a bound job to another socket.
 void Offers::update_offer(NodeId node) {
-  const NodeShape& shape = layout_.shape(node);
-  const Terms terms =
-      needs_->gres.empty()
-          ? Terms(needs_->offer(shape, used(node), in_full_))
-          : Terms(*needs_, node_offer(*needs_, shape, used(node), in_full_, Reach::kAny));
+  const Terms terms = find_terms(node);
   if (offering_.contains(node)) {
     total_ += {-1, -Amount{terms_[node].cpus}};
     offering_.erase(node);

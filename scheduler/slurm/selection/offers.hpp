@@ -32,6 +32,9 @@ class Offers {
   /// Works out the offers within Reach::kNear, and goes by them until widen() is called.
   void narrow();
   void widen() { reach_ = Reach::kAny; }
+  /// For a job that may oversubscribe: whether cores that are in use count, as they do at first.
+  void count_used_cores(bool counts);
+  bool counts_used_cores() const { return counts_used_cores_; }
   Reach reach() const { return reach_; }
   bool is_in_full() const { return in_full_; }
   /// Goes over to needs that differ only in their number of nodes.
@@ -43,6 +46,8 @@ class Offers {
   /// NodeOffer::wealth.
   Amount wealth(NodeId node) const;
   Row used(NodeId node) const;
+  /// The same, as the job sees it: without the cores that it may share.
+  Row in_the_way(NodeId node) const;
   /// A quick test of the totals. If it fails, no selection can succeed.
   bool may_suffice() const {
     return total_.nodes >= needs_->min_nodes &&
@@ -52,12 +57,14 @@ class Offers {
  private:
   void clear(const Needs& needs, bool in_full, bool on_idle);
   void update_offer(NodeId node);
+  Terms find_terms(NodeId node);
 
   const Layout& layout_;
   const Machine& machine_;
   const Needs* needs_ = nullptr;
   bool in_full_ = false;
   bool on_idle_ = false;
+  bool counts_used_cores_ = false;
 
   NodeSet offering_;
   /// What each node of `offering_` offers. The other entries are stale.
@@ -71,6 +78,8 @@ class Offers {
   /// The shared nodes that a job is imagined to have left, and a row of use for every node.
   NodeSet changed_;
   std::vector<Amount> imagined_;
+  /// A row for each node, while used cores count.
+  std::vector<Amount> in_the_way_;
   NodeSet open_;
 };
 

@@ -12,7 +12,9 @@ const Selection kNoFit;
 /// A node that lacks this room offers the job fewer than `cpus`.
 Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
   if (needs.is_whole) return {.is_whole = true};
-  Room room{.cpus = cpus, .is_all_memory = needs.memory == Memory{Memory::Per::kNode, 0}};
+  Room room{.cpus = cpus,
+            .jobs_per_core = needs.jobs_per_core,
+            .is_all_memory = needs.memory == Memory{Memory::Per::kNode, 0}};
   if (!room.is_all_memory) room.memory = needs.memory_on({}, cpus);
   if (!needs.gres.empty()) {
     const GresNeed& need = needs.gres.front();
@@ -36,7 +38,7 @@ bool is_room_exact(const Layout& layout, const Needs& needs) {
       });
   return !needs.is_whole && needs.max_cpus_per_node == kUnlimitedCount && has_plain_devices &&
          !needs.enforces_binding && !layout.rounds_cpus() && !layout.has_restricted_cores() &&
-         needs.least_offer % needs.cpus_per_task == 0 &&
+         layout.jobs_per_core() == 1 && needs.least_offer % needs.cpus_per_task == 0 &&
          request.tasks_per_socket + request.sockets_per_node + request.cores_per_socket == 0;
 }
 
@@ -60,7 +62,8 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
   const Amount least = std::max<Amount>(needs.least_offer, needs.cpus - others);
   const bool wants_any_node = layout_.config().cons_tres && needs.wanted_nodes == 1 &&
                               needs.request->required_nodes.empty() && !needs.sums_gres() &&
-                              !needs.weighs_gpus && !needs.tries_near_first;
+                              !needs.weighs_gpus && !needs.tries_near_first &&
+                              needs.jobs_per_core == 1;
   return place->second = {
              .offering = &times_.table_for(room_for(needs, needs.least_offer, false), key.second),
              .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),

@@ -167,7 +167,7 @@ ReadyTime ReadyTimes::time_of(const Table& table, NodeId node) const {
                            [&](Amount sum, std::uint32_t slot) { return sum + row[slot]; });
   };
   const Amount memory = room.is_all_memory ? capacity[kMemorySlot] : room.memory;
-  Amount lacking_cpus = room.cpus - capacity[kCpuSlot] + used[kCpuSlot];
+  Amount lacking_cpus = room.cpus - capacity[kCpuSlot] * room.jobs_per_core + used[kCpuSlot];
   Amount lacking_memory = memory == 0 ? 0 : memory - capacity[kMemorySlot] + used[kMemorySlot];
   Amount lacking_devices = room.devices - devices_in(capacity.data()) + devices_in(used.data());
   const auto has_room = [&] {

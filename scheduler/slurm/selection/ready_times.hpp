@@ -20,6 +20,8 @@ namespace fairwarp::slurm {
 struct Room {
   bool is_whole = false;
   Amount cpus = 0;
+  /// Each CPU counts so many times.
+  Amount jobs_per_core = 1;
   /// In MiB, if it counts.
   Amount memory = 0;
   bool is_all_memory = false;

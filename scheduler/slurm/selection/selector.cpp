@@ -29,22 +29,35 @@ bool Selector::choose_one_size(Purpose purpose) {
   if (!layout_.config().cons_tres && purpose == Purpose::kPlan) return choose_at_once();
   if (!fill_pool()) return false;
   if (!layout_.config().cons_tres) return choose_by_weight_classes() && accept_choice();
-  const bool fits = (choose_near_devices() || choose_without_the_poorest()) && accept_choice();
+  if (offers_.needs().jobs_per_core == 1) return choose_near_or_far();
+  // A job that may oversubscribe does so only if it fits on no idle cores.
+  offers_.count_used_cores(false);
+  const bool fits = keep_offering(pool_) && choose_near_or_far();
+  offers_.count_used_cores(true);
+  return fits || (fill_pool() && choose_near_or_far());
+}
+
+bool Selector::choose_near_or_far() {
+  bool fits = false;
+  if (offers_.needs().tries_near_first) {
+    offers_.narrow();
+    std::vector<NodeId> pool = pool_;
+    fits = keep_offering(pool) && choose_from(pool);
+    if (!fits) offers_.widen();
+  }
+  fits = (fits || choose_without_the_poorest()) && accept_choice();
   offers_.widen();
   return fits;
 }
 
-bool Selector::choose_near_devices() {
-  if (!offers_.needs().tries_near_first) return false;
-  offers_.narrow();
-  std::vector<NodeId> pool = pool_;
-  const auto offers_nothing = [&](NodeId node) { return offers_.cpus(node) == 0; };
-  const bool lacks_required = std::ranges::any_of(
-      pool, [&](NodeId node) { return offers_nothing(node) && choice_.is_required(node); });
-  std::erase_if(pool, offers_nothing);
-  if (!lacks_required && !pool.empty() && choose_from(pool)) return true;
-  offers_.widen();
-  return false;
+/// Drops the nodes that now offer nothing, and returns whether the rest may do.
+bool Selector::keep_offering(std::vector<NodeId>& pool) const {
+  bool lacks_required = false;
+  std::erase_if(pool, [&](NodeId node) {
+    lacks_required |= offers_.cpus(node) == 0 && choice_.is_required(node);
+    return offers_.cpus(node) == 0;
+  });
+  return !lacks_required && pool.size() >= offers_.needs().min_nodes;
 }
 
 bool Selector::choose_at_once() {
@@ -84,6 +97,7 @@ bool Selector::accept_choice() {
   selection_.grants.assign(choice_.grants().begin(), choice_.grants().end());
   std::ranges::sort(selection_.grants, {}, &Grant::node);
   selection_.reach = offers_.reach();
+  selection_.takes_used_cores = offers_.counts_used_cores();
   return true;
 }
 
@@ -118,10 +132,18 @@ Allocation Selector::allocation() const {
   if (offers_.needs().is_whole) return {selection_.nodes};
   absl::InlinedVector<Seat, 2> seats;
   for (const Grant& grant : selection_.grants) {
-    seats.push_back({&layout_.shape(grant.node), offers_.used(grant.node), grant});
+    const Row used =
+        selection_.takes_used_cores ? offers_.in_the_way(grant.node) : offers_.used(grant.node);
+    seats.push_back({&layout_.shape(grant.node), used, grant});
   }
   return {selection_.nodes,
           share_out(layout_, offers_.needs(), seats, offers_.is_in_full(), selection_.reach)};
+}
+
+Amount Selector::charged_cpus() const {
+  const Needs& needs = offers_.needs();
+  if (needs.is_whole || needs.has_one_size) return needs.cpus_if_idle(layout_, chosen());
+  return layout_.charged_cpus_in_all(allocation().rows);
 }
 
 bool Selector::fits_when_idle(const Needs& needs, const NodeSet& candidates) {

@@ -14,6 +14,7 @@ struct Selection {
   /// In the order of the nodes. Empty if the job has them to itself.
   std::vector<Grant> grants;
   Reach reach = Reach::kAny;
+  bool takes_used_cores = false;
 };
 
 /// Slurm's select plugins: which of the offering nodes a job gets, and what on each.
@@ -37,6 +38,7 @@ class Selector {
   const Selection& selection() const { return selection_; }
   const NodeList& chosen() const { return selection_.nodes; }
   Allocation allocation() const;
+  Amount charged_cpus() const;
 
   /// Chooses among these nodes as they are. Every candidate suits the job.
   bool fits_now(const Needs& needs, const NodeSet& candidates);
@@ -48,7 +50,8 @@ class Selector {
   bool fill_pool();
   bool accept_choice();
   bool choose_one_size(Purpose purpose);
-  bool choose_near_devices();
+  bool choose_near_or_far();
+  bool keep_offering(std::vector<NodeId>& pool) const;
   bool choose_by_weight_classes();
   bool choose_without_the_poorest();
   bool choose_from(std::vector<NodeId>& pool);

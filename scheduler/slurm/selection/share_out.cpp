@@ -239,7 +239,12 @@ std::vector<Amount> share_out(const Layout& layout, const Needs& needs, std::spa
     take_cores(layout, needs, seats[i], std::min(cpus, seats[i].grant.cpus), loads[i], row(i));
   }
   for (std::size_t i = 0; i < needs.gres.size(); ++i) share_devices(needs, i, seats, loads, rows);
-  for (std::size_t i = 0; i < seats.size(); ++i) take_memory(layout, needs, seats[i], row(i));
+  for (std::size_t i = 0; i < seats.size(); ++i) {
+    take_memory(layout, needs, seats[i], row(i));
+    if (const std::size_t slot = seats[i].shape->lone_jobs_slot; slot != 0) {
+      row(i)[slot + (needs.jobs_per_core > 1 ? 1 : 0)] = 1;
+    }
+  }
   return rows;
 }
 
@@ -253,12 +258,7 @@ Amount cpus_on_idle(const Layout& layout, const Needs& needs, std::span<const Ki
     if (offered.first.cpus == 0) return needs.cpus;
     seats.push_back({&shape, layout.nothing(), tally.add({}, shape, offered.first)});
   }
-  const std::vector<Amount> rows = share_out(layout, needs, seats, false, offered.second);
-  Amount cpus = 0;
-  for (Row rest = rows; !rest.empty(); rest = rest.subspan(layout.row_size())) {
-    cpus += layout.charged_cpus(rest);
-  }
-  return cpus;
+  return layout.charged_cpus_in_all(share_out(layout, needs, seats, false, offered.second));
 }
 
 std::uint32_t idle_nodes_needed(const Layout& layout, const Needs& needs, KindId kind) {

@@ -61,6 +61,7 @@ NodeShare share_of(const Layout& layout, NodeId node, Row row) {
   const NodeShape& shape = layout.shape(node);
   NodeShare share{static_cast<std::uint32_t>(layout.charged_cpus(row)),
                   static_cast<std::uint64_t>(row[kMemorySlot])};
+  share.is_oversubscribable = shape.lone_jobs_slot != 0 && row[shape.lone_jobs_slot + 1] > 0;
   for (const DeviceSlot& device : layout.devices()) {
     if (row[device.slot] > 0) share.gres.at(device.tres) += row[device.slot];
   }
@@ -95,6 +96,8 @@ void fill_row(const Layout& layout, NodeId node, const NodeShare& share, Row fre
     row[slot] = row[kCpuSlot] - cpus;
   }
   row[kMemorySlot] = static_cast<Amount>(share.memory);
+  if (shape.lone_jobs_slot != 0)
+    row[shape.lone_jobs_slot + (share.is_oversubscribable ? 1 : 0)] = 1;
   if (shape.tracks_cores()) fill_cores(shape, share, free, row);
   fill_devices(layout, shape, share, free, row);
 }

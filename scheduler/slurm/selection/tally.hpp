@@ -72,7 +72,9 @@ class Tally {
       const Amount step =
           needs.cpu_unit == CpuUnit::kSocket ? needs.unit_on(shape) : needs.threads_on(shape);
       const Amount spare = cpus_to_grant_ - std::max<Amount>(least_nodes_lacking() - 1, 0) * step;
-      const Amount least = terms.least_cpus > 0 ? terms.least_cpus : needs.device_cpus_per_node;
+      const Amount least = terms.least_cpus > 0 && needs.ties_cpus_to_gpus
+                               ? terms.least_cpus
+                               : needs.device_cpus_per_node;
       grant.cpus = std::min(grant.cpus, std::max({spare, least, Amount{needs.min_cpus_per_node}}));
     }
     if (needs.sums_gres()) fit_gres(needs.gres.front(), grant);

@@ -44,7 +44,7 @@ std::optional<Duration> read_default_time(std::string_view text) {
 
 /// scontrol gives the default topology a name too.
 std::string read_partition_topology(std::string_view text) {
-  return is_blank(text) || text == "default" ? "" : std::string(text);
+  return text.empty() || text == "(null)" || text == "default" ? "" : std::string(text);
 }
 
 /// scontrol shows `DefCpuPerGPU=8,DefMemPerGPU=45000`.
@@ -96,12 +96,16 @@ void set_billing_weights(Partition& partition, std::string_view text, Site& site
   partition.billing_weights = read_tres_weights(text, site.tres);
 }
 
-bool set_over_subscribe(Partition& partition, std::string_view text) {
+void set_over_subscribe(Partition& partition, std::string_view text) {
   const std::string_view mode = text.substr(0, text.find(':'));
   const std::size_t choice = read_choice(mode, {"NO", "EXCLUSIVE", "YES", "FORCE"});
   partition.is_exclusive = choice == 1;
-  // One job to a resource is no sharing.
-  return choice <= 1 || text.ends_with(":1");
+  constexpr std::int64_t kUsualJobsPerCore = 4;
+  const std::int64_t jobs =
+      mode == text ? kUsualJobsPerCore : read_integer(text.substr(mode.size() + 1), 0, 32767);
+  partition.jobs_per_core =
+      choice > 1 ? static_cast<std::uint32_t>(std::max<std::int64_t>(jobs, 1)) : 1;
+  partition.forces_oversubscription = choice == 3 && partition.jobs_per_core > 1;
 }
 
 bool set_exclusive(Partition& partition, std::string_view text) {

@@ -55,7 +55,8 @@ void read_job_place(const JobFields& fields, Site& site, Request& request) {
       fields.has("Exclusive") ? fields["Exclusive"] == "NODE" : fields["OverSubscribe"] == "NO";
 }
 
-void read_job_size(const JobFields& fields, bool has_started, Request& request) {
+void read_job_size(const JobFields& fields, bool has_started, const Nodes& machine,
+                   Request& request) {
   CountRange nodes;
   if (lists_node_counts(fields["NumNodes"])) {
     fields.get("NumNodes", [&](auto text) { read_node_counts(text, request); });
@@ -76,8 +77,10 @@ void read_job_size(const JobFields& fields, bool has_started, Request& request) 
   request.min_nodes = as_count(shown_or(kNodeTres, nodes.least));
   // A job that was never tried shows that estimate as its most too, though it has no most.
   const bool is_estimate = nodes.most == nodes.least && nodes.least > request.min_nodes &&
-                           !has_started && fields["NtasksPerN:B:S:C"].starts_with("0:") &&
-                           !fields.has("Exclusive");
+                           !has_started &&
+                           std::ranges::any_of(machine.kinds, [&](const NodeKind& kind) {
+                             return (tasks + kind.cpus - 1) / kind.cpus == nodes.least;
+                           });
   if (nodes.most > 0 && !is_estimate) {
     request.max_nodes = std::max(nodes.most, request.min_nodes);
     // The releases that print Exclusive make the task count the maximum by themselves.
@@ -194,7 +197,7 @@ Request read_job_request(const JobFields& fields, bool has_started, Site& site) 
                                     [&](auto text) { return read_tres_amounts(text, site.tres); });
   }
   read_job_place(fields, site, request);
-  read_job_size(fields, has_started, request);
+  read_job_size(fields, has_started, site.nodes, request);
   if (node_count(request.required_nodes) > request.max_nodes)
     choose_among_named(site.nodes, request);
   read_job_layout(fields, request);

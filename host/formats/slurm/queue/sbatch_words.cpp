@@ -24,13 +24,14 @@ constexpr std::string_view kModelledSbatchOptions =
     "extra-node-info/B= gid= gpus/G= gpus-per-node= gpus-per-socket= gpus-per-task= gres= "
     "gres-flags= hint= hold/H job-name/J= kill-on-invalid-dep= licenses/L= mem= mem-per-cpu= "
     "mem-per-gpu= mincpus= nice? nodelist/w= nodes/N= ntasks/n= ntasks-per-core= ntasks-per-gpu= "
-    "ntasks-per-node= ntasks-per-socket= partition/p= prefer= qos/q= reservation= segment= "
+    "ntasks-per-node= ntasks-per-socket= oversubscribe/s partition/p= prefer= qos/q= reservation= "
+    "segment= "
     "sockets-per-node= spread-job switches= tasks-per-node= threads-per-core= time/t= time-min= "
     "tmp= tres-per-task= uid= use-min-nodes wrap=";
 
 constexpr std::string_view kUnmodelledSbatchOptions =
     "bb= bbf= cluster-constraint= clusters/M= consolidate-segments delay-boot= extra= nodefile/F= "
-    "overcommit/O oversubscribe/s priority= reboot resources= resv-ports? spread-segments "
+    "overcommit/O priority= reboot resources= resv-ports? spread-segments "
     "thread-spec=";
 
 /// They cannot change when or where a job starts.
