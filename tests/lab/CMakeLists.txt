@@ -5,3 +5,11 @@ if(NOT FAIRWARP_SANITIZER)
                                           $<TARGET_FILE:fairwarp>)
   set_tests_properties(lab_tests offload_lab_tests PROPERTIES LABELS lab SKIP_RETURN_CODE 77)
 endif()
+
+# These need no controller: each is a small round that one has played.
+foreach(backend reference cpu)
+  add_test(NAME captured_rounds_${backend}_tests
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/differential compare ${PROJECT_SOURCE_DIR}/tests/data/rounds
+                   --fairwarp $<TARGET_FILE:fairwarp> --backend ${backend} --all)
+  set_tests_properties(captured_rounds_${backend}_tests PROPERTIES LABELS apps)
+endforeach()

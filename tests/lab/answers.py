@@ -95,8 +95,9 @@ class Round:
             ("scontrol-job.txt", _blind_job),
             ("assoc_mgr.txt", _blind_association),
         ):
-            lines = self._read(name).splitlines()
-            (site / name).write_text("".join(f"{line and edit(line)}\n" for line in lines))
+            if (site / name).exists():
+                lines = self._read(name).splitlines()
+                (site / name).write_text("".join(f"{line and edit(line)}\n" for line in lines))
 
     def write_before_start(self, site: Path, job: str) -> int:
         """Turns a blind copy into the state in which `job` was tried alone. Returns that moment."""

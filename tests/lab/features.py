@@ -97,6 +97,9 @@ def random_features(draw: Draws, release: str) -> frozenset[str]:
         is_possible = chosen.issuperset(feature.needs) and chosen.isdisjoint(feature.excludes)
         if draw.chance(feature.rate) and is_possible and feature.since <= release:
             chosen.add(name)
+    # Slurm 24.11 does not start with select/linear and a tree.
+    if "linear" in chosen and release >= "24.11":
+        chosen -= {"tree", "switches"}
     return frozenset({"university"} if "university" in chosen else chosen)
 
 

@@ -10,8 +10,6 @@ from cluster import Cluster, Job
 from lab import LabError
 from rounds import Player
 
-NOT_IN_A_CASE = ("slurmctld.log", "next-answers.psv")
-
 
 def hasten(cluster: Cluster, kind: str) -> None:
     """Tries of a queue wait for several passes, and backfill would spoil the try of a start."""
@@ -47,7 +45,8 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
         print(f"{len(jobs)} jobs: {'it differs' if still else 'equal'}", flush=True)
         if still:
             shutil.rmtree(out, ignore_errors=True)
-            shutil.copytree(again_folder, out, ignore=shutil.ignore_patterns(*NOT_IN_A_CASE))
+            shutil.copytree(again_folder, out)
+            trim(out)
         return still
 
     guesses = [[job for id_, job in by_id.items() if id_ in ids] for ids in _guesses(kept, aim)]
@@ -58,6 +57,17 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
     if not jobs or (aim.kind in ("reason", "plan") and not differs(jobs, "priority")):
         raise LabError("the difference does not show in every run")
     return jobs
+
+
+def trim(case: Path) -> None:
+    """Leaves out the log, the jobs of earlier tries, and usage where no answer depends on it."""
+    unused = ["slurmctld.log", "next-answers.psv"]
+    if not Round(case).facts["backfill_cycle"]:
+        unused += ["assoc_mgr.txt", "sshare.psv", "sprio.psv"]
+    for name in unused:
+        (case / name).unlink(missing_ok=True)
+    jobs = case / "scontrol-job.txt"
+    jobs.write_text(re.sub(r"(?m)^.* JobState=CANCELLED .*\n", "", jobs.read_text()))
 
 
 def _guesses(kept: Round, aim: Answer) -> list[set[str]]:
