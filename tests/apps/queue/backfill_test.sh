@@ -128,12 +128,15 @@ test_a_job_in_several_partitions_shows_its_earliest_plan_and_keeps_nodes_in_each
     <<<'5 Priority 12:00:00 n1'
 }
 
-test_an_array_keeps_nodes_for_its_tasks_whatever_its_throttle() {
+test_an_array_keeps_nodes_for_its_tasks_and_later_heeds_its_throttle() {
   site NodeName=n1
   running 1 n1 8 11:00:00
   job 2 ArrayTaskId=1-5%2
   job 3
-  plan_is <<<$'2_[1-5%2] Resources 11:00:00 n1\n3 Priority 16:00:00 n1'
+  plan_is <<<$'2_[1-5%2] Resources 15:00:00 n1\n3 Priority 16:00:00 n1'
+  plan_is --slurm-version 23.02.3 <<<$'2_[1-5%2] Resources 11:00:00 n1\n3 Priority 16:00:00 n1'
+  plan_is --slurm-version 23.02.4 <<<$'2_[1-5%2] Resources 11:00:00 n1\n3 Priority 13:00:00 n1'
+  plan_is --all-jobs -j 2 <<<'2_[1-5%2] Resources 11:00:00 n1'
   plan_is -j 3 --set bf_max_job_array_resv=3 <<<'3 Priority 14:00:00 n1'
 }
 
@@ -207,4 +210,55 @@ test_within_a_qos_only_a_higher_priority_preempts() {
   running 1 n1 8 11:00:00
   wide 2 1 60 Partition=high
   plan_is <<<'2 now n1'
+}
+
+test_a_user_has_one_count_for_the_default_account_and_one_for_the_others() {
+  site NodeName=n1 SchedulerParameters=bf_max_job_user=1
+  accounts 'add account c' 'add user u1 account=b,c'
+  running 1 n1 8 11:00:00
+  job 2
+  job 3
+  job 4 Account=b
+  job 5 Account=c
+  plan_is <<<$'2 Resources 11:00:00 n1\n3 Priority\n4 Priority 12:00:00 n1\n5 Priority'
+}
+
+test_a_limit_in_the_second_partition_leaves_that_start_on_show() {
+  site 'PartitionName=p Nodes=n1 PriorityTier=2' 'PartitionName=q Nodes=n2 QOS=small'
+  accounts 'add qos small GrpTRES=cpu=8'
+  running 1 n1 8 11:00:00
+  running 2 n2 8 12:00:00 Partition=q
+  job 3 Partition=p,q
+  plan_is <<<'3 QOSGrpCpuLimit 12:00:00 n1'
+  says 'Start 2026-03-03T11:00:00' explain 3
+}
+
+test_licences_are_planned_only_under_bf_licenses() {
+  site Licenses=matlab:4
+  running 1 n1 1 12:00:00 Licenses=matlab:3
+  job 2 Licenses=matlab:4
+  job 3 Licenses=matlab:1 TimeLimit=03:00:00
+  job 4 Licenses=matlab:1
+  plan_is <<<$'2 Licenses\n3 now n1\n4 Licenses'
+  plan_is --set bf_licenses=yes <<<$'2 Licenses 12:00:00 n1\n3 Priority 13:00:00 n1\n4 now n1'
+}
+
+test_running_jobs_of_whole_nodes_can_be_entered_in_the_map() {
+  site 'NodeName=n[1-2]'
+  running 1 n1 8 11:00:30 OverSubscribe=NO
+  running 2 n2 8 13:00:00 OverSubscribe=NO
+  job 3
+  plan_is --slurm-version 24.11 <<<'3 Resources 11:00:30 n1'
+  plan_is --slurm-version 24.11 --set bf_running_job_reserve=yes <<<'3 Resources 11:01:00 n1'
+}
+
+test_a_job_keeps_its_nodes_through_its_victims_grace_time() {
+  site 'NodeName=n[1-2]' PreemptType=preempt/partition_prio PreemptMode=CANCEL \
+    'PartitionName=p Nodes=ALL PriorityTier=2' 'PartitionName=low Nodes=ALL GraceTime=300'
+  running 1 n1 8 15:00:00 Partition=low
+  wide 2 2 60
+  job 3 Partition=low
+  plan_is -j 2 <<<'2 Resources 10:05:00 n[1-2]'
+  plan_is -j 3 <<<'3 Resources 11:00:00 n2'
+  says 'the jobs that it preempts have their grace time first' explain 2
 }

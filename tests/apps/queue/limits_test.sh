@@ -140,7 +140,7 @@ ages_are() {
 test_accrue_limits_cap_the_jobs_that_age() {
   site
   job 1
-  job 2 ArrayTaskId=1-9
+  job 2
   job 3
   job 4 UserId=u2
   job 5 UserId=u3 Account=b
@@ -185,4 +185,38 @@ test_a_job_of_more_nodes_than_its_limit_gets_no_start() {
   wide 2 4 60
   wide 3 3 60
   plan_is --set bf_max_job_test=1 <<<$'2 AssocGrpNodeLimit\n3 Resources 11:00:00 n[1-3]'
+}
+
+test_each_task_of_an_array_needs_a_place_to_age_in() {
+  site
+  job 1 ArrayTaskId=1-3
+  job 2
+  ages_are '60 60' --set account.top.MaxJobsAccrue=4
+  ages_are '60 0' --set account.top.MaxJobsAccrue=3
+}
+
+test_a_typed_limit_holds_only_jobs_that_name_the_type() {
+  site GresTypes=gpu AccountingStorageTRES=gres/gpu,gres/gpu:a100 'NodeName=n1 Gres=gpu:a100:4'
+  accounts 'modify qos normal set MaxTRESPerUser=gres/gpu:a100=1'
+  job 1 TresPerNode=gres:gpu:2
+  job 2 TresPerNode=gres:gpu:a100:1
+  job 3 TresPerNode=gres:gpu:a100:1 UserId=u2
+  plan_is <<<$'1 now n1\n2 QOSMaxGRESPerUser\n3 now n1'
+}
+
+test_a_waiting_job_counts_as_submitted_in_each_of_its_partitions() {
+  site 'PartitionName=p Nodes=ALL Default=YES' 'PartitionName=q Nodes=ALL QOS=one'
+  accounts 'add qos one MaxSubmitJobsPerUser=1'
+  job 1 Partition=p,q Priority=0
+  refuses QOSMaxSubmitJobPerUserLimit -p q
+  lands_on n1 -p p
+}
+
+test_the_caps_on_arrays_and_jobs_turn_a_job_away() {
+  site MaxJobCount=10 SchedulerParameters=max_array_tasks=8
+  job 1 ArrayTaskId=1-3
+  lands_on n1 --array=1-6
+  refuses 'MaxJobCount=10' --array=1-7
+  refuses 'max_array_tasks=8' --array=1-9
+  refuses 'MaxArraySize=5' --array=5 --set MaxArraySize=5
 }

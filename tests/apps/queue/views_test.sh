@@ -288,3 +288,23 @@ test_private_data_gives_captured_figures_and_no_start() {
   fails 2 'any start time would be wrong' availability
   fails 2 'any start time would be wrong' sbatch --test-only
 }
+
+test_explain_names_what_the_job_lacks() {
+  site Licenses=matlab:4 GresTypes=gpu 'NodeName=n1 Gres=gpu:2' 'NodeName=n2 Features=small'
+  reservation course n2 10:30:00 12:00:00 Users=root
+  running 1 n1 2 11:00:00 Licenses=matlab:3 TRES=cpu=2,mem=6000M,gres/gpu=2
+  wide 2 1 60 ReqNodeList=n1
+  job 3 Licenses=matlab:2
+  job 4 TresPerNode=gres:gpu:1
+  job 5 MinMemoryNode=4000M ExcNodeList=n2
+  job 6 Features=small
+  job 7 NumCPUs=7 ExcNodeList=n2
+  says 'Resources: it takes whole nodes, and too few that suit it are idle (0)' explain 2
+  has_text 'Asks for 8 CPUs'
+  says ': it needs 2 of 4 license/matlab, with 3 in use' explain 3
+  has_text 'Waits for 1 (running until 2026-03-03T11:00:00)'
+  says 'have too few GPUs free' explain 4
+  says 'have too little memory free' explain 5
+  says 'its time limit runs into reservation course' explain 6
+  says 'have too few CPUs free' explain 7
+}

@@ -57,7 +57,7 @@ test_an_array_starts_its_tasks_in_order_up_to_its_throttle() {
 2_2 now n2
 2_[3-9%2] JobArrayTaskLimit
 3_1 now n3
-3_[2-3] Resources 10:30:00 n3
+3_[2-3] Resources 11:00:00 n2
 PLAN
   refuses 'Invalid job array specification' --array=1001
 }
@@ -86,7 +86,7 @@ test_other_jobs_keep_clear_of_a_reservation() {
   wide 1 1 61
   wide 2 2 61
   wide 3 1 59
-  plan_is <<<$'1 now n2\n2 ReqNodeNotAvail 13:00:00 n[1-2]\n3 now n1'
+  plan_is <<<$'1 now n2\n2 ReqNodeNotAvail 13:00:01 n[1-2]\n3 now n1'
 }
 
 test_a_job_waits_for_its_reservation_and_then_goes_first() {
@@ -95,15 +95,15 @@ test_a_job_waits_for_its_reservation_and_then_goes_first() {
   running 1 n1 8 14:00:00
   job 2 TimeLimit=90
   job 3 Reservation=course
-  plan_is <<<$'2 Resources 13:00:00 n2\n3 Reservation'
-  plan_is --now 2026-03-03T11:00:00 <<<$'2 Resources 13:00:00 n2\n3 now n2'
+  plan_is <<<$'2 Resources 13:00:01 n2\n3 Reservation'
+  plan_is --now 2026-03-03T11:00:00 <<<$'2 Resources 13:00:01 n2\n3 now n2'
 }
 
 test_a_daily_reservation_leaves_no_room_for_a_longer_job() {
   site NodeName=n1
   reservation nightly n1 08:00:00 09:00:00 Users=root Flags=DAILY
   lands_on n1 -t 21:00:00
-  says 'to start at 2026-03-04T09:00:00' sbatch --test-only -t 22:30:00
+  says 'to start at 2026-03-04T09:00:01' sbatch --test-only -t 22:30:00
   says '1 now 23.0 h never' availability -t 21:00:00,22:30:00,2-0
 }
 
@@ -137,11 +137,12 @@ MaxTime=59        PartitionTimeLimit
 MaxNodes=1        PartitionNodeLimit
 MinNodes=3        PartitionNodeLimit
 AllowAccounts=b   AccountNotAllowed
-AllowAccounts=top now n[1-2]
+AllowAccounts=top AccountNotAllowed
 DenyAccounts=a    AccountNotAllowed
 DenyQos=normal    QOSNotAllowed
 ReqResv=YES       Reservation
 CASES
+  plan_is --set partition.p.AllowAccounts=top --slurm-version 23.02 <<<'1 now n[1-2]'
   plan_is --set partition.p.MaxTime=59 --set qos.normal.Flags=PartitionTimeLimit <<<'1 now n[1-2]'
 }
 
@@ -167,4 +168,54 @@ test_a_job_without_an_association_is_listed_and_stops_no_other() {
   says 'InvalidAccount: the site has no association' explain 1
   says 'JOBID PARTITION PRIORITY SITE 3 p 1 0 4 p 1 0' sprio
   refuses "user 'gone' has no association" --uid gone
+}
+
+test_maintenance_moves_a_trial_to_its_very_end() {
+  site NodeName=n1
+  reservation down n1 10:30:00 12:00:30 Users=root Flags=MAINT
+  job 1
+  plan_is <<<'1 ReqNodeNotAvail 12:00:30 n1'
+}
+
+test_an_estimate_can_run_into_a_reservation_unless_all_jobs_are_planned() {
+  site NodeName=n1
+  reservation course n1 12:00:00 13:00:00 Users=root
+  running 1 n1 8 11:30:00
+  job 2
+  plan_is <<<'2 Resources 11:30:00 n1'
+  plan_is --all-jobs <<<'2 Resources 13:00:01 n1'
+}
+
+test_a_preference_is_tried_first_but_keeps_no_nodes() {
+  site NodeName=n1 'NodeName=n2 Features=fast'
+  job 1 Prefer=fast NumCPUs=8
+  job 2 Prefer=fast NumCPUs=8
+  job 3 Prefer=fast NumCPUs=8
+  plan_is <<<$'1 now n2\n2 now n1\n3 Priority 11:00:00 n1'
+  plan_is --set SchedulerType=sched/builtin -j 2 <<<'2 Priority'
+  plan_is --set SchedulerType=sched/builtin -j 2 --slurm-version 25.11.1 <<<'2 now n1'
+  refuses 'Requested node configuration is not available' --prefer=slow
+  says 'on nodes' sbatch --test-only --prefer=slow --set ignore_prefer_validation=yes
+}
+
+test_allow_groups_goes_by_what_the_records_show() {
+  site 'PartitionName=p Nodes=n1 Default=YES' 'PartitionName=own Nodes=n[2-4] AllowGroups=chem'
+  running 1 n1 8 11:00:00
+  running 2 n2 8 11:00:00 Partition=own UserId=u2 'GroupId=u2(2)'
+  job 3 Partition=own,p 'GroupId=u1(1)'
+  job 4 Partition=own,p NumCPUs=8 UserId=u2 'GroupId=u2(2)'
+  job 5 Partition=own,p NumCPUs=8 UserId=u3 Account=b 'GroupId=chem(7)'
+  plan_is <<<$'3 Resources 11:00:00 n1\n4 now n3\n5 now n4'
+  says 'AllowGroups of own' squeue
+  refuses "User's group not permitted" -p own
+}
+
+test_a_job_that_cannot_meet_its_deadline_gets_no_start() {
+  site
+  job 1 Deadline=2026-03-03T10:59:59
+  job 2 Deadline=2026-03-03T11:00:00
+  job 3 Deadline=2026-03-03T10:30:00 TimeMin=00:10:00
+  plan_is <<<$'1 DeadLine\n2 now n1\n3 now n1'
+  refuses 'Requested time limit is invalid' -t 60 --deadline=now+30minutes
+  lands_on n1 --deadline=now+30minutes
 }
