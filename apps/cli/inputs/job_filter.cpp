@@ -33,7 +33,7 @@ bool has_name(const Site& site, std::string_view name, bool is_of_user) {
 
 JobFilter JobFilter::resolved(const Site& site) const {
   for (const std::string& id : jobs) {
-    if (id.empty() || id.find_first_not_of("0123456789_") != std::string::npos) {
+    if (id.empty() || id.find_first_not_of("0123456789_+") != std::string::npos) {
       throw InputError(fmt::format("{} is not a job id such as 1234 or 1234_7", excerpt(id)));
     }
   }

@@ -75,6 +75,8 @@ class Explainer {
 
   Topics explain() {
     if (job_.state == JobState::kPending && !job_.defect.empty()) return explain_unreadable();
+    const bool is_whole = site_.hidden.jobs.empty() && site_.hidden.usage.empty();
+    if (is_whole && !entries_.empty()) plan();
     add_job();
     add_unmodelled();
     if (job_.state != JobState::kPending) return topics_;
@@ -82,10 +84,8 @@ class Explainer {
       add_reason({Cause::kInvalidAccount});
       return topics_;
     }
-    const bool is_whole = site_.hidden.jobs.empty() && site_.hidden.usage.empty();
     if (is_whole) {
-      plan();
-      add_reason(prospect_.reason);
+      add_reason(reason_);
       add_place();
     } else {
       add_private_reason();
@@ -125,18 +125,27 @@ class Explainer {
     return fmt::format("{}, in {}", open_.clock.format(start), readable_time(start - open_.now));
   }
 
+  TresAmounts charged_tres() {
+    if (job_.state != JobState::kPending && job_.allocated[kCpuTres] > 0) return job_.allocated;
+    const RequestId request = job_.submission.request;
+    slurm::Controller& controller = snapshot_.controller();
+    const slurm::Needs& needs = controller.needs(
+        request, prospect_.partition.value_or(site_.requests[request].partitions.front()));
+    for (const auto& [key, started] : forecast_.started) {
+      if (key == snapshot_.key_of(position_)) return started.tres;
+    }
+    return tres_to_be_charged(needs, prospect_.nodes, controller.dispatch());
+  }
+
   void add_job() {
     const Submission& job = job_.submission;
-    const Request& request = site_.requests[job.request];
-    const slurm::Needs& needs =
-        snapshot_.controller().needs(job.request, request.partitions.front());
     topics_.add(
         "Job",
         fmt::format("{}{} of {} in account {}, submitted {} ago", job_label(job),
                     job.details->name == "(null)" ? "" : " (" + job.details->name + ")", job_.user,
                     job_.account, readable_time(std::max(open_.now - job.submit, Duration{0}))),
         job.number);
-    topics_.add("Asks for", request_text(job, needs.tres, site_));
+    topics_.add("Asks for", request_text(job, charged_tres(), site_));
     if (job_.state == JobState::kRunning || job_.state == JobState::kSuspended) {
       topics_.add(
           "Start",
@@ -152,6 +161,8 @@ class Explainer {
     if (options_.plans_every_job) snapshot_.plan_every_job();
     forecast_ = snapshot_.forecast_for(position_);
     prospect_ = forecast_.prospects[position_];
+    reason_ = prospect_.reason;
+    find_obstacle();
     is_past_backfill_ = prospect_.lacks_a_plan() && !prospect_.is_deep && !options_.plans_every_job;
     if (!is_past_backfill_) return;
     snapshot_.plan_every_job();
@@ -159,11 +170,50 @@ class Explainer {
     prospect_ = forecast_.prospects[position_];
   }
 
+  /// These Reasons say only how far the schedulers came, and not what the job lacks.
+  void find_obstacle() {
+    const bool is_vague = prospect_.waits_its_turn() || reason_.cause == Cause::kLicenses ||
+                          reason_.cause == Cause::kReqNodeNotAvail;
+    if (!is_vague || prospect_.started > 0 || entries_.front().job->gate != Cause::kNone) return;
+    const auto entry = std::ranges::find_if(entries_, [&](const slurm::Entry& each) {
+      return each.bar == Cause::kNone &&
+             prospect_.partition.value_or(each.partition()) == each.partition();
+    });
+    if (entry == entries_.end()) return;
+    obstacle_ =
+        obstacle_to(*entry, snapshot_.controller().dispatch(), open_.now, forecast_.started);
+    obstacle_text_ = obstacle_text(*obstacle_, *entry->needs, open_);
+  }
+
+  bool is_kept_by(slurm::Obstacle::Kind kind) const { return obstacle_ && obstacle_->kind == kind; }
+
+  std::string cause_text(const slurm::Reason& reason) const {
+    if (prospect_.started > 0 && !reason) {
+      const auto& [priority, captured, planned] = job_.answers;
+      if (planned == kNever || planned <= open_.now) return "the next pass would start it";
+      return fmt::format(
+          "the next pass would start it here, but the controller had it waiting ({}) until {}",
+          captured, open_.clock.format(planned));
+    }
+    if (!obstacle_) return reason_text(reason, job_.submission, open_);
+    if (is_kept_by(slurm::Obstacle::Kind::kOtherJobs)) {
+      if (job_.submission.details->component) {
+        return "there is room for it, but it starts only together with the rest of its job";
+      }
+      const bool has_victims = reason.cause == Cause::kResources && !forecast_.preempted.empty();
+      return has_victims ? "the jobs that it preempts have their grace time first" : obstacle_text_;
+    }
+    if (reason.cause == Cause::kPriority) {
+      return obstacle_text_ + "; jobs of higher priority are waiting too";
+    }
+    return obstacle_text_ + (reason.cause == Cause::kResources ? "; it is next in line" : "");
+  }
+
   void add_reason(const slurm::Reason& reason) {
     const std::string name = shown_reason(reason, job_, site_.tres);
     const std::string text =
         name == reason_name(reason, site_.tres)
-            ? reason_text(reason, job_.submission, open_)
+            ? cause_text(reason)
             : fmt::format("it is held; `scontrol release {}` lets it go", job_.submission.number);
     topics_.add("Reason", fmt::format("{}: {}", name, text), name);
     if (reason.cause == Cause::kLimit || entries_.empty()) return;
@@ -264,9 +314,12 @@ class Explainer {
       return topics_.add("Start", when(begin) + " at the earliest", epoch_seconds(begin));
     }
     if (prospect_.start == kNever) {
-      const std::string_view why = prospect_.waits_its_turn()
-                                       ? no_plan_text(prospect_, options_.plans_every_job)
-                                       : "that reason has to go first";
+      std::string_view why = prospect_.waits_its_turn()
+                                 ? no_plan_text(prospect_, options_.plans_every_job)
+                                 : "that reason has to go first";
+      if (prospect_.waits_its_turn() && !prospect_.is_deep && job_.submission.details->component) {
+        why = "not all the components of its job have a start";
+      }
       topics_.add("Start", fmt::format("not planned: {}", why));
     } else {
       std::string text = when(prospect_.start);
@@ -279,8 +332,11 @@ class Explainer {
       topics_.add("Start", text, epoch_seconds(prospect_.start));
     }
     if (prospect_.started > 0) return;
-    if (prospect_.nodes.empty()) {
-      add_jobs_waited_for(jobs_behind_the_reason(snapshot_, forecast_, position_), true);
+    const bool lacks_licenses = is_kept_by(slurm::Obstacle::Kind::kLicenses);
+    if (prospect_.nodes.empty() || lacks_licenses) {
+      const slurm::Reason reason =
+          lacks_licenses ? slurm::Reason{Cause::kLicenses} : prospect_.reason;
+      add_jobs_waited_for(jobs_behind_the_reason(snapshot_, forecast_, position_, reason), true);
     } else {
       add_jobs_waited_for(jobs_in_the_way(snapshot_, forecast_, position_), false);
     }
@@ -322,7 +378,15 @@ class Explainer {
     }
   }
 
+  /// Fairshare only moves a job past others, so it mends nothing else.
   void add_recoveries() {
+    const bool waits_for_nodes = obstacle_ && !is_kept_by(slurm::Obstacle::Kind::kLicenses) &&
+                                 !is_kept_by(slurm::Obstacle::Kind::kNodesOutOfService);
+    const bool could_be_planned = prospect_.start != kNever || prospect_.is_deep;
+    if (site_.hidden.jobs.empty() && site_.hidden.usage.empty() &&
+        !(waits_for_nodes && could_be_planned)) {
+      return;
+    }
     if (!over_share_.empty() && open_.config.decay_half_life == Duration::zero()) {
       useless_.emplace_back("idle days, as usage does not decay here");
       return;
@@ -330,11 +394,30 @@ class Explainer {
     for (const slurm::Level& level : over_share_) add_recovery(level);
   }
 
+  /// Whether that fairshare would take the job past another's that competes for its nodes.
+  bool would_pass_a_job(double fairshare) {
+    if (fairshare <= fairshare_) return false;
+    if (!site_.hidden.jobs.empty()) return true;
+    const double gain = (fairshare - fairshare_) * open_.config.multifactor.weight_fairshare;
+    const slurm::Layout& layout = snapshot_.controller().layout();
+    const auto passes = [&](const slurm::Entry& own, const slurm::Entry& other) {
+      return other.job->submission.assoc != job_.submission.assoc &&
+             other.precedence == own.precedence && other.priority >= own.priority &&
+             other.priority < own.priority + gain &&
+             layout.members(own.partition()).count_in(layout.members(other.partition())) > 0;
+    };
+    return std::ranges::any_of(snapshot_.order(), [&](const slurm::Entry& other) {
+      return std::ranges::any_of(entries_, [&](const auto& own) { return passes(own, other); });
+    });
+  }
+
   void add_recovery(const slurm::Level& level) {
     const std::string& name = site_.associations.name(level.assoc);
     const auto recovery =
         recovery_of(site_, open_.config, options_.site.execution, level, job_.submission.assoc);
-    if (!recovery) return useless_.push_back("idle days for " + name);
+    if (!recovery || !would_pass_a_job(recovery->fairshare)) {
+      return useless_.push_back("idle days for " + name);
+    }
     const std::chrono::duration<double, std::chrono::days::period> days = recovery->idle;
     topics_.add(
         "What if",
@@ -354,6 +437,10 @@ class Explainer {
 
   slurm::Forecast forecast_;
   slurm::Prospect prospect_;
+  /// As the site's own settings give it, which a plan of every job may not.
+  slurm::Reason reason_;
+  std::optional<slurm::Obstacle> obstacle_;
+  std::string obstacle_text_;
   bool is_past_backfill_ = false;
   double fairshare_ = 0;
   /// The level that costs most, and the user's own if that is over its share too.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -16,7 +17,11 @@ std::string request_text(const Submission& job, const TresAmounts& tres, const S
   std::vector<std::string> amounts{counted(tres[kCpuTres], "CPU")};
   if (tres[kMemoryTres] > 0) amounts.push_back(write_mebibytes(tres[kMemoryTres]));
   for (const auto& [each, count] : tres) {
-    if (count > 0 && (site.tres.is_gres(each) || site.tres.is_license(each))) {
+    const auto stands_for_it = [&, all = each, total = count](const auto& typed) {
+      return typed.tres != all && site.tres.untyped(typed.tres) == all && typed.value == total;
+    };
+    if (count > 0 && std::ranges::none_of(tres, stands_for_it) &&
+        (site.tres.is_gres(each) || site.tres.is_license(each))) {
       amounts.push_back(fmt::format("{}={}", site.tres.name(each), count));
     }
   }
@@ -26,10 +31,12 @@ std::string request_text(const Submission& job, const TresAmounts& tres, const S
   }
   const std::string last = amounts.back();
   amounts.pop_back();
+  const bool has_own_billing = tres[kBillingTres] > 0 && tres[kBillingTres] != tres[kCpuTres];
   return fmt::format(
-      "{}{}{} on {} of {} for {}", fmt::join(amounts, ", "), amounts.empty() ? "" : " and ", last,
+      "{}{}{} on {} of {} for {}{}", fmt::join(amounts, ", "), amounts.empty() ? "" : " and ", last,
       counted(tres[kNodeTres], "node"), fmt::join(partitions, " or "),
-      job.time_limit == kUnlimitedTime ? "unlimited time" : format_slurm_duration(job.time_limit));
+      job.time_limit == kUnlimitedTime ? "unlimited time" : format_slurm_duration(job.time_limit),
+      has_own_billing ? fmt::format(", billed as {}", tres[kBillingTres]) : "");
 }
 
 std::string terms_text(const slurm::PriorityFactors& factors, const OpenSite& open) {

@@ -132,6 +132,36 @@ std::string license_text(const Request& request, const Site& site) {
   return fmt::format("it needs {}, and too few are free", fmt::join(items, " and "));
 }
 
+std::string scarce_licenses_text(const Request& request, const TresAmounts& in_use,
+                                 const Site& site) {
+  std::vector<std::string> items;
+  for (const auto& [license, all] : site.licenses) {
+    const std::uint64_t wanted = request.licenses[license];
+    if (wanted == 0 || in_use[license] + wanted <= all) continue;
+    items.push_back(fmt::format("{} of {} {}, with {} in use", wanted, all, site.tres.name(license),
+                                in_use[license]));
+  }
+  return fmt::format("it needs {}", fmt::join(items, " and "));
+}
+
+std::string scarce_resources_text(const slurm::Obstacle& obstacle, const slurm::Needs& needs,
+                                  const Site& site) {
+  std::vector<std::string> items;
+  if (obstacle.lacks_devices) {
+    const bool are_gpus = std::ranges::all_of(needs.gres, &slurm::GresNeed::is_gpu);
+    std::vector<std::string_view> names;
+    for (const auto& [tres, count] : needs.tres) {
+      if (count > 0 && site.tres.is_gres(tres)) names.emplace_back(site.tres.name(tres));
+    }
+    items.push_back(are_gpus || names.empty()
+                        ? "too few GPUs"
+                        : fmt::format("too few of {}", fmt::join(names, ", ")));
+  }
+  if (obstacle.lacks_memory) items.emplace_back("too little memory");
+  if (obstacle.lacks_cpus) items.emplace_back("too few CPUs");
+  return fmt::format("the nodes that suit it have {} free", fmt::join(items, " and "));
+}
+
 }  // namespace
 
 std::string reason_text(const slurm::Reason& reason, const Submission& job, const OpenSite& open) {
@@ -141,7 +171,7 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
   const std::string& qos = site.qos[request.qos.front()].name;
   switch (reason.cause) {
     using enum slurm::Cause;
-    case kNone: return "nothing holds it back";
+    case kNone: return "no scheduler has come to it yet";
     case kPriority:
       return "jobs of higher priority are waiting, and it cannot run without delaying them";
     case kResources: return "it is next in line, and too little of what it needs is free";
@@ -201,6 +231,36 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
       return fmt::format("the site has MaxJobCount={}, and the controller holds too many jobs",
                          open.config.max_job_count);
     case kBlocked: return "its controller keeps it out of the queue";
+  }
+  return {};
+}
+
+std::string obstacle_text(const slurm::Obstacle& obstacle, const slurm::Needs& needs,
+                          const OpenSite& open) {
+  const Site& site = open.site;
+  switch (obstacle.kind) {
+    using enum slurm::Obstacle::Kind;
+    case kOtherJobs: return "there is room for it, but jobs of higher priority need those nodes";
+    case kLicenses: return scarce_licenses_text(*needs.request, obstacle.licenses_in_use, site);
+    case kReservation: {
+      const Reservation& reservation =
+          site.reservations[obstacle.reservation.value_or(ReservationId{})];
+      const Interval held = slurm::occurrence(reservation, open.now);
+      return held.begin <= open.now
+                 ? fmt::format("reservation {} holds nodes that it needs until {}",
+                               reservation.name, open.clock.format(held.end))
+                 : fmt::format("its time limit runs into reservation {}, from {} to {}",
+                               reservation.name, open.clock.format(held.begin),
+                               open.clock.format(held.end));
+    }
+    case kNodesOutOfService: return "nodes that it needs are down or drained";
+    case kIdleNodes:
+      return fmt::format("it takes whole nodes, and too few that suit it are idle ({})",
+                         obstacle.idle_nodes);
+    case kSocket:
+      return "GPUs are free, but too few CPUs on their socket, to which the job is bound";
+    case kShape: return "enough is free in sum, but not on nodes that it can be given together";
+    case kResources: return scarce_resources_text(obstacle, needs, site);
   }
   return {};
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "apps/cli/inputs/open_site.hpp"
+#include "scheduler/slurm/views/obstacle.hpp"
 #include "scheduler/slurm/views/snapshot.hpp"
 
 namespace fairwarp {
@@ -17,5 +18,9 @@ std::string_view no_plan_text(const slurm::Prospect& prospect, bool plans_every_
 /// Its name. A job that the controller itself has held keeps the one captured, which says why.
 std::string shown_reason(const slurm::Reason& reason, const CapturedJob& job,
                          const TresCatalog& catalog);
+
+/// What the job lacks, such as `too few GPUs are free on the nodes that suit it`.
+std::string obstacle_text(const slurm::Obstacle& obstacle, const slurm::Needs& needs,
+                          const OpenSite& open);
 
 }  // namespace fairwarp

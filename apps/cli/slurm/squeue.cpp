@@ -6,6 +6,7 @@
 #include "apps/cli/slurm/reason_text.hpp"
 #include "apps/cli/slurm/squeue_layout.hpp"
 #include "apps/cli/slurm/views.hpp"
+#include "host/text/values/host_list.hpp"
 #include "scheduler/slurm/views/shown_plans.hpp"
 #include "scheduler/slurm/views/snapshot.hpp"
 
@@ -88,6 +89,9 @@ class QueueListing {
       if (prospect.started >= std::max<std::size_t>(job.submission.tasks.size(), 1)) return;
       row.label = job_label(job.submission, prospect.started);
       row.reason = shown_reason(prospect.reason, job, site_.tres);
+      if (prospect.reason.cause == slurm::Cause::kReqNodeNotAvail) {
+        row.reason_detail = unavailability_text(*forecast_, position);
+      }
       if (options_.plans_every_job) {
         std::tie(row.start, row.nodes) = prospect.started == 0
                                              ? std::pair(prospect.start, prospect.nodes)
@@ -106,6 +110,15 @@ class QueueListing {
                                .min_nodes
                          : node_count(row.nodes);
     rows_.push_back(std::move(row));
+  }
+
+  std::string unavailability_text(const slurm::Forecast& forecast, std::size_t position) const {
+    const auto found = forecast.unavailable.find(snapshot_.key_of(position));
+    if (found == forecast.unavailable.end()) return "";
+    const auto& [is_for_maintenance, nodes] = found->second;
+    if (is_for_maintenance) return ", Reserved for maintenance";
+    return nodes.empty() ? ", May be reserved for other job"
+                         : ", UnavailableNodes:" + format_host_list(site_.nodes, nodes);
   }
 
   /// For an array of which some tasks start at once.

@@ -101,8 +101,8 @@ std::string squeue_cell(const SqueueRow& row, char letter, const OpenSite& open)
     case 'C': return std::to_string(row.cpus);
     case 'Q': return std::to_string(row.priority);
     case 'y': return std::to_string(row.job->submission.details->nice);
-    case 'r': return row.reason;
-    case 'R': return is_pending ? '(' + row.reason + ')' : nodes();
+    case 'r': return row.reason + row.reason_detail;
+    case 'R': return is_pending ? '(' + row.reason + row.reason_detail + ')' : nodes();
     case 'N': return is_pending ? "" : nodes();
     case 'Y': return is_pending && !row.nodes.empty() ? nodes() : "(null)";
     default: return squeue_time_cell(row, letter, open);

@@ -25,6 +25,8 @@ struct SqueueRow {
   std::uint64_t cpus = 0;
   /// What a running job holds.
   TresAmounts tres;
+  /// What Slurm's layouts print after the Reason. CSV and JSON have the Reason alone.
+  std::string reason_detail = {};
 };
 
 /// The states that `--states` names, or with no name all. Throws InputError.

@@ -104,9 +104,10 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
       cycle.is_over = ++cycle.tested >= config_.bf_max_job_test;
       if (cycle.stops_early) horizon_->tested(turn.position);
     }
-    if (job.leader()) {
-      // A component that could start keeps its nodes until the others have been tested.
-      cycle.components.record(entry, verdict.start);
+    if (job.leader() || entry.bar != Cause::kNone) {
+      // These keep the nodes that they could start on: a component until the others have been
+      // tested, and a barred entry because Slurm finds its bar only as the start fails.
+      if (entry.bar == Cause::kNone) cycle.components.record(entry, verdict.start);
       if (verdict.kind == Verdict::Kind::kStartNow) verdict.kind = Verdict::Kind::kReserve;
     }
 
@@ -114,6 +115,7 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
     const bool starts_now = verdict.kind == Verdict::Kind::kStartNow;
     const Outcome outcome = starts_now ? start(entry, cycle) : plan(entry, verdict, cycle);
     if (cycle.estimates != nullptr && cycle.estimates->size() > estimates) {
+      cycle.estimates->back().is_barred = entry.bar != Cause::kNone;
       cycle.estimates->back().is_next_task = std::exchange(is_next_task, true);
     }
     if (outcome == Outcome::kNothing) return;

@@ -32,6 +32,8 @@ struct Estimate {
   bool is_next_task = false;
   /// It had a start within the window, but a limit or NoReserve kept it from reserving.
   bool is_stopped = false;
+  /// The entry has a bar, so the job will not really start there.
+  bool is_barred = false;
 
   bool operator==(const Estimate&) const = default;
 };

@@ -15,15 +15,25 @@ bool is_held_during(const Reservation& reservation, Instant time, Duration durat
   return held.begin < time + duration && held.end > time;
 }
 
+bool closes(const Reservation& reservation, const NodeSet& members) {
+  return reservation.closes_partitions && members.count_in(reservation.nodes) == members.count();
+}
+
 bool shuts_out(const Reservation& reservation, const Needs& needs, const Layout& layout) {
-  const NodeSet& members = layout.members(needs.partition);
   const auto is_held = [&](NodeRun run) { return overlap(run, reservation.nodes) > 0; };
-  return (reservation.closes_partitions &&
-          members.count_in(reservation.nodes) == members.count()) ||
+  return closes(reservation, layout.members(needs.partition)) ||
          (needs.is_whole && std::ranges::any_of(needs.request->required_nodes, is_held));
 }
 
 }  // namespace
+
+bool meets_maintenance(const Layout& layout, const Entry& job, Instant time) {
+  return !job.needs->request->reservation &&
+         std::ranges::any_of(layout.site().reservations, [&](const Reservation& reservation) {
+           return is_held_during(reservation, time, job.time_limit) &&
+                  closes(reservation, layout.members(job.partition()));
+         });
+}
 
 Instant first_open_time(const Layout& layout, const Entry& job, Instant now, Instant time) {
   const auto& reservations = layout.site().reservations;

@@ -6,6 +6,9 @@
 
 namespace fairwarp::slurm {
 
+/// Whether a reservation closes the job's partition at any time in a run from `time`.
+bool meets_maintenance(const Layout& layout, const Entry& job, Instant time);
+
 /// The first time from `time` on at which no reservation shuts the job out altogether, by closing
 /// its partition or by holding nodes that it requires whole. kNever once its own is over.
 Instant first_open_time(const Layout& layout, const Entry& job, Instant now, Instant time);

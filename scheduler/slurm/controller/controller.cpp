@@ -376,6 +376,7 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
   std::vector<JobStart> starts;
   dispatch_.begin_rehearsal();
   passes.main.pass(now, QueueCursor(order), true, starts);
+  plan.unavailable = passes.main.take_unavailable();
   const std::span<const Entry> planned = order.first(std::min(depth.entries, order.size()));
   const std::span<const Entry> tried = planned.first(std::min(depth.trials, planned.size()));
   if (config().backfills()) {
@@ -389,7 +390,7 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
   // A job in several partitions has the soonest of its starts.
   for (const Estimate& estimate : plan.estimates) {
     Prospect& prospect = plan.jobs[places[estimate.job]].second;
-    if (estimate.start < prospect.start) {
+    if (estimate.start < prospect.start && !estimate.is_barred) {
       prospect = {{}, estimate.start, estimate.nodes, estimate.partition};
     }
   }

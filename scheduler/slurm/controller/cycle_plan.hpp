@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scheduler/slurm/backfill/backfill.hpp"
+#include "scheduler/slurm/controller/main_scheduler.hpp"
 
 namespace fairwarp::slurm {
 
@@ -46,6 +47,7 @@ struct CyclePlan {
   std::vector<std::pair<JobKey, Instant>> preempted;
   /// In the order made.
   std::vector<Estimate> estimates;
+  absl::flat_hash_map<JobKey, Unavailability> unavailable;
 };
 
 /// How far backfill goes into the order.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/slurm/backfill/reservation_times.hpp"
+
 namespace fairwarp::slurm {
 
 void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
@@ -11,6 +13,7 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
   wants_reasons_ = wants_reasons;
   starts_before_ = starts.size();
   has_stopped_ = false;
+  unavailable_.clear();
   tested_.assign(layout_.site().partitions.size(), 0);
   closed_.clear();
   closed_reservations_.clear();
@@ -29,6 +32,7 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
     if (is_over && !wants_reasons && !entry.needs->request->reservation) return;
 
     WaitingJob& job = *entry.job;
+    if (entry.bar != Cause::kNone) continue;
     if (job.leader()) {
       // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
       close(entry.partition());
@@ -64,11 +68,13 @@ bool MainScheduler::has_started_enough(const std::vector<JobStart>& starts) cons
   return has_stopped_ || reaches(starts.size() - starts_before_, config_.sched_max_job_start);
 }
 
-/// A controller tests limits at submission too, and their Reason then stays.
-Reason MainScheduler::reason_to_pass_over(const Entry& entry, Cause otherwise) const {
+/// A controller tests limits and nodes at submission too, and their Reason then stays.
+Reason MainScheduler::reason_to_pass_over(const Entry& entry, Cause otherwise) {
   if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
-  const Reason reason = dispatch_.test_alone(entry);
-  return reason ? reason : Reason{otherwise};
+  if (const Reason reason = dispatch_.test_alone(entry)) return reason;
+  const bool lacks_nodes = !dispatch_.counts_nodes() && lacks_available_nodes(entry, false) &&
+                           dispatch_.could_ever_fit(*entry.needs);
+  return {lacks_nodes ? Cause::kReqNodeNotAvail : otherwise};
 }
 
 bool MainScheduler::is_closed(const Entry& entry) const {
@@ -126,15 +132,59 @@ std::optional<Placement> MainScheduler::place(const Entry& entry) {
   return dispatch_.place(entry, candidates_, now_);
 }
 
-/// A job is short of resources only if running jobs, or those ahead, are all that is in its way.
 Cause MainScheduler::why_no_room(const Entry& entry) {
   if (dispatch_.counts_nodes()) return Cause::kResources;
   if (!dispatch_.could_ever_fit(*entry.needs)) return Cause::kBadConstraints;
+  return lacks_available_nodes(entry, true) ? Cause::kReqNodeNotAvail : Cause::kResources;
+}
+
+/// Whether a node that the job requires is out of its reach, or it would not fit those within reach
+/// even if they were idle. Slurm overlooks the second if it could not share one of them.
+bool MainScheduler::lacks_available_nodes(const Entry& entry, bool heeds_withdrawn) {
+  const Needs& needs = *entry.needs;
   list_candidates(entry);
-  return candidates_ == dispatch_.eligibility().suitable(*entry.needs) ||
-                 dispatch_.selector().fits_when_idle(*entry.needs, candidates_)
-             ? Cause::kResources
-             : Cause::kReqNodeNotAvail;
+  if (heeds_withdrawn && has_withdrawn_) candidates_ -= withdrawn_;
+  if (candidates_ == dispatch_.eligibility().suitable(needs)) return false;
+  const NodeList& required = needs.request->required_nodes;
+  const bool lacks_nodes = candidates_.count_in(required) < node_count(required) ||
+                           (!has_unshareable_candidate(needs) &&
+                            (candidates_.count() < needs.min_nodes ||
+                             !dispatch_.selector().fits_when_idle(needs, candidates_)));
+  if (lacks_nodes && wants_reasons_) note_unavailable(entry, heeds_withdrawn);
+  return lacks_nodes;
+}
+
+/// Where jobs can be preempted, every node counts as one that can be shared.
+bool MainScheduler::has_unshareable_candidate(const Needs& needs) const {
+  if (dispatch_.preemption().is_on()) return false;
+  const Machine& machine = dispatch_.machine();
+  bool found = false;
+  candidates_.for_each_until([&](NodeId node) {
+    return found = !machine.idle().contains(node) &&
+                   (needs.is_whole || machine.used(node)[kCpuSlot] == 0);
+  });
+  return found;
+}
+
+void MainScheduler::note_unavailable(const Entry& entry, bool heeds_withdrawn) {
+  const NodeList& required = entry.needs->request->required_nodes;
+  const Nodes& nodes = layout_.site().nodes;
+  NodeSet listed = NodeSet::none(layout_.nodes());
+  layout_.members(entry.partition()).for_each([&](NodeId node) {
+    const bool is_withheld = !layout_.usable(entry.partition()).contains(node) ||
+                             (heeds_withdrawn && has_withdrawn_ && withdrawn_.contains(node));
+    if (config_.release.flexible_job_closes_partition /*TMP*/ ? nodes.state[node] ==
+                                                                    NodeState::kDown
+                                                              : is_withheld &&
+                                                                    nodes.state[node] !=
+                                                                        NodeState::kFuture) {
+      listed.insert(node);
+    }
+  });
+  if (!required.empty()) listed &= NodeSet::of(layout_.nodes(), required);
+  Unavailability& noted = unavailable_[entry.job->id];
+  noted.is_for_maintenance = meets_maintenance(layout_, entry, now_);
+  listed.list_runs(noted.nodes);
 }
 
 void MainScheduler::list_candidates(const Entry& entry) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "scheduler/slurm/controller/dispatch.hpp"
@@ -9,6 +10,12 @@
 #include "scheduler/slurm/selection/equal_nodes.hpp"
 
 namespace fairwarp::slurm {
+
+/// What Slurm adds to the Reason ReqNodeNotAvail.
+struct Unavailability {
+  bool is_for_maintenance = false;
+  NodeList nodes;
+};
 
 /// Starts jobs in queue order, without looking ahead. A job that lacks free resources closes its
 /// partition for the rest of the pass, and takes that partition's nodes from all the others.
@@ -20,15 +27,22 @@ class MainScheduler {
   /// `queue` is as deep as the pass may go. Appends to `starts`. Without `wants_reasons`, it may
   /// stop once nothing more can start.
   void pass(Instant now, QueueCursor queue, bool wants_reasons, std::vector<JobStart>& starts);
+  /// After a pass that wanted reasons, for each job that it gave ReqNodeNotAvail.
+  absl::flat_hash_map<JobKey, Unavailability> take_unavailable() {
+    return std::exchange(unavailable_, {});
+  }
 
  private:
   void try_tasks(const Entry& entry, std::vector<JobStart>& starts);
   bool has_started_enough(const std::vector<JobStart>& starts) const;
-  Reason reason_to_pass_over(const Entry& entry, Cause otherwise) const;
+  Reason reason_to_pass_over(const Entry& entry, Cause otherwise);
   bool is_closed(const Entry& entry) const;
   Reason try_to_start(const Entry& entry, std::vector<JobStart>& starts);
   std::optional<Placement> place(const Entry& entry);
   Cause why_no_room(const Entry& entry);
+  bool lacks_available_nodes(const Entry& entry, bool heeds_withdrawn);
+  bool has_unshareable_candidate(const Needs& needs) const;
+  void note_unavailable(const Entry& entry, bool heeds_withdrawn);
   void list_candidates(const Entry& entry);
   void block(const Entry& entry, Cause cause);
   void close(PartitionId partition);
@@ -51,6 +65,7 @@ class MainScheduler {
   /// Means something only with `has_withdrawn_`.
   NodeSet withdrawn_;
   bool has_withdrawn_ = false;
+  absl::flat_hash_map<JobKey, Unavailability> unavailable_;
 
   NodeSet candidates_;
   NodeList idle_runs_;

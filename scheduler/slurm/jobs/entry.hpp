@@ -85,7 +85,8 @@ struct Entry {
   RulesId rules = kNoRules;
   /// JobDetails::time_min, in seconds. Backfill makes no use of it for a job with a deadline.
   std::uint32_t time_min_s = 0;
-  /// What keeps the job out of this partition. The schedulers see no entry that has one.
+  /// What keeps the job out of this partition. The schedulers see such an entry only from
+  /// Snapshot::order(), and never start it.
   Cause bar = Cause::kNone;
 
   // The queue's own marks.

@@ -15,6 +15,8 @@ constexpr std::size_t kMostTriesOfAKind = 4;
 /// With more jobs than this, there is one try of each kind.
 constexpr std::size_t kManyJobs = 5'000;
 
+constexpr Duration kLeastGain = std::chrono::minutes{2};
+
 struct Variant {
   std::string options;
   Submission submission;
@@ -30,6 +32,14 @@ bool is_turned_away(const JobTrial& trying) {
 auto standing_of(const JobTrial& trying) {
   const Prospect& prospect = trying.prospect;
   return std::pair(prospect.nodes.empty() && !prospect.waits_its_turn(), prospect.start);
+}
+
+/// A start that is sooner only by the rounding of plans is no gain, unless it is at once.
+bool is_a_gain(const JobTrial& changed, const JobTrial& as_it_is) {
+  const auto [was_stopped, old_start] = standing_of(as_it_is);
+  const auto [is_stopped, start] = standing_of(changed);
+  if (changed.prospect.started > 0 || is_stopped != was_stopped) return !is_stopped;
+  return !is_stopped && start != kNever && start + kLeastGain <= old_start;
 }
 
 class AlternativeSearch {
@@ -59,7 +69,7 @@ class AlternativeSearch {
       const JobTrial outcome = snapshot_.try_job(submission, job_);
       if (is_turned_away(outcome)) continue;
       if (!best || are_ever_greater || standing_of(outcome) < standing_of(best->outcome)) {
-        best = {options, outcome, standing_of(outcome) < standing_of(as_it_is_)};
+        best = {options, outcome, is_a_gain(outcome, as_it_is_)};
       }
       if ((are_ever_greater && best->helps) || --tries_left == 0) break;
     }
@@ -129,7 +139,15 @@ class AlternativeSearch {
         request.min_cpus_per_node = std::min(request.min_cpus_per_node, request.cpus);
       }
       const char* const option = nodes > 1 ? "nodes" : tasks > 1 ? "ntasks" : "cpus-per-task";
-      variants.push_back(with(fmt::format("--{}={}", option, count), request));
+      std::string options = fmt::format("--{}={}", option, count);
+      // The job must give up those too, or it would only crowd them onto fewer nodes.
+      if (nodes > 1 && tasks > nodes && request.tasks_per_node == 0) {
+        options += fmt::format(" --ntasks={}", scaled(tasks));
+      }
+      for (const auto& [gres, all] : nodes > 1 ? request.gres_per_job : TresAmounts()) {
+        options += fmt::format(" with {}={}", site_.tres.name(gres), all);
+      }
+      variants.push_back(with(std::move(options), request));
     }
     return variants;
   }

@@ -80,9 +80,8 @@ std::vector<JobInTheWay> jobs_depended_on(const Site& site, const CapturedJob& j
 }  // namespace
 
 std::vector<JobInTheWay> jobs_behind_the_reason(Snapshot& snapshot, const Forecast& forecast,
-                                                std::size_t job) {
+                                                std::size_t job, const Reason& reason) {
   const Site& site = snapshot.site();
-  const Reason& reason = forecast.prospects[job].reason;
   std::vector<JobInTheWay> found;
   if (reason.cause == Cause::kDependency) found = jobs_depended_on(site, site.jobs[job]);
   const auto note = [&](JobKey id, const RunningJob& other) {

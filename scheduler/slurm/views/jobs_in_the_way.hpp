@@ -22,6 +22,6 @@ std::vector<JobInTheWay> jobs_in_the_way(Snapshot& snapshot, const Forecast& for
 /// The jobs that count against the limit that binds a job, hold its licences, fill its array's
 /// throttle, or on which it depends. The first to end comes first, and a pending one has no end.
 std::vector<JobInTheWay> jobs_behind_the_reason(Snapshot& snapshot, const Forecast& forecast,
-                                                std::size_t job);
+                                                std::size_t job, const Reason& reason);
 
 }  // namespace fairwarp::slurm

@@ -147,6 +147,24 @@ std::vector<Entry> Snapshot::entries(std::size_t job) {
   return found;
 }
 
+std::span<const Entry> Snapshot::order() {
+  PendingQueue& queue = controller_.queue();
+  const std::span<const Entry> unbarred = queue.head(kWholeQueue);
+  if (unbarred.size() == queue.size() || config().partition_check != PartitionCheck::kNone ||
+      config().never_gives_up) {
+    return unbarred;
+  }
+  order_with_barred_.clear();
+  for (const RankedEntry ranked : queue.rank(queue.size())) {
+    const Entry entry = queue.entry(ranked);
+    if (entry.bar == Cause::kNone || entry.bar == Cause::kAccountNotAllowed ||
+        (entry.bar == Cause::kGroupNotAllowed && config().release.groups_are_a_partition_limit)) {
+      order_with_barred_.push_back(entry);
+    }
+  }
+  return order_with_barred_;
+}
+
 PriorityFactors Snapshot::factors(const Entry& entry, Instant at) {
   const double fairshare = controller_.fairshare(entry.job->submission.assoc);
   return controller_.queue().scoring().factors(entry, fairshare, at);

@@ -56,8 +56,10 @@ class Snapshot {
   PriorityFactors factors(const Entry& entry, Instant at);
   /// A pending job's highest. For one that has started, the one it would have at its age then.
   std::uint32_t priority(std::size_t job);
-  /// The entries that the schedulers go through.
-  std::span<const Entry> order() { return controller_.queue().head(kWholeQueue); }
+  /// The entries that the schedulers go through, until the next call. Without EnforcePartLimits,
+  /// they include those of accounts and groups that the partition keeps out, for which Slurm's
+  /// backfill keeps nodes all the same.
+  std::span<const Entry> order();
 
   /// From now on backfill has no window and no caps, and gives up on no job that can ever run. Past
   /// kDeepQueue entries and the site's bf_max_job_test, plan_on_map() takes over, with a notice.
@@ -87,6 +89,7 @@ class Snapshot {
   /// One more than there are jobs: the last is for a new one.
   std::vector<JobKey> keys_;
   absl::flat_hash_map<JobKey, std::size_t> positions_;
+  std::vector<Entry> order_with_barred_;
   /// The entries that get backfill's trials.
   std::size_t trial_depth_ = kWholeQueue;
   bool has_rehearsed_ = false;

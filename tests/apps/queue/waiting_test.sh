@@ -136,12 +136,13 @@ State=DRAIN       now n[1-2]
 MaxTime=59        PartitionTimeLimit
 MaxNodes=1        PartitionNodeLimit
 MinNodes=3        PartitionNodeLimit
-AllowAccounts=b   AccountNotAllowed
-AllowAccounts=top AccountNotAllowed
-DenyAccounts=a    AccountNotAllowed
+AllowAccounts=b   AccountNotAllowed 10:00:00 n[1-2]
+AllowAccounts=top AccountNotAllowed 10:00:00 n[1-2]
+DenyAccounts=a    AccountNotAllowed 10:00:00 n[1-2]
 DenyQos=normal    QOSNotAllowed
 ReqResv=YES       Reservation
 CASES
+  plan_is --set partition.p.DenyAccounts=a --set EnforcePartLimits=ANY <<<'1 AccountNotAllowed'
   plan_is --set partition.p.AllowAccounts=top --slurm-version 23.02 <<<'1 now n[1-2]'
   plan_is --set partition.p.MaxTime=59 --set qos.normal.Flags=PartitionTimeLimit <<<'1 now n[1-2]'
 }
@@ -194,8 +195,8 @@ test_a_preference_is_tried_first_but_keeps_no_nodes() {
   plan_is <<<$'1 now n2\n2 now n1\n3 Priority 11:00:00 n1'
   plan_is --set SchedulerType=sched/builtin -j 2 <<<'2 Priority'
   plan_is --set SchedulerType=sched/builtin -j 2 --slurm-version 25.11.1 <<<'2 now n1'
-  refuses 'Requested node configuration is not available' --prefer=slow
-  says 'on nodes' sbatch --test-only --prefer=slow --set ignore_prefer_validation=yes
+  refuses 'Requested node configuration is not available' -N2 --prefer=fast
+  says 'on nodes' sbatch --test-only -N2 --prefer=fast --set ignore_prefer_validation=yes
 }
 
 test_allow_groups_goes_by_what_the_records_show() {
@@ -218,4 +219,18 @@ test_a_job_that_cannot_meet_its_deadline_gets_no_start() {
   plan_is <<<$'1 DeadLine\n2 now n1\n3 now n1'
   refuses 'Requested time limit is invalid' -t 60 --deadline=now+30minutes
   lands_on n1 --deadline=now+30minutes
+}
+
+test_a_job_whose_nodes_are_withheld_says_which_and_closes_no_partition() {
+  site 'NodeName=n1 Features=big' NodeName=n2 'PartitionName=top Nodes=n1 PriorityTier=2' \
+    'PartitionName=p Nodes=ALL' SchedulerType=sched/builtin
+  running 1 n1 4 11:00:00
+  job 2 Partition=top NumCPUs=8
+  job 3 Features=big
+  job 4
+  plan_is <<<$'2 Resources\n3 ReqNodeNotAvail\n4 now n2'
+  says '(ReqNodeNotAvail, UnavailableNodes:n1)' squeue
+  says '(ReqNodeNotAvail, May be reserved for other job)' squeue --slurm-version 24.11.2
+  reservation all 'n[1-2]' 10:30:00 12:00:00 Users=root Flags=MAINT
+  says '(ReqNodeNotAvail, Reserved for maintenance)' squeue
 }

@@ -92,7 +92,9 @@ Duration enforced_max_wall(const Request& request, AssocId assoc, const Site& si
 /// That of `--gid`, or else the one under which the user's other jobs run, or else empty.
 std::string sbatch_group(const SbatchWords& words, std::string_view user, const Site& site) {
   if (words.has("gid")) return std::string(words["gid"]);
-  const auto other = std::ranges::find(site.jobs, user, &CapturedJob::user);
+  const auto other = std::ranges::find_if(site.jobs, [&](const CapturedJob& job) {
+    return job.user == user && !job.submission.details->group.empty();
+  });
   return other == site.jobs.end() ? "" : other->submission.details->group;
 }
 
