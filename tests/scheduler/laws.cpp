@@ -46,6 +46,8 @@ class Outcome {
       expect_reservations_kept(run);
       expect_within_limits(run, running);
       expect_dependencies_met(run);
+      expect_components_together(run);
+      EXPECT_LE(run.during.end, jobs_.details_of(run.job).deadline);
     }
   }
 
@@ -131,6 +133,20 @@ class Outcome {
         EXPECT_TRUE(dependency.kind == Dependency::Kind::kAfterAny ||
                     other.ending == Ending::kCompleted || other.ending == Ending::kRequeued);
       }
+    }
+  }
+
+  /// A component that starts later than another has run before, and was requeued.
+  void expect_components_together(const Run& run) const {
+    const auto leader_of = [&](const Run& each) {
+      return jobs_.details_of(each.job).component.value_or(Component{}).leader;
+    };
+    if (leader_of(run) == 0) return;
+    for (const Run& other : runs) {
+      if (leader_of(other) != leader_of(run) || other.during.begin >= run.during.begin) continue;
+      EXPECT_TRUE(std::ranges::any_of(runs, [&](const Run& own) {
+        return own.job == run.job && own.during.begin == other.during.begin;
+      }));
     }
   }
 
