@@ -107,12 +107,21 @@ class SiteMaker {
     set(1, "PreemptMode", has(0.5) ? "REQUEUE" : "CANCEL");
     set(0.2, "PriorityUsageResetPeriod", "DAILY");
     set(0.3, "JobRequeue", "0");
+    set(0.15, "bf_running_job_reserve", "yes");
+    set(0.2, "bf_licenses", "yes");
+    set(0.3, "kill_invalid_depend", "yes");
+    set(0.05, "MaxJobCount", "40");
+    site_.licenses = {{license_, 5}};
     if (has(0.3)) {
       const Instant begin = now_ + minutes(300);
       site_.reservations.push_back({.name = "r",
                                     .during = {begin, begin + minutes(50)},
                                     .nodes = some_nodes(nodes_ / 2),
                                     .period = std::chrono::hours{has(0.5) ? 4 : 0}});
+      if (has(0.3)) {
+        site_.reservations.back().nodes = site_.partitions.back().nodes;
+        site_.reservations.back().closes_partitions = true;
+      }
     }
   }
 
@@ -216,6 +225,8 @@ class SiteMaker {
     request.is_spread = has(0.03);
     request.prefers_max_nodes = request.max_nodes > request.min_nodes && has(0.3);
     if (has(0.05)) request.features = "big";
+    if (has(0.05)) request.preferred_features = "big";
+    if (has(0.1)) request.licenses = {{license_, random_.between(1, 4)}};
     if (has(0.03)) request.excluded_nodes = some_nodes(2);
     if (has(0.02) && nodes == 1) request.required_nodes = some_nodes(1);
     if (has(0.05) && !site_.reservations.empty()) request.reservation = ReservationId{0};
@@ -228,6 +239,7 @@ class SiteMaker {
     if (is_plain_) return details;
     if (has(0.1)) details.time_min = std::min(limit, minutes(10));
     if (has(0.05)) details.cancel = now_ + minutes(120);
+    if (has(0.05)) details.deadline = now_ + limit + minutes(60);
     if (has(0.01)) details.hold = Hold::kByUser;
     if (has(0.2)) details.throttle = random_.between(1, 3);
     details.refuses_requeue = has(0.1);
@@ -255,9 +267,11 @@ class SiteMaker {
                       .nodes = std::max(request.min_nodes, (request.cpus + kCpus - 1) / kCpus)};
     const std::uint32_t count = has(0.2) ? random_.between(2, 12) : 1;
     const bool is_array = count > 1 && has(0.5);
+    const bool is_heterogeneous = !is_plain_ && !is_array && count > 1 && count < 5;
     for (std::uint32_t i = 0; i < count; ++i) {
       job.number = is_array && i > 0 ? number_ : ++number_;
       if (is_array) job.tasks = {i};
+      if (is_heterogeneous) job.details.edit().component = Component{job.number - i, i};
       run.run_time = has(0.2)
                          ? limit
                          : Duration{random_.between(1, static_cast<std::uint32_t>(limit.count()))};
@@ -289,6 +303,7 @@ class SiteMaker {
   Scenario scenario_;
   TresId gpu_ = site_.tres.track("gres/gpu");
   TresId nic_ = site_.tres.track("gres/nic");
+  TresId license_ = site_.tres.track("license/solver");
   std::uint32_t nodes_ = random_.between(6, random_.chance(0.2) && !rule_ ? 150 : 24);
   bool is_whole_ = has(0.3);
   bool is_plain_ = has(0.3);

@@ -50,6 +50,7 @@ constexpr std::array kChanges{
     Change{{24, 11, 0}, &Release::candidates_are_suitable},
     Change{{24, 11, 0}, &Release::overlap_tested_first},
     Change{{24, 11, 0}, &Release::tasks_must_fit},
+    Change{{24, 11, 2}, &Release::lists_only_down_nodes},
     Change{{25, 5, 1}, &Release::start_waits_for_chosen_nodes},
     Change{{25, 5, 3}, &Release::minimum_time_is_stretched},
     Change{{25, 11, 0}, &Release::accounts_have_no_fairshare},

@@ -29,6 +29,8 @@ struct Release {
   bool groups_are_a_partition_limit = false;
 
   // The main scheduler.
+  /// ReqNodeNotAvail lists only the nodes that are down, not those that are drained or withheld.
+  bool lists_only_down_nodes = false;
   /// Licences are tested in node selection, so the limits on TRES give their Reason first.
   bool licenses_tested_in_selection = false;
   /// A job that finds no room under `--prefer` goes on to its own constraint in the same pass.

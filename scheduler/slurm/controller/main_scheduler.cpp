@@ -173,11 +173,9 @@ void MainScheduler::note_unavailable(const Entry& entry, bool heeds_withdrawn) {
   layout_.members(entry.partition()).for_each([&](NodeId node) {
     const bool is_withheld = !layout_.usable(entry.partition()).contains(node) ||
                              (heeds_withdrawn && has_withdrawn_ && withdrawn_.contains(node));
-    if (config_.release.flexible_job_closes_partition /*TMP*/ ? nodes.state[node] ==
-                                                                    NodeState::kDown
-                                                              : is_withheld &&
-                                                                    nodes.state[node] !=
-                                                                        NodeState::kFuture) {
+    if (config_.release.lists_only_down_nodes
+            ? nodes.state[node] == NodeState::kDown
+            : is_withheld && nodes.state[node] != NodeState::kFuture) {
       listed.insert(node);
     }
   });
