@@ -225,6 +225,7 @@ class SiteMaker {
     request.is_spread = has(0.03);
     request.prefers_max_nodes = request.max_nodes > request.min_nodes && has(0.3);
     if (has(0.05)) request.features = "big";
+    request.is_exclusive_to_user = has(0.03);
     if (has(0.05)) request.preferred_features = "big";
     if (has(0.1)) request.licenses = {{license_, random_.between(1, 4)}};
     if (has(0.03)) request.excluded_nodes = some_nodes(2);

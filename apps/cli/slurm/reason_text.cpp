@@ -254,6 +254,9 @@ std::string obstacle_text(const slurm::Obstacle& obstacle, const slurm::Needs& n
                                open.clock.format(held.end));
     }
     case kNodesOutOfService: return "nodes that it needs are down or drained";
+    case kOtherUsers:
+      return "the nodes with room for it run other users' jobs, and it or they are exclusive to "
+             "one user";
     case kIdleNodes:
       return fmt::format("it takes whole nodes, and too few that suit it are idle ({})",
                          obstacle.idle_nodes);

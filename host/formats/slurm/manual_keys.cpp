@@ -169,8 +169,8 @@ constexpr auto kManualRows = [] {
       {kPartition, "", kModelled, "PartitionName"},
       {kPartition, "OverSubscribe", kModelled, "EXCLUSIVE NO"},
       {kPartition, "OverSubscribe", kNotModelled, "FORCE YES"},
-      {kPartition, "Exclusive", kModelled, "NO NODE"},
-      {kPartition, "Exclusive", kNotModelled, "TOPO USER"},
+      {kPartition, "Exclusive", kModelled, "NO NODE USER"},
+      {kPartition, "Exclusive", kNotModelled, "TOPO"},
       {kPartition, "PreemptMode", kModelled, "CANCEL OFF REQUEUE"},
       {kPartition, "PreemptMode", kNotModelled, "GANG PRIORITY SUSPEND"},
       {kPartition, "State", kModelled, "DOWN DRAIN INACTIVE UP"},
@@ -212,7 +212,8 @@ constexpr auto kManualRows = [] {
        "Users WCKey WithAssoc WithDeleted WithFed WithSubAccounts WOLimits WOPInfo WOPLimits"},
       {kSbatch, "dependency", kModelled,
        "after afterany afterburstbuffer aftercorr afternotok afterok singleton"},
-      {kSbatch, "exclusive", kNotModelled, "mcs topo user"},
+      {kSbatch, "exclusive", kModelled, "user"},
+      {kSbatch, "exclusive", kNotModelled, "mcs topo"},
   });
 }();
 

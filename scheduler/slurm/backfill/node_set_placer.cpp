@@ -15,9 +15,11 @@ void NodeSetPlacer::reset(Instant /*now*/, Interval window) {
 const NodeSet& NodeSetPlacer::heeded_nodes(const Entry& job) {
   const NodeSet& usable = layout_.usable(job.partition());
   const NodeList& excluded = job.needs->request->excluded_nodes;
-  if (excluded.empty() || !layout_.config().release.candidates_are_suitable) return usable;
+  const bool heeds_excluded = excluded.empty() || !layout_.config().release.candidates_are_suitable;
+  if (heeds_excluded && kept_off() == nullptr) return usable;
   scratch_ = usable;
-  scratch_.erase(excluded);
+  if (!heeds_excluded) scratch_.erase(excluded);
+  if (kept_off() != nullptr) scratch_ -= *kept_off();
   return scratch_;
 }
 
@@ -28,6 +30,7 @@ Instant NodeSetPlacer::first_heeded_return(const Entry& job, Instant time) {
 bool NodeSetPlacer::has_candidates(const Trial& trial) {
   const Needs& needs = *trial.job.needs;
   candidates_ = layout_.usable(needs.partition);
+  if (kept_off() != nullptr) candidates_ -= *kept_off();
   map_->erase_promised(trial.unpromised(), candidates_);
   dispatch_.eligibility().withhold(needs, {trial.time, trial.time + trial.duration}, candidates_);
   const std::uint32_t of_any_kind = candidates_.count();

@@ -45,6 +45,9 @@ class Placer {
   /// The machine has just started this job on the nodes that allocate() gave.
   virtual void job_started(JobKey /*job*/) {}
 
+  /// Until the next call no job may use these nodes, which other users keep from it. Null is none.
+  void keep_off(const NodeSet* nodes) { kept_off_ = nodes; }
+
   /// Of the times after `time` at which nodes return from promises, the job heeds none before this
   /// one, and heeds the first from it on.
   virtual Instant first_heeded_return(const Entry& job, Instant time) = 0;
@@ -76,6 +79,12 @@ class Placer {
   virtual Promise promise_held(std::span<const NodeRun> /*nodes*/, Interval /*during*/) {
     return {};
   }
+
+ protected:
+  const NodeSet* kept_off() const { return kept_off_; }
+
+ private:
+  const NodeSet* kept_off_ = nullptr;
 };
 
 }  // namespace fairwarp::slurm

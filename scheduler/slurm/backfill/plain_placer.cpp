@@ -42,6 +42,14 @@ class CandidatesByJob {
   }
   ReleaseRank last_rank() const { return static_cast<ReleaseRank>(released_); }
 
+  bool may_preempt(const Machine::Held& held) const {
+    const Preemption& preemption = dispatch_.preemption();
+    return preemption.is_on() &&
+           preemption.preemptor(trial_.job, trial_.now)
+               .may_preempt(preemption.exposure_of(dispatch_.running().at(held.job))) &&
+           dispatch_.layout().members(trial_.job.partition()).count_in(held.nodes) > 0;
+  }
+
   /// Only the first selection sees full offers. After it, all that the job may preempt are gone.
   bool fit() {
     if (selector_.choose(Purpose::kPlan)) return true;

@@ -41,7 +41,9 @@ class Releases {
   std::optional<Instant> until_fit(const Trial& trial) {
     // select/linear is never told the trial's times.
     const bool is_told = config_.cons_tres && config_.release.trial_releases_ended_jobs;
-    candidates_.take_through(is_told && trial.time > trial.now ? trial.time : Instant::min());
+    const Instant ended =
+        trial.time - Duration{config_.release.trial_releases_its_own_second ? 0 : 1};
+    candidates_.take_through(is_told && trial.time > trial.now ? ended : Instant::min());
     if (candidates_.fit()) return trial.time;
 
     if constexpr (requires { candidates_.take_to_fit(trial.next); }) {
@@ -72,6 +74,17 @@ class Releases {
     return rank == 0 ? Instant::min() : machine_.held()[rank - 1].expected_end;
   }
 
+  /// The place in Machine::held() of the job after the last one released. Those that the planned
+  /// job may preempt are not among the jobs that end.
+  std::size_t after_last() const {
+    std::size_t next = last();
+    if constexpr (requires { candidates_.may_preempt(machine_.held().front()); }) {
+      const std::span<const Machine::Held> held = machine_.held();
+      while (next < held.size() && candidates_.may_preempt(held[next])) ++next;
+    }
+    return next;
+  }
+
   /// Releases the next job that holds a candidate, if it ends by `stop`.
   bool release_job(Instant stop) {
     const ReleaseRank rank = candidates_.next_rank();
@@ -86,11 +99,12 @@ class Releases {
     const std::span<const Machine::Held> held = machine_.held();
     if (anchor_ == kNever) anchor_ = round_down(end_of(last()), kBatchStep) + kBatchStep;
     candidates_.take_through(std::min(anchor_ + width_, stop));
-    while (last() < held.size() && held[last()].expected_end <= anchor_ + width_) {
+    std::size_t next = after_last();
+    for (; next < held.size() && held[next].expected_end <= anchor_ + width_; next = after_last()) {
       if (!release_job(stop)) return;
     }
-    if (last() == held.size()) return;
-    const Duration needed = held[last()].expected_end - anchor_;
+    if (next == held.size()) return;
+    const Duration needed = held[next].expected_end - anchor_;
     const Duration step = config_.bf_window_linear;
     if (step > Duration::zero()) width_ += step * ((needed - width_ + step - Duration{1}) / step);
     while (width_ < needed) width_ *= 2;

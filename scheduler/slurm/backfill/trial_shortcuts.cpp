@@ -12,9 +12,18 @@ void TrialShortcuts::begin_cycle(bool wants_estimates) {
 }
 
 Verdict TrialShortcuts::run(std::span<const Entry> jobs, bool may_reserve, bool is_counted) {
+  const Entry& job = jobs.front();
+  if (dispatch_.heeds_owners(job)) {
+    // Neither the bounds nor a Question know whose the job is.
+    last_failure_.reset();
+    first_trials_repeat_until_ = trials_.now();
+    Verdict verdict = trials_.run(job, may_reserve);
+    verdict.had_fit = verdict.had_fit || trials_.has_candidates(job, may_reserve);
+    return verdict;
+  }
+
   // A job that neither starts nor reserves leaves the map as it was, so the next one fares alike if
   // it is alike.
-  const Entry& job = jobs.front();
   const Question question{job.needs, job.duration(),
                           dispatch_.preemption().preemptor(job, trials_.now()), may_reserve};
   if (last_failure_ && last_failure_->first == question) return last_failure_->second;

@@ -44,6 +44,7 @@ Verdict Trials::run(const Entry& job, bool may_reserve, Instant from) {
   for (Instant time = std::max(now_, from); time <= last_time();) {
     time = try_at(time, job, may_reserve, verdict);
   }
+  forget_owners();
   return verdict;
 }
 
@@ -71,9 +72,38 @@ Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict
 
 /// The time to which a trial moves before any nodes are looked at. It is kNever if the job's own
 /// reservation is over.
-Instant Trials::put_off(const Entry& job, Instant time) const {
+Instant Trials::put_off(const Entry& job, Instant time) {
   if (has_reservations()) time = first_open_time(dispatch_.layout(), job, now_, time);
+  if (time != kNever && dispatch_.heeds_owners(job)) time = keep_off_other_users(job, time);
   return time != kNever && plans_licenses_of(job) ? licenses_allow_from(job, time) : time;
+}
+
+/// Sets aside the nodes that other users keep from the job, the longest kept first. If the job
+/// cannot spare one, returns the time when that comes free.
+Instant Trials::keep_off_other_users(const Entry& job, Instant time) {
+  const Layout& layout = dispatch_.layout();
+  const Request& request = *job.needs->request;
+  NodeSet open = layout.usable(job.partition());
+  dispatch_.eligibility().withhold(*job.needs, {time, time + job.duration()}, open);
+  std::uint32_t left = open.count();
+  Instant start = time;
+  kept_off_ = NodeSet::none(layout.nodes());
+  kept_until_ = kNever;
+  dispatch_.owners().for_each_kept_from(job, [&](NodeId node, Instant end) {
+    if (!config_.release.trials_outlast_owners) return kept_off_.insert(node);
+    if (start > time || end <= time || !open.contains(node)) return;
+    if (left <= request.min_nodes || overlap({node, 1}, request.required_nodes) > 0) start = end;
+    kept_off_.insert(node);
+    kept_until_ = end;
+    --left;
+  });
+  placer_.keep_off(&kept_off_);
+  return start;
+}
+
+void Trials::forget_owners() {
+  placer_.keep_off(nullptr);
+  kept_until_ = kNever;
 }
 
 Instant Trials::licenses_allow_from(const Entry& job, Instant time) const {
@@ -90,7 +120,7 @@ Trial Trials::trial_at(const Entry& job, Instant time) {
     const Instant after = time_after_reservation(dispatch_.layout(), job, time);
     if (after < slices_.window().end) next = std::min(next, after);
   }
-  return {job, duration, now_, time, next};
+  return {job, duration, now_, time, next == kNever ? kept_until_ : next};
 }
 
 /// Slurm looks for advance reservations only at the trial's time, so a later start may run into
@@ -105,16 +135,18 @@ bool Trials::overlaps(const Entry& job, Instant start) {
 
 /// Until a trial has enough candidates, each leads to the next trial time.
 bool Trials::has_candidates(const Entry& job, bool may_reserve, Instant from) {
-  for (Instant time = std::max(now_, from); time <= last_time();) {
+  bool has_enough = false;
+  for (Instant time = std::max(now_, from); time <= last_time() && !has_enough;) {
     if (const Instant later = put_off(job, time); later > time) {
       time = may_reserve ? later : kNever;
       continue;
     }
     const Trial trial = trial_at(job, time);
-    if (placer_.has_candidates(trial)) return true;
+    has_enough = placer_.has_candidates(trial);
     time = may_reserve ? trial.next : kNever;
   }
-  return false;
+  forget_owners();
+  return has_enough;
 }
 
 Duration Trials::time_limit(const Entry& job, std::span<const NodeRun> nodes) {

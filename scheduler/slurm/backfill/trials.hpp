@@ -64,7 +64,9 @@ class Trials {
   Interval reserve(const Entry& job, Instant start);
 
  private:
-  Instant put_off(const Entry& job, Instant time) const;
+  Instant put_off(const Entry& job, Instant time);
+  Instant keep_off_other_users(const Entry& job, Instant time);
+  void forget_owners();
   Instant licenses_allow_from(const Entry& job, Instant time) const;
   void add_promise(Interval during, Placer::Promise promise);
   Trial trial_at(const Entry& job, Instant time);
@@ -76,6 +78,9 @@ class Trials {
   Placer& placer_;
   TimeSlices slices_;
   LicensePlan licenses_;
+  /// The nodes that other users keep from the trial under way, and when the first comes free.
+  NodeSet kept_off_;
+  Instant kept_until_ = kNever;
   Instant now_;
 };
 

@@ -41,6 +41,10 @@ struct Release {
   // Backfill.
   /// An array shows the earliest start of its planned tasks, not that of the last one tried.
   bool array_shows_earliest_start = false;
+  /// A node that other users keep from a job is a candidate again once its jobs have ended.
+  bool trials_outlast_owners = false;
+  /// The jobs that a trial releases at once include those that end in its very second.
+  bool trial_releases_its_own_second = false;
   /// An array's throttle caps the tasks that are planned.
   bool throttle_caps_plans = false;
   /// Under bf_licenses, a trial that lacks licences gives the job that Reason.

@@ -28,6 +28,7 @@ Dispatch::Dispatch(const Dispatch& other, const Layout& layout, Ledger& ledger,
       on_notice_(other.on_notice_),
       licenses_in_use_(other.licenses_in_use_),
       sharing_jobs_(other.sharing_jobs_),
+      owning_jobs_(other.owning_jobs_),
       waiting_components_(other.waiting_components_) {}
 
 void Dispatch::build_machine(bool counts_nodes) {
@@ -137,6 +138,14 @@ bool Dispatch::may_hold_nodes(const Entry& entry, Instant now) const {
 
 std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& candidates,
                                          Instant now) {
+  if (!heeds_owners(entry)) return place_among(entry, candidates, now);
+  NodeSet open = candidates;
+  owners().for_each_kept_from(entry, [&](NodeId node, Instant) { open.erase(node); });
+  return place_among(entry, open, now);
+}
+
+std::optional<Placement> Dispatch::place_among(const Entry& entry, const NodeSet& candidates,
+                                               Instant now) {
   const bool fits =
       nodes_->ready_selector
           ? ready_selector().choose(*entry.needs, candidates, kNoRelease, false, Purpose::kStart)
@@ -294,7 +303,10 @@ void Dispatch::hold(JobKey id, RunningJob& job, int sign) {
   if (sign > 0 && !job.is_anonymous) {
     job.billing = layout_.billing(job.partition, job.tres);
     job.usage_factor = layout_.site().qos[job.qos].usage_factor;
+    job.owns_nodes = is_exclusive_to_user(layout_.site().requests[job.submission.request],
+                                          job.partition, layout_.site());
   }
+  owning_jobs_ += job.owns_nodes ? sign : 0;
   if (has_machine()) hold_nodes(id, job, sign);
   sharing_jobs_ += job.allocation.rows.empty() ? 0 : sign;
   ledger_.count_running(job.rules, job.claim(kNever), sign);

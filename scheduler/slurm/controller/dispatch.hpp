@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "scheduler/slurm/controller/node_owners.hpp"
 #include "scheduler/slurm/controller/preemption.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 #include "scheduler/slurm/selection/ready_selector.hpp"
@@ -49,14 +50,20 @@ class Dispatch {
   const ReadySelector& ready_selector() const { return *nodes_->ready_selector; }
   Eligibility& eligibility() { return nodes_->eligibility; }
   const Preemption& preemption() const { return nodes_->preemption; }
+  NodeOwners& owners() { return nodes_->owners; }
   RunningJobs& running() { return running_; }
   const RunningJobs& running() const { return running_; }
 
   bool takes_shortcuts() const { return takes_shortcuts_; }
   /// Whether counts of nodes may stand in for node selection.
   bool counts_nodes() const { return counts_nodes_; }
-  /// Whether any running job has only a part of a node.
-  bool has_shared_nodes() const { return sharing_jobs_ > 0; }
+  /// Whether any running job has only a part of a node, or owns one for its user.
+  bool has_shared_nodes() const { return sharing_jobs_ > 0 || owning_jobs_ > 0; }
+  /// Whether owners() can keep any node from the job.
+  bool heeds_owners(const Entry& entry) const {
+    return owning_jobs_ > 0 ||
+           is_exclusive_to_user(*entry.needs->request, entry.partition(), layout_.site());
+  }
   /// Whether a limit can keep a job from starting.
   bool has_limits() const { return ledger_.has_rules(); }
 
@@ -143,13 +150,15 @@ class Dispatch {
         : machine(layout),
           selector(layout, machine),
           eligibility(layout),
-          preemption(layout, machine, running) {}
+          preemption(layout, machine, running),
+          owners(layout, machine, running) {}
 
     Machine machine;
     Selector selector;
     std::unique_ptr<ReadySelector> ready_selector;
     Eligibility eligibility;
     Preemption preemption;
+    NodeOwners owners;
     absl::flat_hash_map<const Needs*, bool> could_ever_fit;
   };
 
@@ -157,6 +166,7 @@ class Dispatch {
   /// With `sign` 1 the job takes what it holds, and with -1 it gives that up.
   void hold(JobKey id, RunningJob& job, int sign);
   void hold_nodes(JobKey id, const RunningJob& job, int sign);
+  std::optional<Placement> place_among(const Entry& entry, const NodeSet& candidates, Instant now);
   bool preempt(std::span<const JobKey> victims, Instant now);
   bool has_licenses(const TresAmounts& wanted) const;
   TresAmounts tres_under_limits(const Needs& needs, const Allocation& allocation) const;
@@ -174,6 +184,7 @@ class Dispatch {
   std::set<std::pair<Instant, JobKey>> on_notice_;
   TresAmounts licenses_in_use_;
   std::size_t sharing_jobs_ = 0;
+  std::size_t owning_jobs_ = 0;
   absl::flat_hash_map<std::int64_t, std::uint32_t> waiting_components_;
   std::unique_ptr<MachineState> nodes_;
 

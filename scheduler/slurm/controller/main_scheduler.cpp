@@ -147,7 +147,7 @@ bool MainScheduler::lacks_available_nodes(const Entry& entry, bool heeds_withdra
   if (candidates_ == dispatch_.eligibility().suitable(needs)) return false;
   const NodeList& required = needs.request->required_nodes;
   const bool lacks_nodes = candidates_.count_in(required) < node_count(required) ||
-                           (!has_unshareable_candidate(needs) &&
+                           (!has_unshareable_candidate(entry) &&
                             (candidates_.count() < needs.min_nodes ||
                              !dispatch_.selector().fits_when_idle(needs, candidates_)));
   if (lacks_nodes && wants_reasons_) note_unavailable(entry, heeds_withdrawn);
@@ -155,10 +155,16 @@ bool MainScheduler::lacks_available_nodes(const Entry& entry, bool heeds_withdra
 }
 
 /// Where jobs can be preempted, every node counts as one that can be shared.
-bool MainScheduler::has_unshareable_candidate(const Needs& needs) const {
+bool MainScheduler::has_unshareable_candidate(const Entry& entry) {
   if (dispatch_.preemption().is_on()) return false;
   const Machine& machine = dispatch_.machine();
+  const Needs& needs = *entry.needs;
   bool found = false;
+  if (dispatch_.heeds_owners(entry)) {
+    dispatch_.owners().for_each_kept_from(
+        entry, [&](NodeId node, Instant) { found |= candidates_.contains(node); });
+    if (found) return true;
+  }
   candidates_.for_each_until([&](NodeId node) {
     return found = !machine.idle().contains(node) &&
                    (needs.is_whole || machine.used(node)[kCpuSlot] == 0);

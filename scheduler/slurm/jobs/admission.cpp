@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/text/words.hpp"
+#include "scheduler/slurm/controller/node_owners.hpp"
 #include "scheduler/slurm/jobs/running_job.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 
@@ -154,7 +155,8 @@ void EntryResolver::resolve(Entry& entry) {
   if (submission.details->deadline != kNever) entry.time_min_s = 0;
   entry.bar = bar_of(submission, *entry.needs, entry.qos, layout_);
   // These need a map of promises that takes any set of nodes at any time.
-  if (submission.details->component || layout_.config().reserves_running_jobs()) {
+  if (submission.details->component || layout_.config().reserves_running_jobs() ||
+      is_exclusive_to_user(*entry.needs->request, entry.partition(), site)) {
     all_want_counts_ = false;
   }
 }

@@ -46,6 +46,8 @@ struct RunningJob {
   /// `limit_ends`, but no further off than kLongestExpectedRun.
   Instant expected_end{};
   RulesId rules = kNoRules;
+  /// It is exclusive to its user.
+  bool owns_nodes = false;
   double billing = 0;
   double usage_factor = 1;
 

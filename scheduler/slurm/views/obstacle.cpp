@@ -135,6 +135,7 @@ Obstacle obstacle_to(const Entry& entry, Dispatch& dispatch, Instant now,
   if (dispatch.place(entry, open, now)) return {kOtherJobs};
 
   Selector& selector = dispatch.selector();
+  if (dispatch.heeds_owners(entry) && selector.fits_now(needs, open)) return {kOtherUsers};
   const bool could_fit = selector.fits_when_idle(needs, open);
   if (const auto reservation = reservation_on(up, entry, now, layout.site());
       reservation && !needs.request->reservation &&

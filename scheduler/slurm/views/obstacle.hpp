@@ -15,6 +15,8 @@ struct Obstacle {
     kLicenses,
     kReservation,
     kNodesOutOfService,
+    /// There is room, but on nodes that it may not share with other users.
+    kOtherUsers,
     /// It takes whole nodes, and too few are idle.
     kIdleNodes,
     /// Enough of everything is free, but not on the sockets that its GPUs belong to.

@@ -111,7 +111,8 @@ void set_over_subscribe(Partition& partition, std::string_view text) {
 bool set_exclusive(Partition& partition, std::string_view text) {
   const std::size_t choice = read_choice(text, {"NO", "NODE", "TOPO", "USER"});
   partition.is_exclusive = choice == 1 || choice == 2;
-  return choice <= 1;
+  partition.is_exclusive_to_user = choice == 3;
+  return choice != 2;
 }
 
 const KeyTable<Partition, Site>& partition_table() {
@@ -132,6 +133,7 @@ const KeyTable<Partition, Site>& partition_table() {
           {"DenyAccounts", nested(&Partition::accounts, &AccessList::denied), read_denied},
           {"DenyQos", nested(&Partition::qos_access, &AccessList::denied), read_denied},
           {"Exclusive", set_exclusive},
+          {"ExclusiveUser", &Partition::is_exclusive_to_user, read_yes_no},
           {"GraceTime", &Partition::grace_time, integer_from(0, kMaxSeconds)},
           {"Hidden", &Partition::is_hidden, read_yes_no},
           {"JobDefaults", &Partition::gpu_defaults, read_job_defaults},
@@ -156,7 +158,7 @@ const KeyTable<Partition, Site>& partition_table() {
 
           {"Alternate OverTimeLimit SelectTypeParameters", kNotModelled,
            [](std::string_view text) { return is_blank(text) || text == "0"; }},
-          {"ExclusiveTopo ExclusiveUser RootOnly", kNotModelled,
+          {"ExclusiveTopo RootOnly", kNotModelled,
            [](std::string_view text) { return !read_yes_no(text); }},
           {"MaxCPUsPerSocket", kNotModelled, is_unlimited},
           {"AllocNodes CpuBind DisableRootJobs PowerDownOnIdle ResumeTimeout SuspendTime "

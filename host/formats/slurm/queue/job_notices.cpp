@@ -16,7 +16,7 @@ constexpr bool is_given(std::string_view value) {
 }
 
 constexpr bool is_partly_exclusive(std::string_view value) {
-  return value == "USER" || value == "MCS" || value == "TOPO";
+  return value == "MCS" || value == "TOPO";
 }
 
 constexpr bool has_alternatives(std::string_view value) {
@@ -24,7 +24,7 @@ constexpr bool has_alternatives(std::string_view value) {
 }
 
 constexpr std::string_view kPartlyExclusive =
-    "--exclusive=user, mcs and topo are not modelled: such jobs share nodes with all";
+    "--exclusive=mcs and topo are not modelled: such jobs share nodes with all";
 
 constexpr auto kUnmodelledJobFields = std::to_array<UnmodelledJobField>({
     {"BurstBuffer", is_given, "burst buffers are not modelled: a job does not wait for staging"},

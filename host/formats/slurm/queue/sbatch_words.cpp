@@ -229,7 +229,8 @@ void add_script_options(SbatchWords& words) {
 
 void notify_unmodelled_options(const SbatchWords& words, const Notify& notify) {
   for (const auto& [name, value] : words.options) {
-    if (long_sbatch_option(name).is_unmodelled || (name == "exclusive" && !value.empty())) {
+    if (long_sbatch_option(name).is_unmodelled ||
+        (name == "exclusive" && !value.empty() && !same_word(value, "user"))) {
       notify(fmt::format("--{} is not modelled, so the job is planned without it",
                          name == "exclusive" ? "exclusive with a value" : name));
     } else if (name == "licenses" && value.find('|') != std::string::npos) {

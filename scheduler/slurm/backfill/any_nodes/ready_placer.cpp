@@ -15,6 +15,7 @@ class CandidatesByTime {
       : held_(dispatch.machine().held()),
         selector_(dispatch.ready_selector()),
         candidates_(candidates),
+        members_(dispatch.layout().members(trial.job.partition())),
         needs_(*trial.job.needs),
         preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)) {}
 
@@ -36,6 +37,10 @@ class CandidatesByTime {
       break;
     }
     next_ = std::max(next_, end);
+  }
+
+  bool may_preempt(const Machine::Held& held) const {
+    return preemptor_.may_preempt_any() && is_exposed(held) && members_.count_in(held.nodes) > 0;
   }
 
   /// The first selection has full offers and preempts nothing. It is made again at once if the job
@@ -90,6 +95,7 @@ class CandidatesByTime {
   std::span<const Machine::Held> held_;
   ReadySelector& selector_;
   const NodeSet& candidates_;
+  const NodeSet& members_;
   const Needs& needs_;
   Preemptor preemptor_;
   /// No entry between these two is in the way.
