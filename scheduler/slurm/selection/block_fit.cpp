@@ -208,14 +208,12 @@ bool are_whole_segments(const Choice& choice, const Topology& topology, Amount s
 
 }  // namespace
 
-bool reaches_a_block(const Choice& choice, std::span<const NodeId> pool) {
+/// It goes by the offers, since Slurm keeps to the blocks when it tries again without the poorest.
+bool reaches_a_block(const Choice& choice, std::span<const NodeId> /*pool*/) {
   const Needs& needs = choice.offers().needs();
   return topology_kind_for(choice.layout(), needs) == TopologyKind::kBlock &&
          std::ranges::any_of(topology_of(choice.layout(), needs).blocks, [&](const Block& block) {
-           return std::ranges::any_of(block.nodes, [&](NodeRun run) {
-             const auto next = std::ranges::lower_bound(pool, run.first);
-             return next != pool.end() && index(*next) < run.end_index();
-           });
+           return choice.offers().nodes().count_in(block.nodes) > 0;
          });
 }
 
@@ -230,7 +228,7 @@ bool take_in_blocks(Choice& choice, std::span<const NodeId> pool) {
   if (nodes % size != 0) return false;
 
   if (size == nodes) {
-    Gathering gathering(choice, nodes, needs.wanted_nodes - needs.min_nodes);
+    Gathering gathering(choice, nodes, 0);
     return BlockWalk(choice, gathering, NodePool(choice, {pool.begin(), pool.end()}), nodes).run();
   }
   if (choice.taken().empty()) {

@@ -7,18 +7,20 @@
 namespace fairwarp::slurm {
 
 NodePool::NodePool(const Choice& choice, std::vector<NodeId> nodes)
-    : choice_(&choice), nodes_(std::move(nodes)), cpus_before_(nodes_.size() + 1, 0) {
+    : choice_(&choice),
+      nodes_(std::move(nodes)),
+      words_(choice.layout().nodes() / 64 + 1),
+      cpus_before_(nodes_.size() + 1, 0) {
+  const std::uint64_t first_weight = nodes_.empty() ? 0 : choice.weight(nodes_.front());
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    cpus_before_[i + 1] = cpus_before_[i] + choice.offers().cpus(nodes_[i]);
-    has_one_weight_ &= choice.weight(nodes_[i]) == choice.weight(nodes_.front());
+    const NodeId node = nodes_[i];
+    words_[index(node) / 64].members |= std::uint64_t{1} << index(node) % 64;
+    cpus_before_[i + 1] = cpus_before_[i] + choice.offers().cpus(node);
+    has_one_weight_ = has_one_weight_ && choice.weight(node) == first_weight;
   }
-}
-
-std::pair<std::size_t, std::size_t> NodePool::places_of(NodeRun run) const {
-  const auto first = std::ranges::lower_bound(nodes_, run.first);
-  const auto bound = first + std::min<std::ptrdiff_t>(run.count, nodes_.end() - first);
-  return {first - nodes_.begin(),
-          std::lower_bound(first, bound, NodeId{run.end_index()}) - nodes_.begin()};
+  for (std::size_t i = 1; i < words_.size(); ++i) {
+    words_[i].before = words_[i - 1].before + std::popcount(words_[i - 1].members);
+  }
 }
 
 std::vector<NodeId> NodePool::nodes_in(std::span<const NodeRun> list) const {
@@ -75,15 +77,16 @@ Gathering Gathering::for_segment(Choice& choice, Amount size, Amount segments) {
   segment.most_ = before + needs.max_nodes / segments;
   segment.first_ = choice.taken().size();
   segment.later_.nodes = needs.min_nodes - segment.goal_;
-  segment.later_.cpus = choice.lacking().cpus - needs.cpus / segments;
+  segment.later_.cpus = choice.lacking().cpus;
+  segment.segment_cpus_ = needs.cpus / segments;
   return segment;
 }
 
 bool Gathering::take(NodeId node) {
   if (is_over() || has_taken_.contains(node)) return false;
   has_taken_.insert(node);
-  has_failed_ = room() == 1 && !is_enough(choice_.offers().supply(node));
-  choice_.take(node);
+  if (segment_cpus_) *segment_cpus_ -= choice_.offers().cpus(node);
+  choice_.take(node, Choice::Last::kAnything);
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 // What the choices in trees and in blocks share. Both take all of one leaf or block after another.
 
+#include <bit>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,7 +12,7 @@
 namespace fairwarp::slurm {
 
 /// Offering nodes in order, with running totals. What a switch or a block has of them thus costs
-/// two searches for each of its runs, however many nodes those have.
+/// two look-ups for each of its runs, however many nodes those have.
 class NodePool {
  public:
   NodePool(const Choice& choice, std::vector<NodeId> nodes);
@@ -33,10 +34,23 @@ class NodePool {
   bool has_one_weight() const { return has_one_weight_; }
 
  private:
-  std::pair<std::size_t, std::size_t> places_of(NodeRun run) const;
+  /// Sixty-four nodes of the cluster: which are in the pool, and how many are before them.
+  struct Word {
+    std::uint64_t members = 0;
+    std::size_t before = 0;
+  };
+
+  std::size_t count_before(std::uint32_t node) const {
+    const Word& word = words_[node / 64];
+    return word.before + std::popcount(word.members & ((std::uint64_t{1} << node % 64) - 1));
+  }
+  std::pair<std::size_t, std::size_t> places_of(NodeRun run) const {
+    return {count_before(run.begin_index()), count_before(run.end_index())};
+  }
 
   const Choice* choice_;
   std::vector<NodeId> nodes_;
+  std::vector<Word> words_;
   std::vector<Amount> cpus_before_;
   bool has_one_weight_ = true;
 };
@@ -55,13 +69,15 @@ class Gathering {
   static Gathering for_segment(Choice& choice, Amount size, Amount segments);
 
   Amount lacking_nodes() const { return goal_ - std::ssize(choice_.taken()); }
-  Amount lacking_cpus() const { return choice_.lacking().cpus - later_.cpus; }
+  Amount lacking_cpus() const { return segment_cpus_.value_or(choice_.lacking().cpus); }
   /// Those that it has taken, and the job's required nodes.
   std::span<const NodeId> taken() const { return choice_.taken().subspan(first_); }
 
   bool are_enough_nodes(Amount count) const { return count >= lacking_nodes() - optional_nodes_; }
   /// Whether it would be acceptable with these too.
-  bool is_enough(Supply supply) const { return choice_.is_enough(supply += later_); }
+  bool is_enough(Supply supply) const {
+    return supply.cpus >= segment_cpus_.value_or(0) && choice_.is_enough(supply += later_);
+  }
   bool is_acceptable() const { return !has_failed_ && is_enough({}); }
   /// Whether it has all that it wants, or can take no more.
   bool is_over() const {
@@ -89,6 +105,8 @@ class Gathering {
   std::size_t first_ = 0;
   /// What later segments will bring.
   Supply later_;
+  /// What a segment lacks of its share of the CPUs. It counts all that its nodes offer.
+  std::optional<Amount> segment_cpus_;
   NodeSet has_taken_;
   bool has_failed_ = false;
 };

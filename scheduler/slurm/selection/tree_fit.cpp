@@ -39,18 +39,25 @@ class LeafWalk {
  public:
   /// `pool` has all the offers, and `usable` those of the weight classes that the job may take.
   LeafWalk(const Choice& choice, Gathering& gathering, const NodePool& pool, const NodePool& usable)
-      : switches_(switches_of(choice)),
+      : choice_(choice),
+        switches_(switches_of(choice)),
         release_(choice.layout().config().release),
         gathering_(gathering),
         pool_(pool),
         usable_(usable),
         is_in_use_(switches_.size(), false),
-        distances_(switches_.size(), 0) {
-    for (const Switch& each : switches_) counts_.push_back(usable.count_in(each.nodes));
-  }
+        distances_(switches_.size(), 0) {}
 
   void run() {
-    fill_leaves_in_use();
+    const std::vector<std::pair<std::uint32_t, Amount>> given = fill_leaves_in_use();
+    // Most jobs that have begun on a leaf end there, and need no counts or distances.
+    if (gathering_.is_over()) return;
+    counts_.reserve(switches_.size());
+    for (const Switch& each : switches_) counts_.push_back(usable_.count_in(each.nodes));
+    for (const auto& [leaf, nodes] : given) discount(leaf, nodes);
+    for (std::uint32_t i = 0; i < switches_.size(); ++i) {
+      if (is_in_use_[i]) add_distances_from(i);
+    }
     while (!gathering_.is_over()) {
       const std::optional<std::uint32_t> leaf = next_leaf();
       if (!leaf) return;
@@ -70,19 +77,21 @@ class LeafWalk {
     bool has_room;
   };
 
-  void fill_leaves_in_use() {
-    const std::size_t before = gathering_.taken().size();
-    for (std::uint32_t i = 0; i < switches_.size(); ++i) {
-      is_in_use_[i] = holds_any(switches_[i].nodes, gathering_.taken());
-    }
+  /// Returns each such leaf, with the nodes that Slurm counts as gone from it: those that it gave,
+  /// and those that the leaves before it gave.
+  std::vector<std::pair<std::uint32_t, Amount>> fill_leaves_in_use() {
+    std::vector<std::pair<std::uint32_t, Amount>> given;
+    if (gathering_.taken().empty()) return given;
+    std::vector<NodeId> before(gathering_.taken().begin(), gathering_.taken().end());
+    std::ranges::sort(before);
+    const NodePool taken(choice_, std::move(before));
     for (std::uint32_t i = 0; i < switches_.size() && !gathering_.is_over(); ++i) {
-      if (!is_in_use_[i]) continue;
-      add_distances_from(i);
-      if (switches_[i].level > 0) continue;
+      is_in_use_[i] = taken.count_in(switches_[i].nodes) > 0;
+      if (!is_in_use_[i] || switches_[i].level > 0) continue;
       gathering_.take_all_in(usable_, switches_[i].nodes);
-      // Slurm takes off what the leaves before this one gave, too.
-      discount(i, static_cast<Amount>(gathering_.taken().size() - before));
+      given.emplace_back(i, std::ssize(gathering_.taken()) - std::ssize(taken.nodes()));
     }
+    return given;
   }
 
   /// Of several, only the last counts as a switch's parent.
@@ -98,8 +107,15 @@ class LeafWalk {
     }
   }
 
-  /// Adds the fewest hops from one switch to each.
-  void add_distances_from(std::uint32_t start) {
+  /// Finds the fewest hops from one switch to each.
+  void find_hops_from(std::uint32_t start) {
+    // Two leaves with the same parents differ only in their hops to one another.
+    const Switch& own = switches_[start];
+    if (!reached_.empty() && own.level == 0 && switches_[reached_.front()].level == 0 &&
+        switches_[reached_.front()].parents == own.parents) {
+      std::swap(hops_[std::exchange(reached_.front(), start)], hops_[start]);
+      return;
+    }
     hops_.assign(switches_.size(), kUnreachable);
     hops_[start] = 0;
     reached_.assign(1, start);
@@ -113,6 +129,10 @@ class LeafWalk {
         }
       }
     }
+  }
+
+  void add_distances_from(std::uint32_t start) {
+    find_hops_from(start);
     for (std::size_t i = 0; i < hops_.size(); ++i) {
       const bool is_cut_off = hops_[i] == kUnreachable || distances_[i] == kUnreachable;
       distances_[i] = is_cut_off ? kUnreachable : distances_[i] + hops_[i];
@@ -162,6 +182,7 @@ class LeafWalk {
     return release_.tree_prefers_near_leaves ? fits : order >= 0;
   }
 
+  const Choice& choice_;
   std::span<const Switch> switches_;
   const Release& release_;
   Gathering& gathering_;
@@ -173,6 +194,7 @@ class LeafWalk {
   /// The sum of the hops to the switches in use.
   std::vector<std::uint64_t> distances_;
   std::vector<std::uint64_t> hops_;
+  /// The first is the switch that `hops_` count from.
   std::vector<std::uint32_t> reached_;
 };
 
@@ -277,28 +299,32 @@ bool take_in_highest_switch(Choice& choice, const NodePool& pool) {
 struct LeafOffers {
   std::vector<NodeId> nodes;
   Supply supply;
+  bool has_required_node = false;
 };
 
 LeafOffers offers_under(const Choice& choice, const NodePool& pool, const Switch& top) {
-  LeafOffers offers{pool.nodes_in(top.nodes)};
+  LeafOffers offers{.nodes = pool.nodes_in(top.nodes)};
   for (const NodeId node : offers.nodes) offers.supply += choice.offers().supply(node);
+  offers.has_required_node = holds_any(top.nodes, choice.taken());
   return offers;
 }
 
 /// The first with the fewest nodes among the lowest that have the required nodes and enough others.
+/// Under cons_res, one that falls short of a job's most nodes gives way to any with more.
 const Switch* lowest_switch(const Choice& choice, const NodePool& others) {
+  const bool is_linear = choice.offers().needs().is_linear;
   const Switch* best = nullptr;
   Amount fewest = 0;
   for (const Switch& each : switches_of(choice)) {
     const Amount count = others.count_in(each.nodes);
-    if (count == 0 ||
-        (best != nullptr && std::pair(each.level, count) >= std::pair(best->level, fewest)) ||
-        !holds_all(each.nodes, choice.taken()) ||
-        !choice.is_enough(offers_under(choice, others, each).supply)) {
-      continue;
+    const bool is_better = best == nullptr ||
+                           std::pair(each.level, count) < std::pair(best->level, fewest) ||
+                           (!is_linear && fewest < std::min(count, choice.lacking().nodes));
+    if (count > 0 && is_better && holds_all(each.nodes, choice.taken()) &&
+        choice.is_enough(offers_under(choice, others, each).supply)) {
+      best = &each;
+      fewest = count;
     }
-    best = &each;
-    fewest = count;
   }
   return best;
 }
@@ -323,14 +349,17 @@ void drop_taken(const Choice& choice, std::vector<NodeId>& nodes) {
   std::erase_if(nodes, [&](NodeId node) { return std::ranges::binary_search(taken, node); });
 }
 
-/// select/linear uses up the leaves with the fewest CPUs first, whether or not they are enough.
+/// Leaves with required nodes come first. Of the others, select/linear uses up those with the
+/// fewest CPUs, whether or not they are enough.
 std::vector<LeafOffers>::iterator best_leaf(const Choice& choice, std::vector<LeafOffers>& leaves) {
+  const auto is_better = [&](const LeafOffers& leaf, const LeafOffers& best) {
+    if (leaf.has_required_node != best.has_required_node) return leaf.has_required_node;
+    if (!choice.offers().needs().is_linear) return fits_better(choice, leaf.supply, best.supply);
+    return !best.has_required_node && leaf.supply.cpus < best.supply.cpus;
+  };
   auto best = leaves.begin();
   for (auto leaf = best + 1; leaf != leaves.end(); ++leaf) {
-    if (choice.offers().needs().is_linear ? leaf->supply.cpus < best->supply.cpus
-                                          : fits_better(choice, leaf->supply, best->supply)) {
-      best = leaf;
-    }
+    if (is_better(*leaf, *best)) best = leaf;
   }
   return best;
 }

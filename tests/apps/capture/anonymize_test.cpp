@@ -29,6 +29,11 @@ TEST(Anonymize, NumbersAccountsInTheOrderOfTheDatabase) {
             "Account\nroot\n account5\n account2\n account4\n  account3\n account1\n account4\n");
 }
 
+TEST(Anonymize, KeepsATopologyYamlAsItWasSaved) {
+  const std::string yaml = "- topology: fabric\n  flat: true\n";
+  EXPECT_EQ(anonymized("topology.yaml", yaml), yaml);
+}
+
 TEST(Anonymize, KeepsUsersOnTheirSideOfRoot) {
   EXPECT_EQ(anonymized("sprio.psv", "USER|NICE\nu1|-5\nroot|0\nbatch|7\nroot_2|1\nroot-2|2\n"),
             "USER|NICE\nuser4|-5\nroot|0\nperson1|7\nuser3|1\nperson2|2\n");

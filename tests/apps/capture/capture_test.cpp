@@ -85,6 +85,38 @@ TEST_F(FakeSlurm, SavesEachOutputAndSaysHowItWasMade) {
   EXPECT_TRUE(notices.empty());
 }
 
+TEST_F(FakeSlurm, SavesATopologyYamlWithoutCommentsOrUnknownKeys) {
+  write("# ann's\n- topology: fabric\n  owner: ann\n  flat: true\n", "topology.yaml");
+  capture();
+  EXPECT_EQ(saved("topology.yaml"), "- topology: fabric\n  flat: true\n");
+  EXPECT_FALSE(fs::exists(site / "topology.conf"));
+}
+
+TEST_F(FakeSlurm, LeavesOutATopologyYamlThatHoldsItself) {
+  write("&loop [*loop]\n", "topology.yaml");
+  capture();
+  EXPECT_FALSE(fs::exists(site / "topology.yaml"));
+  ASSERT_EQ(notices.size(), 1U);
+  EXPECT_TRUE(is_line_with(notices.front(), "topology.yaml is left out: it is nested too deeply"));
+}
+
+TEST_F(FakeSlurm, AsksForBlocksAndTheirSizes) {
+  fake_scontrol(R"(*topology) printf '%s\n' 'BlockName=b1 BlockIndex=0 Nodes=n[1-2] BlockSize=2' \
+    'BlockName=b2 BlockIndex=1 Nodes=n[3-4] BlockSize=2' \
+    'AggregatedBlock=b[1-2] BlockIndex=2 Nodes=n[1-4] BlockSize=4' ;;)");
+  capture();
+  EXPECT_EQ(saved("topology.conf"),
+            "BlockName=b1 Nodes=n[1-2]\nBlockName=b2 Nodes=n[3-4]\nBlockSizes=2,4\n");
+}
+
+TEST_F(FakeSlurm, AsksALaterControllerForItsTopologiesIfItsFilesAreOutOfSight) {
+  fake_scontrol(R"(--version) echo slurm 25.05.1 ;;
+    *config) printf '%s\n' 'ClusterName = c' "SLURM_CONF = $PWD/slurm.conf" ;;
+    *topoconf) echo '[{topology: fabric, flat: true}]' ;;)");
+  capture();
+  EXPECT_EQ(saved("topology.yaml"), "- topology: fabric\n  flat: true\n");
+}
+
 TEST_F(FakeSlurm, HidesPreferencesFromTheCommandsButNotTheWayToTheController) {
   for (const char* name : {"SPRIO_FORMAT", "SLURM_CLUSTERS", "SLURM_BITSTR_LEN", "SLURM_CONF"}) {
     set_variable(name, "mine");

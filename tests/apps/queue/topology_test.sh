@@ -156,6 +156,38 @@ test_each_segment_lies_in_one_block() {
   lands_on 'n[13-14]' -N2 --segment=4 --slurm-version 26.05
 }
 
+test_each_segment_needs_its_share_of_the_cpus_on_offer() {
+  blocks 4,16
+  lands_on 'n[9-10,13-16]' -N6 -n27 --segment=2
+  running 1 n13 6 12:00:00
+  running 2 n14 6 12:00:00
+  lands_on 'n[9-12]' -N4 -n16 --segment=2 -x 'n[15-16]'
+}
+
+test_a_range_in_blocks_takes_its_fewest_nodes_from_a_block_that_has_them() {
+  blocks 4,16
+  lands_on 'n[9-11]' -N3-8 -x 'n[13-15]'
+}
+
+test_a_node_outside_the_blocks_serves_only_if_no_block_offers_any() {
+  blocks 4,16
+  sed -i /b4/d topology.conf
+  lands_on 'n[13-14]' -N2 -x 'n[1-12]'
+  refuses 'not available' -n3 --segment=2
+}
+
+test_the_older_plugins_begin_with_the_leaf_of_a_required_node() {
+  tree
+  for plugin in select/cons_res select/linear; do
+    lands_on 'n[1-5]' -N5 -w n1 --set SelectType=$plugin
+  done
+}
+
+test_cons_res_looks_for_a_switch_with_the_most_nodes_of_a_range() {
+  tree SelectType=select/cons_res
+  lands_on 'n[1,5-9]' -N2-6
+}
+
 test_select_linear_counts_memory_only_with_cr_memory() {
   site SelectType=select/linear
   sed -i '/SelectTypeParameters/d' slurm.conf
