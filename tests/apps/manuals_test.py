@@ -7,6 +7,7 @@ the values of any other key share its status.
 
 import argparse
 import csv
+import itertools
 import os
 import re
 import subprocess
@@ -61,7 +62,7 @@ def definitions(manual: Path) -> Iterator[tuple[str, str, str]]:
     section = key = ""
     depth = 0
     lines = manual.read_text(errors="replace").splitlines()
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in itertools.pairwise(lines):
         if line.startswith(".SH"):
             section, key, depth = line[3:].strip(' "'), "", 0
         depth = max(0, depth + line.startswith(".RS") - line.startswith(".RE"))

@@ -90,13 +90,13 @@ test_what_is_not_modelled_is_one_line_of_what_touches_a_job() {
     'PartitionName=unused Nodes=ALL Alternate=p' PreemptParameters=send_user_signal
   accounts 'add qos idle LimitFactor=2'
   job 1
-  job 2 Partition=q MinTmpDiskNode=5G
+  job 2 Partition=q ThreadSpec=2
   notices squeue
   has_text 'fairwarp: RootOnly, bf_busy_nodes are not modelled;'
-  has_text 'MinTmpDiskNode is not modelled'
+  has_text 'thread-spec is not modelled'
   (($(wc -l <output) == 2))
   says 'bf_busy_nodes touches this job, and is not modelled' explain 1
-  says 'RootOnly, MinTmpDiskNode, bf_busy_nodes touch this job' explain 2
+  says 'RootOnly, ThreadSpec, bf_busy_nodes touch this job' explain 2
   says 'Alternate touches jobs in partition unused, 0 in the queue (./slurm.conf:13:' keys
   has_text 'LimitFactor touches jobs under QOS idle'
   has_text 'max_rpc_cnt touches only the pace of a busy controller'

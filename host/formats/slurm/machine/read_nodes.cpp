@@ -198,14 +198,25 @@ void draft_shown_nodes(const std::filesystem::path& path, NodeDrafts& configured
   });
 }
 
+/// scontrol shows shards and MPS under the type of their GPUs, which slurm.conf need not give.
+TresAmounts comparable_gres(const NodeKind& kind, const TresCatalog& catalog) {
+  TresAmounts gres;
+  for (const auto& [tres, count] : kind.gres) {
+    const TresId untyped = catalog.untyped(tres);
+    const std::string& name = catalog.name(untyped);
+    gres.at(name == "gres/shard" || name == "gres/mps" ? untyped : tres) += count;
+  }
+  return gres;
+}
+
 /// The keys of a NodeName line in which two kinds differ, or empty.
-std::string differing_node_keys(const NodeKind& a, const NodeKind& b) {
+std::string differing_node_keys(const NodeKind& a, const NodeKind& b, const TresCatalog& catalog) {
   std::vector<std::string_view> keys;
   if (a.cpus != b.cpus) keys.emplace_back("CPUs");
   if (a.cpus_per_socket != b.cpus_per_socket) keys.emplace_back("Sockets");
   if (a.cpus_per_core != b.cpus_per_core) keys.emplace_back("ThreadsPerCore");
   if (a.memory != b.memory) keys.emplace_back("RealMemory");
-  if (a.gres != b.gres) keys.emplace_back("Gres");
+  if (comparable_gres(a, catalog) != comparable_gres(b, catalog)) keys.emplace_back("Gres");
   if (a.restricted_per_gpu != b.restricted_per_gpu) keys.emplace_back("RestrictedCoresPerGPU");
   if (a.features != b.features) keys.emplace_back("Features");
   if (a.weight != b.weight) keys.emplace_back("Weight");
@@ -214,7 +225,7 @@ std::string differing_node_keys(const NodeKind& a, const NodeKind& b) {
 
 /// A node that is not shown stays, since scontrol hides future and sleeping cloud nodes.
 void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence precedence,
-                       NodeDrafts& drafts, KeyNotices& notices) {
+                       NodeDrafts& drafts, const TresCatalog& catalog, KeyNotices& notices) {
   const bool is_only_source = drafts.empty();
   const bool goes_first = precedence == Precedence::kController;
   for (NodeDrafts::Draft* live : shown.select("ALL")) {
@@ -227,7 +238,8 @@ void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence pr
         if (!goes_first) continue;
       }
       node = &drafts.add(live->name, drafts.intern(*live->kind), live->state);
-    } else if (const auto keys = differing_node_keys(*node->kind, *live->kind); !keys.empty()) {
+    } else if (const auto keys = differing_node_keys(*node->kind, *live->kind, catalog);
+               !keys.empty()) {
       notices.give("changed nodes " + keys, file,
                    fmt::format("nodes such as {} differ from slurm.conf in {}; {}",
                                excerpt(live->name), keys, what_is_followed(precedence)));
@@ -308,7 +320,8 @@ void read_nodes(const SiteFiles& files, std::span<const ConfLine> conf, Site& si
                                                ? read_conf_file(*files.gres_conf, notices.notify())
                                                : std::vector<ConfLine>();
   for (NodeDrafts* each : {&drafts, &shown}) apply_gres_lines(gres_lines, *each, site.tres);
-  if (files.nodes) merge_shown_nodes(files.nodes->string(), shown, precedence, drafts, notices);
+  if (files.nodes)
+    merge_shown_nodes(files.nodes->string(), shown, precedence, drafts, site.tres, notices);
   number_nodes(drafts, files.nodes.has_value(), site);
   for (const ConfLine& line : conf) {
     if (line.describes("NodeSet")) add_node_set(line, site);

@@ -229,14 +229,14 @@ TEST_F(ReadQueue, NamesTheLineAndCauseOfAnError) {
 TEST_F(ReadQueue, GivesOneNoticeForEachMatter) {
   files.qos = "sacctmgr-qos.psv";
   const auto odd_job = [](const std::string& number) {
-    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "MinTmpDiskNode=5G"});
+    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "ThreadSpec=2"});
   };
   EXPECT_TRUE(read(odd_job("9") + odd_job("8")).is_orphan);
   EXPECT_EQ(site.jobs[0].raw_number, 8);
   ASSERT_EQ(notices.size(), 3U);
   EXPECT_TRUE(is_line_with(notices[0], "user and account (2 jobs, such as 9)"));
   EXPECT_TRUE(is_line_with(notices[1], "no QOS"));
-  EXPECT_TRUE(is_line_with(notices[2], "MinTmpDiskNode is not modelled"));
+  EXPECT_TRUE(is_line_with(notices[2], "thread-spec is not modelled"));
 }
 
 TEST_F(ReadQueue, MakesAssociationsOnASiteWithoutAny) {
