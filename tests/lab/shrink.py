@@ -1,5 +1,6 @@
 """Shrinks a round's difference to a few jobs, by playing fewer and fewer of them again."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable
@@ -57,6 +58,26 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
     if not jobs or (aim.kind in ("reason", "plan") and not differs(jobs, "priority")):
         raise LabError("the difference does not show in every run")
     return jobs
+
+
+def cut(kept: Round, job: str, out: Path) -> None:
+    """Copies a round without its starts, and without the jobs that wait behind `job`.
+
+    This needs no lab, so it serves where a difference hangs on the very second of a job's end.
+    """
+    queue = [row[0] for row in kept.waiting_rows()]
+    if job not in queue:
+        raise LabError(f"job {job} did not wait")
+    behind = {each for each in queue[queue.index(job) + 1 :] if each.isdigit()}
+    shutil.copytree(kept.folder, out)
+    trim(out)
+    (out / "starts.json").write_text("[]\n")
+    for name in ("scontrol-job.txt", "sprio.psv", "answers.psv"):
+        lines = (out / name).read_text().splitlines(keepends=True)
+        ahead = (x for x in lines if re.split(r"[ |]", x.removeprefix("JobId="))[0] not in behind)
+        (out / name).write_text("".join(ahead))
+    jobs = [each for each in kept.facts["jobs"] if each["id"] and each["id"] not in behind]
+    (out / "round.json").write_text(json.dumps(kept.facts | {"jobs": jobs}, indent=1) + "\n")
 
 
 def trim(case: Path) -> None:
