@@ -209,7 +209,7 @@ bool are_whole_segments(const Choice& choice, const Topology& topology, Amount s
 }  // namespace
 
 /// It goes by the offers, since Slurm keeps to the blocks when it tries again without the poorest.
-bool reaches_a_block(const Choice& choice, std::span<const NodeId> /*pool*/) {
+bool reaches_a_block(const Choice& choice) {
   const Needs& needs = choice.offers().needs();
   return topology_kind_for(choice.layout(), needs) == TopologyKind::kBlock &&
          std::ranges::any_of(topology_of(choice.layout(), needs).blocks, [&](const Block& block) {

@@ -29,6 +29,12 @@ bool Selector::choose_one_size(Purpose purpose) {
   if (!layout_.config().cons_tres && purpose == Purpose::kPlan) return choose_at_once();
   if (!fill_pool()) return false;
   if (!layout_.config().cons_tres) return choose_by_weight_classes() && accept_choice();
+  // In a tree, cons_res heeds weights only as select/linear does.
+  if (layout_.config().cons_res && purpose == Purpose::kStart &&
+      offers_.needs().jobs_per_core == 1 && method_for(offers_.needs()) == Method::kTree &&
+      choose_by_weight_classes() && accept_choice()) {
+    return true;
+  }
   if (offers_.needs().jobs_per_core == 1) return choose_near_or_far();
   // A job that may oversubscribe does so only if it fits on no idle cores.
   offers_.count_used_cores(false);
@@ -190,7 +196,7 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
   const auto cpus = [&](NodeId node) { return Amount{offers_.cpus(node)}; };
 
   choice_.reset();
-  if (reaches_a_block(choice_, pool)) return take_in_blocks(choice_, pool);
+  if (reaches_a_block(choice_)) return take_in_blocks(choice_, pool);
   const Method method = method_outside_blocks(needs);
   if (method == Method::kTree) return take_in_tree(choice_, pool);
   if (choice_.is_over()) return choice_.is_acceptable();

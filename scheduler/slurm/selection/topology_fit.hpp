@@ -18,8 +18,8 @@ const Topology& topology_of(const Layout& layout, const Needs& needs);
 /// What counts of `--switches`. 0 is any number.
 std::uint32_t most_leaves(const Config& config, const Request& request);
 
-/// If no node of the pool is in a block, the other methods choose.
-bool reaches_a_block(const Choice& choice, std::span<const NodeId> pool);
+/// If no node on offer is in a block, the other methods choose.
+bool reaches_a_block(const Choice& choice);
 
 // These begin with a choice that was just reset, and return whether the job fits.
 bool take_in_tree(Choice& choice, std::span<const NodeId> pool);

@@ -188,6 +188,12 @@ test_cons_res_looks_for_a_switch_with_the_most_nodes_of_a_range() {
   lands_on 'n[1,5-9]' -N2-6
 }
 
+test_cons_res_starts_a_job_on_the_lighter_nodes_of_a_tree() {
+  tree SelectType=select/cons_res
+  sed -i 's/^NodeName=n\[1-9\]$/NodeName=n[1-4]\nNodeName=n[5-9] Weight=2/' slurm.conf
+  lands_on 'n[1-2]' -N2
+}
+
 test_select_linear_counts_memory_only_with_cr_memory() {
   site SelectType=select/linear
   sed -i '/SelectTypeParameters/d' slurm.conf
