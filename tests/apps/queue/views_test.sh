@@ -59,6 +59,8 @@ test_db9_two_half_lives_leave_a_little_over_a_quarter() {
   accounts 'modify account b set Fairshare=0'
   running 1 n1 8 12:00:00
   job 2
+  says 'No help --time=00:03:00, idle days for top, idle days for u1' explain 2
+  job 3 UserId=u2 Nice=100
   says '4.0 idle days would bring u1 back to its share, and the fairshare to 0.750000' explain 2
   says "what if,$((97 * 3600))," explain 2 --csv
 }
@@ -74,9 +76,10 @@ test_explain_in_full() {
   "$fairwarp" explain 1010 --site "$delftblue" >output
   diff - output <<'TEXT'
 Job        1010 (tides) of u4 in account research-ceg-he, submitted 80 min ago
-Asks for   1920 CPUs and 5760G on 40 nodes of compute-p1 for 3-00:00:00
-Reason     Priority: jobs of higher priority are waiting, and it cannot run
-           without delaying them
+Asks for   1920 CPUs and 5760G on 40 nodes of compute-p1 for 3-00:00:00, billed
+           as 3360
+Reason     Priority: the nodes that suit it have too little memory and too few
+           CPUs free; jobs of higher priority are waiting too
 Place      7 of 7 in compute-p1; 10 of 10 in the whole queue
 Priority   91305916 = age 396825 + fairshare 90909091
 Fairshare  0.090909; at each level, share / usage among siblings:
@@ -85,7 +88,7 @@ Fairshare  0.090909; at each level, share / usage among siblings:
            u4                    50.0% /  88.2% = 0.566901
 Start      2026-03-04T09:00:00, in 23.0 h, on cmp[151-190]
 Waits for  1004 (running)
-What if    --nodes=20 would start it at 2026-03-04T05:00:00, in 19.0 h
+What if    --nodes=20 would start it at 2026-03-03T22:00:00, in 12.0 h
            13.9 idle days would bring research back to its share, and the
            fairshare to 0.181818
            5.8 idle days would bring u4 back to its share, and the fairshare to

@@ -86,7 +86,7 @@ test_other_jobs_keep_clear_of_a_reservation() {
   wide 1 1 61
   wide 2 2 61
   wide 3 1 59
-  plan_is <<<$'1 now n2\n2 ReqNodeNotAvail 13:00:01 n[1-2]\n3 now n1'
+  plan_is <<<$'1 now n2\n2 Resources 13:00:01 n[1-2]\n3 now n1'
 }
 
 test_a_job_waits_for_its_reservation_and_then_goes_first() {
@@ -219,6 +219,19 @@ test_a_job_that_cannot_meet_its_deadline_gets_no_start() {
   plan_is <<<$'1 DeadLine\n2 now n1\n3 now n1'
   refuses 'Requested time limit is invalid' -t 60 --deadline=now+30minutes
   lands_on n1 --deadline=now+30minutes
+}
+
+test_a_node_is_kept_to_one_user() {
+  site 'NodeName=n[1-2]'
+  running 1 n1 1 11:00:00 OverSubscribe=USER
+  running 2 n2 1 12:00:00 UserId=u3 Account=b
+  job 3
+  job 4 UserId=u2
+  job 5 UserId=u2 OverSubscribe=USER
+  plan_is <<<$'3 now n1\n4 now n2\n5 Resources'
+  plan_is --slurm-version 24.11 <<<$'3 now n1\n4 now n2\n5 Resources 11:00:00 n1'
+  plan_is --set partition.p.ExclusiveUser=YES -j 4 <<<'4 Resources'
+  says "run other users' jobs" explain 5
 }
 
 test_a_job_whose_nodes_are_withheld_says_which_and_closes_no_partition() {
