@@ -152,9 +152,9 @@ TEST_F(SbatchOptions, ExplainsMistakesAndWhatIsNotModelled) {
   EXPECT_TRUE(is_line_with(mistake_in("-N 4-2"), "--nodes is"));
   EXPECT_TRUE(is_line_with(mistake_in("-n 2000000000 -c 2"), "at most"));
   EXPECT_TRUE(is_line_with(mistake_in("--mem=1 --mem-per-cpu=1"), "keep one"));
-  EXPECT_FALSE(asked("--exclusive=user --switches=1").is_exclusive);
+  EXPECT_FALSE(asked("--exclusive=mcs --reboot").is_exclusive);
   ASSERT_EQ(notices.size(), 2U);
-  EXPECT_TRUE(is_line_with(notices[1], "--switches is not modelled"));
+  EXPECT_TRUE(is_line_with(notices[1], "--reboot is not modelled"));
 }
 
 }  // namespace
