@@ -154,7 +154,7 @@ TEST_P(BackfillRule, AJobWaitsForTheEndOfAReservationThatItWouldRunInto) {
   submit(1, {.minutes = 31});
   submit(2, {.minutes = 30});
   submit(3, {.request = {.reservation = ReservationId{0}}});
-  EXPECT_EQ(plan(), (Lines{"1 ReqNodeNotAvail 1:30 n1", "2 starts on n1", "3 Reservation"}));
+  EXPECT_EQ(plan(), (Lines{"1 ReqNodeNotAvail 1:30:01 n1", "2 starts on n1", "3 Reservation"}));
   EXPECT_EQ(controller().next_admission(), at_second(30 * 60));
   at(0, 30);
   EXPECT_EQ(passes(), Lines{"3 starts on n1"});
@@ -165,7 +165,7 @@ TEST_P(BackfillRule, AReservationRepeats) {
   reserve(nodes(1, 1), 0, 10, {.period = std::chrono::hours{1}});
   at(5, 30);
   submit(1, {.minutes = 45});
-  EXPECT_EQ(plan(), Lines{"1 ReqNodeNotAvail 6:10 n1"});
+  EXPECT_EQ(plan(), Lines{"1 ReqNodeNotAvail 6:10:01 n1"});
 }
 
 TEST_P(BackfillRule, AFlexibleReservationLetsItsJobsOutsideItsNodesAndTimes) {

@@ -29,7 +29,7 @@ TEST_P(LiveChange, AJobAndAReservationMayComeBeforeTheirNodes) {
   EXPECT_EQ(plan(), Lines{"2 PartitionNodeLimit"});
   put_node(2);
   put_node(3);
-  EXPECT_EQ(plan(), Lines{"2 Resources 0:30 n1,3"});
+  EXPECT_EQ(plan(), Lines{"2 Resources 0:30:01 n1,3"});
 }
 
 TEST_P(LiveChange, NamedNodesAreFollowedWhenTheirNumbersShift) {

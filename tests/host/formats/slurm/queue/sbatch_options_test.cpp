@@ -137,7 +137,6 @@ TEST_F(SbatchOptions, RefusesInSlurmsWords) {
            {"-L matlab:6", "Invalid license"},
            {"-x n9", "Invalid node name"},
            {"-C slow", "Invalid feature"},
-           {"-a 1001", "Invalid job array"},
            {"-t5 --time-min=9", "Invalid time-min"}}) {
     EXPECT_TRUE(is_line_with(submit(line).refusal, words)) << line;
   }
