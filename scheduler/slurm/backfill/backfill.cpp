@@ -226,24 +226,34 @@ Backfill::Outcome Backfill::wait_for_victims(const Entry& entry, std::span<const
   return outcome;
 }
 
+/// A job that keeps nodes from now on may have moved others since its trial. Where no trial has led
+/// to a start, one on idle nodes stands in for the last, which the shortcuts may have skipped.
+Amount Backfill::tried_cpus(const Entry& entry, const Verdict& verdict, Instant now) {
+  if (verdict.start == kNever) return verdict.had_fit ? entry.needs->sized_cpus : 0;
+  const Amount cpus = verdict.start == now ? 0 : placer_->chosen_cpus();
+  return cpus > 0 ? cpus : entry.needs->cpus_if_idle(dispatch_.layout(), placer_->chosen());
+}
+
 Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cycle& cycle) {
   bool reserves = verdict.kind == Verdict::Kind::kReserve;
   if (config_.bf_one_resv_per_job && verdict.start != kNever) cycle.planned.insert(entry.job->id);
+  const bool wants_cpus = cycle.estimates != nullptr || (reserves && entry.rules != kNoRules);
+  const Amount cpus = wants_cpus ? tried_cpus(entry, verdict, cycle.now) : 0;
   if (reserves) {
     const Reason reason =
-        entry.rules == kNoRules ? Reason{} : dispatch_.test_plan(entry, placer_->chosen());
+        entry.rules == kNoRules ? Reason{} : dispatch_.test_plan(entry, placer_->chosen(), cpus);
     if (reason) entry.job->reason = reason;
     reserves = !reason && !dispatch_.layout().site().qos[entry.qos].no_reserve;
   }
   if (cycle.estimates != nullptr) {
     const std::span<const NodeRun> nodes =
         reserves ? placer_->chosen() : std::span<const NodeRun>();
-    cycle.estimates->push_back(
-        {.job = entry.job->id,
-         .start = verdict.start,
-         .nodes = {nodes.begin(), nodes.end()},
-         .partition = entry.partition(),
-         .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves});
+    cycle.estimates->push_back({.job = entry.job->id,
+                                .start = verdict.start,
+                                .nodes = {nodes.begin(), nodes.end()},
+                                .partition = entry.partition(),
+                                .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves,
+                                .cpus = cpus});
   }
   // The job that finds the map full still shows its plan.
   if (reserves && trials_.slices().records() >= config_.node_space_size()) {

@@ -32,6 +32,8 @@ struct Estimate {
   bool is_next_task = false;
   /// It had a start within the window, but a limit or NoReserve kept it from reserving.
   bool is_stopped = false;
+  /// Those of its last trial placement, or 0.
+  Amount cpus = 0;
   /// The entry has a bar, so the job will not really start there.
   bool is_barred = false;
 
@@ -102,6 +104,7 @@ class Backfill {
   bool plans_next_task(const WaitingJob& job, Cycle& cycle) const;
   Outcome start(const Entry& entry, Cycle& cycle);
   Outcome wait_for_victims(const Entry& entry, std::span<const JobKey> victims, Cycle& cycle);
+  Amount tried_cpus(const Entry& entry, const Verdict& verdict, Instant now);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
   void start_heterogeneous_jobs(Cycle& cycle);
 

@@ -82,6 +82,46 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
   });
   for (const std::size_t job : pending) controller_.put_job(keys_[job], site.jobs[job].submission);
   controller_.admit(now);
+  size_jobs_by_their_trials();
+}
+
+/// The size factor counts the CPUs of a job's last trial, or those that it asked for if it has had
+/// none. No file shows either, so a first cycle stands in for the controller's last.
+void Snapshot::size_jobs_by_their_trials() {
+  if (!config().cons_tres || !config().backfills() || !config().multifactor_priority ||
+      config().multifactor.weight_size == 0 || !site_.hidden.jobs.empty()) {
+    return;
+  }
+  const auto needs_of = [&](std::size_t job) -> const Needs& {
+    const RequestId request = site_.jobs[job].submission.request;
+    return controller_.needs(request, site_.requests[request].partitions.front());
+  };
+  std::vector<std::size_t> varying;
+  for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
+    if (!is_waiting(site_.jobs[job])) continue;
+    const Needs& needs = needs_of(job);
+    if (!needs.has_one_size || needs.sized_cpus != needs.tres[kCpuTres]) varying.push_back(job);
+  }
+  if (varying.empty()) return;
+
+  const CyclePlan plan = controller_.plan(now_, order(), {});
+  absl::flat_hash_map<JobKey, std::uint64_t> tried;
+  for (const auto& [key, job] : plan.started) tried[key] = job.tres[kCpuTres];
+  for (const Estimate& estimate : plan.estimates) {
+    if (estimate.cpus > 0) tried[estimate.job] = estimate.cpus;
+  }
+  for (const std::size_t job : varying) {
+    const auto found = tried.find(keys_[job]);
+    const Needs& needs = needs_of(job);
+    const std::uint64_t cpus = found != tried.end() ? found->second : needs.tres[kCpuTres];
+    const bool has_one_partition = needs.request->partitions.size() == 1;
+    if ((cpus == needs.sized_cpus && has_one_partition) || waiting(job) == nullptr) continue;
+    Submission sized = site_.jobs[job].submission;
+    sized.details.edit().tried_cpus = static_cast<std::uint32_t>(cpus);
+    controller_.put_job(keys_[job], std::move(sized));
+  }
+  controller_.admit(now_);
+  controller_.rank(now_, 0);
 }
 
 Snapshot::Snapshot(const Site& site, const ListedController& live, Execution execution, Instant now)

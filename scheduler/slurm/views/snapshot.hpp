@@ -78,6 +78,7 @@ class Snapshot {
 
  private:
   void put_started_jobs();
+  void size_jobs_by_their_trials();
   void index_jobs();
   Forecast rehearse(std::span<const Entry> order, std::size_t depth);
   Forecast rehearse_for(std::span<const Entry> order, const WaitingJob& job);
