@@ -16,7 +16,7 @@ constexpr std::uint64_t kMemory = 16'000;
 class SiteMaker {
  public:
   SiteMaker(std::uint64_t seed, std::optional<PreemptionBy> rule)
-      : random_(seed), network_(~seed), rule_(rule) {}
+      : random_(seed), network_(~seed), hardware_(seed << 32), rule_(rule) {}
 
   RandomCase make(std::uint32_t jobs) && {
     add_machine();
@@ -24,6 +24,7 @@ class SiteMaker {
     add_settings();
     if (rule_) add_preemption();
     if (network_.chance(0.3)) add_topology();
+    if (has_cores_) add_cores();
     while (workload_.jobs.size() < jobs) add_campaign();
     workload_.records = workload_.jobs.size();
     add_disruptions();
@@ -191,6 +192,66 @@ class SiteMaker {
     if (network_.chance(0.2) && request.min_nodes % 2 == 0) request.segment_size = 2;
   }
 
+  /// Two sockets on every node, with some of: threads, GPUs on the sockets, cores that are kept for
+  /// them, shards, and partitions that oversubscribe.
+  void add_cores() {
+    for (NodeKind& kind : site_.nodes.kinds) {
+      kind.sockets = 2;
+      kind.cpus_per_socket = kind.cpus / 2;
+      kind.cpus_per_core = kind.threads_per_core = hardware_.between(1, 2);
+      kind.cores.assign(kind.cpus / kind.cpus_per_core, CoreRole::kOpen);
+      if (kind.gres[gpu_] > 0 && hardware_.chance(0.7)) bind_gpus(kind);
+    }
+    for (Partition& partition : site_.partitions) {
+      if (hardware_.chance(0.3)) partition.gpu_defaults = {.cpus = 2, .memory = 3'000};
+      if (!hardware_.chance(0.15)) continue;
+      partition.jobs_per_core = 2;
+      partition.forces_oversubscription = hardware_.chance(0.5);
+    }
+    const std::array units{"CR_Core_Memory,CR_ONE_TASK_PER_CORE", "CR_CPU_Memory", "CR_Core",
+                           "CR_Socket_Memory"};
+    if (hardware_.chance(0.4)) {
+      scenario_.settings.push_back({"SelectTypeParameters", units[hardware_.below(4)]});
+    }
+  }
+
+  void bind_gpus(NodeKind& kind) {
+    const bool has_shards = hardware_.chance(0.3);
+    const TresId shard = site_.tres.track("gres/shard");
+    kind.devices = {{nic_, 2}};
+    for (std::uint32_t gpu = 0; gpu < 4; gpu += has_shards ? 1 : 2) {
+      kind.devices.push_back({gpu_, has_shards ? 1U : 2U, gpu, gpu / 2, has_shards ? gpu : kNoGpu});
+      if (has_shards) kind.devices.push_back({shard, 3, 3 * gpu, gpu / 2, gpu});
+    }
+    if (has_shards) kind.gres.at(shard) = 12;
+    if (!hardware_.chance(0.3)) return;
+    kind.restricted_per_gpu = 1;
+    for (const std::size_t first : {std::size_t{0}, kind.cores.size() / 2}) {
+      kind.cores[first] = kind.cores[first + 1] = CoreRole::kRestricted;
+    }
+  }
+
+  void add_core_wishes(Request& request) {
+    if (hardware_.chance(0.1)) request.threads_per_core = 1;
+    if (hardware_.chance(0.05)) request.tasks_per_socket = hardware_.between(1, 3);
+    if (hardware_.chance(0.05)) request.sockets_per_node = 2;
+    request.allows_oversubscription = hardware_.chance(0.3);
+    if (hardware_.chance(0.05) && request.min_nodes == request.max_nodes && request.min_nodes > 2) {
+      request.node_counts = {request.min_nodes - 2, request.max_nodes};
+      request.min_nodes -= 2;
+      request.prefers_max_nodes = true;
+    }
+    if (!asks_for_devices(request) && hardware_.chance(0.2)) {
+      const TresId device = hardware_.chance(0.8) ? gpu_ : site_.tres.track("gres/shard");
+      (hardware_.chance(0.5) && device == gpu_ ? request.gres_per_job : request.gres_per_node) = {
+          {device, hardware_.between(1, 3)}};
+    }
+    if (!asks_for_devices(request)) return;
+    if (hardware_.chance(0.2)) request.binding = Binding::kEnforced;
+    if (hardware_.chance(0.2)) request.cpus_per_gpu = hardware_.between(1, 4);
+    if (hardware_.chance(0.1)) request.memory_per_gpu = hardware_.between(1, kMemory / 2);
+  }
+
   Request random_request() {
     const auto partitions = static_cast<std::uint32_t>(site_.partitions.size());
     const std::uint32_t nodes = has(0.6) ? 1 : random_.between(1, has(0.2) ? nodes_ : 4);
@@ -203,6 +264,7 @@ class SiteMaker {
     if (has(0.1) && request.partitions.front() != PartitionId{0}) request.partitions.push_back({});
     if (!is_whole_ || !is_plain_) add_wishes(request, nodes);
     if (!site_.topologies.empty()) add_topology_wishes(request);
+    if (has_cores_) add_core_wishes(request);
     return request;
   }
 
@@ -296,8 +358,10 @@ class SiteMaker {
   static constexpr Instant kFirst = at_second(70'000);
 
   Random random_;
-  /// Topology has its own draws, so that it leaves the rest of a site as it is.
+  /// Topology and cores have their own draws, so that they leave the rest of a site as it is.
   Random network_;
+  Random hardware_;
+  bool has_cores_ = hardware_.chance(0.4);
   std::optional<PreemptionBy> rule_;
   Workload workload_;
   Site& site_ = workload_.site;

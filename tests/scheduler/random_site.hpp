@@ -14,7 +14,8 @@ struct RandomCase {
 };
 
 /// An overloaded site that has a random part of all that is modelled: unequal and shared nodes,
-/// GPUs, partitions, limits, arrays, dependencies, reservations, outages and preemption.
+/// sockets, threads, GPUs, partitions, limits, arrays, dependencies, reservations, outages and
+/// preemption.
 RandomCase random_site(std::uint64_t seed, std::uint32_t jobs);
 
 /// What a site preempts by.
