@@ -31,7 +31,8 @@ constexpr auto kManualRows = [] {
   return std::to_array<ManualRow>({
       {kCluster, "", kModelled,
        "AccountingStorageEnforce AccountingStorageTRES AccountingStorageType ClusterName "
-       "DefMemPerCPU DefMemPerNode DependencyParameters EnforcePartLimits FairShareDampeningFactor "
+       "DefCpuPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode DependencyParameters "
+       "EnforcePartLimits FairShareDampeningFactor "
        "JobRequeue KillWait Licenses MaxArraySize MaxJobCount MaxMemPerCPU MaxMemPerNode MinJobAge "
        "OverTimeLimit PreemptExemptTime PreemptMode PreemptParameters PreemptType "
        "PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall PriorityFlags PriorityMaxAge "
@@ -42,7 +43,6 @@ constexpr auto kManualRows = [] {
       {kCluster, "", kNotModelled,
        "CompleteWait MCSPlugin NodeFeaturesPlugins PowerPlugin PrioritySiteFactorPlugin "
        "ResvOverRun SuspendProgram"},
-      {kCluster, "", kModelled, "DefCpuPerGPU DefMemPerGPU"},
       {kCluster, "", kNotModelled, "CliFilterPlugins JobSubmitPlugins", Reach::kNewJobs},
       // A job that uses one of these has a notice of its own.
       {kCluster, "", kNotModelled, "AllowSpecResourcesUsage BurstBufferType", Reach::kListedJobs},
@@ -142,8 +142,7 @@ constexpr auto kManualRows = [] {
       {kCluster, "SelectType", kModelled,
        "select/cons_res select/cons_tres select/cray_aries select/linear"},
       {kCluster, "SelectTypeParameters", kModelled,
-       "CR_Core CR_Core_Memory CR_CPU CR_CPU_Memory CR_LLN CR_Memory CR_Socket CR_Socket_Memory"},
-      {kCluster, "SelectTypeParameters", kModelled,
+       "CR_Core CR_Core_Memory CR_CPU CR_CPU_Memory CR_LLN CR_Memory CR_Socket CR_Socket_Memory "
        "CR_CORE_DEFAULT_DIST_BLOCK CR_ONE_TASK_PER_CORE ENFORCE_BINDING_GRES "
        "MULTIPLE_SHARING_GRES_PJ"},
       {kCluster, "SelectTypeParameters", kNotModelled, "LL_SHARED_GRES ONE_TASK_PER_SHARING_GRES",
@@ -167,21 +166,18 @@ constexpr auto kManualRows = [] {
        "AllowGroups AllowUsers DenyGroups DenyUsers FrontendAddr FrontendName Port Reason State"},
       {kNodeSet, "", kModelled, "Feature Nodes NodeSet"},
       {kPartition, "", kModelled, "PartitionName"},
-      {kPartition, "OverSubscribe", kModelled, "EXCLUSIVE NO"},
-      {kPartition, "OverSubscribe", kNotModelled, "FORCE YES"},
+      {kPartition, "OverSubscribe", kModelled, "EXCLUSIVE FORCE NO YES"},
       {kPartition, "Exclusive", kModelled, "NO NODE USER"},
       {kPartition, "Exclusive", kNotModelled, "TOPO"},
       {kPartition, "PreemptMode", kModelled, "CANCEL OFF REQUEUE"},
       {kPartition, "PreemptMode", kNotModelled, "GANG PRIORITY SUSPEND"},
       {kPartition, "State", kModelled, "DOWN DRAIN INACTIVE UP"},
       {kPowerAction, "", kWithoutEffect, "Location PowerAction Program"},
-      {kGres, "", kModelled, "Count File Name NodeName Type"},
-      {kGres, "", kModelled, "Cores MultipleFiles"},
+      {kGres, "", kModelled, "Cores Count File MultipleFiles Name NodeName Type"},
       {kGres, "", kNotModelled, "CPUs Links", Reach::kDevices},
       {kGres, "", kWithoutEffect, "AutoDetect Flags"},
       {kGres, "Flags", kNotModelled, "all_sharing explicit one_sharing", Reach::kDevices},
-      {kGres, "Name", kModelled, "gpu nic"},
-      {kGres, "Name", kNotModelled, "mps shard", Reach::kListedJobs},
+      {kGres, "Name", kModelled, "gpu mps nic shard"},
       {kTopology, "", kModelled, "BlockName BlockSizes Nodes Switches SwitchName"},
       {kTopology, "", kNotModelled, "BlockLevels RingName"},
       {kTopology, "", kWithoutEffect, "LinkSpeed"},

@@ -38,7 +38,6 @@ constexpr std::array kChanges{
     Change{{23, 11, 0}, &Release::siblings_by_name},
     Change{{23, 11, 0}, &Release::ties_cpus_to_gpus},
     Change{{23, 11, 0}, &Release::sshare_by_lineage},
-    Change{{24, 5, 0}, &Release::linear_is_flat},
     Change{{24, 5, 3}, &Release::tree_prefers_near_leaves},
     Change{{24, 5, 0}, &Release::backfill_names_licenses},
     Change{{24, 5, 4}, &Release::accrual_per_user_always_holds},

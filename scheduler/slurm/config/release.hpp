@@ -83,8 +83,6 @@ struct Release {
   /// A nearer leaf with room wins even if it fits less tightly, and a switch's count of nodes
   /// falls as the job takes them.
   bool tree_prefers_near_leaves = false;
-  /// select/linear ignores topology.
-  bool linear_is_flat = false;
   /// A segment may be larger than a base block, and its job may name all of its nodes.
   bool segments_span_blocks = false;
   /// A segment that is larger than its job is ignored, not refused.

@@ -78,11 +78,4 @@ bool Eligibility::is_reserved(const Needs& needs, Interval during,
   return found;
 }
 
-Instant Eligibility::next_reservation_end(const Needs& needs, Interval during) const {
-  Instant first = kNever;
-  for_each_in_the_way(
-      needs, during, [&](const Reservation&, Interval held) { first = std::min(first, held.end); });
-  return first;
-}
-
 }  // namespace fairwarp::slurm

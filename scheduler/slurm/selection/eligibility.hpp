@@ -26,8 +26,6 @@ class Eligibility {
   void withhold(const Needs& needs, Interval during, NodeSet& nodes) const;
   /// Whether that would take any of `nodes`, apart from excluded ones.
   bool is_reserved(const Needs& needs, Interval during, std::span<const NodeRun> nodes) const;
-  /// The first end of another's reservation that overlaps `during`, or kNever.
-  Instant next_reservation_end(const Needs& needs, Interval during) const;
 
  private:
   const NodeSet& members_that_suit(const Needs& needs);
