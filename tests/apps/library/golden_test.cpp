@@ -223,8 +223,8 @@ class Golden {
     const auto [ranges, shares] = keyed(running.allocation, snapshot.controller().live_site());
     job.on.clear();
     for (const auto [first, last] : ranges) job.on.push_back({first + 1, last + 1});
-    for (const auto& [cpus, memory, gres] : shares) {
-      job.holds.push_back({cpus, listed(gres, {{kMemoryTres, memory}})});
+    for (const NodeShare& share : shares) {
+      job.holds.push_back({share.cpus, listed(share.gres, {{kMemoryTres, share.memory}})});
     }
   }
 

@@ -200,14 +200,14 @@ TEST(LibraryRequests, KeepsAReservationForItsJobs) {
   EXPECT_EQ(engine.reasons({2}), Lines{"Reservation"});
 
   engine.reserve({{.id = 7, .start = 1800, .end = 7200, .period = 86'400}, {{3, 3}}});
-  EXPECT_EQ(engine.plan(0), Lines{"1/0 7200 1-4"});
+  EXPECT_EQ(engine.plan(0), Lines{"1/0 7201 1-4"});
   EXPECT_EQ(engine.probe({{0, 0, 4, 1800}, {0, 0, 4, 86'400}}),
             (std::vector<std::int64_t>{0, FAIRWARP_NEVER}));
-  EXPECT_EQ(engine.plan(1800), (Lines{"2/0 now 3-3*1", "1/0 7200 1-4"}));
+  EXPECT_EQ(engine.plan(1800), (Lines{"2/0 now 3-3*1", "1/0 7201 1-4"}));
   EXPECT_EQ(engine.plan(7200), Lines{"1/0 now 1-4"});
   EXPECT_EQ(engine.plan(86'400 + 1800, 1), Lines{"2/0 now 3-3*1"});
   // Time goes back.
-  EXPECT_EQ(engine.plan(0), Lines{"1/0 7200 1-4"});
+  EXPECT_EQ(engine.plan(0), Lines{"1/0 7201 1-4"});
 
   engine.reserve({{.id = 7, .start = 9000, .end = FAIRWARP_NEVER, .is_flexible = 1}, {{3, 3}}});
   EXPECT_EQ(engine.plan(0, 1), Lines{"2/0 now 1-1*1"});

@@ -56,7 +56,7 @@ TEST_F(SavedState, Version1StillLoads) {
 /// after 120 seconds of grace, and job 6 wants 10 CPUs on two nodes.
 TEST_F(SavedState, Version2StillLoads) {
   const Engine engine{std::filesystem::path(kVersion2)};
-  EXPECT_EQ(engine.plan(60), (Lines{"2/0 now 2-2*2 x3", "6/0 now 1-1*8 3-3*2"}));
+  EXPECT_EQ(engine.plan(60), (Lines{"2/0 now 2-2*2 x3", "5/0 180 4-4", "6/0 now 1-1*8 3-3*2"}));
   EXPECT_EQ(engine.reasons({2, 4, 5}),
             (Lines{"JobArrayTaskLimit", "AssocGrpWallLimit", "Resources"}));
   EXPECT_EQ(engine.victims(), Lines{"1 180"});

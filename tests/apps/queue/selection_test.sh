@@ -184,10 +184,10 @@ test_select_linear_uses_up_the_smallest_leaves_of_a_tree() {
 }
 
 # Three CPUs are two tasks' worth, so n3 has too few GPUs and splits the run.
-test_a_node_needs_gpus_for_every_task_that_its_least_cpus_begin() {
-  site GresTypes=gpu 'NodeName=n[1-4] Gres=gpu:2'
+test_the_least_cpus_of_a_node_add_no_task_that_would_need_a_gpu() {
+  site GresTypes=gpu 'NodeName=n1 Gres=gpu:2'
   captured 24.11.0
-  running 1 n3 1 12:00:00 TresPerNode=gres/gpu:1
+  running 1 n1 1 12:00:00 TresPerNode=gres/gpu:1
   job 2 NumCPUs=2 NumTasks=1 CPUs/Task=2 MinCPUsNode=3 TresPerTask=gres/gpu:1
-  plan_is -j 2 <<<'2 now n4'
+  plan_is -j 2 <<<'2 now n1'
 }

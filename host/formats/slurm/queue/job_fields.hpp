@@ -18,7 +18,7 @@ inline constexpr auto kJobKeys = std::to_array<std::string_view>({
     // Between the name and the other free text.
     "UserId", "GroupId", "Priority", "Nice", "Account", "JobState", "Reason", "Dependency", "ExitCode",
     "TimeLimit", "TimeMin", "SubmitTime", "EligibleTime", "AccrueTime", "StartTime", "EndTime",
-    "Deadline", "NodeList", "AllocTRES", "ThreadSpec",
+    "Deadline", "NodeList", "AllocTRES", "ThreadSpec", "Requeue",
     "NumNodes", "NumCPUs", "NumTasks", "CPUs/Task", "Partition", "QOS", "ReqNodeList",
     "ExcNodeList", "TRES", "ReqTRES", "NtasksPerN:B:S:C", "MinCPUsNode", "MinMemoryCPU",
     "MinMemoryNode", "Features", "Prefer", "Reservation", "OverSubscribe", "Exclusive", "Contiguous",

@@ -206,6 +206,7 @@ class JobFileReader {
     submission.details.edit().nice = fields.get_or("Nice", 0, read_nice);
     submission.details.edit().throttle = fields.get_or("ArrayTaskThrottle", 0U, read_job_count);
     submission.details.edit().group = fields["GroupId"].substr(0, fields["GroupId"].rfind('('));
+    submission.details.edit().refuses_requeue = fields["Requeue"] == "0";
     if (!fields["HetJobId"].empty()) {
       submission.details.edit().component = Component{
           fields.get("HetJobId", read_job_number), fields.get_or("HetJobOffset", 0U, read_count)};

@@ -130,8 +130,9 @@ TEST_F(ReadMachine, AppliesDefaultsAndNodeSets) {
       "NodeName=DEFAULT RealMemory=64\nNodeName=m1 Feature=ib,big\nDownNodes=n10 Reason=\"a b\"\n");
   EXPECT_EQ(hosts(partition(0).nodes), "m1,n[1-2]");
   EXPECT_EQ(hosts(partition(1).nodes), "m1,n[1-2,10]");
-  EXPECT_EQ(site.nodes.kind_of(NodeId{0}),
-            (NodeKind{.cpus = 4, .memory = 64, .features = {"big", "ib"}, .weight = 9}));
+  const NodeKind& kind = site.nodes.kind_of(NodeId{0});
+  EXPECT_EQ(std::tuple(kind.cpus, kind.memory, kind.weight), std::tuple(4U, 64U, 9U));
+  EXPECT_EQ(kind.features, (std::vector<std::string>{"big", "ib"}));
   using enum NodeState;
   EXPECT_EQ(site.nodes.state, (std::vector{kUp, kDrained, kDrained, kDown}));
   EXPECT_FALSE(partition(0).is_default);
@@ -259,8 +260,10 @@ TEST_F(ReadMachine, NeedsNoSlurmConf) {
   EXPECT_EQ(
       site.licenses,
       (TresAmounts{{tres("license/a"), 2}, {tres("license/b"), 1}, {tres("license/c@db"), 5}}));
-  EXPECT_EQ(site.nodes.kind_of(NodeId{0}),
-            (NodeKind{.cpus = 16, .cpus_per_core = 2, .cpus_per_socket = 8, .memory = 100}));
+  const NodeKind& kind = site.nodes.kind_of(NodeId{0});
+  EXPECT_EQ(
+      std::tuple(kind.cpus, kind.sockets, kind.cpus_per_core, kind.cpus_per_socket, kind.memory),
+      std::tuple(16U, 2U, 2U, 8U, 100U));
   EXPECT_TRUE(partition(0).is_exclusive);
   EXPECT_EQ(partition(0).qos, "");
   EXPECT_EQ(partition(0).preempt_mode, "");

@@ -96,6 +96,11 @@ TEST_F(ReadQueue, TakesTheSizeFromTresAndTellsARangeFromAnImpliedMaximum) {
   EXPECT_FALSE(current.is_exclusive);
 }
 
+TEST_F(ReadQueue, KnowsAJobThatIsNotToBeRequeued) {
+  EXPECT_TRUE(read(job_line({"ExitCode=0:0 Requeue=0"})).submission.details->refuses_requeue);
+  EXPECT_FALSE(read(job_line({"ExitCode=0:0 Requeue=1"})).submission.details->refuses_requeue);
+}
+
 TEST_F(ReadQueue, ReadsEverySpellingOfGres) {
   for (const std::string gres :
        {"gres:gpu:2", "gres/gpu:2", "gres/gpu=2", "gpu:2", "cpu=4,gres/gpu=2"}) {
@@ -104,8 +109,8 @@ TEST_F(ReadQueue, ReadsEverySpellingOfGres) {
   const Request request = request_in(job_line(
       {"CpusPerTres=gres/gpu:3", "MemPerTres=gres/gpu:1024", "TresPerNode=gres/gpu:a100:2"}));
   EXPECT_EQ(request.gres_per_node, (TresAmounts{{a100, 2}}));
-  EXPECT_EQ(request.cpus, 6U);
-  EXPECT_EQ(request.memory, (Memory{Memory::Per::kNode, 2048}));
+  EXPECT_EQ(request.cpus_per_gpu, 3U);
+  EXPECT_EQ(request.memory_per_gpu, 1024U);
   const TresAmounts typed = request_in(job_line({"TresPerJob=gres:gpu:2080ti"})).gres_per_job;
   EXPECT_EQ(typed, (TresAmounts{{site.tres.add("gres/gpu:2080ti"), 1}}));
 }
@@ -229,7 +234,7 @@ TEST_F(ReadQueue, NamesTheLineAndCauseOfAnError) {
 TEST_F(ReadQueue, GivesOneNoticeForEachMatter) {
   files.qos = "sacctmgr-qos.psv";
   const auto odd_job = [](const std::string& number) {
-    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "ThreadSpec=2"});
+    return job_line({"JobId=" + number, "Account=gone", "QOS=new", "CPUs/Task=1 ThreadSpec=2"});
   };
   EXPECT_TRUE(read(odd_job("9") + odd_job("8")).is_orphan);
   EXPECT_EQ(site.jobs[0].raw_number, 8);

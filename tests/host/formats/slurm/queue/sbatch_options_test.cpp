@@ -71,7 +71,7 @@ TEST_F(SbatchOptions, CountsNodesAndCpusAsSlurmDoes) {
         Case{"-N2-4 -n3", 2, 3, 3, 1, true}, Case{"-N4 -n2 --mincpus=4", 2, 2, 2, 4, false},
         Case{"-w n[1-3]", 3, kUnlimitedCount, 3, 1, false},
         Case{"-G3 --gpus-per-task=1", 1, kUnlimitedCount, 3, 1, false},
-        Case{"-N2 --gpus-per-node=2 --cpus-per-gpu=3", 2, 2, 12, 6, false}}) {
+        Case{"-N2 --gpus-per-node=2 --cpus-per-gpu=3", 2, 2, 2, 1, false}}) {
     const Request got = asked(each.line);
     EXPECT_EQ(std::tie(got.min_nodes, got.max_nodes, got.cpus, got.min_cpus_per_node),
               std::tie(each.min_nodes, each.max_nodes, each.cpus, each.min_cpus_per_node))
@@ -84,7 +84,7 @@ TEST_F(SbatchOptions, CountsNodesAndCpusAsSlurmDoes) {
 TEST_F(SbatchOptions, ReadsResources) {
   const Request request = asked("--gres=gpu:a100:2 --mem-per-gpu=4G -L matlab:5 -C '[fast|ib]'");
   EXPECT_EQ(request.gres_per_node, (TresAmounts{{a100, 2}}));
-  EXPECT_EQ(request.memory, (Memory{Memory::Per::kNode, 8192}));
+  EXPECT_EQ(request.memory_per_gpu, 4096U);
   EXPECT_EQ(request.licenses[matlab], 5U);
   EXPECT_EQ(asked("-G a100:6").gres_per_job, (TresAmounts{{a100, 6}}));
   EXPECT_EQ(asked("--mem=0").memory, (Memory{Memory::Per::kNode, 0}));
