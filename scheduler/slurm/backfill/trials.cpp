@@ -64,9 +64,13 @@ Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict
   // After an overlap the job is tried again at its planned start. That is later than this trial,
   // whose candidates have no promise in the way, and inside the window, where all promises are.
   const bool is_in_time = *start <= trial.next;
-  if ((is_in_time || config_.release.overlap_tested_first) && overlaps(job, *start)) return *start;
+  const bool is_tested_first = config_.release.overlap_tested_first;
+  const bool is_in_the_way = (is_in_time || is_tested_first) && overlaps(job, *start);
+  if (!is_in_the_way || !is_tested_first)
+    verdict.first_found = std::min(verdict.first_found, *start);
+  if (is_in_the_way) return *start;
   if (!is_in_time) return trial.next;
-  verdict = {*start > last_time() ? kBeyondWindow : kReserve, *start, true};
+  verdict = {*start > last_time() ? kBeyondWindow : kReserve, *start, true, verdict.first_found};
   return kNever;
 }
 

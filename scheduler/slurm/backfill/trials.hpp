@@ -17,6 +17,9 @@ struct Verdict {
   Instant start = kNever;
   /// Whether a trial is known to have had enough candidates, which is what bf_max_job_test counts.
   bool had_fit = false;
+  /// The earliest start that any trial found, even one that was then passed over for a later trial.
+  /// Only Trials::run() is sure to see it.
+  Instant first_found = kNever;
 };
 
 /// A backfill cycle's node-time map, and the trials of one job after another in it: at now, and

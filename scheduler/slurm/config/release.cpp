@@ -48,6 +48,7 @@ constexpr std::array kChanges{
     Change{{24, 11, 0}, &Release::trial_after_search_runs_out},
     Change{{24, 11, 0}, &Release::candidates_are_suitable},
     Change{{24, 11, 0}, &Release::overlap_tested_first},
+    Change{{24, 11, 0}, &Release::plans_count_only_new_nodes},
     Change{{24, 11, 0}, &Release::tasks_must_fit},
     Change{{24, 11, 0}, &Release::trials_outlast_owners},
     Change{{24, 11, 2}, &Release::lists_only_down_nodes},

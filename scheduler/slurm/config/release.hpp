@@ -59,6 +59,8 @@ struct Release {
   bool trial_after_search_runs_out = false;
   /// Excluded nodes make no trial time, and nodes that lack the size or features are no candidates.
   bool candidates_are_suitable = false;
+  /// Against a limit on a group's nodes, a plan does not count those on which the group has jobs.
+  bool plans_count_only_new_nodes = false;
   /// A trial tests for an overlap before it looks at the next trial time and the window.
   bool overlap_tested_first = false;
   /// A planned start waits for the jobs on the chosen nodes, not for the whole batch.

@@ -46,6 +46,12 @@ class DeviceFit {
  private:
   Amount cores() const { return sum_of(offer_.cores, shape_); }
 
+  /// A job that counts its GPUs for each socket makes do with those of one.
+  Amount fewest() const {
+    return std::max(
+        {need_.per_socket > 0 ? need_.per_socket : need_.per_node, need_.per_task, Amount{1}});
+  }
+
   /// The highest cores of a socket go first, and the restricted ones are its lowest.
   void drop_cores(std::uint32_t socket, Amount count) {
     offer_.cores[socket] -= static_cast<std::int32_t>(count);
@@ -58,8 +64,8 @@ class DeviceFit {
     free_.on_socket[socket] = kept;
   }
 
-  /// Finds the most devices that the job could use here, by its request, the cores and the memory.
-  bool find_cap() {
+  /// Leaves out the devices that their sockets rule out. Returns those beside a free core.
+  Amount drop_unusable_devices() {
     Amount without_cores = 0;
     for (std::uint32_t socket = 0; socket < shape_.sockets; ++socket) {
       const Amount there = free_.on_socket[socket];
@@ -73,10 +79,14 @@ class DeviceFit {
       if (needs_.enforces_binding) drop_devices(socket, 0);
       without_cores += free_.on_socket[socket];
     }
-    const Amount near = free_.total - without_cores;
+    return free_.total - without_cores;
+  }
 
+  /// Finds the most devices that the job could use here, by its request, the cores and the memory.
+  bool find_cap() {
+    const Amount near = drop_unusable_devices();
     if (need_.is_shared && !needs_.spreads_shares) cap_ = free_.on_one_gpu;
-    if (!needs_.is_whole && need_.per_node + need_.per_job > 0) {
+    if (!needs_.is_whole && need_.per_socket == 0 && need_.per_node + need_.per_job > 0) {
       cap_ = std::min(cap_, need_.per_node > 0 ? need_.per_node : need_.per_job);
     }
     if (need_.cpus_each > 0) {
@@ -130,7 +140,7 @@ class DeviceFit {
   bool count_devices_and_tasks() {
     count_ = std::min({count_, wanted_, need_.per_node > 0 ? need_.per_node : kNoCap});
     if (cpus_each_ > 0) count_ = std::min(count_, offer_.cpus / cpus_each_);
-    if (count_ < std::max({need_.per_node, need_.per_task, Amount{1}})) return false;
+    if (count_ < fewest()) return false;
 
     const Amount least = needs_.least_tasks_per_node;
     Amount& tasks = offer_.tasks;
@@ -203,7 +213,7 @@ class DeviceFit {
       const Amount cpus = needed * needs_.threads_on(shape_);
       offer_.least_cpus = offer_.least_cpus == 0 ? cpus : std::min(offer_.least_cpus, cpus);
     }
-    return devices >= std::max({need_.per_node, need_.per_task, Amount{1}});
+    return devices >= fewest();
   }
 
   /// The cores away from the devices go first, and then those of the fullest socket, one by one.

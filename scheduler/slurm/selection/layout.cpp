@@ -8,6 +8,30 @@
 #include "scheduler/slurm/selection/topology_fit.hpp"
 
 namespace fairwarp::slurm {
+namespace {
+
+void add_devices(const NodeKind& kind, std::span<const DeviceSlot> devices, bool heeds_sockets,
+                 NodeShape& shape) {
+  for (const DeviceGroup& group : kind.device_groups()) {
+    const auto device = std::ranges::find_if(devices, [&](const DeviceSlot& each) {
+      return each.tres == group.tres && each.gpu == group.gpu &&
+             (each.socket == group.socket || !heeds_sockets);
+    });
+    shape.group_slots.push_back(device->slot);
+    shape.capacity[device->slot] += static_cast<Amount>(group.count);
+  }
+}
+
+void add_cores(const NodeKind& kind, NodeShape& shape) {
+  if (kind.cores.empty()) shape.capacity[shape.first_core_slot] = kind.cpus / shape.cpus_per_core;
+  for (std::uint32_t core = 0; core < kind.cores.size(); ++core) {
+    if (kind.cores[core] == CoreRole::kSpecialized) continue;
+    ++shape.capacity[shape.core_slot(kind.socket_of(core)) +
+                     (kind.cores[core] == CoreRole::kRestricted ? 1 : 0)];
+  }
+}
+
+}  // namespace
 
 Layout::Layout(const Site& site, Config config) : site_(&site), config_(std::move(config)) {
   rebuild();
@@ -60,9 +84,9 @@ void Layout::list_shapes() {
   uncharged_slot_ = has_threads && config_.cpu_unit == CpuUnit::kCpu ? size++ : 0;
   jobs_per_core_ = 1;
   for (const Partition& partition : site_->partitions) {
-    if (config_.cons_tres)
-      jobs_per_core_ = std::max<Amount>(jobs_per_core_, partition.jobs_per_core);
+    jobs_per_core_ = std::max<Amount>(jobs_per_core_, partition.jobs_per_core);
   }
+  if (!config_.cons_tres) jobs_per_core_ = 1;
   const std::size_t lone_jobs_slot = jobs_per_core_ > 1 ? std::exchange(size, size + 2) : 0;
   nothing_.assign(size, 0);
 
@@ -82,22 +106,8 @@ void Layout::list_shapes() {
     shape.cpus_per_socket = std::max<Amount>(kind.cpus_per_socket, shape.cpus_per_core);
     shape.capacity[kCpuSlot] = kind.cpus;
     shape.capacity[kMemorySlot] = static_cast<Amount>(kind.memory);
-    for (const DeviceGroup& group : kind.device_groups()) {
-      const auto device = std::ranges::find_if(devices_, [&](const DeviceSlot& each) {
-        return each.tres == group.tres && each.gpu == group.gpu &&
-               (each.socket == group.socket || !config_.cons_tres);
-      });
-      shape.group_slots.push_back(device->slot);
-      shape.capacity[device->slot] += static_cast<Amount>(group.count);
-    }
-    if (tracks_cores && kind.cores.empty()) {
-      shape.capacity[first_core_slot] = kind.cpus / shape.cpus_per_core;
-    }
-    for (std::uint32_t core = 0; tracks_cores && core < kind.cores.size(); ++core) {
-      if (kind.cores[core] == CoreRole::kSpecialized) continue;
-      ++shape.capacity[shape.core_slot(kind.socket_of(core)) +
-                       (kind.cores[core] == CoreRole::kRestricted ? 1 : 0)];
-    }
+    add_devices(kind, devices_, config_.cons_tres, shape);
+    if (tracks_cores) add_cores(kind, shape);
     shapes_.push_back(std::move(shape));
   }
 }

@@ -119,34 +119,40 @@ void Needs::find_room_on_a_node(const Layout& layout) {
   least_share = is_whole || (counts_own_tasks && !is_uneven) ? min_cpus_per_node : cpus_per_task;
   if (is_linear) return;
 
-  tasks_per_core = request->tasks_per_core;
-  if (tasks_per_core == 0 && config.one_task_per_core) tasks_per_core = 1;
-  if (tasks_per_core == kUnlimitedCount) tasks_per_core = 0;
-  // CPUs that are counted for each GPU are threads, whatever the site's rule for tasks.
-  if (!config.one_task_per_core || device_cpus_per_node == 0) {
-    if (tasks_per_core > 0) most_threads = Amount{tasks_per_core} * cpus_per_task;
-    if (request->threads_per_core > 0) {
-      most_threads = std::min<Amount>(most_threads, request->threads_per_core);
-    }
-  }
+  find_threads(config);
   if (request->max_nodes == 1) least_offer = std::max(least_offer, tasks * cpus_per_task);
-  if (per_node == 0) {
-    if (request->tasks_per_socket + tasks_per_core > 0) {
-      least_tasks_per_node =
-          request->tasks_per_socket > 0 ? request->tasks_per_socket : tasks_per_core;
-    } else if (request->tasks_per_gpu > 0 && wants_gpus) {
-      const bool is_fixed = request->min_nodes == request->max_nodes;
-      least_tasks_per_node = is_fixed ? all_tasks / min_nodes : request->tasks_per_gpu;
-    } else if (request->max_nodes == 1) {
-      least_tasks_per_node = all_tasks;
-    }
-  }
+  if (per_node == 0) count_least_tasks();
   least_offer =
       std::max(least_offer, saturated(std::uint64_t{least_tasks_per_node} * cpus_per_task));
   counts_only_cpus = gres.empty() && cpu_unit != CpuUnit::kSocket &&
                      request->tasks_per_socket + request->sockets_per_node +
                              request->cores_per_socket + request->specialized_cores ==
                          0;
+}
+
+void Needs::find_threads(const Config& config) {
+  tasks_per_core = request->tasks_per_core;
+  if (tasks_per_core == 0 && config.one_task_per_core) tasks_per_core = 1;
+  if (tasks_per_core == kUnlimitedCount) tasks_per_core = 0;
+  // CPUs that are counted for each GPU are threads, whatever the site's rule for tasks.
+  if (config.one_task_per_core && device_cpus_per_node > 0) return;
+  if (tasks_per_core > 0) most_threads = Amount{tasks_per_core} * cpus_per_task;
+  if (request->threads_per_core > 0)
+    most_threads = std::min<Amount>(most_threads, request->threads_per_core);
+}
+
+/// For a job without `--ntasks-per-node`.
+void Needs::count_least_tasks() {
+  const std::uint32_t all_tasks = std::max(tasks, min_nodes);
+  if (request->tasks_per_socket + tasks_per_core > 0) {
+    least_tasks_per_node =
+        request->tasks_per_socket > 0 ? request->tasks_per_socket : tasks_per_core;
+  } else if (request->tasks_per_gpu > 0 && wants_gpus) {
+    const bool is_fixed = request->min_nodes == request->max_nodes;
+    least_tasks_per_node = is_fixed ? all_tasks / min_nodes : request->tasks_per_gpu;
+  } else if (request->max_nodes == 1) {
+    least_tasks_per_node = all_tasks;
+  }
 }
 
 /// Slurm sizes a job by its last trial placement. One on the lightest nodes, when they are idle,
@@ -188,7 +194,7 @@ void Needs::find_size(const Layout& layout) {
 void Needs::find_least_tres(const Layout& layout) {
   least_tres = {{kCpuTres, max_nodes == 1 ? std::min(cpus, task_cpus_per_node)
                                           : std::uint64_t{min_nodes} * least_share}};
-  if (gres.size() == 1) {
+  if (gres.size() == 1 && !request->has_gpus_per_socket) {
     for (const auto& [name, count] : request->gres_per_node) {
       least_tres.at(layout.site().tres.untyped(name)) = count * min_nodes;
     }
@@ -254,7 +260,6 @@ void Needs::apply_memory_rules(const Layout& layout) {
 }
 
 void Needs::list_gres(const Layout& layout) {
-  const TresCatalog& catalog = layout.site().tres;
   const Config& config = layout.config();
   std::map<TresId, GresNeed> by_name;
   const auto note = [&](const TresAmounts& counts, Amount GresNeed::* field) {
@@ -273,39 +278,46 @@ void Needs::list_gres(const Layout& layout) {
                      (request->binding == Binding::kUnset && config.enforces_binding);
 
   for (auto& [name, need] : by_name) {
-    for (const DeviceSlot& device : layout.devices()) {
-      if (device.tres != name && catalog.untyped(device.tres) != name) continue;
-      need.sources.push_back(device);
-      need.slots.push_back(device.slot);
-    }
-    const std::string& family = catalog.name(catalog.untyped(name));
-    need.is_gpu = family == "gres/gpu";
-    need.ignores_sockets = request->binding == Binding::kDisabled;
-    if (need.is_gpu && request->has_gpus_per_socket) {
-      need.per_socket = need.per_node / std::max(request->sockets_per_node, 1U);
-    }
-    need.is_mps = family == "gres/mps";
-    need.is_shared = !need.is_gpu && std::ranges::any_of(need.sources, [](const DeviceSlot& each) {
-      return each.gpu != kNoGpu;
-    });
-    if (need.per_task > 0) {
-      tasks = std::max(cpus / cpus_per_task, 1U);
-      need.per_job = product(need.per_task, tasks);
-    }
-    need.least_on_node = std::max(
-        {need.per_node,
-         product(need.per_task, std::clamp(request->tasks_per_node, 1U, std::max(tasks, 1U))),
-         Amount{1}});
-    if (need.is_gpu && !is_linear) give_gpus_their_share(layout, need);
-
-    const bool is_bound = std::ranges::any_of(
-        need.sources, [](const DeviceSlot& each) { return each.socket != kAnySocket; });
-    tries_near_first |= is_bound || need.likely_cpus_each > 0;
-    weighs_gpus |= need.is_gpu && !is_linear && (is_bound || is_whole || need.per_node == 0);
+    complete(layout, name, need);
     gres.push_back(std::move(need));
   }
   // Selection sums the first one over nodes.
   std::ranges::stable_partition(gres, [](const GresNeed& need) { return need.per_job > 0; });
+}
+
+/// Fills in all of a need but its counts.
+void Needs::complete(const Layout& layout, TresId name, GresNeed& need) {
+  const TresCatalog& catalog = layout.site().tres;
+  for (const DeviceSlot& device : layout.devices()) {
+    if (device.tres != name && catalog.untyped(device.tres) != name) continue;
+    need.sources.push_back(device);
+    need.slots.push_back(device.slot);
+  }
+  const std::string& family = catalog.name(catalog.untyped(name));
+  need.is_gpu = family == "gres/gpu";
+  need.ignores_sockets = request->binding == Binding::kDisabled;
+  if (need.is_gpu && request->has_gpus_per_socket) {
+    need.per_socket = need.per_node / std::max(request->sockets_per_node, 1U);
+  }
+  need.is_mps = family == "gres/mps";
+  need.is_shared = !need.is_gpu && std::ranges::any_of(need.sources, [](const DeviceSlot& each) {
+    return each.gpu != kNoGpu;
+  });
+  if (need.per_task > 0) {
+    tasks = std::max(cpus / cpus_per_task, 1U);
+    need.per_job = product(need.per_task, tasks);
+  }
+  need.least_on_node = std::max(
+      {need.per_socket > 0 ? need.per_socket : need.per_node,
+       product(need.per_task, std::clamp(request->tasks_per_node, 1U, std::max(tasks, 1U))),
+       Amount{1}});
+  if (need.is_gpu && !is_linear) give_gpus_their_share(layout, need);
+
+  const bool is_bound = std::ranges::any_of(
+      need.sources, [](const DeviceSlot& each) { return each.socket != kAnySocket; });
+  tries_near_first |= is_bound || need.likely_cpus_each > 0;
+  weighs_gpus |= need.is_gpu && !is_linear &&
+                 (is_bound || is_whole || need.per_node == 0 || need.per_socket > 0);
 }
 
 /// The CPUs, tasks and memory for each GPU. A job that names its CPUs for each task gets no default

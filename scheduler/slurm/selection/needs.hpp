@@ -85,7 +85,7 @@ struct Needs {
   bool sums_gres() const { return !gres.empty() && gres.front().per_job > 0; }
 
   /// Whether an idle node of this kind has the size and the features.
-  bool suits(const Layout& layout, KindId kind) const;
+  bool suits(const Layout& layout, KindId id) const;
   /// Whether any `min_nodes` idle nodes of its partition will do, each as well as another.
   bool wants_only_a_count(const Layout& layout) const;
   /// What the job holds with this allocation, billing included.
@@ -176,9 +176,12 @@ struct Needs {
   /// Whether the controller's total shows a `--mem` that its record hides behind MemPerTres.
   bool shows_own_memory(const Layout& layout) const;
   void list_gres(const Layout& layout);
+  void complete(const Layout& layout, TresId name, GresNeed& need);
   void give_gpus_their_share(const Layout& layout, GresNeed& need);
   void count_nodes(const Layout& layout, std::uint32_t node_limit);
   void find_room_on_a_node(const Layout& layout);
+  void find_threads(const Config& config);
+  void count_least_tasks();
   void find_size(const Layout& layout);
   void find_least_tres(const Layout& layout);
   std::uint64_t cpus_on(std::uint64_t nodes) const;

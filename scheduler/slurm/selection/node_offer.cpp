@@ -14,7 +14,7 @@ bool is_barred(const Needs& needs, const NodeShape& shape, Row used) {
 }
 
 /// Of so many free CPUs with room for so many tasks, those that the job's tasks can use. A task
-/// does not span nodes, and a core that is begun counts in full.
+/// does not span nodes, and a core that is begun counts in full, except under CR_CPU.
 Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threads, bool in_full) {
   const Amount each = needs.cpus_per_task;
   if (needs.has_own_cores(threads)) return free / (divided_up(each, threads) * threads) * each;
@@ -22,7 +22,8 @@ Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threa
   if (needs.offers_fit_tasks && (needs.is_whole || !in_full)) {
     cpus = std::min<Amount>(cpus, needs.task_cpus_per_node);
   }
-  return threads == 1 ? cpus : divided_up(cpus, threads) * threads;
+  return threads == 1 || needs.cpu_unit == CpuUnit::kCpu ? cpus
+                                                         : divided_up(cpus, threads) * threads;
 }
 
 /// Those of `cpus` that the partition's cap and the free memory allow, or 0 if they are too few.

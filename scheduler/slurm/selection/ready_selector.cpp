@@ -7,7 +7,7 @@
 namespace fairwarp::slurm {
 namespace {
 
-const Selection kNoFit;
+const Selection no_fit;
 
 /// A node that lacks this room offers the job fewer than `cpus`.
 Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
@@ -130,7 +130,7 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const 
   }
   ready_.for_each(offer);
   const bool fits = selector_.choose(purpose);
-  recent_.remember(question_, ready_, fits ? selector_.selection() : kNoFit);
+  recent_.remember(question_, ready_, fits ? selector_.selection() : no_fit);
   return fits;
 }
 

@@ -176,6 +176,10 @@ void share_devices(const Needs& needs, std::size_t which, std::span<const Seat> 
     const Load& load = loads[i];
     const std::span<Amount> row = rows.subspan(i * size, size);
     Amount count = std::max(need.per_node, need.per_task * load.tasks);
+    if (need.per_socket > 0) {
+      const auto in_use = std::ranges::count_if(load.cores, [](Amount cores) { return cores > 0; });
+      count = std::min(count, need.per_socket * std::max<Amount>(in_use, 1));
+    }
     if (count == 0) {
       const Amount others = std::ssize(seats) - 1 - static_cast<Amount>(i);
       count = std::min(left - others, load.offer.devices[which]);

@@ -110,6 +110,18 @@ class AlternativeSearch {
     return variants;
   }
 
+  /// The job must give up tasks and devices too, or it would only crowd them onto fewer nodes.
+  std::string options_for_nodes(const Request& request, bool counts_tasks) const {
+    std::string options = fmt::format("--nodes={}", request.min_nodes);
+    if (counts_tasks && request.tasks_per_node == 0) {
+      options += fmt::format(" --ntasks={}", request.cpus / request.cpus_per_task);
+    }
+    for (const auto& [gres, all] : request.gres_per_job) {
+      options += fmt::format(" with {}={}", site_.tres.name(gres), all);
+    }
+    return options;
+  }
+
   /// Fewer nodes with the same on each, or for a job of one node, fewer tasks or CPUs.
   std::vector<Variant> smaller() {
     std::vector<Variant> variants;
@@ -138,15 +150,9 @@ class AlternativeSearch {
         request.tasks_per_node = std::min(request.tasks_per_node, count);
         request.min_cpus_per_node = std::min(request.min_cpus_per_node, request.cpus);
       }
-      const char* const option = nodes > 1 ? "nodes" : tasks > 1 ? "ntasks" : "cpus-per-task";
-      std::string options = fmt::format("--{}={}", option, count);
-      // The job must give up those too, or it would only crowd them onto fewer nodes.
-      if (nodes > 1 && tasks > nodes && request.tasks_per_node == 0) {
-        options += fmt::format(" --ntasks={}", scaled(tasks));
-      }
-      for (const auto& [gres, all] : nodes > 1 ? request.gres_per_job : TresAmounts()) {
-        options += fmt::format(" with {}={}", site_.tres.name(gres), all);
-      }
+      std::string options =
+          nodes > 1 ? options_for_nodes(request, tasks > nodes)
+                    : fmt::format("--{}={}", tasks > 1 ? "ntasks" : "cpus-per-task", count);
       variants.push_back(with(std::move(options), request));
     }
     return variants;
