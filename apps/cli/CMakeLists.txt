@@ -8,6 +8,7 @@ set(pass_cases bench_cases/priority_case.cpp bench_cases/slot_cases.cpp)
 add_library(fairwarp_bench_cases STATIC ${pass_cases})
 target_link_libraries(fairwarp_bench_cases PUBLIC fairwarp_kernels)
 
+find_package(TBB REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^flags/")
 list(REMOVE_ITEM sources main.cpp ${pass_cases})
@@ -16,7 +17,8 @@ target_compile_definitions(fairwarp_apps PRIVATE FAIRWARP_VERSION="${PROJECT_VER
 target_link_libraries(
   fairwarp_apps
   PUBLIC fairwarp_bench_cases fairwarp_scheduler
-  PRIVATE fairwarp_engine absl::strings Boost::filesystem nlohmann_json::nlohmann_json)
+  PRIVATE fairwarp_engine absl::strings Boost::filesystem nlohmann_json::nlohmann_json
+          TBB::tbb)
 # Boost.Process is slow to compile, and its macros must not reach the other files.
 set_source_files_properties(capture/run_program.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Little time is spent in this layer, and much in optimising it.

@@ -108,7 +108,11 @@ std::optional<SwfRecord> SwfReader::next() {
     } else if (records_ == 0 && is_title(*line)) {
       pass_title(*line);
     } else {
-      if (fields != kFields) reject_field_count(*line, fields);
+      // A spreadsheet's extra column may as well be the first, and two records may have been
+      // joined.
+      if (records_ == 0 && fields > kFields && fields < 2 * kFields && !has_cells_)
+        fields_ = fields;
+      if (fields != fields_) reject_field_count(*line, fields);
       return parse();
     }
   }
@@ -120,6 +124,7 @@ void SwfReader::read_comment(std::string_view text) {
   text = skip(text, " \t,;\"#");
   read_count(text, "MaxProcs", max_procs_);
   read_count(text, "MaxRecords", max_records_);
+  read_count(text, "UnixStartTime", start_time_);
 }
 
 /// If `text` gives `key` a positive value, keeps the largest so far in `count`.
@@ -159,7 +164,8 @@ std::size_t SwfReader::split(std::string_view line) {
   const std::string_view mark = skip(after, " \"").substr(0, 1);
   const bool quoted_tabs = mark == "\t" && after.starts_with('"');
   has_semicolons_ = mark == ";";
-  if (mark == "," || mark == ";" || quoted_tabs) return split_at(mark[0], line, cells_);
+  has_cells_ = mark == "," || mark == ";" || quoted_tabs;
+  if (has_cells_) return split_at(mark[0], line, cells_);
   return split_at_blanks(line.substr(0, line.find(';')), cells_);
 }
 
@@ -174,6 +180,7 @@ void SwfReader::pass_title(std::string_view line) {
 SwfRecord SwfReader::parse() {
   using enum Field::Fraction;
   static constexpr Field kNumber{1, "job number", kMaxId, kRefuse};
+  const std::string_view status = cells_[10];
   const SwfRecord record{
       .number = parse(kNumber),
       .submit = parse({2, "submit time", kMaxSeconds, kRoundDown}),
@@ -184,6 +191,7 @@ SwfRecord SwfReader::parse() {
       .requested_time = parse({9, "requested time", kMaxSeconds, kRoundUp}),
       .user = parse({12, "user", kMaxId, kRefuse}),
       .group = parse({13, "group", kMaxId, kRefuse}),
+      .is_partial = status.size() == 1 && status[0] >= '2' && status[0] <= '4',
   };
   if (record.number < 0) reject_field(kNumber, "which is negative; number the jobs from 1");
   ++records_;
@@ -220,14 +228,14 @@ std::int64_t SwfReader::parse_any_number(const Field& field) {
 
 void SwfReader::reject_field_count(std::string_view line, std::size_t fields) {
   if (records_ == 0 && other_kind(first_title_)) reject_kind();
-  const bool cut = fields < kFields && lines_.stops_in_line();
+  const bool cut = fields < fields_ && lines_.stops_in_line();
   const std::string_view remedy =
       cut            ? "the file seems cut short, so copy it again or delete this line"
       : records_ > 0 ? "mend the line, or start it with ';' to make it a comment"
                      : "is this a Standard Workload Format file?";
   lines_.reject_line(fmt::format("{} has {} field{}, and an SWF record has {}; {}",
                                  excerpt(skip(line, kBlanks)), fields, fields == 1 ? "" : "s",
-                                 kFields, remedy));
+                                 fields_, remedy));
 }
 
 void SwfReader::reject_field(const Field& field, std::string_view problem) {
@@ -251,6 +259,10 @@ void SwfReader::finish() {
         "{}:{}: passed over {} line{} of text above the records, from {}; fields are read in "
         "SWF's order",
         lines_.name(), first_title_line_, titles_, titles_ == 1 ? "" : "s", excerpt(first_title_)));
+  }
+  if (fields_ > kFields) {
+    notify_(fmt::format("{}: its records have {} fields, and those after SWF's {} are not read",
+                        lines_.name(), fields_, kFields));
   }
   if (max_records_ && *max_records_ > records_) {
     notify_(fmt::format("{}: has {} of its header's {} MaxRecords, so it was filtered or cut short",

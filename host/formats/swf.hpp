@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,8 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "host/text/input_limits.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "kernels/core/notify.hpp"
+#include "kernels/core/types.hpp"
 
 namespace fairwarp {
 
@@ -25,15 +28,18 @@ struct SwfRecord {
   std::int64_t requested_time;
   std::int64_t user;
   std::int64_t group;
+  /// Its status, from 2 to 4, makes it one part of a job that was stopped and went on.
+  bool is_partial = false;
 
   bool operator==(const SwfRecord&) const = default;
 };
 
-/// Reads the Standard Workload Format of the Parallel Workloads Archive: 18 fields to a line,
-/// separated by blanks, or by commas or semicolons as a spreadsheet saves them. Fractions are
-/// rounded down in submit times and waits and up elsewhere, with a notice. A few lines of text
-/// above the records, such as a title or column names, are passed over with a notice. Any other
-/// line that is not blank or a comment throws InputError, and so does a file without records.
+/// Reads the Standard Workload Format of the Parallel Workloads Archive: 18 fields to a line, or
+/// more if every line has as many, separated by blanks, or by commas or semicolons as a spreadsheet
+/// saves them. Fractions are rounded down in submit times and waits and up elsewhere, with a
+/// notice. A few lines of text above the records, such as a title or column names, are passed over
+/// with a notice. Any other line that is not blank or a comment throws InputError, and so does a
+/// file without records.
 class SwfReader {
  public:
   static constexpr std::size_t kFields = 18;
@@ -44,6 +50,11 @@ class SwfReader {
 
   /// The header's MaxProcs, if it has been read and is positive.
   std::optional<std::uint64_t> max_procs() const { return max_procs_; }
+  /// The header's UnixStartTime, or else the epoch.
+  Instant start_time() const {
+    return at_second(
+        static_cast<std::int64_t>(std::min<std::uint64_t>(start_time_.value_or(0), kMaxSeconds)));
+  }
 
  private:
   struct Field;
@@ -65,8 +76,12 @@ class SwfReader {
   std::array<std::string_view, kFields> cells_;
   std::optional<std::uint64_t> max_procs_;
   std::optional<std::uint64_t> max_records_;
+  std::optional<std::uint64_t> start_time_;
   std::uint64_t records_ = 0;
+  /// Those of the first record.
+  std::size_t fields_ = kFields;
   bool has_semicolons_ = false;
+  bool has_cells_ = false;
 
   std::size_t titles_ = 0;
   std::string first_title_;

@@ -38,6 +38,9 @@ inline constexpr std::uint32_t kNoTask = Dependency::kEveryTask;
 enum class DetailsId : std::uint32_t {};
 inline constexpr DetailsId kNoDetails{0};
 
+enum class NodeListId : std::uint32_t {};
+inline constexpr NodeListId kUnknownNodes{0};
+
 inline constexpr float kUnknownBusyCpus = -1;
 
 /// What a workload knows of a job beyond its Submission. JobTable explains each field.
@@ -48,6 +51,7 @@ struct WorkloadFacts {
   Instant recorded_start = kNever;
   Ending ending = Ending::kCompleted;
   float busy_cpus = kUnknownBusyCpus;
+  NodeListId recorded_nodes = kUnknownNodes;
 };
 
 /// A workload's jobs, by submit time, job number and task. Each task of an array has a row.
@@ -77,6 +81,8 @@ struct JobTable {
   Column<JobId, Ending> ending;
   /// The CPU time that it uses in each second of its run, or kUnknownBusyCpus.
   Column<JobId, float> busy_cpus;
+  /// Where it really ran, in Workload::node_lists.
+  Column<JobId, NodeListId> recorded_nodes;
 
   /// The first is that of a job with none.
   Column<DetailsId, SharedDetails> all_details{SharedDetails{}};

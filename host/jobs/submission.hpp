@@ -67,7 +67,7 @@ struct JobDetails {
   std::uint32_t tried_cpus = 0;
   /// `--no-requeue`.
   bool refuses_requeue = false;
-  /// Its owner cancels it then, whether it waits or runs.
+  /// Its owner cancels it then, whether it waits or runs. But see is_withdrawn().
   Instant cancel = kNever;
   /// Whether it can go on from where it was preempted, if the workload says.
   std::optional<bool> is_resumable;
@@ -81,6 +81,9 @@ struct JobDetails {
   Instant deadline = kNever;
   /// `--kill-on-invalid-dep`. Unset is the site's choice.
   std::optional<bool> ends_on_failed_dependency;
+  /// Set where a history's eligible time already shows the effect of the dependencies and the
+  /// throttle. But for them, the job is eligible so long after its submission.
+  std::optional<Duration> begin_delay;
 
   bool operator==(const JobDetails&) const = default;
 };

@@ -43,6 +43,17 @@ struct Hidden {
   std::string usage;
 };
 
+/// What `sdiag` showed of a controller's backfill cycles.
+struct BackfillPace {
+  /// The jobs that a cycle tried, on average.
+  std::uint32_t mean_jobs = 0;
+  /// These leave out the time for which a cycle yields its locks.
+  double mean_cycle_s = 0;
+  double longest_cycle_s = 0;
+  /// The cycles that ran out of bf_max_time. Older releases do not count them.
+  std::optional<std::uint64_t> timeouts;
+};
+
 /// A cluster at one moment. Parts that were not read are empty.
 struct Site {
   /// Such as 22.05.8. Empty if unknown.
@@ -50,10 +61,15 @@ struct Site {
   std::string time_zone = "UTC";
   std::optional<Instant> captured_at;
   std::optional<Instant> last_priority_pass;
+  /// The beginning of the period of the history that was captured with it.
+  std::optional<Instant> history_begin;
+  std::optional<BackfillPace> backfill_pace;
   /// Who captured it, or empty.
   std::string captured_by;
   /// Whether a slurm.conf or its like was read. If so, what it leaves out has Slurm's defaults.
   bool has_settings = false;
+  /// Whether `scontrol show config` was read, so that these are all the settings of a real site.
+  bool has_shown_settings = false;
   /// In the order read. The last of a key counts.
   std::vector<SiteSetting> settings;
   /// Of a site with both slurm.conf and the controller's report: the settings by the one that is
@@ -65,6 +81,8 @@ struct Site {
 
   TresCatalog tres;
   Nodes nodes;
+  /// Those that slurm.conf has down or drained, unless the controller showed them in service.
+  NodeList configured_down;
   /// Each NodeSet of slurm.conf, by name.
   std::map<std::string, NodeList> node_sets;
   /// What `scontrol show node` gave as allocated on each node. Empty without that file.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/formats/history/node_events.hpp"
+#include "host/formats/history/sdiag.hpp"
 #include "host/formats/slurm/queue/hidden_jobs.hpp"
 #include "host/workload/history/replay.hpp"
 #include "host/workload/swf_workload.hpp"
@@ -45,6 +46,13 @@ class WorkloadFiles {
     LineReader& file = opened_.emplace(rest_.front());
     rest_ = rest_.subspan(1);
     format_ = options_.format != nullptr ? options_.format : &recognise_workload(file.peek());
+    if (options_.format == nullptr && format_->recognises == nullptr) {
+      // A table's later lines may be those of a script.
+      const std::string_view start = file.peek();
+      const std::string_view kind =
+          other_kind_of_file(format_->is_swf() ? start : start.substr(0, start.find('\n')));
+      if (!kind.empty()) file.reject_file(fmt::format("is {}", kind));
+    }
     const bool names_columns = !options_.fields.empty() || !options_.columns.empty();
     if (options_.format == nullptr && format_->is_swf() && names_columns) {
       format_ = find_workload_format("sacct");
@@ -58,6 +66,15 @@ class WorkloadFiles {
   bool is_swf_ = false;
 };
 
+/// What else the controller showed held only at its capture.
+void keep_configured_states(Site& site) {
+  std::ranges::replace_if(
+      site.nodes.state, [](NodeState state) { return state != NodeState::kFuture; },
+      NodeState::kUp);
+  for_each_node(site.configured_down,
+                [&](NodeId node) { site.nodes.state[node] = NodeState::kDown; });
+}
+
 void forget_capture(Site& site) {
   site.usage.clear();
   for (Qos& qos : site.qos) qos.usage = {};
@@ -68,9 +85,35 @@ void forget_capture(Site& site) {
   site.counted_jobs.reset();
   site.captured_at.reset();
   site.last_priority_pass.reset();
-  std::ranges::replace_if(
-      site.nodes.state, [](NodeState state) { return state != NodeState::kFuture; },
-      NodeState::kUp);
+}
+
+/// The record's own period and usage, if it was captured with the site.
+void take_capture(const Site& site, const JobTable& jobs, Record& record) {
+  if (site.history_begin) record.begin = site.history_begin;
+  if (site.usage.empty()) return;
+  Instant latest = jobs.submit.back();
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const Instant start = jobs.recorded_start[JobId{i}];
+    if (start != kNever) latest = std::max(latest, start + jobs.run_time[JobId{i}]);
+  }
+  const Instant at = site.captured_at.value_or(latest);
+  Record::CapturedUsage& usage = record.usage.emplace();
+  usage = {at, site.last_priority_pass.value_or(at), site.usage};
+  for (const Qos& qos : site.qos) usage.qos.push_back(qos.usage);
+}
+
+/// Adds the outages in the site's events, for a workload whose times count from `origin`.
+void add_outages(const HistoryOptions& options, const LocalTime& clock, Instant origin,
+                 Workload& workload, const Notify& notify) {
+  if (!options.node_events || workload.site.nodes.names.empty()) return;
+  const auto shifted = [&](Instant time) {
+    return time == kNever ? time : Instant{} + std::max(time - origin, Duration{0});
+  };
+  for (Outage& outage :
+       read_node_events(*options.node_events, workload.site.nodes, clock, notify)) {
+    outage.during = {shifted(outage.during.begin), shifted(outage.during.end)};
+    if (outage.during.begin < outage.during.end) workload.outages.push_back(std::move(outage));
+  }
 }
 
 /// Other people's jobs would show that it was an operator who looked.
@@ -109,12 +152,19 @@ Workload load_history(WorkloadFiles& files, const std::string& source, Site site
     files.format().read(std::move(*file), reading);
   }
   check_whole_history(history, workload.site, source);
-  if (options.node_events && has_calendar && workload.site.nodes.size() > 0) {
-    workload.outages =
-        read_node_events(*options.node_events, workload.site.nodes, site_clock, notify);
+  if (options.past_reservations && has_calendar && workload.site.nodes.size() > 0) {
+    add_past_reservations(*options.past_reservations, workload.site, site_clock, notify);
   }
   replay_history(history, machine, workload, notify);
-  if (workload.jobs.size() > 0) return workload;
+  if (workload.jobs.size() > 0) {
+    if (has_calendar) add_outages(options, site_clock, Instant{}, workload, notify);
+    if (options.node_events && !has_calendar) {
+      notify("these submissions have no dates, so the site's node events are left out");
+    }
+    if (workload.record && options.is_sites_own)
+      take_capture(workload.site, workload.jobs, *workload.record);
+    return workload;
+  }
   if (workload.records == 0)
     throw InputError(fmt::format("{} has no jobs; {}", source, kSacctAdvice));
   throw InputError(
@@ -138,10 +188,17 @@ Workload load_workload(std::span<const std::filesystem::path> files, const Machi
   const std::string others = files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "";
   const std::string source = files.front().string() + others;
   WorkloadFiles opened(files, options);
-  Workload workload = opened.is_swf()
-                          ? load_swf_workload([&] { return opened.next(); }, source,
-                                              std::move(site), machine, notify)
-                          : load_history(opened, source, std::move(site), machine, options, notify);
+  keep_configured_states(site);
+  if (options.sdiag) site.backfill_pace = read_backfill_pace(*options.sdiag);
+  Workload workload;
+  if (opened.is_swf()) {
+    SwfWorkload trace =
+        load_swf_workload([&] { return opened.next(); }, source, std::move(site), machine, notify);
+    workload = std::move(trace.workload);
+    add_outages(options, LocalTime(workload.site.time_zone), trace.origin, workload, notify);
+  } else {
+    workload = load_history(opened, source, std::move(site), machine, options, notify);
+  }
   forget_capture(workload.site);
   return workload;
 }

@@ -23,15 +23,20 @@ struct HistoryOptions {
   std::vector<std::string> columns;
   /// The zone of the local times in the files. Without it, the site's zone is used.
   std::string timezone;
-  /// Saved `sacctmgr show event`. Its outages apply to a history, which is on the same calendar.
+  /// Saved `sacctmgr show event`, `sacctmgr show reservation` and `sdiag`.
   std::optional<std::filesystem::path> node_events;
+  std::optional<std::filesystem::path> past_reservations;
+  std::optional<std::filesystem::path> sdiag;
+  /// The history was captured with the site, so it has the site's period and led to its usage.
+  bool is_sites_own = false;
 };
 
 /// Merges SWF traces, or else histories in any of the other formats, into one workload with at
 /// least one job, or throws InputError. See load_swf_workload() and replay_history().
 ///
-/// Of the site it keeps the configuration, and drops what held only at its capture: usage, jobs and
-/// the states of nodes. `machine` serves a site that has no nodes.
+/// Of the site it keeps the configuration, and drops what held only at its capture: jobs and
+/// the states of nodes, and usage unless the Record takes it. `machine` serves a site that has no
+/// nodes.
 Workload load_workload(std::span<const std::filesystem::path> files, const MachineRequest& machine,
                        const Notify& notify, const HistoryOptions& options = {}, Site site = {});
 

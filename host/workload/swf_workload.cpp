@@ -68,13 +68,15 @@ class Loader {
         throw InputError(fmt::format("{} takes the workload over the limit of {} records; split it",
                                      name, kMaxRecords));
       }
-      add(*record);
+      record->is_partial ? add_part(*record) : add(*record);
     }
+    origin_ = std::max(origin_, reader.start_time());
     if (const auto procs = reader.max_procs()) header_procs_.push_back(*procs);
   }
 
   /// `source` names the files in messages.
-  Workload finish(const std::string& source) && {
+  SwfWorkload finish(const std::string& source) && {
+    add_jobs_in_parts();
     if (candidates_.empty())
       reject_all(source, "a job needs field 2 at least 0, and field 4 and field 5 or 8 above 0");
     if (workload_.site.nodes.size() > 0) {
@@ -86,10 +88,28 @@ class Loader {
     drop_too_large(source);
     order_by_submission();
     fill_job_table();
-    return std::move(workload_);
+    return {std::move(workload_), origin_};
   }
 
  private:
+  /// A job's later parts have no submit time of their own.
+  void add_part(const SwfRecord& record) {
+    const auto [job, is_first] = in_parts_.try_emplace(record.number, record);
+    if (is_first) return;
+    job->second.run_time = std::min(std::max<std::int64_t>(job->second.run_time, 0) +
+                                        std::max<std::int64_t>(record.run_time, 0),
+                                    kMaxSeconds);
+    skip("partial_execution", 1);
+  }
+
+  /// A trace may also have a record for the whole of such a job, which then stands for it.
+  void add_jobs_in_parts() {
+    for (auto job = candidates_.begin(); job != candidates_.end() && !in_parts_.empty(); ++job) {
+      skip("partial_execution", in_parts_.erase(job->number));
+    }
+    for (const auto& [number, record] : in_parts_) add(record);
+  }
+
   void add(const SwfRecord& record) {
     const std::int64_t procs =
         record.requested_procs > 0 ? record.requested_procs : record.allocated_procs;
@@ -195,6 +215,7 @@ class Loader {
     std::vector<std::pair<AssocId, QosId>> charges(owners_.size(), {kRootAssoc, {}});
     absl::flat_hash_map<std::pair<std::uint32_t, QosId>, RequestId> requests;
     std::size_t without_request = 0;
+    std::size_t cut = 0;
     workload_.jobs.reserve(candidates_.size());
     for (const TraceJob& job : candidates_) {
       auto& [assoc, qos] = charges[job.owner];
@@ -202,10 +223,11 @@ class Loader {
         const auto [group, user] = owners_[job.owner];
         assoc = mapping.association_of(user < 0 ? "" : fmt::format("u{}", user),
                                        group < 0 ? "" : fmt::format("g{}", group), partition);
-        qos = mapping.qos_of("", assoc, false).front();
+        qos = mapping.qos_of("", assoc, partition, false).front();
       }
       without_request += job.requested_time == 0 ? 1 : 0;
       const std::uint32_t limit = job.requested_time == 0 ? job.run_time : job.requested_time;
+      cut += job.run_time > limit ? 1 : 0;
       const auto [request, is_new] = requests.try_emplace({job.procs, qos});
       if (is_new) request->second = site.requests.add(request_for(job.procs, partition, qos));
       const Instant submit = at_second(job.submit);
@@ -224,6 +246,10 @@ class Loader {
     if (without_request > 0) {
       notify_(fmt::format("jobs with no requested time are given their run time as limit: {} of {}",
                           without_request, candidates_.size()));
+    }
+    if (cut > 0) {
+      notify_(fmt::format("{} of {} jobs ran over their requested time, and are cut at it", cut,
+                          candidates_.size()));
     }
   }
 
@@ -244,6 +270,9 @@ class Loader {
 
   /// A deque grows without copying.
   std::deque<TraceJob> candidates_;
+  /// By number, the sum of the partial executions of each job.
+  std::map<std::int64_t, SwfRecord> in_parts_;
+  Instant origin_{};
   std::vector<Owner> owners_;
   std::map<Owner, std::uint32_t> owner_index_;
   Workload workload_;
@@ -259,9 +288,9 @@ std::string skipped_text(const Workload& workload) {
   return reasons;
 }
 
-Workload load_swf_workload(const std::function<std::optional<LineReader>()>& next_trace,
-                           const std::string& source, Site site, const MachineRequest& machine,
-                           const Notify& notify) {
+SwfWorkload load_swf_workload(const std::function<std::optional<LineReader>()>& next_trace,
+                              const std::string& source, Site site, const MachineRequest& machine,
+                              const Notify& notify) {
   Loader loader(std::move(site), machine, notify);
   while (std::optional<LineReader> trace = next_trace()) loader.read(std::move(*trace));
   return std::move(loader).finish(source);

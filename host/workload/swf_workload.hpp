@@ -10,6 +10,12 @@
 
 namespace fairwarp {
 
+struct SwfWorkload {
+  Workload workload;
+  /// The moment that the trace's second 0 stands for: its UnixStartTime, or else the epoch.
+  Instant origin;
+};
+
 /// Lists the counts of skipped records, such as `2 no_run_time, 1 duplicate`.
 std::string skipped_text(const Workload& workload);
 
@@ -26,8 +32,8 @@ std::string skipped_text(const Workload& workload);
 ///   and the others get new numbers above the highest.
 /// - User 7 of group 3 is the association root > g3 > u7. With no group a user sits under root,
 ///   and a job with no user belongs to `unknown`. They are created in order of first submission.
-Workload load_swf_workload(const std::function<std::optional<LineReader>()>& next_trace,
-                           const std::string& source, Site site, const MachineRequest& machine,
-                           const Notify& notify);
+SwfWorkload load_swf_workload(const std::function<std::optional<LineReader>()>& next_trace,
+                              const std::string& source, Site site, const MachineRequest& machine,
+                              const Notify& notify);
 
 }  // namespace fairwarp

@@ -20,12 +20,34 @@ struct Outage {
   bool is_down = false;
 };
 
+/// What goes with a history of jobs that really ran. A simulation uses it up as it begins.
+struct Record {
+  /// Set if the history lacks the jobs that had ended by then.
+  std::optional<Instant> begin;
+
+  /// The site's usage, if it was captured where the history ends.
+  struct CapturedUsage {
+    Instant at;
+    /// Running jobs had been charged until then.
+    Instant last_pass;
+    Column<AssocId, Usage> associations;
+    Column<QosId, Usage> qos;
+  };
+  std::optional<CapturedUsage> usage;
+};
+
 /// All that a simulation runs on.
 struct Workload {
   /// It has nodes, a partition, and every job's association and request. Its captured queue, usage
   /// and node states are gone unless they are what is simulated.
   Site site;
   JobTable jobs;
+  /// The first is empty.
+  Column<NodeListId, NodeList> node_lists{NodeList{}};
+  std::optional<Record> record;
+  /// Whether a job that has a recorded start is let past the limits on submitted jobs, which it met
+  /// in the real queue.
+  bool accepts_recorded_jobs = false;
   /// In any order. They may overlap.
   std::vector<Outage> outages;
   /// If set, the run begins then. Jobs whose recorded start is earlier are running, and have only

@@ -23,10 +23,22 @@ class Conservative final : public Starter {
         bounds_(timeline_),
         end_of_running_(jobs_.size()) {
     if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
+    SliceId begin = timeline_.first();
+    for (const Outage& outage : inputs.workload.outages) {
+      begin = timeline_.cut(begin, outage.during.begin);
+      if (is_pinned(outage)) timeline_.pin(begin, 1);
+      const SliceId end = timeline_.cut(begin, outage.during.end);
+      timeline_.pin(end, 1);
+      timeline_.take(begin, end, node_count(outage.nodes));
+    }
   }
+
+  void begin_outage(const Outage& outage) override { due_pins_ += is_pinned(outage) ? 1 : 0; }
+  void end_outage(const Outage& /*outage*/) override { ++due_pins_; }
 
   void step(const Events& events, std::vector<JobId>& started) override {
     timeline_.advance(events.now);
+    if (due_pins_ > 0) timeline_.unpin(timeline_.first(), std::exchange(due_pins_, 0));
     if (order_) {
       follow_order(events, *order_);
     } else {
@@ -51,6 +63,9 @@ class Conservative final : public Starter {
     /// When it got its slot, among all cohorts.
     std::uint64_t plan_order;
   };
+
+  /// The timeline's own beginning needs no pin.
+  static bool is_pinned(const Outage& outage) { return outage.during.begin > Instant{}; }
 
   void take_in_turn(std::span<const JobId> submitted, std::span<const Run> ended) {
     for (const JobId job : submitted) submit(job);
@@ -202,6 +217,8 @@ class Conservative final : public Starter {
   }
 
   const JobTable& jobs_;
+  /// Those of the outages that begin or end in this second.
+  std::uint32_t due_pins_ = 0;
   Timeline timeline_;
   HoleBounds bounds_;
   std::vector<Cohort> queue_;

@@ -96,6 +96,8 @@ class ConservativeNodes final : public Policy {
         search_(make_slot_search(inputs.execution, inputs.workload.site.nodes.size(), 0)),
         vacancies_(*search_) {
     search_->reset({Instant{}, kNever}, {});
+    for (const Outage& outage : inputs.workload.outages)
+      search_->reserve(outage.nodes, outage.during);
   }
 
   void step(const Events& events, std::vector<Start>& starts) override {

@@ -40,6 +40,18 @@ class Easy final : public Starter {
 
   void grow() override { queue_.grow(); }
 
+  /// The head's start may move back, which makes room for longer jobs before it.
+  void begin_outage(const Outage& outage) override {
+    free_ -= node_count(outage.nodes);
+    expiries_.insert({outage.during.end, node_count(outage.nodes)});
+    shadow_.reset();
+    loosened_ = true;
+  }
+  void end_outage(const Outage& outage) override {
+    release(Expiries::Expiry{outage.during.end, node_count(outage.nodes)});
+  }
+  void resume(Instant /*now*/, std::vector<JobId>& started) override { pass(started); }
+
  private:
   /// The head's earliest start, and the nodes that it leaves over then.
   struct Shadow {
@@ -55,9 +67,15 @@ class Easy final : public Starter {
     started.push_back(job);
   }
 
-  void release(const Run& run) {
-    free_ += jobs_.nodes[run.job];
-    expiries_.erase({limit_of(run), jobs_.nodes[run.job]});
+  std::uint32_t free() const {
+    return static_cast<std::uint32_t>(std::max<std::int64_t>(free_, 0));
+  }
+
+  void release(const Run& run) { release(Expiries::Expiry{limit_of(run), jobs_.nodes[run.job]}); }
+
+  void release(const Expiries::Expiry& expiry) {
+    free_ += expiry.nodes;
+    expiries_.erase(expiry);
     shadow_.reset();
     loosened_ = true;
   }
@@ -66,7 +84,7 @@ class Easy final : public Starter {
   /// one that a walk down the queue would come to next.
   void pass(std::vector<JobId>& started) {
     loosened_ = false;
-    while (queue_.may_have_job_within(free_)) {
+    while (queue_.may_have_job_within(free())) {
       if (const JobId head = queue_.front(); jobs_.nodes[head] <= free_) {
         queue_.erase(head);
         shadow_.reset();
@@ -98,19 +116,20 @@ class Easy final : public Starter {
 
   ShapeBacklog::Room room() {
     const auto [time, extra] = shadow();
-    return {.nodes = free_, .lasting_nodes = std::min(free_, extra), .length = time - now_};
+    return {.nodes = free(), .lasting_nodes = std::min(free(), extra), .length = time - now_};
   }
 
   Shadow& shadow() {
     if (shadow_) return *shadow_;
     const std::uint32_t head_nodes = jobs_.nodes[queue_.front()];
-    const auto [time, freed] = expiries_.first_to_free(head_nodes - free_);
-    return shadow_.emplace(Shadow{time, free_ + freed - head_nodes});
+    const auto [time, freed] = expiries_.first_to_free(head_nodes - free());
+    return shadow_.emplace(Shadow{time, free() + freed - head_nodes});
   }
 
   const JobTable& jobs_;
   Instant now_{};
-  std::uint32_t free_;
+  /// Negative while an outage waits for nodes.
+  std::int64_t free_;
   Expiries expiries_;
   ShapeBacklog queue_;
   /// Good until a job ends or the head starts, since backfilling never delays the head.

@@ -21,9 +21,13 @@ class Fcfs final : public Starter {
     }
   }
 
+  void begin_outage(const Outage& outage) override { free_ -= node_count(outage.nodes); }
+  void end_outage(const Outage& outage) override { free_ += node_count(outage.nodes); }
+
  private:
   const JobTable& jobs_;
-  std::uint32_t free_;
+  /// Negative while an outage waits for nodes.
+  std::int64_t free_;
   std::uint32_t head_ = 0;
   std::size_t submitted_ = 0;
 };

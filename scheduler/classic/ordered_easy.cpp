@@ -36,10 +36,23 @@ class OrderedEasy final : public Starter {
     }
   }
 
+  void begin_outage(const Outage& outage) override {
+    free_ -= node_count(outage.nodes);
+    expiries_.insert({outage.during.end, node_count(outage.nodes)});
+  }
+  void end_outage(const Outage& outage) override {
+    free_ += node_count(outage.nodes);
+    expiries_.erase({outage.during.end, node_count(outage.nodes)});
+  }
+  void resume(Instant /*now*/, std::vector<JobId>& started) override { pass(started); }
+
  private:
   using Rank = FormulaOrder::Rank;
 
   Instant limit_of(const Run& run) const { return run.during.begin + jobs_.time_limit[run.job]; }
+
+  /// Only while some job has its nodes.
+  std::uint32_t free() const { return static_cast<std::uint32_t>(free_); }
 
   void release(const Run& run) {
     free_ += jobs_.nodes[run.job];
@@ -71,10 +84,10 @@ class OrderedEasy final : public Starter {
 
   /// Room only shrinks, so a job that does not fit at first is out of the running.
   void backfill(std::uint32_t head_nodes, std::vector<JobId>& started) {
-    const Expiries::Expiry shadow = expiries_.first_to_free(head_nodes - free_);
-    std::uint32_t extra = free_ + shadow.nodes - head_nodes;
+    const Expiries::Expiry shadow = expiries_.first_to_free(head_nodes - free());
+    std::uint32_t extra = free() + shadow.nodes - head_nodes;
     const auto must_wait = [&](const Rank& rank) {
-      const ShapeBacklog::Room room{free_, std::min(free_, extra), shadow.time - now_};
+      const ShapeBacklog::Room room{free(), std::min(free(), extra), shadow.time - now_};
       return !room.holds(shape_of(jobs_, rank.job));
     };
     const auto candidates = std::ranges::partition(queue_, must_wait);
@@ -94,7 +107,8 @@ class OrderedEasy final : public Starter {
   const JobTable& jobs_;
   FormulaOrder order_;
   bool backfills_;
-  std::uint32_t free_;
+  /// Negative while an outage waits for nodes.
+  std::int64_t free_;
   Expiries expiries_;
   std::vector<Rank> queue_;
   Instant now_{};

@@ -17,8 +17,12 @@ class Profile {
   explicit Profile(const Workload& workload)
       : jobs_(workload.jobs), change_{{Instant{}, workload.site.nodes.size()}} {}
 
-  void reserve(JobId job, Instant start) { add(job, start, -nodes(job)); }
-  void release(JobId job, Instant start) { add(job, start, nodes(job)); }
+  void reserve(JobId job, Instant start) { add(run_of(job, start), -nodes(job)); }
+  void release(JobId job, Instant start) { add(run_of(job, start), nodes(job)); }
+  void reserve(const Outage& outage) {
+    add(outage.during, -std::int64_t{node_count(outage.nodes)});
+  }
+  void release(const Outage& outage) { add(outage.during, node_count(outage.nodes)); }
 
   /// Whether the job's nodes are free at this instant, if not for long.
   bool has_nodes_for(JobId job, Instant now) const {
@@ -42,9 +46,11 @@ class Profile {
  private:
   std::int64_t nodes(JobId job) const { return jobs_.nodes[job]; }
 
-  void add(JobId job, Instant start, std::int64_t count) {
+  Interval run_of(JobId job, Instant start) const { return {start, start + jobs_.time_limit[job]}; }
+
+  void add(Interval during, std::int64_t count) {
     for (const auto& [time, change] :
-         {std::pair(start, count), std::pair(start + jobs_.time_limit[job], -count)}) {
+         {std::pair(during.begin, count), std::pair(during.end, -count)}) {
       change_[time] += change;
       if (change_[time] == 0) change_.erase(time);
     }
@@ -71,6 +77,13 @@ class PlainFcfs : public Starter {
       if (order_) order_->sort(queue_, events.now);
       pass(events.now, started);
     }
+  }
+
+  void begin_outage(const Outage& outage) override { profile_.reserve(outage); }
+  void end_outage(const Outage& outage) override { profile_.release(outage); }
+  void resume(Instant now, std::vector<JobId>& started) override {
+    if (order_) order_->sort(queue_, now);
+    pass(now, started);
   }
 
  protected:
@@ -112,7 +125,11 @@ class PlainConservative final : public Starter {
  public:
   explicit PlainConservative(const PolicyInputs& inputs) : profile_(inputs.workload) {
     if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
+    for (const Outage& outage : inputs.workload.outages) profile_.reserve(outage);
   }
+
+  void begin_outage(const Outage& /*outage*/) override {}
+  void end_outage(const Outage& outage) override { profile_.release(outage); }
 
   void step(const Events& events, std::vector<JobId>& started) override {
     std::vector<JobId> ranked(queue_.size());

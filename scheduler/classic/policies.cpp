@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <utility>
 
@@ -12,23 +13,29 @@
 namespace fairwarp::classic {
 namespace {
 
-/// Needs no timer: a reservation always begins at the limit of another job. If that job ends
-/// sooner or moves up, an end comes before the reservation, and plans it again.
+/// Needs a timer only for outages: a reservation otherwise begins at the limit of another job. If
+/// that job ends sooner or moves up, an end comes before the reservation, and plans it again.
 class ClassicPolicy final : public Policy {
  public:
   /// `reference` may be null.
-  ClassicPolicy(const JobTable& jobs, Backend backend, std::unique_ptr<Starter> rules,
+  ClassicPolicy(const Workload& workload, Backend backend, std::unique_ptr<Starter> rules,
                 std::unique_ptr<Starter> reference)
-      : jobs_(jobs),
+      : jobs_(workload.jobs),
         backend_(backend),
         rules_(std::move(rules)),
         reference_(std::move(reference)),
-        has_started_(jobs.size() + 1) {}
+        has_started_(jobs_.size() + 1) {
+    for (const Outage& outage : workload.outages) {
+      changes_.emplace(outage.during.begin, &outage);
+      changes_.emplace(outage.during.end, &outage);
+    }
+  }
 
   void step(const Events& events, std::vector<Start>& starts) override {
     started_.clear();
-    rules_->step(events, started_);
+    decide(*rules_, events, started_);
     if (reference_) verify(events);
+    if (next_timer() == events.now) changes_.erase(events.now);
 
     for (const JobId job : started_) has_started_[index(job)] = true;
     while (has_started_[oldest_waiting_]) ++oldest_waiting_;
@@ -43,12 +50,26 @@ class ClassicPolicy final : public Policy {
     if (reference_) reference_->grow();
   }
 
+  Instant next_timer() const override {
+    return changes_.empty() ? kNever : changes_.begin()->first;
+  }
   Backend backend() const override { return backend_; }
 
  private:
+  void decide(Starter& rules, const Events& events, std::vector<JobId>& started) const {
+    bool has_ended_outage = false;
+    for (auto due = changes_.begin(); due != changes_.end() && due->first == events.now; ++due) {
+      const bool ends = due->second->during.end == events.now;
+      ends ? rules.end_outage(*due->second) : rules.begin_outage(*due->second);
+      has_ended_outage |= ends;
+    }
+    rules.step(events, started);
+    if (has_ended_outage) rules.resume(events.now, started);
+  }
+
   void verify(const Events& events) {
     std::vector<JobId> expected;
-    reference_->step(events, expected);
+    decide(*reference_, events, expected);
     if (started_ == expected) return;
     const auto [ours, theirs] = std::ranges::mismatch(started_, expected);
     const auto name = [this](auto job, const std::vector<JobId>& all) -> std::string {
@@ -63,6 +84,8 @@ class ClassicPolicy final : public Policy {
   Backend backend_;
   std::unique_ptr<Starter> rules_;
   std::unique_ptr<Starter> reference_;
+  /// The beginnings and ends that are still to come.
+  std::multimap<Instant, const Outage*> changes_;
   std::vector<JobId> started_;
   /// One longer than the table, so that a search for a job that has not started ends.
   std::vector<bool> has_started_;
@@ -76,14 +99,13 @@ std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs, MakeStarter& pla
   const Workload& workload = inputs.workload;
   const Execution& execution = inputs.execution;
   if (execution.backend == Backend::kReference) {
-    return std::make_unique<ClassicPolicy>(workload.jobs, Backend::kReference, plain(inputs),
-                                           nullptr);
+    return std::make_unique<ClassicPolicy>(workload, Backend::kReference, plain(inputs), nullptr);
   }
   if (execution.backend == Backend::kCuda) {
     slot_backend(execution, workload.site.nodes.size(), 0);  // Throws if there is no GPU.
     execution.notify("fcfs, easy and conservative only count nodes, and run on the CPU");
   }
-  return std::make_unique<ClassicPolicy>(workload.jobs, Backend::kCpu, tuned(inputs),
+  return std::make_unique<ClassicPolicy>(workload, Backend::kCpu, tuned(inputs),
                                          execution.verify ? plain(inputs) : nullptr);
 }
 

@@ -19,6 +19,15 @@ class Starter {
   virtual void step(const Events& events, std::vector<JobId>& started) = 0;
   /// The job table has got longer.
   virtual void grow() {}
+
+  // Under fcfs and easy an outage takes its nodes as it begins, or else as they come free. Under
+  // conservative it is known from the start. No two have a node in common at one time.
+
+  /// These come before the second's step().
+  virtual void begin_outage(const Outage& outage) = 0;
+  virtual void end_outage(const Outage& outage) = 0;
+  /// This comes after it, if an outage has ended, and starts the jobs that it has not.
+  virtual void resume(Instant /*now*/, std::vector<JobId>& /*started*/) {}
 };
 
 using MakeStarter = std::unique_ptr<Starter>(const PolicyInputs& inputs);

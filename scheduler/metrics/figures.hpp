@@ -48,6 +48,30 @@ struct GroupFigures {
   double delivered_share = kNoFigure;
   /// For an account, the part that the tree's shares give its users.
   double entitled_share = kNoFigure;
+  /// For a partition, the part of its nodes' CPU time that its own jobs held.
+  double utilization = kNoFigure;
+};
+
+/// The part of the recorded waits, from eligibility, during which enough nodes for the job stood
+/// idle.
+struct IdleWaits {
+  struct User {
+    std::string name;
+    /// Of all such waiting.
+    double share = 0;
+  };
+
+  double share = kNoFigure;
+  /// The few who had most of it.
+  std::vector<User> users;
+};
+
+/// Of the mean wait's relative error, over repeats of a run with arrivals a little moved.
+struct ErrorSpread {
+  std::uint32_t repeats = 0;
+  Duration jitter{0};
+  double least = kNoFigure;
+  double most = kNoFigure;
 };
 
 /// Over the jobs that started both in the history and in the simulation.
@@ -57,6 +81,22 @@ struct RecordedFigures {
   WaitFigures simulated;
   /// Of the distance between a job's two starts.
   WaitFigures error;
+  /// A scenario has changed something, so the difference is its effect as well as the model's
+  /// error.
+  bool is_effect = false;
+  std::optional<ErrorSpread> spread;
+  IdleWaits idle;
+
+  double relative_difference() const {
+    return ratio(simulated.mean_s - recorded.mean_s, recorded.mean_s);
+  }
+};
+
+struct GpuTypeFigures {
+  /// Such as `a100`, or `gpu` for those of no type.
+  std::string name;
+  double gpus = 0;
+  double utilization = kNoFigure;
 };
 
 /// The jobs that left the queue without running, in one way and for one reason.
@@ -115,9 +155,12 @@ struct Figures {
   std::vector<GroupFigures> accounts;
   std::vector<GroupFigures> partitions;
   std::vector<GroupFigures> qos;
-  // These have only what tells whether they starve. A user who is alone in an account is left out.
   std::vector<GroupFigures> time_limits;
+  /// Empty if no job has a GPU.
+  std::vector<GroupFigures> gpu_counts;
+  /// These have only what tells whether they starve. A user who is alone in an account is left out.
   std::vector<GroupFigures> users;
+  std::vector<GpuTypeFigures> gpu_types;
 
   std::vector<TargetFigures> targets;
 
@@ -137,8 +180,10 @@ inline constexpr Grouping kBySize{"size", "size", &Figures::sizes};
 inline constexpr Grouping kByAccount{"account", "account", &Figures::accounts};
 inline constexpr Grouping kByPartition{"partition", "partition", &Figures::partitions};
 inline constexpr Grouping kByQos{"qos", "QOS", &Figures::qos};
-inline constexpr std::array kGroupings{kBySize, kByAccount, kByPartition, kByQos};
 inline constexpr Grouping kByTimeLimit{"time_limit", "time limit", &Figures::time_limits};
+inline constexpr Grouping kByGpus{"gpus", "GPU count", &Figures::gpu_counts};
+inline constexpr std::array kGroupings{kBySize, kByAccount,   kByPartition,
+                                       kByQos,  kByTimeLimit, kByGpus};
 inline constexpr Grouping kByUser{"user", "user", &Figures::users};
 
 /// Means over one stretch of a simulation.

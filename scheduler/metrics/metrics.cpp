@@ -18,8 +18,8 @@ constexpr double kShortestRunSeconds = 10;
 constexpr std::size_t kExampleJobs = 3;
 
 /// By powers of four: 1, 2 to 4, 5 to 16 and so on.
-constexpr std::size_t size_class(std::uint32_t procs) {
-  return (std::bit_width(std::max(procs, 1U) - 1) + 1) / 2;
+constexpr std::size_t size_class(std::uint64_t cpus) {
+  return (std::bit_width(std::clamp<std::uint64_t>(cpus, 1, kUnlimitedCount) - 1) + 1) / 2;
 }
 
 std::string size_class_name(std::size_t size) {
@@ -32,6 +32,14 @@ constexpr std::array<std::string_view, 3> kTimeLimitClasses{"up to 1 h", "1 to 2
 
 std::size_t time_limit_class(Duration limit) {
   return (limit > std::chrono::hours{1} ? 1 : 0) + (limit > std::chrono::hours{24} ? 1 : 0);
+}
+
+constexpr std::array<std::string_view, 6> kGpuClasses{"no GPU",   "1 GPU",    "2 GPUs",
+                                                      "3-4 GPUs", "5-8 GPUs", "over 8 GPUs"};
+
+std::size_t gpu_class(double gpus) {
+  if (gpus < 1) return 0;
+  return 1 + std::bit_width(static_cast<std::uint32_t>(std::min(gpus, 16.0)) - 1);
 }
 
 double length_s(Interval during) {
@@ -48,6 +56,7 @@ Metrics::Metrics(const Scope& scope, const ActiveAccounts& accounts)
       partitions_(scope.workload().site.partitions.size()),
       qos_(scope.workload().site.qos.size()),
       time_limits_(kTimeLimitClasses.size()),
+      gpu_counts_(kGpuClasses.size()),
       users_(scope.workload().site.associations.size()),
       end_(scope.begin()) {}
 
@@ -58,16 +67,7 @@ GroupFigures Metrics::Tally::figures(std::string name) const {
           .mean_eligible_wait_s = ratio(eligible_wait_s, static_cast<double>(runs))};
 }
 
-std::array<Metrics::Tally*, 2> Metrics::tallies_of(JobId job) {
-  const JobTable& jobs = scope_.jobs();
-  return {&time_limits_[time_limit_class(jobs.time_limit[job])], &users_[jobs.assoc[job]]};
-}
-
-void Metrics::list_tallies(Figures& figures) const {
-  for (std::size_t i = 0; i < time_limits_.size(); ++i) {
-    if (time_limits_[i].runs + time_limits_[i].stuck == 0) continue;
-    figures.time_limits.push_back(time_limits_[i].figures(std::string(kTimeLimitClasses[i])));
-  }
+void Metrics::list_users(Figures& figures) const {
   const AssociationTree& tree = scope_.workload().site.associations;
   for (const ActiveAccounts::Account& account : active_.accounts) {
     if (account.users.size() < 2) continue;
@@ -78,12 +78,16 @@ void Metrics::list_tallies(Figures& figures) const {
   }
 }
 
-std::array<Metrics::Group*, 5> Metrics::groups_of(const Run& run) {
+std::array<Metrics::Group*, 7> Metrics::groups_of(const Run& run) {
   const JobTable& jobs = scope_.jobs();
   const Start::Grant& grant = Scope::grant_of(run);
-  return {&all_, &sizes_[size_class(jobs.procs[run.job])],
-          &accounts_[active_.position[jobs.assoc[run.job]]], &partitions_[grant.partition],
-          &qos_[grant.qos]};
+  return {&all_,
+          &sizes_[size_class(grant.cpus)],
+          &accounts_[active_.position[jobs.assoc[run.job]]],
+          &partitions_[grant.partition],
+          &qos_[grant.qos],
+          &time_limits_[time_limit_class(jobs.time_limit[run.job])],
+          &gpu_counts_[gpu_class(scope_.gpus_of(run))]};
 }
 
 void Metrics::add(const Run& run) {
@@ -94,7 +98,7 @@ void Metrics::add(const Run& run) {
   const auto groups = groups_of(run);
   const double held_s = length_s(scope_.clipped(run.during));
   const double cpu_seconds = held_s * static_cast<double>(Scope::grant_of(run).cpus);
-  gpu_seconds_ += held_s * scope_.gpus_of(run);
+  if (scope_.gpus_of(run) > 0) add_gpu_time(run, held_s);
   for (Group* group : groups) {
     group->has_jobs = true;
     group->cpu_seconds += cpu_seconds;
@@ -105,6 +109,54 @@ void Metrics::add(const Run& run) {
   }
   if (scope_.is_measured(run)) add_start(run, groups);
   if (!run.has_run()) add_never_ran(run, groups);
+}
+
+/// A run does not say which GPUs it had, so it is taken to have had an even part of those on its
+/// nodes that would do.
+void Metrics::add_gpu_time(const Run& run, double held_s) {
+  const double gpu_seconds = held_s * scope_.gpus_of(run);
+  gpu_seconds_ += gpu_seconds;
+  const Site& site = scope_.workload().site;
+  const Request& request = site.requests[scope_.jobs().request[run.job]];
+  TresAmounts there;
+  for_each_node(run.nodes, [&](NodeId node) {
+    for (const auto& [type, count] : scope_.gpus_on(site.nodes.kind[node])) there.at(type) += count;
+  });
+  TresAmounts named;
+  for (const auto& [type, count] : there) {
+    if (request.gres_per_node[type] + request.gres_per_job[type] + request.gres_per_task[type] >
+        0) {
+      named.at(type) = count;
+    }
+  }
+  const TresAmounts& usable = named.empty() ? there : named;
+  double all = 0;
+  for (const auto& [type, count] : usable) all += static_cast<double>(count);
+  for (const auto& [type, count] : usable) {
+    gpu_seconds_by_type_[type] += gpu_seconds * static_cast<double>(count) / all;
+  }
+}
+
+void Metrics::list_utilization(Figures& figures) const {
+  const Site& site = scope_.workload().site;
+  const double span_s = length_s(figures.span);
+  for (GroupFigures& group : figures.partitions) {
+    const auto id = id_at<PartitionId>(
+        std::ranges::find(site.partitions, group.name, &Partition::name) - site.partitions.begin());
+    double cpus = 0;
+    for_each_node(site.partitions[id].nodes, [&](NodeId node) {
+      if (site.nodes.state[node] != NodeState::kFuture) cpus += site.nodes.kind_of(node).cpus;
+    });
+    group.utilization = ratio(partitions_[id].cpu_seconds, span_s * cpus);
+  }
+  for (const auto& [type, count] : scope_.gpus_by_type()) {
+    const std::string& name = site.tres.name(type);
+    const auto held = gpu_seconds_by_type_.find(type);
+    const auto gpus = static_cast<double>(count);
+    figures.gpu_types.push_back(
+        {name.substr(name.find_last_of("/:") + 1), gpus,
+         ratio(held == gpu_seconds_by_type_.end() ? 0 : held->second, span_s * gpus)});
+  }
 }
 
 void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
@@ -120,10 +172,9 @@ void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
     group->eligible_wait_s += in_seconds(eligible_wait);
     group->slowdown += slowdown;
   }
-  for (Tally* tally : tallies_of(run.job)) {
-    ++tally->runs;
-    tally->eligible_wait_s += in_seconds(eligible_wait);
-  }
+  Tally& user = users_[jobs.assoc[run.job]];
+  ++user.runs;
+  user.eligible_wait_s += in_seconds(eligible_wait);
   eligible_waits_.add(eligible_wait);
   if (eligible_wait > kStarvedJobWait) note_long_wait(eligible_wait, run.job);
   backfilled_ += run.backfilled ? 1 : 0;
@@ -139,7 +190,7 @@ void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
 void Metrics::add_never_ran(const Run& run, std::span<Group* const> groups) {
   const bool has_left = run.ending == Ending::kCancelled || run.ending == Ending::kDeadline;
   for (Group* group : groups) group->stuck += has_left ? 0 : 1;
-  for (Tally* tally : tallies_of(run.job)) tally->stuck += has_left ? 0 : 1;
+  users_[scope_.jobs().assoc[run.job]].stuck += has_left ? 0 : 1;
   NeverRan& alike = never_ran_[{run.ending, run.reason}];
   if (alike.count++ == 0) {
     alike.ending = run.ending;
@@ -179,6 +230,11 @@ void Metrics::list_groups(Figures& figures) const {
   figures.partitions =
       list(partitions_, [&](std::uint32_t i) { return site.partitions[PartitionId{i}].name; });
   figures.qos = list(qos_, [&](std::uint32_t i) { return site.qos[QosId{i}].name; });
+  figures.time_limits =
+      list(time_limits_, [](std::uint32_t i) { return std::string(kTimeLimitClasses[i]); });
+  figures.gpu_counts =
+      list(gpu_counts_, [](std::uint32_t i) { return std::string(kGpuClasses[i]); });
+  if (figures.gpu_counts.size() == 1 && gpu_counts_.front().has_jobs) figures.gpu_counts.clear();
   for (std::size_t i = 0; i < accounts_.size(); ++i) {
     const ActiveAccounts::Account& account = active_.accounts[i];
     figures.accounts.push_back(figures_of(accounts_[i], site.associations.name(account.assoc)));
@@ -218,7 +274,8 @@ Figures Metrics::figures() const {
   std::ranges::stable_sort(figures.never_ran, std::greater{}, &NeverRan::count);
   figures.long_waits = long_waits(figures.eligible_wait);
   list_groups(figures);
-  list_tallies(figures);
+  list_users(figures);
+  list_utilization(figures);
   return figures;
 }
 

@@ -46,9 +46,10 @@ class Metrics {
     GroupFigures figures(std::string name) const;
   };
 
-  std::array<Tally*, 2> tallies_of(JobId job);
-  void list_tallies(Figures& figures) const;
-  std::array<Group*, 5> groups_of(const Run& run);
+  void list_users(Figures& figures) const;
+  void add_gpu_time(const Run& run, double held_s);
+  void list_utilization(Figures& figures) const;
+  std::array<Group*, 7> groups_of(const Run& run);
   void add_start(const Run& run, std::span<Group* const> groups);
   void add_never_ran(const Run& run, std::span<Group* const> groups);
   void note_long_wait(Duration wait, JobId job);
@@ -64,7 +65,8 @@ class Metrics {
   std::vector<Group> accounts_;
   Column<PartitionId, Group> partitions_;
   Column<QosId, Group> qos_;
-  std::vector<Tally> time_limits_;
+  std::vector<Group> time_limits_;
+  std::vector<Group> gpu_counts_;
   Column<AssocId, Tally> users_;
 
   Distribution eligible_waits_;
@@ -77,6 +79,7 @@ class Metrics {
 
   Instant end_;
   double gpu_seconds_ = 0;
+  std::map<TresId, double> gpu_seconds_by_type_;
   double queued_seconds_ = 0;
   std::uint64_t backfilled_ = 0;
   std::uint64_t requeues_ = 0;

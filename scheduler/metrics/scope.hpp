@@ -22,6 +22,8 @@ class Scope {
   Interval arrivals() const;
   double cpus() const { return cpus_; }
   double gpus() const { return gpus_; }
+  const TresAmounts& gpus_by_type() const { return gpus_by_type_; }
+  const TresAmounts& gpus_on(KindId kind) const { return gpus_by_kind_[kind]; }
 
   /// Whether the policy started it, and not the history before a warm start.
   bool is_measured(const Run& run) const { return run.has_run() && run.during.begin >= begin_; }
@@ -64,6 +66,8 @@ class Scope {
   Instant begin_;
   double cpus_ = 0;
   double gpus_ = 0;
+  TresAmounts gpus_by_type_;
+  Column<KindId, TresAmounts> gpus_by_kind_;
   Column<RequestId, GpuRequest> gpu_requests_;
 };
 

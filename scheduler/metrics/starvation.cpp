@@ -16,7 +16,7 @@ double total_eligible_wait_s(const GroupFigures& group) {
 std::vector<StarvedGroup> starved_groups(const Figures& figures) {
   std::vector<StarvedGroup> starved;
   for (const Grouping& grouping :
-       {kBySize, kByAccount, kByPartition, kByQos, kByTimeLimit, kByUser}) {
+       {kBySize, kByAccount, kByPartition, kByQos, kByTimeLimit, kByGpus, kByUser}) {
     // A lone group has nobody to lose to.
     if ((figures.*grouping.groups).size() < 2) continue;
     for (const GroupFigures& group : figures.*grouping.groups) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "host/text/input_error.hpp"
@@ -47,23 +48,76 @@ bool has_shared_nodes(const Site& site) {
          std::ranges::any_of(site.requests, is_shared);
 }
 
-/// The nodes that are part of the cluster.
+/// A captured queue's drained nodes still run its jobs.
+bool is_present(const Nodes& nodes, NodeId node) {
+  return nodes.state[node] < NodeState::kDown;
+}
+
+/// The nodes that are part of the cluster, and not down throughout.
 struct PresentNodes {
   explicit PresentNodes(const Nodes& nodes) {
     for (std::uint32_t i = 0; i < nodes.size(); ++i) {
       const NodeId node{i};
-      if (nodes.state[node] == NodeState::kFuture) continue;
+      if (!is_present(nodes, node)) continue;
       ++count;
       cpus += nodes.kind_of(node).cpus;
       if (!nodes.names.empty()) names.push_back(nodes.names[node]);
     }
-    if (cpus == 0) throw InputError("every node of the site has State=FUTURE, so no job can run");
+    if (cpus == 0)
+      throw InputError("every node of the site is down or has State=FUTURE, so no job can run");
   }
 
   std::uint32_t count = 0;
   std::uint64_t cpus = 0;
   Column<NodeId, std::string> names;
 };
+
+/// Each node's outages, joined where they overlap, and cut to the time in which jobs arrive and
+/// run. So every outage ends, and no job waits for ever.
+Column<NodeId, std::vector<Interval>> outages_by_node(Workload& workload) {
+  const JobTable& jobs = workload.jobs;
+  Interval span{workload.warm_start.value_or(jobs.submit.front()), Instant{}};
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    span.end = std::max(span.end, jobs.eligible[JobId{i}] + jobs.run_time[JobId{i}]);
+  }
+  for (const Outage& outage : workload.outages) {
+    if (outage.during.end != kNever) span.end = std::max(span.end, outage.during.end);
+  }
+  std::ranges::sort(workload.outages, {}, [](const Outage& each) { return each.during.begin; });
+  Column<NodeId, std::vector<Interval>> by_node(workload.site.nodes.size());
+  for (const Outage& outage : workload.outages) {
+    const Interval during{std::max(outage.during.begin, span.begin),
+                          std::min(outage.during.end, span.end)};
+    if (during.begin >= during.end) continue;
+    for_each_node(outage.nodes, [&](NodeId node) {
+      std::vector<Interval>& own = by_node[node];
+      if (own.empty() || own.back().end < during.begin) own.push_back(during);
+      own.back().end = std::max(own.back().end, during.end);
+    });
+  }
+  return by_node;
+}
+
+/// Moves the outages to the machine that the policy sees, in which a node may be each of its CPUs.
+void fit_outages(Workload& workload, bool counts_cpus) {
+  if (workload.outages.empty()) return;
+  const Nodes& nodes = workload.site.nodes;
+  const Column<NodeId, std::vector<Interval>> by_node = outages_by_node(workload);
+  std::map<std::pair<Instant, Instant>, NodeList> together;
+  for (std::uint32_t i = 0, first = 0; i < nodes.size(); ++i) {
+    if (!is_present(nodes, NodeId{i})) continue;
+    const std::uint32_t count = counts_cpus ? nodes.kind_of(NodeId{i}).cpus : 1;
+    for (const auto [begin, end] : by_node[NodeId{i}]) {
+      NodeList& out = together[{begin, end}];
+      append(out, NodeId{first});
+      out.back().count += count - 1;
+    }
+    first += count;
+  }
+  workload.outages.clear();
+  for (auto& [times, out] : together)
+    workload.outages.push_back({std::move(out), {times.first, times.second}});
+}
 
 /// Makes a node of each CPU, since a whole node for every small job would swamp the machine.
 CpuPool pool_cpus(Workload& workload, std::uint64_t cpus, const Notify& notify) {
@@ -89,9 +143,11 @@ std::optional<CpuPool> fit_machine(Workload& workload, bool names_nodes, const N
   Site& site = workload.site;
   PresentNodes present(site.nodes);
   const bool is_shared = has_shared_nodes(site);
-  if (is_shared && !names_nodes && present.cpus <= kMaxNodes) {
-    return pool_cpus(workload, present.cpus, notify);
-  }
+  const bool counts_cpus = is_shared && !names_nodes && present.cpus <= kMaxNodes;
+  fit_outages(workload, counts_cpus);
+  // They are numbered for the site's nodes.
+  workload.node_lists.assign(workload.node_lists.size(), {});
+  if (counts_cpus) return pool_cpus(workload, present.cpus, notify);
   if (is_shared || site.nodes.kinds.size() > 1 || site.partitions.size() > 1) {
     notify("this policy has one pool of equal nodes, and gives each job whole ones");
   }
@@ -105,13 +161,13 @@ std::optional<CpuPool> fit_machine(Workload& workload, bool names_nodes, const N
 
 void say_what_is_ignored(const Workload& workload, const Notify& notify) {
   const Site& site = workload.site;
-  const auto depends = [](const SharedDetails& job) { return !job->dependencies.empty(); };
+  const auto depends = [](const SharedDetails& job) {
+    return !job->dependencies.empty() && !job->begin_delay;
+  };
   if (std::ranges::any_of(workload.jobs.all_details, depends)) {
     notify("this policy does not model dependencies");
   }
-  if (!workload.outages.empty() || !site.reservations.empty()) {
-    notify("this policy does not model node outages or advance reservations");
-  }
+  if (!site.reservations.empty()) notify("this policy does not model advance reservations");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "host/jobs/withdrawn_jobs.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/input_limits.hpp"
 #include "kernels/core/known_value.hpp"
@@ -200,7 +201,7 @@ void EventLoop::plan_end(Run& run) const {
     run.ending = ending;
   };
   cut(run.during.begin + known_value(run.grant).time_limit, Ending::kTimeout);
-  cut(jobs_.details_of(run.job).cancel, Ending::kCancelled);
+  if (!is_withdrawn(jobs_, run.job)) cut(jobs_.details_of(run.job).cancel, Ending::kCancelled);
 }
 
 void EventLoop::end_run(std::uint32_t slot) {

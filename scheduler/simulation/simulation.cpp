@@ -3,27 +3,73 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "host/text/input_error.hpp"
+#include "host/text/values/local_time.hpp"
+#include "host/text/words.hpp"
 #include "scheduler/simulation/policies.hpp"
 #include "scheduler/simulation/scenarios/arrivals.hpp"
 #include "scheduler/simulation/scenarios/rewrite.hpp"
 #include "scheduler/simulation/starting_state.hpp"
 #include "scheduler/slurm/config/site_overrides.hpp"
+#include "scheduler/slurm/simulated/recorded_rules.hpp"
+#include "scheduler/slurm/simulated/starting_usage.hpp"
 
 namespace fairwarp {
 namespace {
 
+/// Whether the scenario has a say in which submissions are too many.
+bool bears_on_submit_limits(const Scenario& scenario) {
+  return !scenario.rewrites.empty() ||
+         std::ranges::any_of(scenario.settings, [](const Setting& each) {
+           const std::string text = lower_case(each.key + each.value);
+           return std::ranges::any_of(
+               std::array{"submit", "maxjobcount", "maxarraysize", "max_array_tasks", ".qos"},
+               [&](const char* word) { return text.find(word) != std::string::npos; });
+         });
+}
+
+bool has_start_from(const JobTable& jobs, Instant time) {
+  return std::ranges::any_of(jobs.recorded_start, [&](Instant start) { return start >= time; });
+}
+
+/// Uses up the workload's record. Returns the moment at which the run starts warm, if it does.
+std::optional<Instant> follow_record(const Scenario& scenario, Workload& workload,
+                                     const Notify& notify) {
+  const std::optional<Record> record = std::exchange(workload.record, {});
+  if (!record) return scenario.from;
+  JobTable& jobs = workload.jobs;
+  std::optional<Instant> from = scenario.from;
+  const Instant begin = record->begin.value_or(jobs.submit.front());
+  if (!from && jobs.submit.front() < begin && has_start_from(jobs, begin)) {
+    from = begin;
+    notify(
+        fmt::format("the history begins at {}, so the replay starts then, with the jobs that ran "
+                    "and waited in place",
+                    LocalTime(workload.site.time_zone).format(begin)));
+  }
+  if (scenario.policy != "slurm") return from;
+  slurm::admit_recorded_jobs(workload, scenario.version, notify);
+  workload.accepts_recorded_jobs = !bears_on_submit_limits(scenario);
+  slurm::release_by_rules(jobs);
+  if (record->usage) {
+    slurm::take_usage_back(workload, *record->usage, from.value_or(jobs.submit.front()),
+                           scenario.version, notify);
+  }
+  return from;
+}
+
 Workload changed_by(const Scenario& scenario, Workload workload, const Notify& notify) {
   if (workload.jobs.size() == 0) take_captured_queue(workload, notify);
+  const std::optional<Instant> from = follow_record(scenario, workload, notify);
   // Early, so that the steps below can name the partitions and QOS that these create.
   if (scenario.policy == "slurm") slurm::override_site(workload.site, scenario.settings, notify);
   for (const std::string& rule : scenario.rewrites) rewrite_jobs(workload, rule, notify);
   if (scenario.has_exact_estimates) make_estimates_exact(workload.jobs);
 
-  const Instant origin =
-      scenario.from.value_or(workload.warm_start.value_or(workload.jobs.submit.front()));
+  const Instant origin = from.value_or(workload.warm_start.value_or(workload.jobs.submit.front()));
   // Before the load, so that one seed moves the same jobs at every load.
   if (scenario.jitter != Duration::zero()) {
     jitter_arrivals(workload, origin, scenario.jitter, scenario.seed);
@@ -31,7 +77,7 @@ Workload changed_by(const Scenario& scenario, Workload workload, const Notify& n
   if (scenario.load != 1) scale_arrivals(workload, origin, scenario.load);
   if (scenario.failures) add_failures(workload, origin, *scenario.failures, scenario.seed);
 
-  if (scenario.from) start_warm(workload, *scenario.from);
+  if (from) start_warm(workload, *from);
   return workload;
 }
 

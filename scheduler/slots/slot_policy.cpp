@@ -18,7 +18,9 @@ void say_what_slots_ignore(const Workload& workload, bool gives_whole_nodes, con
   if (std::ranges::any_of(site.requests, shares_more)) {
     notify("this policy counts only processors; memory and devices just rule nodes out");
   }
-  const auto depends = [](const SharedDetails& job) { return !job->dependencies.empty(); };
+  const auto depends = [](const SharedDetails& job) {
+    return !job->dependencies.empty() && !job->begin_delay;
+  };
   if (std::ranges::any_of(workload.jobs.all_details, depends)) {
     notify("this policy does not model dependencies");
   }
@@ -139,8 +141,7 @@ void SlotPolicy::take_outages() {
   }
 }
 
-/// A history does not say on which nodes the jobs of a warm start ran, so they are placed afresh in
-/// the order they started.
+/// The jobs of a warm start are placed afresh, in the order they started.
 void SlotPolicy::adopt(std::span<const JobId> submitted) {
   std::vector<JobId> ran;
   for (const JobId job : submitted) {
@@ -158,8 +159,9 @@ void SlotPolicy::adopt(std::span<const JobId> submitted) {
     job_adopted(job, run);
   }
   if (unplaced > 0) {
-    notify_(fmt::format("{} of the {} jobs that ran at ", unplaced, ran.size()) + option("from") +
-            " find no room, and wait to run the rest");
+    notify_(fmt::format(
+        "{} of the {} jobs that ran at the start find no room, and wait to run the rest", unplaced,
+        ran.size()));
   }
 }
 

@@ -28,7 +28,7 @@ refused() {
   cat stderr
   ((status == $1))
   grep -qF -- "$2" stderr
-  (($(wc -l <stderr) == 1))
+  (($(grep -vc "are cut at it" stderr) == 1))
   [[ ! -s stdout && ! -e out ]]
 }
 

@@ -49,6 +49,7 @@ Wait by size: chart hover table
 Wait by account: chart hover table
 Wait by partition: chart hover table
 Wait by QOS: chart hover table
+Wait by time limit: chart hover table
 Delivered against entitled share: chart hover table
 Fairshare over time: chart hover table
 Jobs started within a wait: chart hover table
@@ -75,4 +76,4 @@ grep -qF '>&lt;img src=x&gt;</th>' shown
 sed '\|^<script>/\*!$|,\|</script>$|d' slurm/report.html >plain.html
 open_page plain.html
 grep -qF '<h3>Tables only</h3>' shown
-(($(grep -c '^probed .*: table$' shown) == 11))
+(($(grep -c '^probed .*: table$' shown) == 12))

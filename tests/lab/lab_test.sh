@@ -109,6 +109,9 @@ test_root_captures_the_whole_cluster() {
   has site/sacctmgr-assoc-wide.psv '\|secret-a\|n1\|batch\|'
   has site/sacctmgr-qos.psv '^high\|10\|'
   has site/sacctmgr-event.psv '\|n4\|' '\+0530\|' 'secret1 broke it'
+  has site/sacctmgr-reservation.psv '^Name\|'
+  has site/sdiag.txt '^Backfilling stats'
+  lacks site/sdiag.txt 'Remote Procedure'
   has site/sacct.psv '^7\|' CANCELLED '\+0530\|'
   (($(grep -c '^1|\|^JobID|' site/sacct.psv) == 2))
   [[ $(awk -F'|' '{ print NF }' site/sacct.psv | sort -u) == 31 ]]

@@ -66,7 +66,7 @@ class Capturer {
     copy_conf_files();
     for (const SlurmQuery& query : database_queries(cluster_)) ask(query);
     ask_controller();
-    if (request_.history_days > 0) ask_for_history();
+    if (request_.history > Duration::zero()) ask_for_history();
     return std::move(capture_);
   }
 
@@ -182,9 +182,12 @@ class Capturer {
 
   void ask_for_history() {
     const Instant end = at_second(absl::ToUnixSeconds(capture_.end) + 1);
-    const Interval period{end - std::chrono::days{request_.history_days}, end};
+    const Interval period{end - request_.history, end};
     try_to_add("sacct.psv", [&] { return fetch_job_history(client_, period, notify_); });
     try_to_add("sacctmgr-event.psv", [&] { return fetch_node_events(client_, cluster_, period); });
+    try_to_add("sacctmgr-reservation.psv",
+               [&] { return fetch_past_reservations(client_, cluster_, period); });
+    try_to_add("sdiag.txt", [&] { return fetch_scheduler_figures(client_); });
   }
 
   static constexpr std::string_view kIfControllerFails =

@@ -16,8 +16,8 @@ namespace fairwarp {
 struct CaptureRequest {
   /// Slurm is not asked for a part that is skipped.
   SiteParts parts{Need::kIfPresent, Need::kIfPresent, Need::kIfPresent};
-  /// How many days of finished jobs and node events are fetched.
-  unsigned history_days = 0;
+  /// How far back finished jobs, node events and reservations are fetched.
+  Duration history{0};
   /// Each command is killed after this time.
   std::chrono::seconds time_limit{120};
 };

@@ -70,6 +70,19 @@ std::string psv_row(const std::vector<std::string_view>& cells) {
   return row + on_one_line(cells.back()) + '\n';
 }
 
+CapturedFile fetch_table(const SlurmClient& client, const std::string& entity,
+                         const std::string& cluster, Interval period, const std::string& columns) {
+  const SlurmCommand command{"sacctmgr",
+                             "-P",
+                             "show",
+                             entity,
+                             "cluster=" + cluster,
+                             "start=" + time_argument(period.begin),
+                             "end=" + time_argument(period.end),
+                             "format=" + columns};
+  return {fmt::format("sacctmgr-{}.psv", entity), spelled_out(command), client.run(command)};
+}
+
 }  // namespace
 
 CapturedFile fetch_job_history(const SlurmClient& client, Interval period, const Notify& notify) {
@@ -101,17 +114,23 @@ CapturedFile fetch_job_history(const SlurmClient& client, Interval period, const
 
 CapturedFile fetch_node_events(const SlurmClient& client, const std::string& cluster,
                                Interval period) {
-  const SlurmCommand command{
-      "sacctmgr",
-      "-P",
-      "show",
-      "event",
-      "cluster=" + cluster,
-      "start=" + time_argument(period.begin),
-      "end=" + time_argument(period.end),
-      fmt::format("format=Cluster,Event,NodeName,Start%{0},End%{0},State,TRES,User,Reason",
-                  SlurmClient::kTimeWidth)};
-  return {"sacctmgr-event.psv", spelled_out(command), client.run(command)};
+  return fetch_table(client, "event", cluster, period,
+                     fmt::format("Cluster,Event,NodeName,Start%{0},End%{0},State,TRES,User,Reason",
+                                 SlurmClient::kTimeWidth));
+}
+
+CapturedFile fetch_past_reservations(const SlurmClient& client, const std::string& cluster,
+                                     Interval period) {
+  return fetch_table(
+      client, "reservation", cluster, period,
+      fmt::format("Name,Start%{0},End%{0},Flags,NodeNames", SlurmClient::kTimeWidth));
+}
+
+CapturedFile fetch_scheduler_figures(const SlurmClient& client) {
+  const SlurmCommand command{"sdiag"};
+  std::string text = client.run(command);
+  text.resize(std::min(text.size(), text.find("Remote Procedure Call")));
+  return {"sdiag.txt", spelled_out(command), std::move(text)};
 }
 
 }  // namespace fairwarp

@@ -16,4 +16,11 @@ CapturedFile fetch_job_history(const SlurmClient& client, Interval period, const
 CapturedFile fetch_node_events(const SlurmClient& client, const std::string& cluster,
                                Interval period);
 
+/// sacctmgr-reservation.psv: the reservations of the period. Throws SlurmCommandFailed.
+CapturedFile fetch_past_reservations(const SlurmClient& client, const std::string& cluster,
+                                     Interval period);
+
+/// sdiag.txt, without its counts of remote calls, which name users. Throws SlurmCommandFailed.
+CapturedFile fetch_scheduler_figures(const SlurmClient& client);
+
 }  // namespace fairwarp

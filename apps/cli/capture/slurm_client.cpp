@@ -54,7 +54,8 @@ std::string spelled_out(const SlurmCommand& command) {
 
 std::string chosen_cluster() {
   const char* const names = std::getenv("SLURM_CLUSTERS");
-  const std::vector<std::string_view> listed = read_list(names != nullptr ? names : "");
+  if (names == nullptr) return {};
+  const std::vector<std::string_view> listed = read_list(names);
   if (listed.empty()) return {};
   if (listed.size() == 1 && !same_word(listed.front(), "all")) return std::string(listed.front());
   throw InputError(fmt::format("SLURM_CLUSTERS is {}, but a site is one cluster; name just one",

@@ -5,8 +5,10 @@
 #include "apps/cli/commands/simulate.hpp"
 #include "apps/cli/inputs/input_flags.hpp"
 #include "apps/cli/output/notice_log.hpp"
+#include "apps/cli/results/against_record.hpp"
 #include "apps/cli/results/record_run.hpp"
 #include "apps/cli/results/summary.hpp"
+#include "scheduler/metrics/idle_waits.hpp"
 
 namespace fairwarp {
 
@@ -17,13 +19,24 @@ void run_simulate(const SimulateOptions& options) {
   std::vector<ScenarioLine> lines = flag_lines(options.scenario);
   for (const auto& file : options.scenario.files) add_scenario_file(lines, file, notify);
   check_scenario(lines);
-  Simulation simulation =
-      open_simulation(open_workload(options.workload, notify), lines, execution);
+  Workload workload = open_workload(options.workload, notify);
+  // The record is measured before the scenario changes the workload.
+  const IdleWaits idle = measure_idle_waits(workload);
+  std::optional<Workload> to_repeat;
+  if (options.out && is_worth_repeating(workload)) to_repeat = workload;
+  Simulation simulation = open_simulation(std::move(workload), lines, execution);
+  const auto complete = [&](RecordedFigures& recorded) {
+    recorded.idle = idle;
+    if (to_repeat && !recorded.is_effect) {
+      recorded.spread = spread_of_error(*to_repeat, simulation.scenario(), execution);
+    }
+  };
   const RecordOptions record{.inputs = options.workload.files,
                              .input_flags = input_flags(options.workload),
                              .notices = &notices,
                              .out = options.out,
-                             .shows_progress = true};
+                             .shows_progress = true,
+                             .complete_recorded = complete};
   const RunResult result = record_run(simulation, record);
 
   const Summary summary{record.inputs, record.input_flags, simulation, result, notices};

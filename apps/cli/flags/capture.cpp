@@ -4,16 +4,31 @@
 
 #include "apps/cli/flags/common.hpp"
 #include "apps/cli/flags/subcommands.hpp"
+#include "host/text/input_error.hpp"
+#include "scheduler/simulation/scenarios/durations.hpp"
 
 namespace fairwarp {
+namespace {
+
+Duration read_period_back(const std::string& text) try {
+  constexpr std::chrono::days kLongest{3'660};
+  const bool is_days = text.find_first_not_of("0123456789") == std::string::npos;
+  const Duration period = read_duration(is_days ? text + "d" : text);
+  if (period <= Duration::zero() || period > kLongest) throw InputError("expected up to 3660 days");
+  return period;
+} catch (const InputError&) {
+  throw CLI::ValidationError("--history", "expected days from 1 to 3660, or a time such as 12h");
+}
+
+}  // namespace
 
 void add_capture(CLI::App& app, const Notify& notify) {
-  constexpr std::uint32_t kMostHistoryDays = 3'660;
   constexpr std::uint32_t kMostTimeoutSeconds = 86'400;
   const auto options = std::make_shared<CaptureOptions>();
   CLI::App& command = *app.add_subcommand("capture", "Save the live Slurm cluster as a site");
   command.footer(
-      "It runs only scontrol, sacctmgr, sshare, sprio and sacct, to read, and needs no privilege.\n"
+      "It runs only scontrol, sacctmgr, sshare, sprio, sacct and sdiag, to read, and needs no "
+      "privilege.\n"
       "--anonymize keeps the names of the cluster and its nodes, partitions, QOS and licences.\n\n"
       "Example:\n  fairwarp capture site --history 30 --anonymize");
   command.add_option("folder", options->folder, "Where to save it; an earlier capture is replaced")
@@ -21,10 +36,12 @@ void add_capture(CLI::App& app, const Notify& notify) {
       ->check(not_empty)
       ->required();
   command
-      .add_option("--history", options->request.history_days,
-                  "Also save the jobs and node events of the last DAYS")
-      ->type_name("DAYS")
-      ->transform(count_up_to(kMostHistoryDays));
+      .add_option_function<std::string>(
+          "--history",
+          [options](const std::string& text) { options->request.history = read_period_back(text); },
+          "Also save the jobs, node events and reservations of the last DAYS, or of a time such as "
+          "12h")
+      ->type_name("DAYS");
   command.add_flag("--anonymize", options->anonymize,
                    "Replace users, accounts, job names, paths and comments");
   command.add_option("--timeout", options->request.time_limit, "End a command that takes longer")

@@ -59,6 +59,11 @@ Workload open_workload(const WorkloadOptions& options, const Notify& notify) {
                     site_files.jobs ? ", or run the captured queue forward with --queue" : ""));
   }
   history.node_events = site_files.events;
+  history.past_reservations = site_files.past_reservations;
+  history.sdiag = site_files.sdiag;
+  std::error_code absent;
+  history.is_sites_own = files.size() == 1 && site_files.history &&
+                         equivalent(files.front(), *site_files.history, absent);
   constexpr SiteParts kParts{.machine = Need::kIfPresent, .accounting = Need::kIfPresent};
   Site site = read_whole_site(site_files, kParts, notify);
   if (site.scheduler == "slurm" && !site.has_associations) {

@@ -7,6 +7,7 @@
 #include "apps/cli/output/jobs_csv.hpp"
 #include "apps/cli/output/progress.hpp"
 #include "apps/cli/output/result_folder.hpp"
+#include "apps/cli/results/against_record.hpp"
 #include "apps/cli/results/report/run_report.hpp"
 #include "apps/cli/results/result_tables.hpp"
 #include "apps/cli/results/summary.hpp"
@@ -121,6 +122,10 @@ RunResult record_run(Simulation& simulation, const RecordOptions& options) {
                    .workload_digest = digest_of(workload.jobs),
                    .time_zone = workload.site.time_zone};
   result.figures.targets = targets.figures();
+  if (std::optional<RecordedFigures>& recorded = result.figures.recorded) {
+    recorded->is_effect = is_what_if(simulation.scenario(), workload.site);
+    if (options.complete_recorded) options.complete_recorded(*recorded);
+  }
   if (folder) {
     Summary summary{options.inputs, options.input_flags, simulation, result};
     if (options.notices != nullptr) summary.notices = *options.notices;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct RecordOptions {
   /// Leaves jobs.csv and report.html out of the folder.
   bool is_brief = false;
   bool shows_progress = false;
+  /// If set, it adds what only the caller knows to the figures of a run that has a record.
+  std::function<void(RecordedFigures&)> complete_recorded;
   ResultFolder::Replaces replaces = ResultFolder::Replaces::kUnchanged;
 };
 

@@ -82,8 +82,12 @@ RunResult result_of(const Json& summary) {
   figures.span = {at_second(stored_count(summary, "begin", epoch_seconds(kNever))),
                   at_second(stored_count(summary, "end", epoch_seconds(kNever)))};
   visit_overall(figures, FigureReader{summary});
-  for (const Grouping& grouping : {kBySize, kByPartition, kByQos}) {
-    for (const Json& entry : summary.at(fmt::format("by_{}", grouping.key))) {
+  for (const Grouping& grouping : {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus}) {
+    const std::string key = fmt::format("by_{}", grouping.key);
+    // A run of 0.1.0 has neither of the last two.
+    const bool may_lack = grouping.key == kByTimeLimit.key || grouping.key == kByGpus.key;
+    if (may_lack && !summary.contains(key)) continue;
+    for (const Json& entry : summary.at(key)) {
       GroupFigures& group = (figures.*grouping.groups).emplace_back();
       entry.at("name").get_to(group.name);
       visit_group(group, FigureReader{entry});

@@ -71,6 +71,14 @@ std::vector<std::string> first_lines(const std::vector<Item>& items, Spell spell
   return lines;
 }
 
+template <class Group>
+std::string utilization_text(const std::vector<Group>& groups) {
+  const auto spell = [](const Group& group) {
+    return fmt::format("{} {}", group.name, readable(group.utilization, Unit::kShare));
+  };
+  return fmt::to_string(fmt::join(first_lines(groups, spell), ", "));
+}
+
 }  // namespace
 
 std::string policy_text(const Summary& summary) {
@@ -78,22 +86,59 @@ std::string policy_text(const Summary& summary) {
   return summary.simulation.scenario().policy + (release.empty() ? "" : " " + release);
 }
 
-std::string machine_text(const Nodes& nodes) {
-  const auto [least, most] = std::ranges::minmax_element(nodes.kinds, {}, &NodeKind::cpus);
-  std::string text = counted(nodes.size(), "node");
-  if (least->cpus < most->cpus)
-    return fmt::format("{} of {} to {} cores", text, least->cpus, most->cpus);
-  return most->cpus > 1 ? fmt::format("{} of {} cores", text, most->cpus) : text;
+std::uint32_t present_nodes(const Nodes& nodes) {
+  return nodes.size() -
+         static_cast<std::uint32_t>(std::ranges::count(nodes.state, NodeState::kFuture));
 }
 
-std::string error_text(const RecordedFigures& figures) {
-  const double bias_s = figures.simulated.mean_s - figures.recorded.mean_s;
-  const double bias = ratio(bias_s, figures.recorded.mean_s);
-  return fmt::format(
-      "{}{}{} in the mean wait; a job's start is off by a median of {}, a mean of {}",
-      bias_s < 0 ? "-" : "+", time_text(std::abs(bias_s)),
-      std::isnan(bias) ? "" : fmt::format(" ({:+.0f}%)", 100 * bias),
-      time_text(figures.error.median_s), time_text(figures.error.mean_s));
+std::string machine_text(const Nodes& nodes) {
+  std::uint32_t least = kUnlimitedCount;
+  std::uint32_t most = 0;
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    if (nodes.state[NodeId{i}] == NodeState::kFuture) continue;
+    least = std::min(least, nodes.kind_of(NodeId{i}).cpus);
+    most = std::max(most, nodes.kind_of(NodeId{i}).cpus);
+  }
+  std::string text = counted(present_nodes(nodes), "node");
+  if (most > 1)
+    text += least < most ? fmt::format(" of {} to {} cores", least, most)
+                         : fmt::format(" of {} cores", most);
+  const auto down = std::ranges::count(nodes.state, NodeState::kDown);
+  return down > 0 ? fmt::format("{}, {} of them down", text, down) : text;
+}
+
+std::string_view difference_name(const RecordedFigures& figures) {
+  return figures.is_effect ? "effect" : "error";
+}
+
+std::string difference_text(const RecordedFigures& figures) {
+  const double change_s = figures.simulated.mean_s - figures.recorded.mean_s;
+  const double change = figures.relative_difference();
+  return fmt::format("{}{}{} in the mean wait; a job's start {} by a median of {}, a mean of {}",
+                     change_s < 0 ? "-" : "+", time_text(std::abs(change_s)),
+                     std::isnan(change) ? "" : fmt::format(" ({:+.0f}%)", 100 * change),
+                     figures.is_effect ? "moves" : "is off", time_text(figures.error.median_s),
+                     time_text(figures.error.mean_s));
+}
+
+std::string spread_text(const RecordedFigures& figures) {
+  if (!figures.spread) return {};
+  const ErrorSpread& spread = *figures.spread;
+  return fmt::format("{:+.0f}% to {:+.0f}% in {} repeats, with arrivals moved by up to {}",
+                     100 * spread.least, 100 * spread.most, spread.repeats,
+                     readable_time(spread.jitter));
+}
+
+std::string idle_waits_text(const RecordedFigures& figures) {
+  if (std::isnan(figures.idle.share)) return {};
+  std::vector<std::string> users;
+  users.reserve(figures.idle.users.size());
+  for (const auto& [name, share] : figures.idle.users) {
+    users.push_back(fmt::format("{} {}", name, readable(share, Unit::kShare)));
+  }
+  return fmt::format("{} of the recorded wait passed beside idle nodes{}{}",
+                     readable(figures.idle.share, Unit::kShare), users.empty() ? "" : "; of that, ",
+                     fmt::join(users, ", "));
 }
 
 std::vector<std::string> never_ran_lines(const Summary& summary) {
@@ -156,13 +201,17 @@ std::string summary_text(const Summary& summary) {
       line("  same jobs here",
            waits_text(recorded->simulated) + "; " + counted(recorded->jobs, "job"));
     }
-    line("  error", error_text(*recorded));
+    line(fmt::format("  {}", difference_name(*recorded)), difference_text(*recorded));
+    if (recorded->spread) line("  spread", spread_text(*recorded));
+    if (!std::isnan(recorded->idle.share)) line("  idle nodes", idle_waits_text(*recorded));
   }
   line("Bounded slowdown", fmt::format("{:.2f}", figures.all.mean_bounded_slowdown));
   const std::string gpus =
       " of CPUs, " + readable(figures.gpu_utilization, Unit::kShare) + " of GPUs";
   line("Utilization", readable(figures.utilization, Unit::kShare) +
                           (std::isnan(figures.gpu_utilization) ? "" : gpus));
+  if (figures.partitions.size() > 1) line("  by partition", utilization_text(figures.partitions));
+  if (figures.gpu_types.size() > 1) line("  by GPU type", utilization_text(figures.gpu_types));
   line("Queue length", readable(figures.mean_queue_length, Unit::kNumber) + " jobs on average");
   line("Backfilled", readable(figures.backfilled_share, Unit::kShare) + " of jobs");
   lines("Shares", first_lines(figures.targets, target_text));

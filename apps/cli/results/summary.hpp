@@ -29,10 +29,17 @@ std::string summary_text(const Summary& summary);
 
 /// `slurm 26.05`
 std::string policy_text(const Summary& summary);
+/// Without those that are FUTURE.
+std::uint32_t present_nodes(const Nodes& nodes);
 /// `100 nodes of 16 cores`
 std::string machine_text(const Nodes& nodes);
+/// `error`, or under a scenario `effect`.
+std::string_view difference_name(const RecordedFigures& figures);
 /// How far the simulated waits are from the recorded ones.
-std::string error_text(const RecordedFigures& figures);
+std::string difference_text(const RecordedFigures& figures);
+// These are empty where there is no such figure.
+std::string spread_text(const RecordedFigures& figures);
+std::string idle_waits_text(const RecordedFigures& figures);
 /// A line for each of the first few kinds.
 std::vector<std::string> never_ran_lines(const Summary& summary);
 std::vector<std::string> starvation_lines(const Summary& summary);

@@ -32,8 +32,20 @@ Json recorded_json(const RecordedFigures& figures) {
   visit_waits(figures.recorded, "wait", figure_writer(json));
   visit_waits(figures.simulated, "simulated_wait", figure_writer(json));
   visit_waits(figures.error, "start_error", figure_writer(json));
-  json["mean_wait_error"] =
-      ratio(figures.simulated.mean_s - figures.recorded.mean_s, figures.recorded.mean_s);
+  json["mean_wait_error"] = figures.relative_difference();
+  json["difference"] = difference_name(figures);
+  json["spread"] = nullptr;
+  if (const std::optional<ErrorSpread>& spread = figures.spread) {
+    json["spread"] = {{"repeats", spread->repeats},
+                      {"jitter_s", spread->jitter.count()},
+                      {"least", spread->least},
+                      {"most", spread->most}};
+  }
+  json["idle_wait_share"] = figures.idle.share;
+  Json users = Json::array();
+  for (const auto& [name, share] : figures.idle.users)
+    users.push_back({{"name", name}, {"share", share}});
+  json["idle_wait_users"] = std::move(users);
   return json;
 }
 
@@ -95,13 +107,19 @@ void add_figures(const Summary& summary, Json& json) {
   json["starved"] = starved_json(jobs, figures);
   json["share_targets"] = targets_json(figures);
   // There may be a hundred thousand accounts, so they have a file of their own.
-  for (const Grouping& grouping : {kBySize, kByPartition, kByQos}) {
+  for (const Grouping& grouping : {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus}) {
     Json& list = json[fmt::format("by_{}", grouping.key)] = Json::array();
     for (const GroupFigures& group : figures.*grouping.groups) {
       Json& entry = list.emplace_back();
       entry["name"] = group.name;
       visit_group(group, figure_writer(entry));
+      if (grouping.key == kByPartition.key) entry["utilization"] = group.utilization;
     }
+  }
+  Json& types = json["by_gpu_type"] = Json::array();
+  for (const auto& [name, gpus, utilization] : figures.gpu_types) {
+    types.push_back(
+        {{"name", name}, {"gpus", static_cast<std::uint64_t>(gpus)}, {"utilization", utilization}});
   }
 }
 
@@ -122,7 +140,7 @@ void add_question(const Summary& summary, Json& json) {
   json["scenario"] = scenario_file_lines(summary.simulation.scenario());
   json["workload_digest"] = summary.result.workload_digest;
   json["time_zone"] = summary.result.time_zone;
-  json["nodes"] = nodes.size();
+  json["nodes"] = present_nodes(nodes);
   json["cores_per_node"] = std::ranges::max_element(nodes.kinds, {}, &NodeKind::cpus)->cpus;
   json["settings"] = Json::object();
   for (const auto& [key, value] : policy.settings()) json["settings"][key] = value;

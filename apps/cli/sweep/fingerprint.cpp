@@ -115,14 +115,15 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, tried_cpus, refuses_requeue, cancel,
                       is_resumable, user_priority, group, component, deadline,
-                      ends_on_failed_dependency)
+                      ends_on_failed_dependency, begin_delay)
 
   /// The ids by address are left out, since addresses differ from run to run.
   void add(const JobTable& jobs) {
     const auto& [number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
-                 details, recorded_start, ending, busy_cpus, all_details, details_ids] = jobs;
+                 details, recorded_start, ending, busy_cpus, recorded_nodes, all_details,
+                 details_ids] = jobs;
     add_all(number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
-            details, recorded_start, ending, busy_cpus, all_details);
+            details, recorded_start, ending, busy_cpus, recorded_nodes, all_details);
   }
 
   /// Its origin is a path, which depends on the working directory.
@@ -144,19 +145,23 @@ class Hasher {
   /// The checksums stand for other schedulers' rules. The other fields that are left out only serve
   /// to compare, to give notices, or to refuse a capture.
   void add(const Site& site) {
-    const auto& [version, time_zone, captured_at, last_priority_pass, captured_by, has_settings,
-                 settings, overruled_settings, follows_controller, unmodelled, tres, nodes,
-                 node_sets, allocated, partitions, topologies, reservations, licenses,
-                 has_associations, associations, qos, usage, captured_shares, counted_jobs,
-                 requests, jobs, captured_priorities, hidden, scheduler, other_rules,
-                 other_checksums] = site;
-    add_all(version, time_zone, captured_at, last_priority_pass, has_settings, settings, tres,
-            nodes, node_sets, allocated, partitions, topologies, reservations, licenses,
-            has_associations, associations, qos, usage, captured_shares, requests, jobs, scheduler,
-            other_checksums);
+    const auto& [version, time_zone, captured_at, last_priority_pass, history_begin, backfill_pace,
+                 captured_by, has_settings, has_shown_settings, settings, overruled_settings,
+                 follows_controller, unmodelled, tres, nodes, configured_down, node_sets, allocated,
+                 partitions, topologies, reservations, licenses, has_associations, associations,
+                 qos, usage, captured_shares, counted_jobs, requests, jobs, captured_priorities,
+                 hidden, scheduler, other_rules, other_checksums] = site;
+    add_all(version, time_zone, captured_at, last_priority_pass, backfill_pace, has_settings,
+            has_shown_settings, settings, tres, nodes, node_sets, allocated, partitions, topologies,
+            reservations, licenses, has_associations, associations, qos, usage, captured_shares,
+            requests, jobs, scheduler, other_checksums);
   }
 
-  FAIRWARP_ADD_FIELDS(Workload, site, jobs, outages, warm_start, past, records, skipped)
+  FAIRWARP_ADD_FIELDS(BackfillPace, mean_jobs, mean_cycle_s, longest_cycle_s, timeouts)
+  FAIRWARP_ADD_FIELDS(Record::CapturedUsage, at, last_pass, associations, qos)
+  FAIRWARP_ADD_FIELDS(Record, begin, usage)
+  FAIRWARP_ADD_FIELDS(Workload, site, jobs, node_lists, recorded, accepts_recorded_jobs, outages,
+                      warm_start, past, records, skipped)
 
   std::uint64_t state_ = 0;
 };

@@ -14,7 +14,7 @@ namespace {
 /// In the order of HistoryField. The first spelling is the usual one.
 // clang-format off
 constexpr std::array<std::string_view, kHistoryFields> kHistoryHeadings{
-    "JobID", "JobIDRaw", "JobName", "State", "NodeList", "SubmitLine",
+    "JobID", "JobIDRaw", "JobName", "State", "Reason", "NodeList", "SubmitLine",
     "Submit,SubmitTime", "Eligible,EligibleTime", "Start,StartTime", "End,EndTime", "Wait,WaitTime",
     "Elapsed,ElapsedRaw,RunTime", "Timelimit,TimelimitRaw", "TimelimitSeconds",
     "Cluster", "User,UserName", "UID", "Account",

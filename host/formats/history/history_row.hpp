@@ -18,6 +18,7 @@ enum class HistoryField : std::uint8_t {
   kJobIdRaw,
   kJobName,
   kState,
+  kReason,
   kNodeList,
   kSubmitLine,
 
@@ -82,7 +83,7 @@ std::string_view nearest_history_field(std::string_view heading);
 inline constexpr std::string_view kSacctAdvice =
     "save the history with `sacct -a -D -X -P -S now-30days -o JobID,User,Account,Partition,QOS,"
     "State,Submit,Eligible,Start,End,Elapsed,Timelimit,ReqCPUS,ReqNodes,ReqMem,ReqTRES,AllocTRES,"
-    "NCPUS,NNodes,NodeList,Constraints`";
+    "NCPUS,NNodes,NodeList,Reason,Constraints`";
 
 struct HistoryRow {
   /// A field that the file lacks is empty.

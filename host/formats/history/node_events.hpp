@@ -14,4 +14,9 @@ namespace fairwarp {
 std::vector<Outage> read_node_events(const std::filesystem::path& file, const Nodes& nodes,
                                      const LocalTime& clock, const Notify& notify);
 
+/// Adds the reservations in the output of `sacctmgr show reservation`, for the time before those
+/// that the site has. They admit any job that names them, and several may have one name.
+void add_past_reservations(const std::filesystem::path& file, Site& site, const LocalTime& clock,
+                           const Notify& notify);
+
 }  // namespace fairwarp

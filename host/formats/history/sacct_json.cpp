@@ -114,6 +114,7 @@ void add_json_job(const Json& job, HistorySink& sink) {
   const std::initializer_list<std::pair<HistoryField, std::string>> cells{
       {kJobId, json_job_id(job)},
       {kState, json_text(at("state", "current"))},
+      {kReason, json_text(at("state", "reason"))},
       {kNodeList, json_text(at("nodes"))},
       {kSubmitLine, json_text(at("submit_line"))},
       {kSubmit, json_time(at("time", "submission"))},

@@ -72,8 +72,7 @@ CellRule rule_of_other_column(std::string_view heading, bool has_commas) {
                        name == "licenses" ||
                        (has_commas && (name == "flags" || name.starts_with("tres")));
   if (is_text) return {CellRule::Kind::kText};
-  const bool has_blanks = name == "reason" || name == "wckey";
-  return {CellRule::Kind::kUnread, has_blanks ? nullptr : looks_like_word};
+  return {CellRule::Kind::kUnread, name == "wckey" ? nullptr : looks_like_word};
 }
 
 CellRule rule_of_field(HistoryField field, bool has_commas) {
@@ -90,6 +89,8 @@ CellRule rule_of_field(HistoryField field, bool has_commas) {
     case kCluster: case kUser: case kAccount: case kQos: case kReservation: case kResumable:
       return {kValue, looks_like_name};
     case kGroup: return {kValue};
+    // It only gives a hint, so a row is not lost over two readings of it.
+    case kReason: return {kUnread};
     case kUserPriority: return {kValue, looks_like_word};
     case kPartition: case kReqGres: return {comma_list, looks_like_name};
     case kConstraints: return {kList, looks_like_name};

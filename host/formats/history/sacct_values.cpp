@@ -39,7 +39,7 @@ constexpr auto kSacctStates = std::to_array<StateName>({
     {"REQUEUED", "RQ", SacctState::kInterrupted},
     {"PREEMPTED", "PR", SacctState::kInterrupted},
     {"NODE_FAIL", "NF", SacctState::kInterrupted},
-    {"RESIZING", "RS", SacctState::kInterrupted},
+    {"RESIZING", "RS", SacctState::kResized},
     {"BOOT_FAIL", "BF", SacctState::kInterrupted},
     {"LAUNCH_FAILED", "LF", SacctState::kInterrupted},
     {"DEADLINE", "DL", SacctState::kCancelled},

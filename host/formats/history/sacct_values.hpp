@@ -34,7 +34,8 @@ enum class SacctState : std::uint8_t {
   kFailed,
   kTimeout,
   kCancelled,
-  kInterrupted,  ///< requeued, resized, preempted or on a failed node: another row may follow
+  kInterrupted,  ///< requeued, preempted or on a failed node: another row may follow
+  kResized,      ///< the run goes on in another row
 };
 
 /// By name or abbreviation, and also where it is cut short with `+`.

@@ -31,10 +31,10 @@ bool is_between_words(char letter) {
 bool is_mostly_numbers(std::string_view line) {
   const std::vector<std::string> words =
       absl::StrSplit(std::string(line), absl::ByAnyChar(" \t,;\""), absl::SkipEmpty());
-  const auto numbers = std::ranges::count_if(words, [](const std::string& word) {
-    return word.find_first_not_of("0123456789+-.") == std::string::npos;
-  });
-  return words.size() == SwfReader::kFields && numbers + 2 >= std::ssize(words);
+  if (words.size() < SwfReader::kFields) return false;
+  return std::ranges::count_if(std::span(words).first(SwfReader::kFields), [](const auto& word) {
+           return word.find_first_not_of("0123456789+-.") != std::string::npos;
+         }) <= (words.size() == SwfReader::kFields ? 2 : 0);
 }
 
 bool is_like_sacct(std::string line) {
@@ -114,6 +114,36 @@ const WorkloadFormat& recognise_workload(std::string_view start) {
     if (format.recognises != nullptr && format.recognises(start)) return format;
   }
   return *find_workload_format(format_by_shape(start));
+}
+
+std::string_view other_kind_of_file(std::string_view start) {
+  const auto has_line = [&](std::string_view begin) {
+    return start.starts_with(begin) ||
+           start.find("\n" + std::string(begin)) != std::string_view::npos;
+  };
+  const auto has_any = [&](std::initializer_list<std::string_view> begins) {
+    return std::ranges::any_of(begins, has_line);
+  };
+  if (has_any(
+          {"\"JOB_NEW\"", "\"JOB_START\"", "\"JOB_STATUS\"", "\"JOB_CLEAN\"", "\"MBD_START\""})) {
+    return "LSF's event log, lsb.events; give its accounting log, lsb.acct";
+  }
+  if (has_any({"JobId="})) {
+    return start.find(" JobName=") != std::string_view::npos
+               ? "the output of `scontrol show job`, which is a queue and no history; put it in a "
+                 "site's folder as scontrol-job.txt, or save the history with sacct"
+               : "Slurm's log of completed jobs, which is not read; save the history with sacct";
+  }
+  if (has_any({"NodeName=", "PartitionName=", "SlurmctldHost=", "ClusterName="})) {
+    return "part of a Slurm site, such as slurm.conf, and no history; give it as the site";
+  }
+  if (has_any({"Begin Queue", "Begin Parameters", "Begin Host", "RMPOLLINTERVAL", "SERVERHOST"})) {
+    return "a scheduler's configuration, and no history; give it as the site";
+  }
+  const bool is_daemons_log =
+      start.starts_with("[20") &&
+      start.substr(0, start.find(']')).find('T') == std::size("[2026-03-29") - 1;
+  return is_daemons_log ? "a Slurm daemon's log, and no history; save the history with sacct" : "";
 }
 
 }  // namespace fairwarp

@@ -40,4 +40,8 @@ const WorkloadFormat* find_workload_format(std::string_view name);
 /// By the first lines of a file. What is like no other is taken for SWF.
 const WorkloadFormat& recognise_workload(std::string_view start);
 
+/// What a file that begins so is, and what to do, if it is of a kind that is taken for a workload
+/// by mistake. Otherwise empty.
+std::string_view other_kind_of_file(std::string_view start);
+
 }  // namespace fairwarp

@@ -30,6 +30,7 @@ class RecordFields {
  public:
   explicit RecordFields(std::string_view line) : rest_(line) {}
 
+  bool is_at_end() const { return rest_.empty(); }
   bool is_at_string() const { return rest_.starts_with('"'); }
 
   /// Without its quotes. One inside it stays doubled.
@@ -83,8 +84,32 @@ struct FinishRecord {
   std::int64_t status;
   double user_seconds, system_seconds;
   std::string_view project;
+  /// -1 for the elements of an array that never left the queue.
   std::int64_t task;
+  /// These are only in the records of LSF 9 and later. The limit is in seconds, or negative.
+  std::int64_t run_limit = -1;
+  std::string_view effective_requirement;
 };
+
+/// Other releases and LSF's forks have other fields here, or none. So a record that goes on in
+/// another way only lacks these.
+void read_later_fields(RecordFields fields, FinishRecord& job) try {
+  constexpr std::int64_t kFieldsToDescription = 21;
+  if (fields.is_at_end()) return;
+  fields.skip(kFieldsToDescription, "description");
+  fields.skip(2 * fields.number("count of options"), "options");
+  for (std::int64_t hosts = fields.number("count of hosts' usage"); hosts > 0; --hosts) {
+    fields.skip(5, "host's usage");
+    fields.skip(2 * fields.number("count of a host's figures"), "host's figures");
+  }
+  const std::int64_t run_limit = fields.number("run limit", -1);
+  fields.skip(2, "mean memory");
+  if (!fields.is_at_string()) return;
+  job.effective_requirement = fields.text("effective requirement");
+  job.run_limit = run_limit;
+} catch (const InputError&) {
+  job.effective_requirement = {};
+}
 
 FinishRecord read_finish_record(std::string_view line) {
   RecordFields fields(line);
@@ -115,8 +140,9 @@ FinishRecord read_finish_record(std::string_view line) {
   job.project = fields.text("project");
   fields.skip(3, "login shell");
   if (fields.is_at_string()) fields.skip(1, "time event");
-  job.task = fields.number("array index");
+  job.task = fields.number("array index", -1);
   fields.skip(2, "peak memory");
+  read_later_fields(fields, job);
   return job;
 }
 
@@ -133,6 +159,38 @@ std::string hosts_spanned(const FinishRecord& job) {
   if (number_after("hosts=") == 1) return "1";
   const std::int64_t tile = std::min(number_after("ptile="), job.procs);
   return tile > 0 ? fmt::to_string((job.procs + tile - 1) / tile) : "";
+}
+
+struct GpuRequest {
+  std::int64_t count = 0;
+  bool is_for_each_task = false;
+};
+
+/// `bsub -gpu` becomes a term such as `rusage[ngpus_physical=2.00/task]`. Without `/task` the GPUs
+/// are for each host.
+GpuRequest gpus_in(std::string_view requirement) {
+  for (const std::string_view key :
+       {"ngpus_physical=", "ngpus_excl_p=", "ngpus_excl_t=", "ngpus_shared="}) {
+    const std::size_t at = requirement.find(key, requirement.find("rusage["));
+    if (at == std::string_view::npos) continue;
+    std::string_view term = requirement.substr(at + key.size());
+    term = term.substr(0, term.find_first_of(":,] "));
+    GpuRequest request{.is_for_each_task = term.ends_with("/task")};
+    std::from_chars(term.data(), term.data() + term.size(), request.count);
+    return request;
+  }
+  return {};
+}
+
+/// What no column holds, as sbatch would be given it. It is empty for most jobs.
+std::string submit_line_of(const FinishRecord& job) {
+  GpuRequest gpus = gpus_in(job.effective_requirement);
+  if (gpus.count <= 0) gpus = gpus_in(job.requirement);
+  const bool is_exclusive = (job.options & kExclusiveOption) != 0;
+  if (gpus.count <= 0) return is_exclusive ? "sbatch --exclusive" : "";
+  return fmt::format("sbatch --gpus-per-{}={} -n{}{}", gpus.is_for_each_task ? "task" : "node",
+                     gpus.count, std::max<std::int64_t>(job.procs, 1),
+                     is_exclusive ? " --exclusive" : "");
 }
 
 void add_finish_record(const FinishRecord& job, HistorySink& sink) {
@@ -162,7 +220,11 @@ void add_finish_record(const FinishRecord& job, HistorySink& sink) {
   row[kReqCpus] = row[kCpus] = procs;
   row[kReqNodes] = row[kNodes] = hosts;
   if (has_cpu_time) row[kCpuSeconds] = cpu;
-  if ((job.options & kExclusiveOption) != 0) row[kSubmitLine] = "sbatch --exclusive";
+  const std::string limit = job.run_limit > 0 ? fmt::to_string(job.run_limit) : "";
+  row[kTimelimitSeconds] = limit;
+
+  const std::string line = submit_line_of(job);
+  row[kSubmitLine] = line;
   sink.add(row);
 }
 

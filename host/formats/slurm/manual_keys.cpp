@@ -92,7 +92,7 @@ constexpr auto kManualRows = [] {
       {kCluster, "SchedulerParameters", kModelled,
        "assoc_limit_stop batch_sched_delay bf_interval bf_job_part_count_reserve bf_licenses "
        "bf_max_job_array_resv bf_max_job_assoc bf_max_job_part bf_max_job_start bf_max_job_test "
-       "bf_max_job_user bf_max_job_user_part bf_min_age_reserve bf_min_prio_reserve "
+       "bf_max_job_user bf_max_job_user_part bf_max_time bf_min_age_reserve bf_min_prio_reserve "
        "bf_node_space_size bf_one_resv_per_job bf_resolution bf_running_job_reserve bf_window "
        "bf_window_linear default_queue_depth defer ignore_prefer_validation kill_invalid_depend "
        "max_array_tasks max_switch_wait pack_serial_at_end partition_job_depth "
@@ -102,7 +102,7 @@ constexpr auto kManualRows = [] {
        "defer_batch delay_boot extra_constraints preempt_strict_order requeue_delay "
        "spec_cores_first time_min_as_soft_limit"},
       {kCluster, "SchedulerParameters", kNotModelled,
-       "bf_continue bf_max_time bf_yield_interval bf_yield_rpc_cnt bf_yield_sleep "
+       "bf_continue bf_yield_interval bf_yield_rpc_cnt bf_yield_sleep "
        "build_queue_timeout max_rpc_cnt max_sched_time sched_min_interval",
        Reach::kPace},
       {kCluster, "SchedulerParameters", kNotModelled, "allow_zero_lic ignore_constraint_validation",

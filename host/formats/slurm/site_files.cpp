@@ -46,6 +46,8 @@ constexpr auto kUsualNames = std::to_array<UsualName>({
     {"sprio.psv", &SiteFiles::sprio, true},
     {"sacct.psv", &SiteFiles::history},
     {"sacctmgr-event.psv", &SiteFiles::events, true},
+    {"sacctmgr-reservation.psv", &SiteFiles::past_reservations, true},
+    {"sdiag.txt", &SiteFiles::sdiag, true},
     {"allocations.csv", &SiteFiles::allocations},
 });
 

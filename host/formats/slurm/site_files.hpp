@@ -40,8 +40,10 @@ struct SiteFiles {
   File tres;          ///< sacctmgr show tres
   File sshare;
   File sprio;
-  File history;  ///< sacct
-  File events;   ///< sacctmgr show event
+  File history;            ///< sacct
+  File events;             ///< sacctmgr show event
+  File past_reservations;  ///< sacctmgr show reservation
+  File sdiag;
   File allocations;
 
   /// Other schedulers' files, by their usual names. See SiteKind.

@@ -169,4 +169,20 @@ NodeList read_host_list(std::string_view text, const Nodes& nodes) {
   return list;
 }
 
+NodeList known_nodes_in(std::string_view text, const Nodes& nodes) {
+  std::vector<NodeId> known;
+  for (const std::string& name : expand_host_list(text)) {
+    // A list mostly names nodes that follow one another, which spares the search.
+    const std::uint32_t next = known.empty() ? nodes.size() : index(known.back()) + 1;
+    const bool follows = next < nodes.names.size() && nodes.names[NodeId{next}] == name;
+    if (const auto node = follows ? std::optional(NodeId{next}) : nodes.find(name))
+      known.push_back(*node);
+  }
+  std::ranges::sort(known);
+  known.erase(std::ranges::unique(known).begin(), known.end());
+  NodeList list;
+  for (const NodeId node : known) append(list, node);
+  return list;
+}
+
 }  // namespace fairwarp

@@ -23,5 +23,7 @@ void check_host_count(std::uint64_t count);
 std::vector<std::string> expand_host_list(std::string_view text);
 /// The nodes in such a list. Throws InputError for a name that is not among them.
 NodeList read_host_list(std::string_view text, const Nodes& nodes);
+/// Likewise, but without the names that are not.
+NodeList known_nodes_in(std::string_view text, const Nodes& nodes);
 
 }  // namespace fairwarp

@@ -25,6 +25,8 @@ struct Demand {
   /// 0 if it did not run, or the history does not say.
   std::uint32_t held_cpus = 0;
   std::uint32_t held_nodes = 0;
+  /// Whether a column or an option gave its CPUs. If not, it has one on each node.
+  bool counts_cpus = true;
 };
 
 /// The columns come first, and the command line's `options` fill in what they lack. If those are

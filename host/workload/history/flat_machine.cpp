@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/text/input_limits.hpp"
+#include "host/workload/history/recorded_nodes.hpp"
 #include "kernels/core/known_value.hpp"
 
 namespace fairwarp {
@@ -42,6 +43,10 @@ FlatMachine::FlatMachine(const History& history, const MachineRequest& flags, Si
   size_nodes(history, flags);
   const std::uint32_t cores = cluster_.cores_per_node;
   const bool is_sized = flags.nodes || flags.procs;
+  if (!is_sized && !flags.cores_per_node && install_recorded_nodes(history, site)) {
+    take_recorded_nodes(site.nodes, notify);
+    return;
+  }
   cluster_ = flags.procs
                  ? cluster_of_procs(*flags.procs, cores, notify)
                  : checked_cluster(flags.nodes ? *flags.nodes : most_nodes_busy(history), cores);
@@ -57,6 +62,26 @@ FlatMachine::FlatMachine(const History& history, const MachineRequest& flags, Si
                      is_sized ? "" : " (the most ever busy)") +
          option("site") + " gives the real one, and " + option("nodes") + " and " +
          option("cores-per-node") + " another");
+}
+
+void FlatMachine::take_recorded_nodes(const Nodes& nodes, const Notify& notify) {
+  const auto [least, most] = std::ranges::minmax_element(nodes.kinds, {}, &NodeKind::cpus);
+  // Jobs that each held as much may still have shared a larger node.
+  gives_whole_nodes_ &= most->cpus == cluster_.cores_per_node && least->cpus == most->cpus;
+  cluster_ = {nodes.size(), most->cpus};
+  gpus_per_node_ = 0;
+  for (const NodeKind& kind : nodes.kinds) {
+    if (gpu_) gpus_per_node_ = std::max(gpus_per_node_, kind.gres[*gpu_]);
+  }
+  const std::string cores = least->cpus < most->cpus
+                                ? fmt::format("{} to {}", least->cpus, most->cpus)
+                                : fmt::to_string(most->cpus);
+  notify(
+      fmt::format("no site lists the nodes, so the machine is taken to be the {} in NodeList, {}, "
+                  "with the {} cores that their jobs held, and memory and features not counted; ",
+                  nodes.size(), gives_whole_nodes_ ? "whole" : "shared", cores) +
+      option("site") + " gives the real one, and " + option("nodes") + " and " +
+      option("cores-per-node") + " another");
 }
 
 void FlatMachine::size_nodes(const History& history, const MachineRequest& flags) {

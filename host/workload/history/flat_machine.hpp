@@ -7,12 +7,14 @@
 
 namespace fairwarp {
 
-/// The machine of a history whose site lists no nodes: equal ones, whose memory is not counted.
+/// The machine of a history whose site lists no nodes. Its memory is not counted.
 class FlatMachine {
  public:
-  /// What the flags leave open comes from the jobs, with a notice. A node has the most CPUs and
-  /// GPUs that a job held on one, and there are as many as were ever busy at once. Jobs take whole
-  /// nodes if nearly all that ran did. The site gets the nodes, in the partition `batch`.
+  /// What the flags leave open comes from the jobs, with a notice. Without flags it is the machine
+  /// of install_recorded_nodes(), if there is one. Otherwise the nodes are equal: each has the most
+  /// CPUs and GPUs that a job held on one, and there are as many as were ever busy at once. Jobs
+  /// take whole nodes if nearly all that ran did. The site gets the nodes, in the partition
+  /// `batch`.
   FlatMachine(const History& history, const MachineRequest& flags, Site& site,
               const Notify& notify);
 
@@ -27,6 +29,7 @@ class FlatMachine {
     std::uint64_t gpus;
   };
 
+  void take_recorded_nodes(const Nodes& nodes, const Notify& notify);
   void size_nodes(const History& history, const MachineRequest& flags);
   Footprint footprint(const Demand& demand) const;
   std::uint64_t most_nodes_busy(const History& history) const;

@@ -84,6 +84,19 @@ float read_busy_cpus(const HistoryRow& row, const JobTimes& times) {
   return static_cast<float>(std::min<double>(busy, kMaxProcs));
 }
 
+HistoryJob::Delay read_row_delay(const HistoryRow& row) {
+  using enum HistoryField;
+  using Delay = HistoryJob::Delay;
+  if (row[kEligible].empty()) return Delay::kNotRecorded;
+  const std::string_view reason = row[kReason];
+  if (same_word(reason, "Dependency")) return Delay::kDependency;
+  if (same_word(reason, "JobArrayTaskLimit")) return Delay::kThrottle;
+  const bool is_chosen = same_word(reason, "BeginTime") || same_word(reason, "JobHeldUser") ||
+                         same_word(reason, "JobHeldAdmin");
+  return is_chosen || !row[kBegin].empty() || !row[kHold].empty() ? Delay::kByChoice
+                                                                  : Delay::kUnexplained;
+}
+
 /// Energy differs from job to job, and would make each demand a new one.
 void append_without_energy(std::string& key, std::string_view tres) {
   const std::size_t begin = std::min(tres.find("energy="), tres.size());
@@ -131,6 +144,14 @@ OwnerId History::owner_of(const HistoryRow& row) {
   return place->second;
 }
 
+NodeListId History::node_list_of(const HistoryRow& row) {
+  const std::string_view text = row[HistoryField::kNodeList];
+  if (is_unknown_value(text) || text.ends_with('+')) return kUnknownNodes;
+  const auto [place, is_new] = node_list_ids_.try_emplace(key_.assign(text), node_lists.next_id());
+  if (is_new) node_lists.push_back(key_);
+  return place->second;
+}
+
 DemandId History::demand_of(const HistoryRow& row, bool has_run) {
   using enum HistoryField;
   key_.assign(options_).push_back(has_run ? '+' : '-');
@@ -148,8 +169,8 @@ DemandId History::demand_of(const HistoryRow& row, bool has_run) {
   return demand_ids_[key_] = id_at<DemandId>(demands.size() - 1);
 }
 
-/// Applies the command line's options that are no part of a request. Those that delay a job are
-/// left out, since the column Eligible already shows their effect.
+/// Applies the command line's options that are no part of a request. A begin time is left out if
+/// the column Eligible already shows its effect.
 JobDetails History::apply_line_options(const HistoryRow& row, HistoryJob& job, Submission& array) {
   using enum HistoryField;
   const auto if_given = [&](HistoryField field, auto take) {
@@ -176,8 +197,8 @@ JobDetails History::apply_line_options(const HistoryRow& row, HistoryJob& job, S
   }
   if_given(kKillOnInvalidDep,
            [&](auto text) { own.ends_on_failed_dependency = read_yes_no(text); });
+  if_given(kDependency, [&](auto text) { read_dependencies(text, asked); });
   if (row[kEligible].empty()) {
-    if_given(kDependency, [&](auto text) { read_dependencies(text, asked); });
     if_given(kBegin, [&](auto text) {
       const Instant begin = std::max(submit, read_begin_time(text, submit, clock_));
       job.times.eligible =
@@ -246,6 +267,9 @@ void History::add(HistoryRow& row) {
     (from_line ? *from_line : from_line.emplace()).component =
         Component{id.number - *id.component, *id.component};
   }
+  if (array.details->throttle > 0) {
+    (from_line ? *from_line : from_line.emplace()).throttle = array.details->throttle;
+  }
   if (from_line || !row[kGroup].empty() || !row[kUserPriority].empty() ||
       !row[kResumable].empty()) {
     job.details = details_of(row, std::move(from_line).value_or(JobDetails{}));
@@ -254,6 +278,8 @@ void History::add(HistoryRow& row) {
   read_row_limit(row, job);
   job.state = read_row_state(row, job.times);
   job.has_run = shows_a_run(row, job.times, job.state);
+  job.delay = read_row_delay(row);
+  job.nodes = job.has_run ? node_list_of(row) : kUnknownNodes;
   job.owner = owner_of(row);
   job.demand = demand_of(row, job.has_run);
 

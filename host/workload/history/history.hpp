@@ -32,6 +32,14 @@ struct JobOwner {
 /// One job or task, as a row of a history has it.
 struct HistoryJob {
   enum class Limit : std::uint8_t { kGiven, kUnlimited, kOfPartition, kUnknown };
+  /// What the row says kept the job from being eligible.
+  enum class Delay : std::uint8_t {
+    kNotRecorded,  ///< it has no Eligible
+    kUnexplained,
+    kDependency,
+    kThrottle,
+    kByChoice,  ///< a begin time or a hold
+  };
 
   std::int64_t number;
   std::uint32_t task;
@@ -40,9 +48,11 @@ struct HistoryJob {
   OwnerId owner;
   DemandId demand;
   DetailsId details;
+  NodeListId nodes;
   float busy_cpus = kUnknownBusyCpus;
   Limit limit;
   SacctState state;
+  Delay delay;
   bool has_run;
   /// It is a submission to be made, which runs for Elapsed or else to its limit.
   bool is_planned;
@@ -62,7 +72,10 @@ class History final : public HistorySink {
   ///
   /// - Of rows with the same id and submit time, as overlapping files have, the one that knows most
   ///   stays. The others are a `duplicate`.
+  /// - A row has `continued` if it carries on a run that was resized, or that `sacct -T` cut. The
+  ///   run keeps its first size.
   /// - A row is `requeued` if its run was interrupted and the same user's job of that id follows.
+  ///   That one takes over its submission.
   /// - Otherwise ids have wrapped round, and the later job gets a new number, with a notice.
   void merge_repeated_rows();
 
@@ -81,17 +94,24 @@ class History final : public HistorySink {
   Column<OwnerId, JobOwner> owners;
   Column<DemandId, Demand> demands;
   Column<DetailsId, JobDetails> details{JobDetails{}};
+  /// As written. The first is empty.
+  Column<NodeListId, std::string> node_lists{std::string()};
   std::map<std::string, std::uint64_t, std::less<>> skipped;
   /// The number of records read: those in `jobs`, and those in `skipped`.
   std::uint64_t records = 0;
 
  private:
+  /// What a row is to the one before it.
+  enum class Sequel : std::uint8_t { kDuplicate, kContinued, kRequeued, kOtherJob };
+
   void count_records(std::uint64_t count);
   void expand_arrays();
   void tally(std::string_view reason, std::uint64_t count);
   void notify_once(std::string_view notice);
   bool is_same_row(const HistoryJob& earlier, const HistoryJob& later) const;
+  Sequel sequel_of(const HistoryJob& earlier, const HistoryJob& later) const;
   void renumber_repeated_ids();
+  NodeListId node_list_of(const HistoryRow& row);
   OwnerId owner_of(const HistoryRow& row);
   DemandId demand_of(const HistoryRow& row, bool has_run);
   JobDetails apply_line_options(const HistoryRow& row, HistoryJob& job, Submission& array);
@@ -108,6 +128,7 @@ class History final : public HistorySink {
   std::deque<std::pair<std::size_t, std::vector<std::uint32_t>>> arrays_;
   absl::flat_hash_map<std::string, OwnerId> owner_ids_;
   absl::flat_hash_map<std::string, DemandId> demand_ids_;
+  absl::flat_hash_map<std::string, NodeListId> node_list_ids_;
   /// Finds the details of jobs that have only a group, a user's priority or the resumable flag.
   absl::flat_hash_map<std::string, DetailsId> plain_details_;
   /// Scratch for each row.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "host/workload/history/history.hpp"
@@ -36,6 +37,40 @@ bool was_requeued(const HistoryJob& earlier, const HistoryJob& later) {
          later.times.submit <= earlier.times.end + kLongestRequeueGap;
 }
 
+/// `sacct -T` cuts a run at the ends of its period, and a resize begins a new row.
+bool is_continued_by(const HistoryJob& earlier, const HistoryJob& later) {
+  const JobTimes& first = earlier.times;
+  if (!earlier.has_run || !later.has_run || first.elapsed == kUnknownSeconds ||
+      later.times.start == kUnknownSeconds || later.times.elapsed == kUnknownSeconds) {
+    return false;
+  }
+  if (earlier.state == SacctState::kResized) {
+    return later.times.submit <= first.end + kLongestRequeueGap;
+  }
+  // One period may end a second before the next begins.
+  return earlier.state != SacctState::kInterrupted && first.submit == later.times.submit &&
+         first.start < later.times.start &&
+         later.times.start <= std::int64_t{first.start} + first.elapsed + 1;
+}
+
+void extend_run(HistoryJob& job, const HistoryJob& piece) {
+  JobTimes& times = job.times;
+  if (piece.times.elapsed != kUnknownSeconds) {
+    const PackedSeconds end = std::max(piece.times.start + piece.times.elapsed, times.start);
+    times.elapsed = std::max(times.elapsed, end - times.start);
+  }
+  times.end = piece.times.end;
+  job.state = piece.state;
+}
+
+/// A requeue gives a job new submit and eligible times, and a Reason of its own.
+HistoryJob submitted_as(const HistoryJob& first, HistoryJob last) {
+  last.times.submit = first.times.submit;
+  last.times.eligible = first.times.eligible;
+  last.delay = first.delay;
+  return last;
+}
+
 }  // namespace
 
 bool History::is_same_row(const HistoryJob& earlier, const HistoryJob& later) const {
@@ -48,24 +83,44 @@ bool History::is_same_row(const HistoryJob& earlier, const HistoryJob& later) co
                                 earlier.times.elapsed == later.times.elapsed));
 }
 
+History::Sequel History::sequel_of(const HistoryJob& earlier, const HistoryJob& later) const {
+  const JobOwner& owner = owners[earlier.owner];
+  if (!has_same_id(earlier, later) || owner.user != owners[later.owner].user ||
+      owner.cluster != owners[later.owner].cluster) {
+    return Sequel::kOtherJob;
+  }
+  if (is_continued_by(earlier, later)) return Sequel::kContinued;
+  if (is_same_row(earlier, later)) return Sequel::kDuplicate;
+  return was_requeued(earlier, later) ? Sequel::kRequeued : Sequel::kOtherJob;
+}
+
 void History::merge_repeated_rows() {
   expand_arrays();
   if (!std::ranges::is_sorted(jobs, {}, order_of_rows)) {
     std::ranges::stable_sort(jobs, {}, order_of_rows);
   }
   std::size_t kept = 0;
-  for (const HistoryJob& job : jobs) {
-    if (kept > 0 && has_same_id(jobs[kept - 1], job)) {
-      const HistoryJob& earlier = jobs[kept - 1];
-      const bool is_same_user = owners[earlier.owner].user == owners[job.owner].user &&
-                                owners[earlier.owner].cluster == owners[job.owner].cluster;
-      const bool is_copy = is_same_row(earlier, job);
-      if (is_same_user && (is_copy || was_requeued(earlier, job))) {
-        tally(is_copy ? "duplicate" : "requeued", 1);
-        --kept;
-      }
+  HistoryJob previous{.number = -1};
+  // Of the job that is being put together.
+  bool has_pieces = false;
+  bool has_earlier_runs = false;
+  for (const HistoryJob row : jobs) {
+    const Sequel sequel = sequel_of(std::exchange(previous, row), row);
+    if (sequel == Sequel::kOtherJob) {
+      jobs[kept++] = row;
+      has_pieces = has_earlier_runs = false;
+      continue;
     }
-    jobs[kept++] = job;
+    has_pieces = sequel == Sequel::kContinued || (has_pieces && sequel == Sequel::kDuplicate);
+    has_earlier_runs |= sequel == Sequel::kRequeued;
+    HistoryJob& job = jobs[kept - 1];
+    if (has_pieces) {
+      extend_run(job, row);
+    } else {
+      job = has_earlier_runs ? submitted_as(job, row) : row;
+    }
+    constexpr std::array<std::string_view, 3> kReasons{"duplicate", "continued", "requeued"};
+    tally(kReasons[static_cast<std::size_t>(sequel)], 1);
   }
   jobs.resize(kept);
   renumber_repeated_ids();

@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "host/text/words.hpp"
 #include "host/workload/history/flat_machine.hpp"
+#include "host/workload/history/like_jobs.hpp"
+#include "host/workload/history/recorded_nodes.hpp"
+#include "host/workload/history/releases.hpp"
 #include "host/workload/history/site_mapping.hpp"
+#include "kernels/core/known_value.hpp"
 
 namespace fairwarp {
 namespace {
@@ -17,7 +22,8 @@ constexpr Duration kLongestUnknownRun = std::chrono::days{365};
 
 std::string_view why_it_cannot_run(const HistoryJob& job) {
   if (job.has_run || job.is_planned) return {};
-  if (job.state == SacctState::kPending) return "pending";
+  if (job.state == SacctState::kPending)
+    return job.times.eligible == kUnknownSeconds ? "pending" : "";
   if (job.state != SacctState::kCancelled || job.times.end == kUnknownSeconds) {
     return "never_started";
   }
@@ -73,6 +79,43 @@ Ending ending_of(SacctState state) {
   }
 }
 
+/// sacct lists the jobs that were there at any time in its period. So a history that begins on a
+/// busy cluster has jobs that had long been running when the first one ends. Of those that had run
+/// for the median time, a whole history would by then have seen about half end.
+std::optional<Instant> begin_of_period(const History& history) {
+  constexpr std::ptrdiff_t kTellingJobs = 10;
+  std::int64_t first_end = kUnknownSeconds;
+  std::vector<PackedSeconds> lengths;
+  for (const HistoryJob& job : history.jobs) {
+    if (!job.has_run || job.state == SacctState::kRunning) continue;
+    first_end = std::min(first_end, std::int64_t{job.times.start} + job.times.elapsed);
+    lengths.push_back(job.times.elapsed);
+  }
+  if (lengths.empty()) return std::nullopt;
+  const auto median = lengths.begin() + std::ssize(lengths) / 2;
+  std::ranges::nth_element(lengths, median);
+  const auto has_long_run = [&](const HistoryJob& job) {
+    return job.has_run && job.times.start + 2 * std::int64_t{*median} < first_end;
+  };
+  const bool is_cut = std::ranges::count_if(history.jobs, has_long_run) >= kTellingJobs;
+  return is_cut ? std::optional(at_second(first_end - 1)) : std::nullopt;
+}
+
+/// With the default AccountingStorageTRES, sacct shows no job's GPUs.
+void note_untracked_gpus(const Site& site, const Notify& notify) {
+  const std::optional<TresId> gpu = site.tres.find("gres/gpu");
+  const auto has_gpus = [&](const NodeKind& kind) {
+    return std::ranges::any_of(
+        kind.gres, [&](const auto& each) { return site.tres.untyped(each.tres) == gpu; });
+  };
+  if (site.has_settings && std::ranges::any_of(site.nodes.kinds, has_gpus) &&
+      lower_case(site.setting("AccountingStorageTRES")).find("gres/gpu") == std::string::npos) {
+    notify(
+        "the site has GPUs, but AccountingStorageTRES lacks gres/gpu, so the history shows them "
+        "only where SubmitLine does, and waits for GPUs cannot be replayed");
+  }
+}
+
 /// Drops what a job waits for that is not in the workload, and names that no `singleton` goes by.
 void tidy_details(History& history, const Notify& notify) {
   std::set<std::string> singletons;
@@ -93,6 +136,38 @@ void tidy_details(History& history, const Notify& notify) {
   }
 }
 
+/// The workload's site has its nodes.
+RecordedPartitions take_nodes(const History& history, Workload& workload, const Notify& notify) {
+  workload.node_lists = find_recorded_nodes(history, workload.site.nodes);
+  revive_recorded_nodes(history, workload, notify);
+  return find_recorded_partitions(history, workload);
+}
+
+/// What is taken for a value that a row lacks or that cannot stand.
+enum class Assumption : std::uint8_t {
+  kRunTimeAsLimit,
+  kPartitionsLimit,
+  kCutAtLimit,
+  kCpus,
+  kMemory,
+  kPartition,
+  kQos,
+  kUser,
+  kStillWaiting,
+};
+
+constexpr auto kAssumptions = std::to_array<std::string_view>({
+    "jobs with no known time limit are given their run time as limit",
+    "jobs with no known time limit are given that of their partition",
+    "jobs that ran over their time limit are cut at it",
+    "jobs with no count of CPUs, as in NCPUS or ReqCPUS, are given one on each node",
+    "jobs whose memory is not known are given the site's default",
+    "jobs with no partition are put in the default one",
+    "jobs with no QOS are given their association's default",
+    "jobs with no user are all given to `unknown`",
+    "jobs that were still waiting count as demand, and run as long as like jobs did",
+});
+
 class Replay {
  public:
   Replay(History& history, const MachineRequest& machine, Workload& workload, const Notify& notify)
@@ -103,12 +178,14 @@ class Replay {
         flat_(site_.nodes.size() > 0
                   ? std::nullopt
                   : std::make_optional<FlatMachine>(history, machine, site_, notify)),
-        mapping_(site_, makes_partitions_),
+        mapping_(site_, makes_partitions_, take_nodes(history, workload, notify)),
         placements_(history.demands.size()) {}
 
   void run(const Notify& notify) {
     history_.skip_where([&](const HistoryJob& job) { return placement_of(job.demand).problem; });
+    find_releases(history_, notify);
     tidy_details(history_, notify);
+    like_jobs_.emplace(history_);
     details_.reserve(history_.details.size());
     for (JobDetails& details : std::exchange(history_.details, {})) {
       details_.emplace_back(std::move(details));
@@ -117,10 +194,9 @@ class Replay {
     for (; !history_.jobs.empty(); history_.jobs.pop_front()) add(history_.jobs.front());
     jobs_.sort();
     mapping_.report(notify);
-    if (without_limit_ > 0) {
-      notify(
-          fmt::format("jobs with no known time limit are given their run time as limit: {} of {}",
-                      without_limit_, jobs_.size()));
+    for (std::size_t i = 0; i < kAssumptions.size(); ++i) {
+      if (assumed_[i] > 0)
+        notify(fmt::format("{}: {} of {}", kAssumptions[i], assumed_[i], jobs_.size()));
     }
   }
 
@@ -165,13 +241,59 @@ class Replay {
     const JobOwner& owner = history_.owners[job.owner];
     const AssocId assoc =
         mapping_.association_of(owner.user, owner.account, placement.request.partitions.front());
-    std::vector<QosId> qos =
-        mapping_.qos_of(history_.demands[job.demand].qos, assoc, !job.is_planned);
+    std::vector<QosId> qos = mapping_.qos_of(history_.demands[job.demand].qos, assoc,
+                                             placement.request.partitions.front(), !job.is_planned);
     if (!placement.id || qos != placement.request.qos) {
       placement.request.qos = std::move(qos);
       placement.id = site_.requests.add(placement.request);
     }
     return known->second = {assoc, *placement.id};
+  }
+
+  void assume(Assumption what, bool holds = true) {
+    assumed_[static_cast<std::size_t>(what)] += holds ? 1 : 0;
+  }
+
+  /// A submission to be made leaves these out on purpose.
+  void count_missing_values(const HistoryJob& job) {
+    using enum Assumption;
+    if (job.is_planned) return;
+    const Demand& demand = history_.demands[job.demand];
+    assume(kCpus, !demand.counts_cpus);
+    assume(kMemory, counts_memory_ && demand.size.memory.per == Memory::Per::kUnset &&
+                        demand.size.memory_per_gpu == 0);
+    assume(kPartition, demand.partition.empty() && site_.partitions.size() > 1);
+    assume(kQos, demand.qos.empty() && has_several_qos_);
+    assume(kUser, history_.owners[job.owner].user.empty());
+    assume(kStillWaiting, job.state == SacctState::kPending);
+  }
+
+  /// Reservations of one name may follow one another. A job has the one in which it ran.
+  RequestId in_own_reservation(const HistoryJob& job, RequestId id) {
+    const std::optional<ReservationId> named = site_.requests[id].reservation;
+    if (!named) return id;
+    const Instant time = at_second(job.has_run ? job.times.start : job.times.submit);
+    ReservationId own = *named;
+    for (std::uint32_t i = 0; i < site_.reservations.size(); ++i) {
+      const Reservation& other = site_.reservations[ReservationId{i}];
+      const Instant own_end = site_.reservations[own].during.end;
+      if (other.name == site_.reservations[own].name && other.during.end > time &&
+          (own_end <= time || other.during.end < own_end)) {
+        own = ReservationId{i};
+      }
+    }
+    if (own == *named) return id;
+    Request request = site_.requests[id];
+    request.reservation = own;
+    return site_.requests.add(request);
+  }
+
+  /// Before it is cut at the job's limit.
+  std::optional<Duration> length_of(const HistoryJob& job) const {
+    if (job.has_run || (job.is_planned && job.times.elapsed != kUnknownSeconds)) {
+      return Duration{job.times.elapsed};
+    }
+    return job.is_planned ? std::nullopt : known_value(like_jobs_).run_time_for(job);
   }
 
   /// `least` is how long the job is known to have been able to run.
@@ -180,9 +302,10 @@ class Replay {
     if (job.limit == kGiven) return Duration{job.limit_seconds};
     if (job.limit == kUnlimited) return kUnlimitedTime;
     if (makes_partitions_) {
-      ++without_limit_;
+      assume(Assumption::kRunTimeAsLimit);
       return std::chrono::ceil<std::chrono::minutes>(std::max(least, Duration{1}));
     }
+    assume(Assumption::kPartitionsLimit, job.limit == kUnknown && !job.is_planned);
     const Duration usual = partition.default_time.value_or(partition.max_time);
     const bool has_usual = job.limit == kUnknown && (!job.has_run || least <= usual);
     return std::max(has_usual ? usual : partition.max_time, Duration{1});
@@ -201,16 +324,17 @@ class Replay {
     Placement& placement = placement_of(job.demand);
     const Charge charge = charge_of(job, placement);
     const JobTimes& times = job.times;
-    const bool has_length = job.has_run || (job.is_planned && times.elapsed != kUnknownSeconds);
-    const Duration waited{job.is_planned || job.has_run ? 0 : times.end - times.eligible};
-    const Duration length = has_length ? Duration{times.elapsed} : kLongestUnknownRun;
+    const bool is_withdrawn = !job.has_run && !job.is_planned && job.state != SacctState::kPending;
+    const std::optional<Duration> known_length = length_of(job);
+    const Duration length = known_length.value_or(kLongestUnknownRun);
     const Duration limit = limit_of(job, site_.partitions[placement.request.partitions.front()],
-                                    has_length ? length : waited);
+                                    known_length.value_or(Duration{0}));
+    count_missing_values(job);
     row_.number = job.number;
     row_.tasks.clear();
     if (job.task != kNoTask) row_.tasks.push_back(job.task);
     row_.assoc = charge.assoc;
-    row_.request = charge.request;
+    row_.request = in_own_reservation(job, charge.request);
     row_.time_limit = limit;
     row_.submit = at_second(times.submit);
     row_.begin = at_second(times.eligible == kUnknownSeconds ? 0 : times.eligible);
@@ -224,15 +348,17 @@ class Replay {
       }
     }
     if (job.has_run) note_group_member(job, placement.request);
-    if (!job.has_run && !job.is_planned) row_.details.edit().cancel = at_second(times.end);
+    if (is_withdrawn) row_.details.edit().cancel = at_second(times.end);
     if (row_.details->time_min > limit) row_.details.edit().time_min = limit;
 
     WorkloadFacts facts{.run_time = std::clamp(length, Duration{1}, limit),
                         .procs = history_.demands[job.demand].size.cpus,
                         .nodes = placement.nodes,
                         .ending = ending_of(job.state),
-                        .busy_cpus = job.busy_cpus};
+                        .busy_cpus = job.busy_cpus,
+                        .recorded_nodes = job.nodes};
     if (length > limit && facts.ending == Ending::kCompleted) facts.ending = Ending::kTimeout;
+    assume(Assumption::kCutAtLimit, job.has_run && length > limit);
     if (job.has_run && times.start != kUnknownSeconds) {
       facts.recorded_start = at_second(std::max(times.start, times.submit));
       row_.begin = std::min(row_.begin, facts.recorded_start);
@@ -252,7 +378,10 @@ class Replay {
   Column<DetailsId, SharedDetails> details_;
   /// It is used again for each job, so that an array's tasks allocate nothing.
   Submission row_;
-  std::size_t without_limit_ = 0;
+  std::optional<LikeJobs> like_jobs_;
+  bool counts_memory_ = !flat_ && site_.has_settings;
+  bool has_several_qos_ = site_.qos.size() > 1;
+  std::array<std::size_t, kAssumptions.size()> assumed_{};
   /// Of the last heterogeneous job.
   std::optional<std::int64_t> leader_;
   Instant leader_submit_;
@@ -268,6 +397,13 @@ void replay_history(History& history, const MachineRequest& machine, Workload& w
   keep_own_cluster(history, workload.site, notify);
   history.merge_repeated_rows();
   close_running_jobs(history, workload.site, notify);
+  const auto has_start = [](const HistoryJob& job) {
+    return job.has_run && job.times.start != kUnknownSeconds;
+  };
+  if (std::ranges::any_of(history.jobs, has_start)) {
+    workload.record = Record{begin_of_period(history)};
+    note_untracked_gpus(workload.site, notify);
+  }
   history.skip_where(why_it_cannot_run);
   if (!history.jobs.empty()) Replay(history, machine, workload, notify).run(notify);
   workload.records = history.records;

@@ -11,8 +11,11 @@ namespace fairwarp {
 ///
 /// - A job that ran does so for its elapsed time, from 1 s to its limit, and ends as it did.
 ///   So does one that was still running.
-/// - One that was cancelled while it waited is cancelled then, and would have run to its limit.
+/// - One that was cancelled while it waited leaves the queue then. If it starts before, it runs as
+///   long as like jobs did, and so does one that still waited.
 /// - The rest are skipped as `pending`, `never_eligible` or `never_started`.
+///
+/// If any job really ran, the workload gets a Record, without usage.
 void replay_history(History& history, const MachineRequest& machine, Workload& workload,
                     const Notify& notify);
 

@@ -24,6 +24,8 @@ constexpr std::string_view kLackedQos =
     "QOS that the site lacks are made, with no priority or limits";
 constexpr std::string_view kLackedAccess = "accounts are allowed QOS that their jobs have used";
 constexpr std::string_view kLackedPartitions = "jobs in partitions that the site lacks are skipped";
+constexpr std::string_view kMadePartitions =
+    "partitions that the site lacks are made, over the nodes on which their jobs ran";
 constexpr std::string_view kLackedReservations =
     "reservations that the site no longer has are left out of requests";
 constexpr std::string_view kLackedFeatures =
@@ -35,10 +37,11 @@ constexpr std::string_view kLackedResources =
 
 }  // namespace
 
-SiteMapping::SiteMapping(Site& site, bool makes_partitions)
+SiteMapping::SiteMapping(Site& site, bool makes_partitions, RecordedPartitions recorded)
     : site_(site),
       index_(site.associations),
       makes_partitions_(makes_partitions),
+      recorded_(std::move(recorded)),
       had_associations_(std::exchange(site.has_associations, true)),
       known_qos_(site.qos.size()) {
   if (makes_partitions) site.partitions.clear();
@@ -57,23 +60,34 @@ SiteMapping::PartitionFacts SiteMapping::facts_about(const NodeList& nodes) cons
   return facts;
 }
 
+PartitionId SiteMapping::make_partition(std::string_view name, NodeList nodes) {
+  facts_.push_back(facts_about(nodes));
+  site_.partitions.push_back({.name = std::string(name),
+                              .nodes = std::move(nodes),
+                              .is_default = site_.partitions.empty()});
+  return id_at<PartitionId>(site_.partitions.size() - 1);
+}
+
 /// An empty name is the default partition.
 std::optional<PartitionId> SiteMapping::partition_named(std::string_view name) {
+  const auto recorded = recorded_.find(name);
   if (makes_partitions_ && name.empty()) name = "batch";
   if (const auto known = find_named(site_.partitions, name)) return known;
   if (makes_partitions_) {
-    site_.partitions.push_back({.name = std::string(name),
-                                .nodes = {{NodeId{0}, site_.nodes.size()}},
-                                .is_default = site_.partitions.empty()});
-    facts_.push_back(facts_.empty() ? facts_about(site_.partitions.back().nodes) : facts_.front());
-    return id_at<PartitionId>(site_.partitions.size() - 1);
+    return make_partition(name, recorded != recorded_.end()
+                                    ? recorded->second
+                                    : NodeList{{NodeId{0}, site_.nodes.size()}});
   }
   if (name.empty()) return default_partition(site_);
   // Columns of fixed width cut a name short.
   const auto completes = [&](const Partition& partition) {
     return name.ends_with('+') && partition.name.starts_with(name.substr(0, name.size() - 1));
   };
-  if (std::ranges::count_if(site_.partitions, completes) != 1) return std::nullopt;
+  if (std::ranges::count_if(site_.partitions, completes) != 1) {
+    if (recorded == recorded_.end()) return std::nullopt;
+    lack(kMadePartitions, std::string(name));
+    return make_partition(name, recorded->second);
+  }
   return id_at<PartitionId>(std::ranges::find_if(site_.partitions, completes) -
                             site_.partitions.begin());
 }
@@ -100,12 +114,14 @@ void SiteMapping::apply_held_cpus(const Demand& demand, Request& request) const 
   const PartitionId partition = request.partitions.front();
   const auto& kinds = facts_[partition].cpus;
   const std::uint64_t nodes = std::max(demand.held_nodes, 1U);
-  const bool is_explained = request.is_exclusive || site_.partitions[partition].is_exclusive ||
-                            demand.size.prefers_max_nodes ||
-                            lower_case(site_.setting("SelectType")).ends_with("linear") ||
-                            std::ranges::any_of(kinds, [&](const auto& kind) {
-                              return demand.held_cpus <= request.cpus + nodes * (kind.second - 1);
-                            });
+  const bool is_explained =
+      request.is_exclusive || site_.partitions[partition].is_exclusive ||
+      demand.size.prefers_max_nodes ||
+      request.threads_per_core + request.tasks_per_core + request.cpus_per_gpu > 0 ||
+      lower_case(site_.setting("SelectType")).ends_with("linear") ||
+      std::ranges::any_of(kinds, [&](const auto& kind) {
+        return demand.held_cpus <= request.cpus + nodes * (kind.second - 1);
+      });
   if (is_explained || kinds.empty()) return;
   request.is_exclusive = std::ranges::any_of(kinds, [&](const auto& kind) {
     return nodes > 1 ? demand.held_cpus >= nodes * kind.first : demand.held_cpus == kind.first;
@@ -139,6 +155,13 @@ Request SiteMapping::request_for(const Demand& demand, std::vector<PartitionId> 
   Request request = demand.size;
   request.partitions = std::move(partitions);
   if (demand.held_cpus > request.cpus) apply_held_cpus(demand, request);
+  // Most jobs that fix their number of nodes also fix the tasks on each.
+  if (demand.held_nodes > 1 && request.min_nodes == request.max_nodes && !request.counts_tasks &&
+      request.tasks_per_node == 0 && request.cpus_per_task == 1 &&
+      request.cpus % request.min_nodes == 0 && !request.is_exclusive &&
+      !asks_for_devices(request)) {
+    request.tasks_per_node = request.cpus / request.min_nodes;
+  }
   if (!demand.reservation.empty()) {
     request.reservation = find_named(site_.reservations, demand.reservation);
     if (!request.reservation) lack(kLackedReservations, demand.reservation);
@@ -190,7 +213,32 @@ AssocId SiteMapping::association_of(std::string_view user, std::string_view acco
   return add_association(user, chosen, index_, site_);
 }
 
-std::vector<QosId> SiteMapping::qos_of(std::string_view names, AssocId assoc, bool has_used) {
+/// Empty if the association's default is. Otherwise it is one of the association's own, if it can
+/// be.
+std::string SiteMapping::qos_allowed_in(PartitionId partition, AssocId assoc) const {
+  const AccessList& access = site_.partitions[partition].qos_access;
+  const std::vector<std::string>& allowed = access.allowed;
+  const auto is_allowed = [&](QosId qos) {
+    const bool is_listed =
+        std::ranges::count(allowed.empty() ? access.denied : allowed, site_.qos[qos].name) > 0;
+    return is_listed != allowed.empty();
+  };
+  if (is_allowed(default_qos_of(assoc, site_))) return {};
+  const auto own = site_.associations.inherited(assoc, &AssociationRules::qos);
+  for (const QosId qos : own.value_or(std::vector<QosId>())) {
+    if (is_allowed(qos)) return site_.qos[qos].name;
+  }
+  return allowed.empty() ? std::string() : allowed.front();
+}
+
+std::vector<QosId> SiteMapping::qos_of(std::string_view names, AssocId assoc, PartitionId partition,
+                                       bool has_used) {
+  const std::string in_place_of_default =
+      names.empty() && has_used ? qos_allowed_in(partition, assoc) : "";
+  if (!in_place_of_default.empty()) {
+    lack("jobs with no QOS get one that their partition allows", in_place_of_default);
+    names = in_place_of_default;
+  }
   std::vector<QosId> chosen;
   for (const std::string_view name : read_list(names)) {
     const QosId qos = site_.ensure_qos(name);

@@ -10,6 +10,7 @@
 #include "host/site/association_index.hpp"
 #include "host/site/site.hpp"
 #include "host/workload/history/demand.hpp"
+#include "host/workload/history/recorded_nodes.hpp"
 #include "kernels/core/notify.hpp"
 
 namespace fairwarp {
@@ -18,8 +19,9 @@ namespace fairwarp {
 /// are not there: associations and QOS are then made, and the rest is left out of the request.
 class SiteMapping {
  public:
-  /// With `makes_partitions`, each partition that a job names is made, over all the nodes.
-  SiteMapping(Site& site, bool makes_partitions);
+  /// A partition that the site lacks is made over its `recorded` nodes. With `makes_partitions` the
+  /// site has none, and one that has no such nodes is made over all.
+  SiteMapping(Site& site, bool makes_partitions, RecordedPartitions recorded = {});
 
   /// The partitions that a demand names, or none if the site has none of them.
   std::vector<PartitionId> partitions_of(const Demand& demand);
@@ -30,9 +32,11 @@ class SiteMapping {
 
   /// The user's association in that account, or in their default account if none is given.
   AssocId association_of(std::string_view user, std::string_view account, PartitionId partition);
-  /// With no names, the association's default. A QOS that is made here, or that a job of the
-  /// association `has_used`, becomes one that it may use.
-  std::vector<QosId> qos_of(std::string_view names, AssocId assoc, bool has_used);
+  /// With no names, the association's default, or if the job `has_used` the partition and that is
+  /// not allowed there, one that is. A QOS that is made here, or that a job of the association
+  /// `has_used`, becomes one that it may use.
+  std::vector<QosId> qos_of(std::string_view names, AssocId assoc, PartitionId partition,
+                            bool has_used);
 
   /// One notice for each kind of thing that the site lacked.
   void report(const Notify& notify) const;
@@ -44,6 +48,8 @@ class SiteMapping {
   };
 
   std::optional<PartitionId> partition_named(std::string_view name);
+  PartitionId make_partition(std::string_view name, NodeList nodes);
+  std::string qos_allowed_in(PartitionId partition, AssocId assoc) const;
   PartitionFacts facts_about(const NodeList& nodes) const;
   void apply_held_cpus(const Demand& demand, Request& request) const;
   TresAmounts present_devices(const TresAmounts& asked);
@@ -53,6 +59,7 @@ class SiteMapping {
   Site& site_;
   AssociationIndex index_;
   bool makes_partitions_;
+  RecordedPartitions recorded_;
   bool had_associations_;
   std::size_t known_qos_;
   Column<PartitionId, PartitionFacts> facts_;

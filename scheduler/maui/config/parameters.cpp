@@ -135,7 +135,12 @@ ParameterKeys make_parameter_keys() {
       {"DEFERTIME", &Settings::defer_time, read_clock_duration},
       {"NODEACCESSPOLICY", set_node_access},
       {"JOBPRIOACCRUALPOLICY", &Settings::accrual,
-       choice_of("ALWAYS", "QUEUEPOLICY", "FULLPOLICY")},
+       // The last two are Moab's names for nearly the same as the first and the third.
+       [](std::string_view text) {
+         constexpr std::array<std::size_t, 5> kMeant{0, 1, 2, 0, 2};
+         return kMeant[read_choice(text,
+                                   {"ALWAYS", "QUEUEPOLICY", "FULLPOLICY", "ACCRUE", "RESET"})];
+       }},
       {"ENABLENEGJOBPRIORITY", &Settings::enables_negative, read_truth},
       {"REJECTNEGPRIOJOBS", &Settings::rejects_negative, read_truth},
       {"XFMINWCLIMIT", nested(&Settings::priority, &PriorityRules::least_xfactor_limit),

@@ -23,7 +23,8 @@ struct Scenario {
   /// The scheduler release to follow. Empty is the site's, or else the newest.
   std::string version;
   std::vector<Setting> settings;
-  /// Starts warm at this moment, from what the history recorded up to it.
+  /// Starts warm at this moment, from what the history recorded up to it. The default is the
+  /// beginning of the history's period.
   std::optional<Instant> from;
   /// A Formula whose highest value heads the queue, or empty.
   std::string order;
@@ -39,6 +40,12 @@ struct Scenario {
   std::optional<NodeFailures> failures;
   /// Seeds the jitter and the failures.
   std::uint32_t seed = 1;
+
+  /// Whether it asks what would have happened otherwise, apart from its policy.
+  bool changes_anything() const {
+    return !settings.empty() || !order.empty() || !rewrites.empty() || has_exact_estimates ||
+           load != 1 || failures;
+  }
 };
 
 }  // namespace fairwarp

@@ -104,12 +104,7 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
       cycle.is_over = ++cycle.tested >= config_.bf_max_job_test;
       if (cycle.stops_early) horizon_->tested(turn.position);
     }
-    if (job.leader() || entry.bar != Cause::kNone) {
-      // These keep the nodes that they could start on: a component until the others have been
-      // tested, and a barred entry because Slurm finds its bar only as the start fails.
-      if (entry.bar == Cause::kNone) cycle.components.record(entry, verdict.start);
-      if (verdict.kind == Verdict::Kind::kStartNow) verdict.kind = Verdict::Kind::kReserve;
-    }
+    put_off_start(entry, verdict, cycle);
 
     const std::size_t estimates = cycle.estimates == nullptr ? 0 : cycle.estimates->size();
     const bool starts_now = verdict.kind == Verdict::Kind::kStartNow;
@@ -121,6 +116,15 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
     if (outcome == Outcome::kNothing) return;
     if (outcome == Outcome::kReserved && !plans_next_task(job, cycle)) return;
   }
+}
+
+/// Some entries keep the nodes that they could start on: a component until the others have been
+/// tested, and a barred entry because Slurm finds its bar only as the start fails.
+void Backfill::put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle) {
+  if (!entry.job->leader() && entry.bar == Cause::kNone) return;
+  if (entry.bar == Cause::kNone)
+    cycle.components.record(entry, std::min(verdict.start, verdict.first_found));
+  if (verdict.kind == Verdict::Kind::kStartNow) verdict.kind = Verdict::Kind::kReserve;
 }
 
 /// The tests that come before any trial.

@@ -104,6 +104,7 @@ class Backfill {
   bool plans_next_task(const WaitingJob& job, Cycle& cycle) const;
   Outcome start(const Entry& entry, Cycle& cycle);
   Outcome wait_for_victims(const Entry& entry, std::span<const JobKey> victims, Cycle& cycle);
+  static void put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle);
   Amount tried_cpus(const Entry& entry, const Verdict& verdict, Instant now);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
   void start_heterogeneous_jobs(Cycle& cycle);

@@ -120,6 +120,8 @@ struct Config {
   bool sched_backfill = true;
   /// Negative turns it off.
   Duration bf_interval{30};
+  /// It bears only on the replay of a site whose pace is known. 0 is bf_interval.
+  Duration bf_max_time{0};
   Duration bf_window = std::chrono::minutes{1440};
   Duration bf_resolution{60};
   Duration bf_window_linear{0};

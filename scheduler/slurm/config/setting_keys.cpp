@@ -240,6 +240,11 @@ ClusterKeys make_cluster_keys() {
       count_row("sched_max_job_start", &Config::sched_max_job_start),
 
       period_row("bf_interval", &Config::bf_interval, -1, 10'800),
+      {"bf_max_time", &Config::bf_max_time,
+       [](std::string_view text) {
+         return is_unlimited(text) ? kEndless : Duration{read_integer(text, 0, 3'600)};
+       },
+       [](Duration time) { return time == kEndless ? "UNLIMITED" : std::to_string(time.count()); }},
       period_row("bf_window", &Config::bf_window, 1, 43'200, 60),
       period_row("bf_resolution", &Config::bf_resolution, 1, 3'600),
       period_row("bf_window_linear", &Config::bf_window_linear, 0, 2'592'000),

@@ -90,7 +90,10 @@ TresAmounts Dispatch::tres_under_limits(const Needs& needs, const Allocation& al
 /// Slurm counts all the nodes of a plan, even those that the job's group is already on.
 Reason Dispatch::test_plan(const Entry& entry, std::span<const NodeRun> nodes, Amount cpus) const {
   const Needs& needs = *entry.needs;
-  return test_tres(entry, needs.planned_tres(layout_, nodes, cpus), needs.request->required_nodes);
+  const NodeList& required = needs.request->required_nodes;
+  const bool knows_nodes = required.empty() && layout_.config().cons_tres &&
+                           layout_.config().release.plans_count_only_new_nodes;
+  return test_tres(entry, needs.planned_tres(layout_, nodes, cpus), knows_nodes ? nodes : required);
 }
 
 Reason Dispatch::test_tres(const Entry& entry, const TresAmounts& tres,

@@ -115,4 +115,17 @@ Reason refusal_of(Controller& controller, std::span<const Entry> entries) {
   return is_taken ? Reason{} : first;
 }
 
+std::pair<const Entry*, Reason> lasting_obstacle(Controller& controller,
+                                                 std::span<const Entry> entries) {
+  std::pair<const Entry*, Reason> first{&entries.front(), {}};
+  for (const Entry& entry : entries) {
+    Reason reason{entry.bar};
+    if (!reason) reason = refusal_of(controller, {&entry, 1});
+    if (!reason) reason = lone_breach(controller.dispatch(), entry);
+    if (!reason && (entries.size() == 1 || !refusal_of(controller, entries))) return {&entry, {}};
+    if (reason && !first.second) first = {&entry, reason};
+  }
+  return first;
+}
+
 }  // namespace fairwarp::slurm

@@ -20,4 +20,9 @@ Reason refusal_by_caps(Controller& controller, std::size_t jobs,
 /// Controller::draft_entries().
 Reason refusal_of(Controller& controller, std::span<const Entry> entries);
 
+/// What turns the job away or keeps it from ever starting, with the entry that meets it. The Reason
+/// is none if it could start on an idle machine.
+std::pair<const Entry*, Reason> lasting_obstacle(Controller& controller,
+                                                 std::span<const Entry> entries);
+
 }  // namespace fairwarp::slurm

@@ -1,5 +1,7 @@
 #include "scheduler/slurm/simulated/policy.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cassert>
 #include <set>
@@ -13,6 +15,7 @@
 #include "scheduler/slurm/controller/refusal.hpp"
 #include "scheduler/slurm/simulated/job_keys.hpp"
 #include "scheduler/slurm/simulated/listing.hpp"
+#include "scheduler/slurm/simulated/replay_settings.hpp"
 #include "scheduler/slurm/simulated/timers.hpp"
 #include "scheduler/slurm/simulated/warm_start.hpp"
 
@@ -86,11 +89,16 @@ bool gives_array_size(const PolicyInputs& inputs) {
 }
 
 /// The settings may add to the site: resources, partitions, QOS and accounts.
-Controller controller_for(const PolicyInputs& inputs, std::string_view version) {
+/// `in_force` gets those that repeat the run.
+Controller controller_for(const PolicyInputs& inputs, std::string_view version,
+                          std::vector<Setting>& in_force) {
   Site site = inputs.workload.site;
   Config config = configure(site, release_of(version), inputs.settings, inputs.execution.notify);
   note_unmodelled(site, inputs.workload.jobs.size() > 0 ? Concern::kRequests : Concern::kAnyJob,
                   inputs.execution.notify);
+  note_idle_settings(inputs.settings, inputs.workload, config, inputs.execution.notify);
+  in_force = settings_of(config);
+  keep_to_backfill_pace(site, config, inputs.execution.notify);
   return {std::move(site), std::move(config), inputs.execution};
 }
 
@@ -102,10 +110,11 @@ class SlurmPolicy final : public Policy, public Listable {
       : workload_(inputs.workload),
         jobs_(workload_.jobs),
         version_(version_to_follow(inputs.version, workload_.site, inputs.execution.notify)),
-        controller_(controller_for(inputs, version_)),
+        controller_(controller_for(inputs, version_, settings_)),
         config_(controller_.config()),
+        notify_(inputs.execution.notify),
         caps_array_indices_(gives_array_size(inputs)),
-        timers_(config_),
+        timers_(config_, workload_.site),
         outages_(workload_.outages, site().nodes.size()),
         waiting_bounds_(waiting_bounds_of(workload_, outages_)),
         started_at_(jobs_.size(), kNever),
@@ -191,7 +200,7 @@ class SlurmPolicy final : public Policy, public Listable {
   std::span<const double> fairshare() override { return controller_.fairshares(); }
   Backend backend() const override { return controller_.backend(); }
   std::string version() const override { return version_; }
-  std::vector<Setting> settings() const override { return settings_of(config_); }
+  std::vector<Setting> settings() const override { return settings_; }
 
   Listing listing(Instant now, std::span<const PastJob> past) override {
     return listing_of(controller_, workload_, now, past);
@@ -263,7 +272,26 @@ class SlurmPolicy final : public Policy, public Listable {
       const bool is_captured = warm_start_->captured(rows.front()) != nullptr;
       submit_together(rows.first(count),
                       is_captured ? Reason{} : refusal_to_all(rows.first(count)));
+      if (accepted_ == 0 || index(rows[count - 1]) + 1 < jobs_.size()) continue;
+      notify_(fmt::format(
+          "jobs that ran, but that a limit on submitted jobs would refuse in this queue, are "
+          "accepted: {} of {}",
+          std::exchange(accepted_, 0), jobs_.size()));
     }
+  }
+
+  /// The real queue met the limits on submitted jobs, so only this one's length can break them.
+  bool stands(const Reason& refusal, std::span<const JobId> rows) {
+    const bool is_by_count =
+        refusal.cause == Cause::kLimit
+            ? stage_of(refusal.breach.limit.kind) == Stage::kSubmission
+            : refusal.cause == Cause::kQueueFull || refusal.cause == Cause::kArrayTooLarge;
+    const auto has_run = [&](JobId job) { return jobs_.recorded_start[job] != kNever; };
+    if (!is_by_count || !workload_.accepts_recorded_jobs || std::ranges::none_of(rows, has_run)) {
+      return static_cast<bool>(refusal);
+    }
+    accepted_ += rows.size();
+    return false;
   }
 
   void submit_together(std::span<const JobId> rows, const Reason& refusal_of_all) {
@@ -277,7 +305,8 @@ class SlurmPolicy final : public Policy, public Listable {
       if (const CapturedJob* const captured = warm_start_->captured(first)) {
         submission.accrue = captured->submission.accrue;
       } else if (const Reason refusal =
-                     refusal_of_all ? refusal_of_all : refusal_to(first, submission)) {
+                     refusal_of_all ? refusal_of_all : refusal_to(first, submission);
+                 stands(refusal, rows.first(tasks))) {
         controller_.put_ended(submission, {now_, now_}, false);
         for (const JobId task : rows.first(tasks)) {
           controller_.stops().push_back(
@@ -391,8 +420,10 @@ class SlurmPolicy final : public Policy, public Listable {
   const Workload& workload_;
   const JobTable& jobs_;
   std::string version_;
+  std::vector<Setting> settings_;
   Controller controller_;
   const Config& config_;
+  Notify notify_;
   bool caps_array_indices_;
   Timers timers_;
   OutageCalendar outages_;
@@ -415,6 +446,8 @@ class SlurmPolicy final : public Policy, public Listable {
   /// How many of this second's stops requeue() has seen.
   std::size_t requeued_ = 0;
   bool awaits_decay_ = false;
+  /// The jobs that were let past a limit on submitted jobs.
+  std::size_t accepted_ = 0;
 };
 
 }  // namespace

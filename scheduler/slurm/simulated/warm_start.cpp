@@ -6,6 +6,7 @@
 
 #include "scheduler/slurm/jobs/captured_allocations.hpp"
 #include "scheduler/slurm/priority/usage_reset.hpp"
+#include "scheduler/slurm/simulated/as_captured.hpp"
 #include "scheduler/slurm/simulated/job_keys.hpp"
 
 namespace fairwarp::slurm {
@@ -37,35 +38,25 @@ WarmStart::WarmStart(const Workload& workload, Controller& controller, const Not
                            jobs[i].state == JobState::kCompleted);
     }
   }
-  if (!workload.warm_start || !jobs.empty()) return;
+  if (!workload.warm_start || !jobs.empty() || !workload.site.usage.empty()) return;
   charge_past(*workload.warm_start);
   const Config& config = controller.layout().config();
   if (config.multifactor.weight_fairshare > 0 &&
       past_is_too_short(workload, config, *workload.warm_start)) {
-    notify("the history before " + option("from") +
-           " spans less than four half-lives, so usage starts too low");
+    notify(
+        "no usage was captured with the history, and that before the start spans less than four "
+        "half-lives, so usage starts too low");
   }
 }
 
 void WarmStart::charge_past(Instant now) {
   const JobTable& past = workload_.past;
-  const Layout& layout = controller_.layout();
-  // What each request holds is found by placing it on the machine, which is still idle.
   absl::flat_hash_map<RequestId, RunningJob> by_request;
   for (std::uint32_t i = 0; i < past.size(); ++i) {
     const JobId id{i};
     const auto [known, is_new] = by_request.try_emplace(past.request[id]);
     RunningJob& job = known->second;
-    if (is_new) {
-      const Request& request = layout.site().requests[past.request[id]];
-      job.partition = request.partitions.front();
-      job.qos = request.qos.front();
-      const Needs& needs = controller_.needs(past.request[id], job.partition);
-      const std::optional<Allocation> allocation = place(needs);
-      job.tres = allocation ? needs.tres_of(layout, *allocation) : needs.tres;
-      job.billing = layout.billing(job.partition, job.tres);
-      job.usage_factor = layout.site().qos[job.qos].usage_factor;
-    }
+    if (is_new) job = run_on_idle(controller_, past.request[id]);
     job.submission.assoc = past.assoc[id];
     job.rules = controller_.ledger().rules_for(past.assoc[id], job.qos, job.partition);
     const Instant start = past.recorded_start[id];
@@ -91,7 +82,7 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
     const Needs& needs = controller_.needs(table.request[job], request.partitions.front());
     const CapturedJob* const record = captured(job);
     std::optional<Allocation> allocation =
-        record != nullptr ? known[record - workload_.site.jobs.data()] : place(needs);
+        record != nullptr ? known[record - workload_.site.jobs.data()] : place(needs, job);
     if (!allocation) {
       others.push_back(job);
       continue;
@@ -116,8 +107,9 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
                             now);
   }
   if (others.size() > waiting) {
-    notify_(fmt::format("{} of the {} jobs that ran at ", others.size() - waiting, running.size()) +
-            option("from") + " find no room, and wait to run the rest");
+    notify_(fmt::format(
+        "{} of the {} jobs that ran at the start find no room, and wait to run the rest",
+        others.size() - waiting, running.size()));
     std::ranges::sort(others);
   }
   return others;
@@ -128,12 +120,10 @@ const CapturedJob* WarmStart::captured(JobId job) const {
   return found == captured_.end() ? nullptr : &workload_.site.jobs[found->second];
 }
 
-std::optional<Allocation> WarmStart::place(const Needs& needs) {
-  Dispatch& dispatch = controller_.dispatch();
-  NodeSet candidates = dispatch.eligibility().suitable(needs);
-  candidates &= controller_.layout().usable(needs.partition);
-  if (!dispatch.selector().fits_now(needs, candidates)) return std::nullopt;
-  return dispatch.selector().allocation();
+std::optional<Allocation> WarmStart::place(const Needs& needs, JobId job) {
+  const NodeList& recorded = workload_.node_lists[workload_.jobs.recorded_nodes[job]];
+  std::optional<Allocation> allocation = place_now(controller_, needs, recorded);
+  return allocation || recorded.empty() ? allocation : place_now(controller_, needs);
 }
 
 }  // namespace fairwarp::slurm

@@ -12,13 +12,13 @@ namespace fairwarp::slurm {
 /// Puts a new controller in the state in which a workload's warm start finds it.
 class WarmStart {
  public:
-  /// Charges the workload's past, and tells of the captured jobs that have ended. Warns if that
-  /// past is too short for the half-life.
+  /// Charges the workload's past unless the site has usage, and tells of the captured jobs that
+  /// have ended. Warns if that past is too short for the half-life.
   WarmStart(const Workload& workload, Controller& controller, const Notify& notify);
 
   /// Starts those of the first second's jobs that were running, whatever the limits, and returns
-  /// the others. A captured job keeps its nodes; a history's are placed in the order they started.
-  /// One that finds no room is among the others.
+  /// the others. A captured job keeps its nodes; a history's are placed in the order they started,
+  /// on their recorded nodes if they fit there. One that finds no room is among the others.
   std::vector<JobId> resume(Instant now, std::span<const JobId> jobs, std::vector<Start>& starts);
 
   /// The record of a row that comes from the captured queue, or null.
@@ -26,7 +26,7 @@ class WarmStart {
 
  private:
   void charge_past(Instant now);
-  std::optional<Allocation> place(const Needs& needs);
+  std::optional<Allocation> place(const Needs& needs, JobId job);
 
   const Workload& workload_;
   Controller& controller_;

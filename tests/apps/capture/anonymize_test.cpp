@@ -66,6 +66,7 @@ TEST(Anonymize, GivesANameOnePseudonymInAllFilesAndLeavesItsNamesakesAlone) {
        "JobID|User|UID|Partition|State|SubmitLine|Reservation|Constraints\n"
        "7_[1-3]|batch|77|batch|CANCELLED by 502|sbatch x|course|a|b\n"},
       {"sacctmgr-event.psv", "NodeName|User|Reason\nn1|n1(502)|u7 | broke\nit again\n"},
+      {"sacctmgr-reservation.psv", "Name|Flags|NodeName\ncourse|MAINT|n1\n"},
   });
   EXPECT_EQ(texts[0],
             "PriorityWeightAge=10\nNodeName=n1 CPUs=4 Reason=redacted\n"
@@ -84,6 +85,7 @@ TEST(Anonymize, GivesANameOnePseudonymInAllFilesAndLeavesItsNamesakesAlone) {
             "JobID|User|UID|Partition|State|SubmitLine|Reservation|Constraints\n"
             "7_[1-3]|person1|100001|batch|CANCELLED by 100002|redacted|reservation1|a|b\n");
   EXPECT_EQ(texts[4], "NodeName|User|Reason\nn1|person2(100002)|redacted\n");
+  EXPECT_EQ(texts[5], "Name|Flags|NodeName\nreservation1|MAINT|n1\n");
 }
 
 TEST(Anonymize, TakesNoTextOfAJobForAField) {

@@ -206,14 +206,14 @@ TEST_F(FakeSlurm, FetchesHistoryByTheDayAndKeepsEachRunOnce) {
   fake("sacct", R"(shift 6; echo $((${3#uts} - ${1#uts})) >>spans
     printf '%s\n' JobID,JobIDRaw,,,,,,,,,,,Submit,Constraints '1,1,two|' 'lines,,,,,,,,,,t0,a|b' \
       "2,2,,,,,,,,,,,t$(wc -l <spans)," | tr , '\037')");
-  request.history_days = 2;
+  request.history = std::chrono::days{2};
   capture();
   EXPECT_EQ(saved("sacct.psv"),
             "JobID|JobIDRaw|||||||||||Submit|Constraints\n1|1|two  lines||||||||||t0|a|b\n"
             "2|2|||||||||||t1|\n2|2|||||||||||t2|\n");
   EXPECT_EQ(saved("../../spans"), "86400\n86400\n");
 
-  request.history_days = 0;
+  request.history = {};
   write("mine", "new/site/notes.txt");
   capture();
   EXPECT_FALSE(exists(site / "sacct.psv") || exists(site / "sacctmgr-event.psv"));

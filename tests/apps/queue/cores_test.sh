@@ -214,7 +214,7 @@ test_a_job_whose_trials_lead_to_no_plan_is_still_sized_by_them() {
   site PriorityWeightJobSize=1000 SchedulerParameters=bf_window=180 NodeName=n1
   running 1 n1 8 12:00:00
   wide 2 1 600 Nice=-100
-  wide 3 1 600
+  wide 3 1 60
   says '2 1100 3 1000' squeue -h -t PD -o '%i %Q'
 }
 

@@ -14,6 +14,7 @@ jobs/trace.swf                   output simulate trace.swf --out out
 jobs/plan.events                 edited simulate plan.events --out out
 jobs/maui.trace                  output simulate maui.trace --out out
 jobs/sacctmgr-event.psv          output,table simulate --out out
+jobs/sacctmgr-reservation.psv    output,table simulate --out out
 jobs/scenario.txt                edited simulate jobs.psv --scenario scenario.txt --out out
 queue/slurm.conf                 edited,keys sprio --csv
 queue/nodes.conf                 edited,keys sprio --csv
@@ -139,6 +140,8 @@ END
   printf '%s\n' {1,2}" 2 2 u1 g1 600 Completed [p:1] 100 100 101 200$(printf ' 1%.0s' {1..32})" >maui.trace
   printf '%s\n' 'NodeName|TimeStart|TimeEnd|State|Reason' \
     n{1,2}'|2026-03-02T07:00:00|2026-03-02T12:00:00|DOWN|bad fan' >sacctmgr-event.psv
+  printf '%s\n' 'Name|TimeStart|TimeEnd|Flags|NodeName' \
+    {'class|2026-03-02','test|2026-03-13'}'T07:00:00|2026-03-14T12:00:00|MAINT|n3' >sacctmgr-reservation.psv
   printf '%s\n' 'load = 2' 'time_limit>=1d: run_time=1h' >scenario.txt
 }
 

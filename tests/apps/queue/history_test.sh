@@ -60,10 +60,10 @@ test_classic_policies_see_equal_nodes_and_no_future_ones() {
 test_work_that_never_ran_is_shown_and_can_be_left_out() {
   site 'NodeName=n1'
   recorded 'JobID|User|State|Submit|Start|End|Timelimit|NCPUS' \
-    '1|u1|CANCELLED|@08:00|None|@08:30|60|8' '2|u2|CANCELLED|@08:10|@08:10|@08:20|60|8'
-  waits_are '0 1200'
-  has_text '75.0% of the CPU time went to 1 job that the history has cancelled while waiting'
-  grep -F '"withdrawn_share": 0.75' out/summary.json
+    '1|u1|CANCELLED|@08:00|None|@08:30|60|8' '2|u2|CANCELLED|@08:04|@08:10|@08:20|60|8'
+  waits_are '0 360'
+  has_text '50.0% of the CPU time went to 1 job that the history has cancelled while waiting'
+  grep -F '"withdrawn_share": 0.5' out/summary.json
   grep -F 'of the CPU time went to 1 job' out/report.html
   waits_are '0 0' --rewrite 'all: time_limit=30m' --rewrite 'withdrawn=yes: run_time=1s'
   has_text 'matches 1 of 2 jobs'

@@ -200,9 +200,9 @@ test_nothing_that_bears_on_the_schedule_is_passed_over_in_silence() {
 test_a_setting_names_rows_as_the_files_do() {
   lsf_site
   printf '%s\n' 1,1000 2,1100 3,4700 4,1010 | jobs_are 1,6 --set user.Default.MAX_JOBS=1 2>notices
-  (($(grep -c "^fairwarp:" notices) == 0))
+  [[ $(grep ^fairwarp notices | grep -v 'no known time limit') == '' ]]
   printf '%s\n' 1,1000 2,1200 3,4800 4,1100 | jobs_are 1,6 --set 'host.h[1-2].MXJ=1' 2>notices
-  (($(grep -c "^fairwarp:" notices) == 0))
+  [[ $(grep ^fairwarp notices | grep -v 'no known time limit') == '' ]]
   says "'user.U1.MAX_JOBS' applies to no user" simulate --set user.U1.MAX_JOBS=1
   says "'group.g.USER_SHARES' applies to no user" simulate --set 'group.g.USER_SHARES=[u1, 1]'
   says "'host.h2.MXJ' applies to no host" simulate --set host.h2.MXJ=1
@@ -231,7 +231,7 @@ END
 test_gsis_latecomers_wait_less_than_under_fcfs() {
   local out
   "$fairwarp" simulate --site "$root/data/sites/gsi" --out fair 2>notices
-  (($(grep -c "^fairwarp:" notices) == 0))
+  [[ $(grep ^fairwarp notices | grep -v 'no known time limit') == '' ]]
   "$fairwarp" simulate --site "$root/data/sites/gsi" --out plain --backend reference
   cmp fair/jobs.csv plain/jobs.csv
   "$fairwarp" simulate --site "$root/data/sites/gsi" --out fcfs --set queue.batch.FAIRSHARE=-
@@ -239,4 +239,22 @@ test_gsis_latecomers_wait_less_than_under_fcfs() {
     awk -F , '$2 ~ /u[2-5]/ && $4 == "batch" { wait += $6 - $5 } END { print wait }' $out/jobs.csv >$out/wait
   done
   ((2 * $(<fair/wait) < $(<fcfs/wait)))
+}
+
+# in_lsf_10 RUN_LIMIT REQUIREMENT: adds the fields that follow in a record of LSF 10.
+in_lsf_10() { echo "$(cat) $(printf '%.0s0 ' {1..19})0 0 $1 0 0 \"$2\""; }
+
+test_a_record_of_lsf_10_gives_its_run_limit_and_gpus() {
+  lsf_site 'RUNLIMIT = 10:00'
+  {
+    finished 1 u1 1 1000 1000 1100 | in_lsf_10 600 'select[type==any] rusage[ngpus_physical=2.00]'
+    finished 2 u1 2 1000 1100 1200 'span[hosts=1]' '2 "h1" "h1"' | in_lsf_10 -1 'rusage[ngpus_physical=2.00/task:mem=1]'
+    finished 3 u1 1 1000 1200 1300
+  } >lsb.acct
+  "$fairwarp" simulate lsb.acct --out run --json >output
+  [[ $(python3 -c 'import json; print([g["name"] for g in json.load(open("output"))["by_gpus"]])') == \
+    "['no GPU', '2 GPUs', '3-4 GPUs']" ]]
+  "$fairwarp" simulate --site . --out run >output
+  [[ $(python3 -c 'import csv; print(*(r["time_limit"] for r in csv.DictReader(open("run/jobs.csv"))
+    if r["job_id"] != "2"))') == '600 36000' ]]
 }

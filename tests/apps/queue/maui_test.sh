@@ -91,6 +91,8 @@ test_a_hard_limit_restarts_the_clock() {
   ran 3 u2 2 1800 600
   starts_are '1:0 2:4200 3:3600'
   starts_are '1:0 2:3600 3:4200' --set JOBPRIOACCRUALPOLICY=ALWAYS
+  starts_are '1:0 2:3600 3:4200' --set JOBPRIOACCRUALPOLICY=ACCRUE
+  starts_are '1:0 2:4200 3:3600' --set JOBPRIOACCRUALPOLICY=RESET
 }
 
 test_best_fit_takes_the_largest_by_its_metric() {

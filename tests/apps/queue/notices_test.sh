@@ -24,7 +24,7 @@ test_the_queue_follows_the_controller_and_a_replay_slurm_conf() {
   has_text 'has PriorityWeightPartition=70 (not 10), bf_window=1440 (not 60), unlike slurm.conf'
   history
   says '"PriorityWeightPartition": "10"' simulate --json
-  has_text '"state": "REJECTED"'
+  has_text '1 PartitionTimeLimit'
   (($(grep -c '^fairwarp.*; a replay follows slurm.conf' output) == 3))
 }
 
@@ -100,7 +100,7 @@ test_what_is_not_modelled_is_one_line_of_what_touches_a_job() {
   says 'Alternate touches jobs in partition unused, 0 in the queue (./slurm.conf:13:' keys
   has_text 'LimitFactor touches jobs under QOS idle'
   has_text 'max_rpc_cnt touches only the pace of a busy controller'
-  says 'bf_max_time are not modelled' squeue --set bf_max_time=60
+  says 'max_rpc_cnt are not modelled' squeue --set max_rpc_cnt=60
 }
 
 test_notices_are_in_the_summary_and_the_report() {

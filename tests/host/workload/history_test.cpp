@@ -172,17 +172,22 @@ TEST_F(Histories, EachFateOfAJobIsReplayedOrCounted) {
                                              "6_[5-1|ann|PENDING|40|40|Unknown|Unknown|5|1\n"
                                              "7+1|ann|RUNNING|50|50|810|Unknown|5|1\n"},
                                    {}, small_site());
+  // Those that never ran get the mean of ann's two that ended under the same limit.
   EXPECT_EQ(shown_jobs(workload), (Lines{"1 ann@physics submit=10 run=300/300 procs=1 TIMEOUT",
+                                         "2 ann@physics submit=10 run=1/7200 procs=1 FAILED",
                                          "3 ann@physics submit=10 run=10/300 procs=1 COMPLETED",
-                                         "2 ann@physics submit=30 run=1/7200 procs=1 FAILED",
-                                         "4 ann@physics submit=40 run=300/300 procs=1 CANCELLED",
+                                         "4 ann@physics submit=40 run=170/300 procs=1 CANCELLED",
+                                         "6_1 ann@physics submit=40 run=170/300 procs=1 COMPLETED",
+                                         "6_2 ann@physics submit=40 run=170/300 procs=1 COMPLETED",
+                                         "6_3 ann@physics submit=40 run=170/300 procs=1 COMPLETED",
+                                         "6_5 ann@physics submit=40 run=170/300 procs=1 COMPLETED",
                                          "8 ann@physics submit=50 run=100/300 procs=1 COMPLETED",
                                          "9 bob@root submit=900 run=10/300 procs=1 COMPLETED"}));
-  EXPECT_EQ(workload.skipped,
-            (Counts{{"duplicate", 1}, {"never_eligible", 1}, {"pending", 4}, {"requeued", 1}}));
-  EXPECT_EQ(workload.jobs.eligible[JobId{2}], at_second(150));
+  EXPECT_EQ(workload.skipped, (Counts{{"duplicate", 1}, {"never_eligible", 1}, {"requeued", 1}}));
+  EXPECT_EQ(workload.jobs.eligible[JobId{1}], at_second(10));
   EXPECT_EQ(workload.jobs.details_of(JobId{3}).cancel, at_second(70));
   EXPECT_EQ(workload.jobs.recorded_start[JobId{3}], kNever);
+  EXPECT_EQ(workload.jobs.details_of(JobId{7}).throttle, 2U);
 }
 
 TEST_F(Histories, AnHourThatCameTwiceIsToldApart) {
@@ -239,7 +244,7 @@ TEST_F(Histories, WhatTheSiteLacksIsMadeOrLeftOutWithANotice) {
   }
   EXPECT_TRUE(!request_at(workload, 0).reservation && request_at(workload, 0).features.empty());
   EXPECT_TRUE(workload.site.usage.empty());
-  EXPECT_EQ(std::ranges::count(workload.site.nodes.state, NodeState::kUp), 5);
+  EXPECT_EQ(std::ranges::count(workload.site.nodes.state, NodeState::kUp), 4);
 }
 
 TEST_F(Histories, WithNoSiteTheMachineIsTheMostThatWasEverBusy) {

@@ -74,8 +74,9 @@ TEST_F(Loading, CutsRunsToTheirLimitAndGivesALimitWhereThereIsNone) {
   EXPECT_EQ(jobs.ending, (std::vector{Ending::kTimeout, Ending::kCompleted, Ending::kCompleted,
                                       Ending::kCompleted}));
   EXPECT_EQ(jobs.recorded_start, (std::vector{at_second(7), kNever, kNever, kNever}));
-  ASSERT_EQ(notices.size(), 1);
+  ASSERT_EQ(notices.size(), 2);
   EXPECT_TRUE(is_line_with(notices[0], "no requested time are given their run time as limit: 2"));
+  EXPECT_TRUE(is_line_with(notices[1], "1 of 4 jobs ran over their requested time"));
 }
 
 TEST_F(Loading, KeepsTheLargestTimes) {

@@ -170,6 +170,33 @@ TEST_P(TunedRules, AgreeWithThePlainOnesUnderAnOrder) {
   }
 }
 
+/// Each takes another two of the nodes, so that they may overlap in time.
+void add_outages(std::uint64_t seed, Workload& workload) {
+  Random random(seed);
+  const std::int64_t span = (workload.jobs.submit.back() - Instant{}).count() + 1;
+  for (std::uint32_t first = 0; first < 6; first += 2) {
+    const Instant begin = Instant{} + Duration{random.below(static_cast<std::uint32_t>(span))};
+    const Duration length{random.between(1, static_cast<std::uint32_t>(span))};
+    workload.outages.push_back({{{NodeId{first}, 2}}, {begin, begin + length}});
+  }
+}
+
+TEST_P(TunedRules, AgreeWithThePlainOnesThroughOutages) {
+  for (std::uint64_t seed = 2; seed < 62; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Workload workload = varied_workload(seed);
+    add_outages(seed, workload);
+    const std::string order = seed % 3 == 0 ? "-limit" : "";
+    ASSERT_TRUE(is_lawful(workload, run_in_order(GetParam(), workload, order)));
+  }
+}
+
+TEST_P(TunedRules, StartNoJobOnNodesThatAreOutOfService) {
+  Workload workload = workload_of(3, {{10, 1, 100, 100}, {20, 1, 10, 10}, {30, 1, 10, 10}});
+  workload.outages.push_back({{{NodeId{1}, 2}}, {Instant{}, Instant{} + Duration{50}}});
+  EXPECT_EQ(start_times(run_in_order(GetParam(), workload, "")), (Times{10, 50, 50}));
+}
+
 TEST_P(TunedRules, KeepTheirScheduleUnderAnOrderByAge) {
   for (std::uint64_t seed = 2; seed < 12; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

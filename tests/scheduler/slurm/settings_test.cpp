@@ -62,9 +62,9 @@ TEST_F(Settings, AsWrittenRepeatTheConfiguration) {
 }
 
 TEST_F(Settings, ThatAreNotModelledAreReportedOnce) {
-  with({{"bf_max_time", "30"}, {"BF_MAX_TIME", "60"}, {"PreemptMode", "OFF"}});
+  with({{"max_rpc_cnt", "30"}, {"MAX_RPC_CNT", "60"}, {"PreemptMode", "OFF"}});
   ASSERT_EQ(site.unmodelled.size(), 1);
-  EXPECT_EQ(site.unmodelled[0].name, "bf_max_time");
+  EXPECT_EQ(site.unmodelled[0].name, "max_rpc_cnt");
   EXPECT_TRUE(site.unmodelled[0].is_override);
 }
 

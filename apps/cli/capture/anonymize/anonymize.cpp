@@ -41,6 +41,9 @@ class Anonymizer {
     if (file.name == "sacctmgr-qos.psv" || file.name == "sacctmgr-tres.psv") return file.text;
     // It was saved with only the keys that name nodes, switches and blocks.
     if (file.name == "topology.yaml") return file.text;
+    // It was saved with only its figures.
+    if (file.name == "sdiag.txt") return file.text;
+    if (file.name == "sacctmgr-reservation.psv") return table(file.text, past_reservation_);
     if (file.name == "sacctmgr-event.psv") return table(file.text, machine_);
     if (file.name.ends_with(".psv")) return table(file.text, accounting_);
     const auto rewrite_line = file.name.ends_with(".conf")         ? &Anonymizer::conf_line
@@ -147,6 +150,8 @@ class Anonymizer {
   }
 
   FieldRules machine_ = machine_field_rules();
+  FieldRules past_reservation_{{FieldContent::kReservations, "Name"},
+                               {FieldContent::kHarmless, "Flags NodeName"}};
   FieldRules job_ = job_field_rules();
   FieldRules accounting_ = accounting_field_rules();
   FieldRules after_text_ = after_text_field_rules();

@@ -51,6 +51,30 @@ std::vector<Tile> tiles_of(const Figures& figures) {
           {"Backfilled", readable(figures.backfilled_share, Unit::kShare), "of jobs"}};
 }
 
+std::vector<std::string> record_lines(const Figures& figures) {
+  if (!figures.recorded) return {};
+  const RecordedFigures& recorded = *figures.recorded;
+  std::vector lines{
+      fmt::format("The {} is {}", difference_name(recorded), difference_text(recorded))};
+  if (recorded.spread) lines.push_back("It is " + spread_text(recorded));
+  if (!std::isnan(recorded.idle.share)) lines.push_back(idle_waits_text(recorded));
+  return lines;
+}
+
+template <class Group>
+void add_utilization_card(const char* title, const std::vector<Group>& groups, Section& section) {
+  if (groups.size() < 2) return;
+  Card card{.kind = Card::Kind::kBars,
+            .title = title,
+            .value_axis = {"", Unit::kShare},
+            .series = {{"Utilization"}}};
+  for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostGroupBars))) {
+    card.labels.push_back(group.name);
+    card.series[0].values.push_back(group.utilization);
+  }
+  section.cards.push_back(std::move(card));
+}
+
 Section waits_section(const Figures& figures) {
   Section section{"Who waits"};
   for (const Grouping& grouping : kGroupings) {
@@ -66,7 +90,7 @@ Section waits_section(const Figures& figures) {
       card.series[1].values.push_back(group->wait.mean_s);
       card.series[2].values.push_back(group->wait.p95_s);
     }
-    if (figures.all.runs > 0) section.cards.push_back(std::move(card));
+    if (figures.all.runs > 0 && !all.empty()) section.cards.push_back(std::move(card));
   }
   return section;
 }
@@ -154,6 +178,8 @@ Section RunReport::machine_section(const RunResult& result) const {
   add(queue, "Simulated", &TimelineRow::queue_length, false);
   add(queue, "Recorded", &TimelineRow::recorded_queue_length, true);
   section.cards = {std::move(use), std::move(queue)};
+  add_utilization_card("Utilization by partition", result.figures.partitions, section);
+  add_utilization_card("Utilization by GPU type", result.figures.gpu_types, section);
 
   Card grid = time_card("Nodes over time", Unit::kShare,
                         "Darker is busier: the part of the CPUs that jobs hold.");
@@ -208,13 +234,14 @@ Section RunReport::recorded_section(const Figures& figures, const Metrics& metri
   if (!figures.recorded) return section;
   const RecordedFigures& recorded = *figures.recorded;
   const double longest_s = std::max({recorded.recorded.max_s, recorded.simulated.max_s, 1.0});
-  Card curves{.kind = Card::Kind::kLines,
-              .title = "Jobs started within a wait",
-              .note = "The error is " + error_text(recorded) + ".",
-              .position_axis = {"Wait", Unit::kSeconds, true},
-              .value_axis = {"", Unit::kShare},
-              .series = {wait_curve("Simulated", metrics.simulated_waits(), longest_s),
-                         wait_curve("Recorded", metrics.recorded_waits(), longest_s)}};
+  Card curves{
+      .kind = Card::Kind::kLines,
+      .title = "Jobs started within a wait",
+      .note = fmt::format("The {} is {}.", difference_name(recorded), difference_text(recorded)),
+      .position_axis = {"Wait", Unit::kSeconds, true},
+      .value_axis = {"", Unit::kShare},
+      .series = {wait_curve("Simulated", metrics.simulated_waits(), longest_s),
+                 wait_curve("Recorded", metrics.recorded_waits(), longest_s)}};
   curves.series.back().is_reference = true;
   section.cards.push_back(std::move(curves));
   if (sampled_waits_.values.empty()) return section;
@@ -240,7 +267,8 @@ std::string RunReport::html(const Summary& summary, const Metrics& metrics) cons
        .time_zone = result.time_zone,
        .begin = figures.span.begin,
        .tiles = tiles_of(figures),
-       .alerts = {{"Starved", starvation_lines(summary)},
+       .alerts = {{"Against the record", record_lines(figures)},
+                  {"Starved", starvation_lines(summary)},
                   {"Never ran", never_ran_lines(summary)},
                   {"Guessed", guessed_work_lines(figures)},
                   {"Notices", {summary.notices.begin(), summary.notices.end()}}},

@@ -58,6 +58,18 @@ Instant capture_instant(const nlohmann::json& value, const std::string& zone) {
   throw InputError("expected epoch seconds");
 }
 
+/// The command that saved the history names its period, as in `-S uts1772409600`.
+std::optional<Instant> history_begin_in(const nlohmann::json& commands) {
+  constexpr std::string_view kMark = " -S uts";
+  const auto command = commands.find("sacct.psv");
+  if (command == commands.end()) return std::nullopt;
+  const std::string text = capture_text(*command);
+  const std::size_t at = text.find(kMark);
+  if (at == std::string::npos) return std::nullopt;
+  const std::string_view rest = std::string_view(text).substr(at + kMark.size());
+  return LocalTime("UTC").parse(rest.substr(0, rest.find(' ')));
+}
+
 void check_capture_format(const nlohmann::json& value) {
   if (!value.is_number_integer() || value < 1) throw InputError("expected a whole number from 1");
   if (value > kNewestCaptureFormat) {
@@ -89,6 +101,7 @@ void read_capture_json(const std::filesystem::path& path, Site& site) {
   with("user", [&](const auto& value) { site.captured_by = capture_text(value); });
   with("capture_begin",
        [&](const auto& value) { site.captured_at = capture_instant(value, site.time_zone); });
+  with("commands", [&](const auto& value) { site.history_begin = history_begin_in(value); });
   with("last_priority_calculation", [&](const auto& value) {
     site.last_priority_pass = capture_instant(value, site.time_zone);
   });

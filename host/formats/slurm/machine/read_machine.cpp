@@ -50,6 +50,7 @@ void take_shown_config(const std::filesystem::path& path, Site& site) {
   ShownConfig config = read_scontrol_config(path, LocalTime(site.time_zone));
   if (site.version.empty()) site.version = config.version;
   if (!site.captured_at) site.captured_at = config.shown_at;
+  site.has_shown_settings = true;
   if (!std::exchange(site.has_settings, true)) {
     site.settings = std::move(config.settings);
     return;

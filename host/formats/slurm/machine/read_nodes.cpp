@@ -30,6 +30,8 @@ class NodeDrafts {
     NodeShare allocated{};
     /// Its line of slurm.conf, or null.
     const NodeSpec* spec = nullptr;
+    /// The controller's, which goes before `state`.
+    std::optional<NodeState> shown_state;
     bool is_dynamic = false;
   };
 
@@ -237,7 +239,7 @@ void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence pr
                                  excerpt(live->name), goes_first ? "taken from here" : "left out"));
         if (!goes_first) continue;
       }
-      node = &drafts.add(live->name, drafts.intern(*live->kind), live->state);
+      node = &drafts.add(live->name, drafts.intern(*live->kind), NodeState::kUp);
     } else if (const auto keys = differing_node_keys(*node->kind, *live->kind, catalog);
                !keys.empty()) {
       notices.give("changed nodes " + keys, file,
@@ -248,7 +250,7 @@ void merge_shown_nodes(const std::string& file, NodeDrafts& shown, Precedence pr
       // Only the controller knows the sockets of devices that were detected.
       node->kind = drafts.intern(*live->kind);
     }
-    node->state = live->state;
+    node->shown_state = live->state;
     node->allocated = std::move(live->allocated);
   }
 }
@@ -281,7 +283,12 @@ void number_nodes(NodeDrafts& drafts, bool has_allocations, Site& site) {
     const auto [kind, is_new] = kinds.try_emplace(node->kind, nodes.kinds.next_id());
     if (is_new) nodes.kinds.push_back(*node->kind);
     nodes.kind.push_back(kind->second);
-    nodes.state.push_back(node->state);
+    const auto is_out = [](NodeState state) {
+      return state != NodeState::kUp && state != NodeState::kFuture;
+    };
+    const NodeState state = node->shown_state.value_or(node->state);
+    if (is_out(node->state) && is_out(state)) append(site.configured_down, nodes.state.next_id());
+    nodes.state.push_back(state);
     nodes.names.push_back(std::move(node->name));
     if (!has_allocations) continue;
     NodeShare& share = site.allocated.emplace_back(std::move(node->allocated));

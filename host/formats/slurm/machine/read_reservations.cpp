@@ -1,5 +1,7 @@
 #include "host/formats/slurm/machine/read_reservations.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -27,16 +29,6 @@ std::vector<std::string_view> reservation_list(const ScontrolRecord& record, std
   return read_list(text == "(null)" ? "" : text);
 }
 
-void apply_reservation_flag(std::string_view flag, Reservation& reservation) {
-  reservation.is_flexible |= flag == "FLEX";
-  reservation.is_magnetic |= flag == "MAGNETIC";
-  reservation.takes_any_nodes |= flag == "ANY_NODES" || flag == "LICENSE_ONLY";
-  reservation.closes_partitions |= flag == "MAINT" || flag == "ALL_NODES" || flag == "PART_NODES";
-  for (const auto& [name, period] : kReservationPeriods) {
-    if (flag == name) reservation.period = period;
-  }
-}
-
 Interval reserved_interval(const ScontrolRecord& record, const LocalTime& clock) {
   const auto read_instant = [&](std::string_view text) {
     if (const auto instant = clock.parse(text)) return *instant;
@@ -59,6 +51,16 @@ bool reserves_part_of_nodes(const ScontrolRecord& record, const Reservation& res
 
 }  // namespace
 
+void apply_reservation_flag(std::string_view flag, Reservation& reservation) {
+  reservation.is_flexible |= flag == "FLEX";
+  reservation.is_magnetic |= flag == "MAGNETIC";
+  reservation.takes_any_nodes |= flag == "ANY_NODES" || flag == "LICENSE_ONLY";
+  reservation.closes_partitions |= flag == "MAINT" || flag == "ALL_NODES" || flag == "PART_NODES";
+  for (const auto& [name, period] : kReservationPeriods) {
+    if (flag == name) reservation.period = period;
+  }
+}
+
 void read_reservations(const std::filesystem::path& path, Site& site, KeyNotices& notices) {
   const LocalTime clock(site.time_zone);
   const std::string file = path.string();
@@ -78,14 +80,14 @@ void read_reservations(const std::filesystem::path& path, Site& site, KeyNotices
       apply_reservation_flag(flag, reservation);
       if (std::ranges::count(kUnmodelledReservationFlags, flag.substr(0, flag.find('='))) > 0) {
         site.unmodelled.push_back({"a reservation's " + std::string(flag.substr(0, flag.find('='))),
-                                   file + ": " + owner});
+                                   fmt::format("{}: {}", file, owner)});
       }
     }
     for (const char* key : {"Groups", "Licenses", "MaxStartDelay", "QOS", "AllowedPartitions"}) {
       const std::string_view value = record.find(key).value_or("");
       if (is_blank(value)) continue;
-      site.unmodelled.push_back(
-          {"a reservation's " + std::string(key), file + ": " + excerpt(value) + " of " + owner});
+      site.unmodelled.push_back({"a reservation's " + std::string(key),
+                                 fmt::format("{}: {} of {}", file, excerpt(value), owner)});
     }
     if (reserves_part_of_nodes(record, reservation, site)) {
       notices.give("CoreCnt", file, owner + " holds only some cores, but is given whole nodes");

@@ -261,7 +261,7 @@ class JobFileReader {
   bool read_allocation(const JobFields& fields, CapturedJob& job) {
     const auto read_nodes = [&](auto text) { return read_host_list(text, site_.nodes); };
     if (!attempt(job, [&] { job.nodes = fields.get("NodeList", read_nodes); })) {
-      attempt(job, [&] { job.nodes = known_nodes(fields["NodeList"]); });
+      attempt(job, [&] { job.nodes = known_nodes_in(fields["NodeList"], site_.nodes); });
     }
     const bool has_totals = attempt(job, [&] {
       job.allocated = fields.get(fields.has("AllocTRES") ? JobKey("AllocTRES") : JobKey("TRES"),
@@ -276,16 +276,6 @@ class JobFileReader {
       job.shares = read_node_shares(fields, job.nodes, site_);
     });
     return !job.shares.empty() || (has_totals && (job.defect.empty() || !job.allocated.empty()));
-  }
-
-  NodeList known_nodes(std::string_view names) const {
-    NodeSet known = NodeSet::none(site_.nodes.size());
-    for (const std::string& name : expand_host_list(names)) {
-      if (const auto node = site_.nodes.find(name)) known.insert(*node);
-    }
-    NodeList list;
-    known.list_runs(list);
-    return list;
   }
 
   void read_times(const JobFields& fields, CapturedJob& job) {
@@ -368,9 +358,8 @@ class JobFileReader {
           fields["Reason"] == "JobHeldUser" ? Hold::kByUser : Hold::kByAdmin;
     }
     fields.get("Dependency", [&](auto text) { read_dependencies(text, submission); });
-    if (const std::optional<bool> kills = job_flag(fields, "KillOInInvalidDependent")) {
-      submission.details.edit().ends_on_failed_dependency = *kills;
-    }
+    submission.details.edit().ends_on_failed_dependency =
+        job_flag(fields, "KillOInInvalidDependent");
     if (!fields["Reservation"].empty() && !site_.requests[submission.request].reservation) {
       notices_.add(fmt::format("the site has no reservation {}, so its jobs are planned without it",
                                excerpt(fields["Reservation"])),

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/workload/workload.hpp"
+#include "kernels/core/notify.hpp"
+
+namespace fairwarp::slurm {
+
+/// A job that ran could run. Where the site as captured would refuse one, or never start it, this
+/// changes as little as it can: a rule of the site is eased just enough, or the job's request loses
+/// what no node has. A notice counts those jobs. Call it before a scenario changes anything, so
+/// that the refusals which that causes stand.
+void admit_recorded_jobs(Workload& workload, std::string_view version, const Notify& notify);
+
+/// Makes jobs eligible by their dependencies and throttles, and not at the recorded times.
+void release_by_rules(JobTable& jobs);
+
+}  // namespace fairwarp::slurm
