@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <map>
+#include <numeric>
+
+#include "host/site/suited_kinds.hpp"
 
 namespace fairwarp {
 namespace {
@@ -46,19 +50,20 @@ class IdleCount {
 /// Follows the recorded use of the machine.
 class Occupancy {
  public:
-  Occupancy(const Site& site, bool knows_nodes) : nodes_(site.nodes) {
-    for (const KindId kind : nodes_.kind) all_cpus_ += nodes_.kinds[kind].cpus;
-    free_cpus_ = all_cpus_;
-    if (!knows_nodes) {
-      counts_.emplace_back(nodes_.size());
+  /// Where the runs' nodes are not known, there are no pools.
+  Occupancy(std::span<const std::uint32_t> cpus, std::span<const NodeList> pools)
+      : nodes_(static_cast<std::uint32_t>(cpus.size())),
+        all_cpus_(std::reduce(cpus.begin(), cpus.end(), std::int64_t{0})),
+        free_cpus_(all_cpus_) {
+    if (pools.empty()) {
+      counts_.emplace_back(nodes_);
       return;
     }
-    users_.resize(nodes_.size(), 0);
-    partitions_of_.resize(nodes_.size());
-    for (const Partition& partition : site.partitions) {
-      for_each_node(partition.nodes,
-                    [&](NodeId node) { partitions_of_[node].push_back(counts_.size()); });
-      counts_.emplace_back(node_count(partition.nodes));
+    users_.resize(nodes_, 0);
+    pools_of_.resize(nodes_);
+    for (const NodeList& pool : pools) {
+      for_each_node(pool, [&](NodeId node) { pools_of_[node].push_back(counts_.size()); });
+      counts_.emplace_back(node_count(pool));
     }
   }
 
@@ -67,25 +72,22 @@ class Occupancy {
   void change(Instant now, std::span<const NodeRun> nodes, std::int64_t cpus, int sign) {
     if (users_.empty()) {
       free_cpus_ -= sign * cpus;
-      return counts_.front().set(now, free_cpus_ * nodes_.size() / all_cpus_);
+      return counts_.front().set(now, free_cpus_ * nodes_ / all_cpus_);
     }
     for_each_node(nodes, [&](NodeId node) {
       if ((users_[node] += sign) != (sign > 0 ? 1 : 0)) return;
-      for (const std::size_t i : partitions_of_[node])
-        counts_[i].set(now, counts_[i].idle() - sign);
+      for (const std::size_t i : pools_of_[node]) counts_[i].set(now, counts_[i].idle() - sign);
     });
   }
 
-  const IdleCount& count_in(PartitionId partition) const {
-    return counts_[users_.empty() ? 0 : index(partition)];
-  }
+  const IdleCount& count_in(std::uint32_t pool) const { return counts_[pool]; }
 
  private:
-  const Nodes& nodes_;
-  std::int64_t all_cpus_ = 0;
-  std::int64_t free_cpus_ = 0;
+  std::uint32_t nodes_;
+  std::int64_t all_cpus_;
+  std::int64_t free_cpus_;
   Column<NodeId, std::int32_t> users_;
-  Column<NodeId, std::vector<std::size_t>> partitions_of_;
+  Column<NodeId, std::vector<std::size_t>> pools_of_;
   std::vector<IdleCount> counts_;
 };
 
@@ -130,11 +132,11 @@ struct Event {
 };
 
 std::vector<IdleWaits::User> most_waiting(const Column<AssocId, std::int64_t>& seconds, double all,
-                                          const AssociationTree& tree) {
+                                          const Column<AssocId, std::string>& names) {
   std::map<std::string_view, double> by_name;
   for (std::uint32_t i = 0; i < seconds.size(); ++i) {
     if (seconds[AssocId{i}] > 0)
-      by_name[tree.name(AssocId{i})] += static_cast<double>(seconds[AssocId{i}]) / all;
+      by_name[names[AssocId{i}]] += static_cast<double>(seconds[AssocId{i}]) / all;
   }
   std::vector<IdleWaits::User> users;
   users.reserve(by_name.size());
@@ -144,91 +146,147 @@ std::vector<IdleWaits::User> most_waiting(const Column<AssocId, std::int64_t>& s
   return users;
 }
 
+/// It copies all that it needs, so that it can run while the workload changes.
 class IdleSweep {
  public:
   explicit IdleSweep(const Workload& workload)
-      : workload_(workload), jobs_(workload.jobs), closures_(closures_of(workload)) {}
+      : closures_(closures_of(workload)), node_lists_(workload.node_lists) {
+    const Site& site = workload.site;
+    for (const KindId kind : site.nodes.kind) cpus_.push_back(site.nodes.kinds[kind].cpus);
+    for (std::uint32_t i = 0; i < site.associations.size(); ++i)
+      names_.emplace_back(site.associations.name(AssocId{i}));
+    list_runs(workload);
+  }
 
-  IdleWaits run() {
-    const bool knows_nodes = list_runs();
+  IdleWaits operator()() {
     if (waited_s_ == 0) return {};
-    for (std::size_t i = 0; i < closures_.size(); ++i) {
-      const auto [begin, end] = closures_[i].during;
-      if (begin >= end) continue;
-      events_.emplace_back(begin, Happening::kClosure, i);
-      events_.emplace_back(end, Happening::kReopening, i);
-    }
-    std::ranges::sort(events_, {}, &Event::key);
-
-    Occupancy occupancy(workload_.site, knows_nodes);
-    idle_s_.resize(workload_.site.associations.size(), 0);
-    for (const Event event : events_) take(event, occupancy);
+    Occupancy occupancy(cpus_, pools_);
+    idle_s_.resize(names_.size(), 0);
+    for (const Event event : sorted_events()) take(event, occupancy);
     double all = 0;
     for (const std::int64_t seconds : idle_s_) all += static_cast<double>(seconds);
-    return {all / waited_s_, most_waiting(idle_s_, all, workload_.site.associations)};
+    return {all / waited_s_, most_waiting(idle_s_, all, names_)};
   }
 
  private:
-  /// Before the history's period, the record lacks some of the jobs that ran.
-  Interval wait_of(JobId job) const {
-    const Instant begin =
-        workload_.record ? workload_.record->begin.value_or(Instant{}) : Instant{};
-    return {std::max(jobs_.eligible[job], begin), jobs_.recorded_start[job]};
+  static constexpr std::uint32_t kNoPool = std::numeric_limits<std::uint32_t>::max();
+
+  struct RecordedRun {
+    Instant start;
+    std::uint32_t waited_s;
+    std::uint32_t length_s;
+    AssocId assoc;
+    /// kNoPool if its wait is not looked into.
+    std::uint32_t pool;
+    std::uint32_t nodes;
+    /// Its NodeListId if there are pools, and otherwise its CPUs.
+    std::uint32_t held;
+  };
+
+  /// For each request, the pool of the nodes that could serve it.
+  Column<RequestId, std::uint32_t> find_pools(const Site& site, bool knows_nodes) {
+    Column<RequestId, std::uint32_t> pool_of;
+    std::map<std::pair<PartitionId, std::vector<bool>>, std::uint32_t> known;
+    for (std::uint32_t i = 0; i < site.requests.size(); ++i) {
+      const Request& request = site.requests[RequestId{i}];
+      const Column<KindId, bool> suits = suited_kinds(request, site);
+      if (!knows_nodes || request.partitions.empty()) {
+        pool_of.push_back(std::ranges::count(suits, false) == 0 ? 0 : kNoPool);
+        continue;
+      }
+      const auto [pool, is_new] =
+          known.try_emplace({request.partitions.front(), suits}, known.size());
+      pool_of.push_back(pool->second);
+      if (!is_new) continue;
+      NodeList& nodes = pools_.emplace_back();
+      for_each_node(site.partitions[request.partitions.front()].nodes, [&](NodeId node) {
+        if (suits[site.nodes.kind[node]]) append(nodes, node);
+      });
+    }
+    return pool_of;
   }
 
-  /// Returns whether their nodes are known.
-  bool list_runs() {
-    std::size_t runs = 0;
-    std::size_t unplaced = 0;
-    for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
+  void list_runs(const Workload& workload) {
+    const JobTable& jobs = workload.jobs;
+    const Site& site = workload.site;
+    const std::size_t runs = jobs.size() - std::ranges::count(jobs.recorded_start, kNever);
+    const std::size_t placed = std::ranges::count_if(
+        jobs.recorded_nodes, [&](NodeListId list) { return !node_lists_[list].empty(); });
+    if (runs == 0) return;
+    const bool knows_nodes = runs * (kRunsPerUnplaced - 1) <= placed * kRunsPerUnplaced;
+    const Column<RequestId, std::uint32_t> pool_of = find_pools(site, knows_nodes);
+    // Before the history's period, the record lacks some of the jobs that ran.
+    const Instant begin = workload.record ? workload.record->begin.value_or(Instant{}) : Instant{};
+    runs_.reserve(runs);
+    for (std::uint32_t i = 0; i < jobs.size(); ++i) {
       const JobId job{i};
-      const auto [eligible, start] = wait_of(job);
+      const Instant start = jobs.recorded_start[job];
       if (start == kNever) continue;
-      ++runs;
-      unplaced += workload_.node_lists[jobs_.recorded_nodes[job]].empty() ? 1 : 0;
-      events_.emplace_back(start, Happening::kStart, i);
-      events_.emplace_back(start + jobs_.run_time[job], Happening::kEnd, i);
-      if (eligible >= start) continue;
-      events_.emplace_back(eligible, Happening::kEligible, i);
-      waited_s_ += in_seconds(start - eligible);
+      const Request& request = site.requests[jobs.request[job]];
+      const Duration wait = std::max(start - std::max(jobs.eligible[job], begin), Duration{0});
+      const std::uint32_t cpus =
+          request.is_exclusive ? jobs.nodes[job] * cpus_.front() : request.cpus;
+      waited_s_ += in_seconds(wait);
+      runs_.push_back({start, static_cast<std::uint32_t>(wait.count()),
+                       static_cast<std::uint32_t>(jobs.run_time[job].count()), jobs.assoc[job],
+                       wait > Duration{0} ? pool_of[jobs.request[job]] : kNoPool, jobs.nodes[job],
+                       knows_nodes ? index(jobs.recorded_nodes[job]) : cpus});
     }
-    return unplaced * kRunsPerUnplaced <= runs;
+  }
+
+  std::vector<Event> sorted_events() const {
+    std::vector<Event> events;
+    events.reserve(3 * runs_.size() + 2 * closures_.size());
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const RecordedRun& run = runs_[i];
+      if (run.pool != kNoPool)
+        events.emplace_back(run.start - Duration{run.waited_s}, Happening::kEligible, i);
+      events.emplace_back(run.start, Happening::kStart, i);
+      events.emplace_back(run.start + Duration{run.length_s}, Happening::kEnd, i);
+    }
+    for (std::size_t i = 0; i < closures_.size(); ++i) {
+      const auto [begin, end] = closures_[i].during;
+      if (begin >= end) continue;
+      events.emplace_back(begin, Happening::kClosure, i);
+      events.emplace_back(end, Happening::kReopening, i);
+    }
+    std::ranges::sort(events, {}, &Event::key);
+    return events;
   }
 
   void take(Event event, Occupancy& occupancy) {
-    const Site& site = workload_.site;
     const Happening what = event.what();
     const int sign = what == Happening::kStart || what == Happening::kClosure ? 1 : -1;
     if (what == Happening::kClosure || what == Happening::kReopening) {
       const NodeList& nodes = closures_[event.which()].nodes;
       std::int64_t cpus = 0;
-      for_each_node(nodes, [&](NodeId node) { cpus += site.nodes.kind_of(node).cpus; });
+      for_each_node(nodes, [&](NodeId node) { cpus += cpus_[node]; });
       return occupancy.change(event.time(), nodes, cpus, sign);
     }
-    const JobId job{event.which()};
-    const Request& request = site.requests[jobs_.request[job]];
-    if (const Interval wait = wait_of(job); what != Happening::kEnd && wait.begin < wait.end) {
-      idle_s_[jobs_.assoc[job]] += sign * occupancy.count_in(request.partitions.front())
-                                              .seconds_with(jobs_.nodes[job], event.time());
+    const RecordedRun& run = runs_[event.which()];
+    if (what != Happening::kEnd && run.pool != kNoPool) {
+      idle_s_[run.assoc] +=
+          sign * occupancy.count_in(run.pool).seconds_with(run.nodes, event.time());
     }
     if (what == Happening::kEligible) return;
-    const std::int64_t whole = std::int64_t{jobs_.nodes[job]} * site.nodes.kinds.front().cpus;
-    occupancy.change(event.time(), workload_.node_lists[jobs_.recorded_nodes[job]],
-                     request.is_exclusive ? whole : request.cpus, sign);
+    occupancy.change(event.time(), node_lists_[NodeListId{pools_.empty() ? 0 : run.held}], run.held,
+                     sign);
   }
 
-  const Workload& workload_;
-  const JobTable& jobs_;
   std::vector<Outage> closures_;
-  std::vector<Event> events_;
+  Column<NodeListId, NodeList> node_lists_;
+  Column<NodeId, std::uint32_t> cpus_;
+  Column<AssocId, std::string> names_;
+  std::vector<NodeList> pools_;
+  std::vector<RecordedRun> runs_;
   double waited_s_ = 0;
   Column<AssocId, std::int64_t> idle_s_;
 };
 
 }  // namespace
 
-IdleWaits measure_idle_waits(const Workload& workload) {
-  return IdleSweep(workload).run();
+std::future<IdleWaits> measure_idle_waits(const Workload& workload) {
+  return std::async(std::launch::async, IdleSweep(workload));
 }
 
 }  // namespace fairwarp

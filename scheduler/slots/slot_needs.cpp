@@ -3,32 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/site/features.hpp"
+#include "host/site/suited_kinds.hpp"
 
 namespace fairwarp {
-namespace {
-
-bool has_devices_for(const Request& request, const NodeKind& kind, const TresCatalog& catalog) {
-  const auto present = [&](TresId wanted) {
-    std::uint64_t count = 0;
-    for (const auto& [tres, each] : kind.gres) {
-      if (tres == wanted || catalog.untyped(tres) == wanted) count += each;
-    }
-    return count;
-  };
-  const auto has_all = [&](const auto& asked) { return present(asked.tres) >= asked.value; };
-  const auto has_some = [&](const auto& asked) { return present(asked.tres) > 0; };
-  return std::ranges::all_of(request.gres_per_node, has_all) &&
-         std::ranges::all_of(request.gres_per_task, has_all) &&
-         std::ranges::all_of(request.gres_per_job, has_some);
-}
-
-/// A kind with no memory is that of a machine that does not count it.
-bool has_memory_for(const Request& request, const NodeKind& kind) {
-  return kind.memory <= 1 || request.memory.mib <= kind.memory;
-}
-
-}  // namespace
 
 SlotNeedsTable::SlotNeedsTable(const Site& site, bool gives_whole_nodes)
     : site_(site), gives_whole_nodes_(gives_whole_nodes), needs_(site.requests.size()) {}
@@ -58,11 +35,7 @@ const SlotNeeds& SlotNeedsTable::operator[](RequestId id) const {
 
 const NodePool& SlotNeedsTable::pool_of(const Request& request) const {
   const Nodes& nodes = site_.nodes;
-  Column<KindId, bool> suits;
-  for (const NodeKind& kind : nodes.kinds) {
-    suits.push_back(meets_constraint(request.features, kind.features) &&
-                    has_devices_for(request, kind, site_.tres) && has_memory_for(request, kind));
-  }
+  const Column<KindId, bool> suits = suited_kinds(request, site_);
   NodeSet pool = NodeSet::of(nodes.size(), site_.partitions[request.partitions.front()].nodes);
   if (std::ranges::count(suits, false) > 0) {
     NodeSet(pool).for_each([&](NodeId node) {

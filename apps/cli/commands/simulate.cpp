@@ -21,12 +21,12 @@ void run_simulate(const SimulateOptions& options) {
   check_scenario(lines);
   Workload workload = open_workload(options.workload, notify);
   // The record is measured before the scenario changes the workload.
-  const IdleWaits idle = measure_idle_waits(workload);
+  std::future<IdleWaits> idle = measure_idle_waits(workload);
   std::optional<Workload> to_repeat;
   if (options.out && is_worth_repeating(workload)) to_repeat = workload;
   Simulation simulation = open_simulation(std::move(workload), lines, execution);
   const auto complete = [&](RecordedFigures& recorded) {
-    recorded.idle = idle;
+    recorded.idle = idle.get();
     if (to_repeat && !recorded.is_effect) {
       recorded.spread = spread_of_error(*to_repeat, simulation.scenario(), execution);
     }

@@ -259,6 +259,14 @@ test_the_summary_says_how_far_to_trust_it() {
   [[ $(<output) != *error* && $(<output) != *spread* ]]
 }
 
+test_nodes_that_do_not_suit_a_job_are_not_idle_to_it() {
+  site GresTypes=gpu AccountingStorageTRES=gres/gpu 'NodeName=n1 Gres=gpu:1' NodeName=n2
+  recorded '|ReqTRES' "$(ran 1 u1 05:00 05:00 06:00 n1 '|gres/gpu=1')" "$(ran 2 u2 05:00 06:00 07:00 n1 '|gres/gpu=1')" \
+    "$(ran 3 u3 05:00 05:20 05:30 n2 '|')"
+  replay --site .
+  has_text '25.0% of the recorded wait passed beside idle nodes; of that, u3 100'
+}
+
 test_a_file_of_the_wrong_kind_is_named() {
   site
   echo '"JOB_START" "10.1" 1772445600 12 4' >lsb.events
