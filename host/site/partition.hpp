@@ -98,6 +98,8 @@ struct Reservation {
   bool closes_partitions = false;
   /// The time between repeats: HOURLY, DAILY or WEEKLY. 0 is none.
   Duration period{0};
+  /// In a replay it is in no job's way before this, since it had not yet been made.
+  Instant made{};
 };
 
 }  // namespace fairwarp

@@ -24,6 +24,9 @@ struct Outage {
 struct Record {
   /// Set if the history lacks the jobs that had ended by then.
   std::optional<Instant> begin;
+  /// The rows that became part of a job: its runs that ended as kRequeued, and what was left of its
+  /// run after each resize. They are in the order of their numbers, tasks and starts.
+  JobTable other_runs;
 
   /// The site's usage, if it was captured where the history ends.
   struct CapturedUsage {

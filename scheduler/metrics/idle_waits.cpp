@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "host/site/suited_kinds.hpp"
+#include "host/text/words.hpp"
 
 namespace fairwarp {
 namespace {
@@ -190,8 +191,9 @@ class IdleSweep {
     for (std::uint32_t i = 0; i < site.requests.size(); ++i) {
       const Request& request = site.requests[RequestId{i}];
       const Column<KindId, bool> suits = suited_kinds(request, site);
-      if (!knows_nodes || request.partitions.empty()) {
-        pool_of.push_back(std::ranges::count(suits, false) == 0 ? 0 : kNoPool);
+      if (!knows_nodes || request.partitions.empty() || request.reservation) {
+        pool_of.push_back(std::ranges::count(suits, false) == 0 && !request.reservation ? 0
+                                                                                        : kNoPool);
         continue;
       }
       const auto [pool, is_new] =
@@ -215,22 +217,42 @@ class IdleSweep {
     if (runs == 0) return;
     const bool knows_nodes = runs * (kRunsPerUnplaced - 1) <= placed * kRunsPerUnplaced;
     const Column<RequestId, std::uint32_t> pool_of = find_pools(site, knows_nodes);
-    // Before the history's period, the record lacks some of the jobs that ran.
-    const Instant begin = workload.record ? workload.record->begin.value_or(Instant{}) : Instant{};
+    const bool is_linear = lower_case(site.setting("SelectType")).ends_with("linear");
+    const auto add = [&](const JobTable& table, JobId job, Instant waits_from) {
+      const Request& request = site.requests[table.request[job]];
+      const bool is_whole = request.is_exclusive || is_linear ||
+                            site.partitions[request.partitions.front()].is_exclusive;
+      const std::uint32_t cpus = is_whole ? table.nodes[job] * cpus_.front() : request.cpus;
+      const Instant start = table.recorded_start[job];
+      const Duration wait = start - std::min(waits_from, start);
+      runs_.push_back({start, static_cast<std::uint32_t>(wait.count()),
+                       static_cast<std::uint32_t>(table.run_time[job].count()), table.assoc[job],
+                       wait > Duration{0} ? pool_of[table.request[job]] : kNoPool, table.nodes[job],
+                       knows_nodes ? index(table.recorded_nodes[job]) : cpus});
+    };
     runs_.reserve(runs);
+    const Record none;
+    const Record& record = workload.record ? *workload.record : none;
+    const JobTable& others = record.other_runs;
+    std::map<std::pair<std::int64_t, std::uint32_t>, Instant> requeued_at;
+    for (std::uint32_t i = 0; i < others.size(); ++i) {
+      const JobId run{i};
+      if (others.ending[run] != Ending::kRequeued) continue;
+      add(others, run, kNever);
+      requeued_at[{others.number[run], others.task[run]}] =
+          others.recorded_start[run] + others.run_time[run];
+    }
+    // Before the history's period, the record lacks some of the jobs that ran.
+    const Instant begin = record.begin.value_or(Instant{});
     for (std::uint32_t i = 0; i < jobs.size(); ++i) {
       const JobId job{i};
       const Instant start = jobs.recorded_start[job];
       if (start == kNever) continue;
-      const Request& request = site.requests[jobs.request[job]];
-      const Duration wait = std::max(start - std::max(jobs.eligible[job], begin), Duration{0});
-      const std::uint32_t cpus =
-          request.is_exclusive ? jobs.nodes[job] * cpus_.front() : request.cpus;
-      waited_s_ += in_seconds(wait);
-      runs_.push_back({start, static_cast<std::uint32_t>(wait.count()),
-                       static_cast<std::uint32_t>(jobs.run_time[job].count()), jobs.assoc[job],
-                       wait > Duration{0} ? pool_of[jobs.request[job]] : kNoPool, jobs.nodes[job],
-                       knows_nodes ? index(jobs.recorded_nodes[job]) : cpus});
+      const auto requeue = requeued_at.find({jobs.number[job], jobs.task[job]});
+      add(jobs, job,
+          std::max(
+              {jobs.eligible[job], begin, requeue == requeued_at.end() ? begin : requeue->second}));
+      waited_s_ += in_seconds(start - std::min(std::max(jobs.submit[job], begin), start));
     }
   }
 

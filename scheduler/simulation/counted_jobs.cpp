@@ -73,12 +73,15 @@ struct PresentNodes {
 };
 
 /// Each node's outages, joined where they overlap, and cut to the time in which jobs arrive and
-/// run. So every outage ends, and no job waits for ever.
+/// the record has them run. So every outage ends, and no job waits for ever.
 Column<NodeId, std::vector<Interval>> outages_by_node(Workload& workload) {
   const JobTable& jobs = workload.jobs;
   Interval span{workload.warm_start.value_or(jobs.submit.front()), Instant{}};
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
-    span.end = std::max(span.end, jobs.eligible[JobId{i}] + jobs.run_time[JobId{i}]);
+    const JobId job{i};
+    const Instant start =
+        jobs.recorded_start[job] == kNever ? jobs.eligible[job] : jobs.recorded_start[job];
+    span.end = std::max(span.end, std::max(start, span.begin) + jobs.run_time[job]);
   }
   for (const Outage& outage : workload.outages) {
     if (outage.during.end != kNever) span.end = std::max(span.end, outage.during.end);

@@ -50,19 +50,21 @@ std::optional<Instant> follow_record(const Scenario& scenario, Workload& workloa
                     "and waited in place",
                     LocalTime(workload.site.time_zone).format(begin)));
   }
-  if (scenario.policy != "slurm") return from;
-  slurm::admit_recorded_jobs(workload, scenario.version, notify);
-  workload.accepts_recorded_jobs = !bears_on_submit_limits(scenario);
-  slurm::release_by_rules(jobs);
-  if (record->usage) {
-    slurm::take_usage_back(workload, *record->usage, from.value_or(jobs.submit.front()),
-                           scenario.version, notify);
+  if (scenario.policy == "slurm") {
+    slurm::admit_recorded_jobs(workload, scenario.version, notify);
+    workload.accepts_recorded_jobs = !bears_on_submit_limits(scenario);
+    slurm::date_reservations(workload, notify);
+    slurm::release_by_rules(jobs, from.value_or(Instant{}));
+    slurm::take_usage_back(workload, *record, from.value_or(jobs.submit.front()), scenario.version,
+                           notify);
   }
+  if (from) take_runs_under_way(record->other_runs, *from, jobs);
   return from;
 }
 
 Workload changed_by(const Scenario& scenario, Workload workload, const Notify& notify) {
   if (workload.jobs.size() == 0) take_captured_queue(workload, notify);
+  if (scenario.from) check_warm_start(workload, *scenario.from);
   const std::optional<Instant> from = follow_record(scenario, workload, notify);
   // Early, so that the steps below can name the partitions and QOS that these create.
   if (scenario.policy == "slurm") slurm::override_site(workload.site, scenario.settings, notify);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "host/text/input_error.hpp"
 #include "host/text/values/local_time.hpp"
@@ -43,19 +44,47 @@ std::string_view reason_to_skip(const CapturedJob& job) {
 
 }  // namespace
 
-void start_warm(Workload& workload, Instant from) {
-  JobTable& jobs = workload.jobs;
-  const LocalTime clock(workload.site.time_zone);
-  const RunOption origin{"from", clock.format(from)};
+void check_warm_start(const Workload& workload, Instant from) {
+  const RunOption origin{"from", LocalTime(workload.site.time_zone).format(from)};
   if (workload.warm_start) {
     throw InputError(option("from") + " needs a history; the captured queue has none", origin);
   }
-  if (std::ranges::min(jobs.recorded_start) == kNever) {
+  if (std::ranges::min(workload.jobs.recorded_start) == kNever) {
     throw InputError(origin,
                      "the workload does not record when jobs started, so what ran then is not "
                      "known; give a history with Start, or leave " +
                          option("from") + " out");
   }
+}
+
+void take_runs_under_way(const JobTable& other_runs, Instant from, JobTable& jobs) {
+  std::map<std::pair<std::int64_t, std::uint32_t>, JobId> under_way;
+  for (std::uint32_t i = 0; i < other_runs.size(); ++i) {
+    const JobId run{i};
+    const Instant start = other_runs.recorded_start[run];
+    if (start < from && from < start + other_runs.run_time[run])
+      under_way[{other_runs.number[run], other_runs.task[run]}] = run;
+  }
+  for (std::uint32_t i = 0; i < jobs.size() && !under_way.empty(); ++i) {
+    const JobId job{i};
+    const auto found = under_way.find({jobs.number[job], jobs.task[job]});
+    if (found == under_way.end() || jobs.submit[job] >= from) continue;
+    const JobId run = found->second;
+    jobs.request[job] = other_runs.request[run];
+    jobs.nodes[job] = other_runs.nodes[run];
+    jobs.recorded_nodes[job] = other_runs.recorded_nodes[run];
+    if (other_runs.ending[run] != Ending::kRequeued) continue;
+    // Whether it is requeued again is up to the replay.
+    jobs.recorded_start[job] = other_runs.recorded_start[run];
+    jobs.run_time[job] = std::max(jobs.run_time[job], other_runs.run_time[run]);
+    jobs.time_limit[job] = std::max(jobs.time_limit[job], jobs.run_time[job]);
+  }
+}
+
+void start_warm(Workload& workload, Instant from) {
+  JobTable& jobs = workload.jobs;
+  const LocalTime clock(workload.site.time_zone);
+  const RunOption origin{"from", clock.format(from)};
   std::vector<JobId> kept;
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
     const JobId id{i};

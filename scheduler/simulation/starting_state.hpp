@@ -7,9 +7,14 @@
 
 namespace fairwarp {
 
+/// Throws InputError if the workload records no starts.
+void check_warm_start(const Workload& workload, Instant from);
+
+/// A job that at `from` was in an earlier run, or had been resized, is given that run or size.
+void take_runs_under_way(const JobTable& other_runs, Instant from, JobTable& jobs);
+
 /// Begins at `from`, with the jobs that the history has running and waiting then. Those that had
-/// ended are skipped as `ended_before_from`. Throws InputError if it records no starts, or if no
-/// job is left.
+/// ended are skipped as `ended_before_from`. Throws InputError if no job is left.
 void start_warm(Workload& workload, Instant from);
 
 /// Fills the job table from the site's captured queue, each job running to its limit. Throws

@@ -123,7 +123,7 @@ CapturedFile fetch_past_reservations(const SlurmClient& client, const std::strin
                                      Interval period) {
   return fetch_table(
       client, "reservation", cluster, period,
-      fmt::format("Name,Start%{0},End%{0},Flags,NodeNames", SlurmClient::kTimeWidth));
+      fmt::format("Name,Start%{0},End%{0},Flags,TRES,NodeNames", SlurmClient::kTimeWidth));
 }
 
 CapturedFile fetch_scheduler_figures(const SlurmClient& client) {

@@ -79,7 +79,7 @@ class Hasher {
                       forces_oversubscription, least_loaded_first, topology, preempt_mode,
                       grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
-                      takes_any_nodes, closes_partitions, period)
+                      takes_any_nodes, closes_partitions, period, made)
   FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
 
   FAIRWARP_ADD_FIELDS(ShareFigures, norm_shares, norm_usage, effective_usage, level_fairshare,
@@ -159,7 +159,7 @@ class Hasher {
 
   FAIRWARP_ADD_FIELDS(BackfillPace, mean_jobs, mean_cycle_s, longest_cycle_s, timeouts)
   FAIRWARP_ADD_FIELDS(Record::CapturedUsage, at, last_pass, associations, qos)
-  FAIRWARP_ADD_FIELDS(Record, begin, usage)
+  FAIRWARP_ADD_FIELDS(Record, begin, other_runs, usage)
   FAIRWARP_ADD_FIELDS(Workload, site, jobs, node_lists, recorded, accepts_recorded_jobs, outages,
                       warm_start, past, records, skipped)
 

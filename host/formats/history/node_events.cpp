@@ -108,11 +108,13 @@ std::vector<Outage> read_node_events(const std::filesystem::path& file, const No
 
 void add_past_reservations(const std::filesystem::path& file, Site& site, const LocalTime& clock,
                            const Notify& notify) {
-  NodeIntervals rows(file, "reservation format=Name,Start,End,Flags,NodeNames", clock, notify);
+  NodeIntervals rows(file, "reservation format=Name,Start,End,Flags,TRES,NodeNames", clock, notify);
   TableReader& table = rows.table;
   const std::size_t name = table.column("Name");
   const std::size_t flags = table.column("Flags");
+  const std::optional<std::size_t> tres = table.find("TRES");
   std::vector<Reservation> past;
+  std::size_t partial = 0;
   while (table.next()) {
     Reservation reservation{.name = std::string(table[name]), .during = rows.during()};
     reservation.nodes = table.get(table.column("NodeName"), [&](std::string_view names) {
@@ -121,10 +123,24 @@ void add_past_reservations(const std::filesystem::path& file, Site& site, const 
     for (const std::string_view flag : read_list(table[flags])) {
       apply_reservation_flag(flag, reservation);
     }
+    const auto holds_some_cores = [&](std::string_view amounts) {
+      TresCatalog catalog = site.tres;
+      const std::uint64_t held = read_tres_amounts(amounts, catalog)[kCpuTres];
+      std::uint64_t cpus = 0;
+      for_each_node(reservation.nodes, [&](NodeId node) { cpus += site.nodes.kind_of(node).cpus; });
+      return held > 0 && held < cpus;
+    };
+    if (tres && table.get(*tres, holds_some_cores)) {
+      ++partial;
+      continue;
+    }
     // Each repeat has a row of its own.
     reservation.period = Duration::zero();
     past.push_back(std::move(reservation));
   }
+  if (partial > 0)
+    notify(fmt::format(
+        "past reservations that held only some cores of their nodes are left out: {}", partial));
   std::ranges::stable_sort(past, {}, [](const Reservation& each) { return each.during.begin; });
 
   std::vector<Reservation> joined;

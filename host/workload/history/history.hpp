@@ -91,6 +91,8 @@ class History final : public HistorySink {
 
   /// A deque grows without copying.
   std::deque<HistoryJob> jobs;
+  /// The earlier runs and resized parts that merge_repeated_rows() has taken out of `jobs`.
+  std::vector<HistoryJob> other_runs;
   Column<OwnerId, JobOwner> owners;
   Column<DemandId, Demand> demands;
   Column<DetailsId, JobDetails> details{JobDetails{}};

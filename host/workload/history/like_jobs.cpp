@@ -25,9 +25,13 @@ LikeJobs::LikeJobs(const History& history) {
     if (!needs_guess(job)) continue;
     for (const Likeness& likeness : likenesses_of(job)) runs_.try_emplace(likeness);
   }
+  // One that still ran would have gone on, so it serves only if none has ended.
+  const auto has_ended = [](const HistoryJob& job) {
+    return job.has_run && job.state != SacctState::kRunning;
+  };
+  const bool needs_end = std::ranges::any_of(history.jobs, has_ended);
   for (const HistoryJob& job : history.jobs) {
-    // One that still ran would have gone on.
-    if (!job.has_run || job.state == SacctState::kRunning) continue;
+    if (needs_end ? !has_ended(job) : !job.has_run) continue;
     for (const Likeness& likeness : likenesses_of(job)) {
       const auto runs = runs_.find(likeness);
       if (runs == runs_.end()) continue;

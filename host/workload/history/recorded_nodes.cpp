@@ -53,36 +53,51 @@ std::vector<std::string> recorded_names(const History& history) {
   return names;
 }
 
+void make_room(const NodeList& nodes, const NodeSize& held, Column<NodeId, NodeSize>& sizes) {
+  const std::int64_t count = node_count(nodes);
+  for (std::size_t i = 0; i < held.size(); ++i) {
+    std::int64_t room = 0;
+    for_each_node(nodes, [&](NodeId node) { room += sizes[node][i]; });
+    if (room >= held[i]) continue;
+    const std::int64_t each = (held[i] + count - 1) / count;
+    for_each_node(nodes, [&](NodeId node) { sizes[node][i] = std::max(sizes[node][i], each); });
+  }
+}
+
 /// The record does not say how a job's CPUs lay on its nodes, so only jobs of one node are added
-/// up.
+/// up. A wider job that the sizes so found could not hold has an even part on each node.
 Column<NodeId, NodeSize> most_held(const History& history, const Site& site) {
   const Column<NodeListId, NodeList> lists = find_recorded_nodes(history, site.nodes);
   const std::optional<TresId> gpu = site.tres.find("gres/gpu");
-  Column<NodeId, NodeSize> most(site.nodes.size(), {1, 0});
   std::vector<std::tuple<NodeId, std::int64_t, NodeSize>> changes;
+  std::map<NodeListId, NodeSize> wide;
   for (const HistoryJob& job : history.jobs) {
     const std::uint32_t count = node_count(lists[job.nodes]);
     if (count == 0 || job.times.elapsed == 0) continue;
     const Demand& demand = history.demands[job.demand];
-    const auto share = [&](std::uint64_t all) {
+    const auto on_listed = [&](std::uint64_t all) {
       const std::uint32_t nodes = std::max(count, demand.held_nodes);
-      return static_cast<std::int64_t>((all + nodes - 1) / nodes);
+      return static_cast<std::int64_t>(nodes == count ? all : (all + nodes - 1) / nodes * count);
     };
-    const NodeSize held{share(std::max(demand.held_cpus, demand.size.cpus)),
-                        gpu ? share(count_devices(demand.size, *gpu, count, site.tres)) : 0};
-    for_each_node(lists[job.nodes], [&](NodeId node) { raise_to(most[node], held); });
-    if (count > 1 || job.times.start == kUnknownSeconds) continue;
+    const NodeSize held{on_listed(std::max(demand.held_cpus, demand.size.cpus)),
+                        gpu ? on_listed(count_devices(demand.size, *gpu, count, site.tres)) : 0};
+    if (count > 1 || job.times.start == kUnknownSeconds) {
+      raise_to(wide[job.nodes], held);
+      continue;
+    }
     const NodeId node = lists[job.nodes].front().first;
     changes.emplace_back(node, job.times.start, held);
     changes.emplace_back(node, std::int64_t{job.times.start} + job.times.elapsed,
                          NodeSize{-held[0], -held[1]});
   }
   std::ranges::sort(changes);
+  Column<NodeId, NodeSize> most(site.nodes.size(), {1, 0});
   NodeSize now{};
   for (const auto& [node, time, change] : changes) {
     now = {now[0] + change[0], now[1] + change[1]};
     raise_to(most[node], now);
   }
+  for (const auto& [list, held] : wide) make_room(lists[list], held, most);
   return most;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <tuple>
 #include <vector>
@@ -29,37 +30,49 @@ bool has_ended_run(const HistoryJob& job) {
   return job.has_run && job.times.start != kUnknownSeconds && job.state != SacctState::kRunning;
 }
 
-/// 0 if the record shows no throttle.
-std::uint32_t throttle_seen_in(Tasks tasks, std::int64_t first_eligible) {
+/// When the tasks of an array that ran began and ended.
+struct TaskRuns {
+  explicit TaskRuns(Tasks tasks) {
+    for (const HistoryJob& task : tasks) {
+      if (!task.has_run || task.times.start == kUnknownSeconds) continue;
+      starts.push_back(task.times.start);
+      ends.push_back(task.state == SacctState::kRunning ? kUnknownSeconds : end_of_run(task));
+    }
+    std::ranges::sort(starts);
+    std::ranges::sort(ends);
+  }
+
+  std::uint32_t most_at_once() const {
+    std::ptrdiff_t most = 1;
+    for (std::ptrdiff_t i = 0; i < std::ssize(starts); ++i) {
+      most = std::max(most, i + 1 - (std::ranges::upper_bound(ends, starts[i]) - ends.begin()));
+    }
+    return static_cast<std::uint32_t>(most);
+  }
+
+  std::vector<std::int64_t> starts;
+  std::vector<std::int64_t> ends;
+};
+
+/// Whether most of the tasks that became eligible late did so as another ended.
+bool follow_one_another(Tasks tasks, std::int64_t first_eligible) {
   const auto is_late = [&](const HistoryJob& task) {
     return task.times.eligible != kUnknownSeconds &&
            task.times.eligible > first_eligible + kSubmitLag;
   };
-  const bool is_named = std::ranges::count(tasks, Delay::kThrottle, &HistoryJob::delay) > 0;
-  if (!is_named && std::ranges::none_of(tasks, is_late)) return 0;
-
-  std::vector<std::int64_t> starts;
-  std::vector<std::int64_t> ends;
-  for (const HistoryJob& task : tasks) {
-    if (!task.has_run || task.times.start == kUnknownSeconds) continue;
-    starts.push_back(task.times.start);
-    ends.push_back(task.state == SacctState::kRunning ? kUnknownSeconds : end_of_run(task));
-  }
-  std::ranges::sort(starts);
-  std::ranges::sort(ends);
+  const std::ptrdiff_t late = std::ranges::count_if(tasks, is_late);
+  if (late == 0) return false;
+  const TaskRuns runs(tasks);
   const auto follows_an_end = [&](const HistoryJob& task) {
-    const auto end = std::ranges::lower_bound(ends, task.times.eligible - kTellingLag);
-    return is_late(task) && end != ends.end() && *end <= task.times.eligible;
+    const auto end = std::ranges::lower_bound(runs.ends, task.times.eligible - kTellingLag);
+    return is_late(task) && end != runs.ends.end() && *end <= task.times.eligible;
   };
-  if (!is_named &&
-      2 * std::ranges::count_if(tasks, follows_an_end) <= std::ranges::count_if(tasks, is_late)) {
-    return 0;
-  }
-  std::ptrdiff_t most = 1;
-  for (std::ptrdiff_t i = 0; i < std::ssize(starts); ++i) {
-    most = std::max(most, i + 1 - (std::ranges::upper_bound(ends, starts[i]) - ends.begin()));
-  }
-  return static_cast<std::uint32_t>(most);
+  return 2 * std::ranges::count_if(tasks, follows_an_end) > late;
+}
+
+bool goes_task_by_task(const JobDetails& details) {
+  return std::ranges::count(details.dependencies, Dependency::Kind::kAfterCorr, &Dependency::kind) >
+         0;
 }
 
 class ReleaseFinder {
@@ -86,18 +99,26 @@ class ReleaseFinder {
     return std::ranges::equal_range(history_.jobs, number, {}, &HistoryJob::number);
   }
 
+  /// 0 if the record shows none. One that was given may have been raised since.
+  std::uint32_t throttle_of(Tasks tasks, const HistoryJob& first) {
+    std::uint32_t given = 0;
+    for (const HistoryJob& task : tasks)
+      given = std::max(given, history_.details[task.details].throttle);
+    if (given == 0) {
+      const bool is_seen = std::ranges::count(tasks, Delay::kThrottle, &HistoryJob::delay) > 0 ||
+                           (!goes_task_by_task(history_.details[first.details]) &&
+                            follow_one_another(tasks, first.times.eligible));
+      if (!is_seen || tasks.size() == 1) return 0;
+      ++throttles_;
+    }
+    return std::max(given, TaskRuns(tasks).most_at_once());
+  }
+
   void examine(Tasks tasks) {
     const HistoryJob& first =
         *std::ranges::min_element(tasks, {}, [](const auto& task) { return task.times.eligible; });
     const std::int64_t delay = std::int64_t{first.times.eligible} - first.times.submit;
-    std::uint32_t throttle = 0;
-    for (const HistoryJob& task : tasks) {
-      throttle = std::max(throttle, history_.details[task.details].throttle);
-    }
-    if (throttle == 0 && tasks.size() > 1) {
-      throttle = throttle_seen_in(tasks, first.times.eligible);
-      throttles_ += throttle > 0 ? 1 : 0;
-    }
+    const std::uint32_t throttle = throttle_of(tasks, first);
     if (throttle == 0 && delay <= kSubmitLag && first.delay != Delay::kDependency &&
         history_.details[first.details].dependencies.empty()) {
       return;
@@ -119,34 +140,72 @@ class ReleaseFinder {
       details.begin_delay = Duration{is_explained ? 0 : std::max<std::int64_t>(delay, 0)};
     }
     if (details == history_.details[first.details] && throttle == 0) return;
+    hand_out(std::move(details), tasks, first.times.eligible);
+  }
+
+  /// A task that became eligible long after the first, for no known reason, keeps its own time.
+  void hand_out(JobDetails details, Tasks tasks, std::int64_t first_eligible) {
+    const bool explains_all = details.throttle > 0 || goes_task_by_task(details);
     const DetailsId id = history_.details.next_id();
     history_.details.push_back(std::move(details));
-    for (HistoryJob& task : tasks) task.details = id;
+    for (HistoryJob& task : tasks) {
+      const bool is_explained = explains_all || task.times.eligible <= first_eligible + kLongestLag;
+      task.details = is_explained ? id : without_dependencies(id);
+    }
+  }
+
+  /// `id` is the last but for what this adds.
+  DetailsId without_dependencies(DetailsId id) {
+    const DetailsId plain{index(id) + 1};
+    if (history_.details.next_id() == plain) {
+      JobDetails details = history_.details[id];
+      details.dependencies.clear();
+      details.begin_delay.reset();
+      history_.details.push_back(std::move(details));
+    }
+    return plain;
   }
 
   /// When a dependency was met, or nothing if the history does not show that.
-  std::optional<std::int64_t> time_met(const Dependency& dependency) const {
+  std::optional<std::int64_t> time_met(const Dependency& dependency) {
     if (dependency.kind == Dependency::Kind::kSingleton) return std::nullopt;
-    std::optional<std::int64_t> last;
-    for (const HistoryJob& other : tasks_of(dependency.number)) {
-      if (dependency.task != kNoTask && other.task != dependency.task) continue;
-      if (!has_ended_run(other)) continue;
-      const std::int64_t time = dependency.kind == Dependency::Kind::kAfter
-                                    ? other.times.start + dependency.delay.count()
-                                    : end_of_run(other);
-      last = std::max(time, last.value_or(time));
+    const bool is_on_start = dependency.kind == Dependency::Kind::kAfter;
+    const auto [known, is_new] =
+        met_.try_emplace({dependency.number, dependency.task, is_on_start});
+    std::optional<std::int64_t>& last = known->second;
+    if (is_new) {
+      Tasks others = tasks_of(dependency.number);
+      if (dependency.task != kNoTask)
+        others = std::ranges::equal_range(others, dependency.task, {}, &HistoryJob::task);
+      for (const HistoryJob& other : others) {
+        if (!has_ended_run(other)) continue;
+        last = std::max<std::int64_t>(is_on_start ? other.times.start : end_of_run(other),
+                                      last.value_or(0));
+      }
     }
-    return last;
+    return last && is_on_start ? *last + dependency.delay.count() : last;
+  }
+
+  /// Whether a job of the history had yet to end. An array's last tasks are the last to do so.
+  bool is_under_way(std::int64_t number) const {
+    const Tasks tasks = tasks_of(number);
+    return !tasks.empty() && (tasks.back().state == SacctState::kPending ||
+                              tasks.back().state == SacctState::kRunning);
   }
 
   /// Leaves a job the dependencies that were met before it became eligible, and returns whether it
   /// did so as the last of them was.
-  bool keep_borne_out(const HistoryJob& job, JobDetails& details) const {
+  bool keep_borne_out(const HistoryJob& job, JobDetails& details) {
     using enum Dependency::Kind;
     bool is_explained = false;
     std::erase_if(details.dependencies, [&](const Dependency& dependency) {
+      if (dependency.kind == kSingleton || dependency.number >= job.number) return true;
+      if (job.state == SacctState::kPending && is_under_way(dependency.number)) {
+        is_explained = true;
+        return false;
+      }
       const std::optional<std::int64_t> met = time_met(dependency);
-      if (!met || dependency.number >= job.number) return true;
+      if (!met) return true;
       const bool may_be_later = dependency.kind == kAfterCorr || details.needs_any_dependency;
       if (*met > job.times.eligible && !may_be_later) return true;
       is_explained |= job.times.eligible <= *met + kLongestLag;
@@ -192,6 +251,8 @@ class ReleaseFinder {
   /// The runs that have ended, by owner and end.
   std::vector<const HistoryJob*> by_end_;
   bool has_listed_ends_ = false;
+  /// By job, task and whether it is a start that is waited for.
+  std::map<std::tuple<std::int64_t, std::uint32_t, bool>, std::optional<std::int64_t>> met_;
   std::size_t throttles_ = 0;
   std::size_t dependents_ = 0;
 };

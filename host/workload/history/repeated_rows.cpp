@@ -105,6 +105,7 @@ void History::merge_repeated_rows() {
   bool has_pieces = false;
   bool has_earlier_runs = false;
   for (const HistoryJob row : jobs) {
+    const bool was_resized = previous.state == SacctState::kResized;
     const Sequel sequel = sequel_of(std::exchange(previous, row), row);
     if (sequel == Sequel::kOtherJob) {
       jobs[kept++] = row;
@@ -114,6 +115,11 @@ void History::merge_repeated_rows() {
     has_pieces = sequel == Sequel::kContinued || (has_pieces && sequel == Sequel::kDuplicate);
     has_earlier_runs |= sequel == Sequel::kRequeued;
     HistoryJob& job = jobs[kept - 1];
+    if (sequel == Sequel::kRequeued && is_over(job) && job.has_run) {
+      other_runs.emplace_back(job).state = SacctState::kInterrupted;
+    } else if (sequel == Sequel::kContinued && was_resized) {
+      other_runs.emplace_back(row).state = SacctState::kResized;
+    }
     if (has_pieces) {
       extend_run(job, row);
     } else {

@@ -48,7 +48,8 @@ void keep_own_cluster(History& history, const Site& site, const Notify& notify) 
 }
 
 /// A job that was still running has run until the history was saved, unless Elapsed says otherwise.
-void close_running_jobs(History& history, const Site& site, const Notify& notify) {
+/// One that still waited for other jobs was not eligible before then.
+void close_open_jobs(History& history, const Site& site, const Notify& notify) {
   std::int64_t saved = site.captured_at ? epoch_seconds(*site.captured_at) : 0;
   for (const HistoryJob& job : history.jobs) {
     for (const PackedSeconds time : {job.times.submit, job.times.end}) {
@@ -57,6 +58,12 @@ void close_running_jobs(History& history, const Site& site, const Notify& notify
   }
   std::size_t running = 0;
   for (HistoryJob& job : history.jobs) {
+    const bool waits_for_others =
+        job.delay == HistoryJob::Delay::kThrottle || job.delay == HistoryJob::Delay::kDependency;
+    if (job.state == SacctState::kPending && waits_for_others &&
+        job.times.eligible == kUnknownSeconds)
+      job.times.eligible =
+          static_cast<PackedSeconds>(std::max<std::int64_t>(saved, job.times.submit));
     if (!job.has_run) continue;
     running += job.state == SacctState::kRunning ? 1 : 0;
     if (job.times.elapsed != kUnknownSeconds) continue;
@@ -174,6 +181,7 @@ class Replay {
       : history_(history),
         site_(workload.site),
         jobs_(workload.jobs),
+        record_(workload.record),
         makes_partitions_(site_.partitions.empty()),
         flat_(site_.nodes.size() > 0
                   ? std::nullopt
@@ -191,13 +199,14 @@ class Replay {
       details_.emplace_back(std::move(details));
     }
     jobs_.reserve(history_.jobs.size());
-    for (; !history_.jobs.empty(); history_.jobs.pop_front()) add(history_.jobs.front());
+    for (; !history_.jobs.empty(); history_.jobs.pop_front()) add(history_.jobs.front(), jobs_);
     jobs_.sort();
     mapping_.report(notify);
     for (std::size_t i = 0; i < kAssumptions.size(); ++i) {
       if (assumed_[i] > 0)
         notify(fmt::format("{}: {} of {}", kAssumptions[i], assumed_[i], jobs_.size()));
     }
+    if (record_) add_other_runs(record_->other_runs);
   }
 
  private:
@@ -320,7 +329,17 @@ class Replay {
     }
   }
 
-  void add(const HistoryJob& job) {
+  void add_other_runs(JobTable& runs) {
+    for (const HistoryJob& run : history_.other_runs) {
+      const bool is_timed =
+          run.times.start != kUnknownSeconds && run.times.elapsed != kUnknownSeconds;
+      if (!is_timed || !placement_of(run.demand).problem.empty()) continue;
+      add(run, runs);
+      if (run.state == SacctState::kInterrupted) runs.ending.back() = Ending::kRequeued;
+    }
+  }
+
+  void add(const HistoryJob& job, JobTable& table) {
     Placement& placement = placement_of(job.demand);
     const Charge charge = charge_of(job, placement);
     const JobTimes& times = job.times;
@@ -363,12 +382,13 @@ class Replay {
       facts.recorded_start = at_second(std::max(times.start, times.submit));
       row_.begin = std::min(row_.begin, facts.recorded_start);
     }
-    jobs_.add(row_, facts);
+    table.add(row_, facts);
   }
 
   History& history_;
   Site& site_;
   JobTable& jobs_;
+  std::optional<Record>& record_;
   bool makes_partitions_;
   std::optional<FlatMachine> flat_;
   SiteMapping mapping_;
@@ -396,7 +416,7 @@ void replay_history(History& history, const MachineRequest& machine, Workload& w
   }
   keep_own_cluster(history, workload.site, notify);
   history.merge_repeated_rows();
-  close_running_jobs(history, workload.site, notify);
+  close_open_jobs(history, workload.site, notify);
   const auto has_start = [](const HistoryJob& job) {
     return job.has_run && job.times.start != kUnknownSeconds;
   };

@@ -79,7 +79,7 @@ void scale_arrivals(Workload& workload, Instant origin, double load) {
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const auto job = id_at<JobId>(i);
     move_job(jobs, job, scaled);
-    if (jobs.recorded_start[job] > origin || jobs.submit[job] >= origin) {
+    if (jobs.recorded_start[job] >= origin) {
       jobs.recorded_start[job] = kNever;
     }
   }
@@ -91,6 +91,7 @@ void scale_arrivals(Workload& workload, Instant origin, double load) {
   }
   for (Reservation& reservation : workload.site.reservations) {
     if (reservation.period != Duration::zero()) continue;
+    reservation.made = scaled(reservation.made);
     // It gets no shorter, or its jobs would no longer fit.
     const auto [begin, end] = reservation.during;
     reservation.during = {scaled(begin), std::max(scaled(end), end - (begin - scaled(begin)))};

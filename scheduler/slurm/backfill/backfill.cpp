@@ -84,6 +84,7 @@ void Backfill::test_entry(Turn turn, Cycle& cycle) {
   } else if (entry.needs->preferred != nullptr) {
     const Entry preferred = entry.preferred();
     test_tasks({{&preferred, 1}, turn.position, turn.count_matters, true, turn.from}, cycle);
+    if (!config_.release.arrays_outlast_preference && !entry.job->submission.tasks.empty()) return;
   }
   test_tasks(turn, cycle);
 }

@@ -24,6 +24,7 @@ struct Change {
 };
 
 constexpr std::array kChanges{
+    Change{{22, 5, 9}, &Release::arrays_outlast_preference},
     Change{{23, 2, 0}, &Release::size_counts_existing_nodes},
     Change{{23, 2, 0}, &Release::sprio_has_names},
     Change{{23, 2, 0}, &Release::tree_weighs_cpus_and_ranges},

@@ -33,6 +33,8 @@ struct Release {
   bool lists_only_down_nodes = false;
   /// Licences are tested in node selection, so the limits on TRES give their Reason first.
   bool licenses_tested_in_selection = false;
+  /// An array whose task fails under `--prefer` is tried again with its own constraint.
+  bool arrays_outlast_preference = false;
   /// A job that finds no room under `--prefer` goes on to its own constraint in the same pass.
   bool preference_closes_no_partition = false;
   /// A blocked job in a FLEX or ANY_NODES reservation closes its partition too.

@@ -122,6 +122,10 @@ std::pair<const Entry*, Reason> lasting_obstacle(Controller& controller,
     Reason reason{entry.bar};
     if (!reason) reason = refusal_of(controller, {&entry, 1});
     if (!reason) reason = lone_breach(controller.dispatch(), entry);
+    const Claim claim{.tres = entry.needs->tres, .time_limit = entry.duration()};
+    if (!reason)
+      reason = Reason::of(controller.ledger().test(entry.rules, Stage::kBeforeSelection, claim));
+    if (!reason) reason = controller.dispatch().test_after_selection(entry, nullptr);
     if (!reason && (entries.size() == 1 || !refusal_of(controller, entries))) return {&entry, {}};
     if (reason && !first.second) first = {&entry, reason};
   }

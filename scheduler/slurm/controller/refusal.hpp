@@ -21,7 +21,7 @@ Reason refusal_by_caps(Controller& controller, std::size_t jobs,
 Reason refusal_of(Controller& controller, std::span<const Entry> entries);
 
 /// What turns the job away or keeps it from ever starting, with the entry that meets it. The Reason
-/// is none if it could start on an idle machine.
+/// is none if it could start at once. The controller has no jobs and no usage.
 std::pair<const Entry*, Reason> lasting_obstacle(Controller& controller,
                                                  std::span<const Entry> entries);
 

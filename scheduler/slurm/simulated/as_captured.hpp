@@ -2,6 +2,10 @@
 
 #include <string_view>
 
+#include <map>
+#include <tuple>
+
+#include "host/workload/workload.hpp"
 #include "scheduler/slurm/controller/controller.hpp"
 
 namespace fairwarp::slurm {
@@ -10,11 +14,25 @@ namespace fairwarp::slurm {
 /// Scenario, and serves only if the site does not name its own.
 Controller controller_as_captured(Site site, std::string_view version);
 
-/// Where a request would run at once, on `nodes` if there are any, or nothing if there is no room.
-std::optional<Allocation> place_now(Controller& controller, const Needs& needs,
-                                    std::span<const NodeRun> nodes = {});
+/// Where a job could start at once: among the nodes that it really had, or else anywhere.
+std::optional<Allocation> place_as_recorded(Controller& controller, const Needs& needs,
+                                            std::span<const NodeRun> nodes);
 
-/// A job of that request as an idle controller would run it, with what it is charged for.
-RunningJob run_on_idle(Controller& controller, RequestId id);
+/// What recorded runs were charged for. That depends on their nodes, such as by the type of GPU.
+class RecordedCharges {
+ public:
+  /// No job runs in the controller.
+  RecordedCharges(Controller& controller, const Workload& workload)
+      : controller_(controller), node_lists_(workload.node_lists) {}
+
+  /// The runs of one request on as many nodes of each kind share the result.
+  RunningJob& of(const JobTable& jobs, JobId row);
+
+ private:
+  Controller& controller_;
+  const Column<NodeListId, NodeList>& node_lists_;
+  std::map<std::tuple<RequestId, std::uint32_t, std::map<KindId, std::uint32_t>>, RunningJob>
+      known_;
+};
 
 }  // namespace fairwarp::slurm

@@ -99,6 +99,10 @@ Controller controller_for(const PolicyInputs& inputs, std::string_view version,
   note_idle_settings(inputs.settings, inputs.workload, config, inputs.execution.notify);
   in_force = settings_of(config);
   keep_to_backfill_pace(site, config, inputs.execution.notify);
+  for (Reservation& reservation : site.reservations) {
+    // It holds at no time until it is made.
+    if (std::exchange(reservation.made, {}) > Instant{}) reservation.during = {};
+  }
   return {std::move(site), std::move(config), inputs.execution};
 }
 
@@ -194,7 +198,7 @@ class SlurmPolicy final : public Policy, public Listable {
     return std::min({timers_.next(now_, wants_passes), controller_.next_admission(),
                      controller_.next_grace_end(), outages_.next_change(),
                      cancellations_.empty() ? kNever : cancellations_.begin()->first,
-                     next_reservation_end_});
+                     next_reservation_change_});
   }
 
   std::span<const double> fairshare() override { return controller_.fairshares(); }
@@ -244,15 +248,27 @@ class SlurmPolicy final : public Policy, public Listable {
       controller_.change_nodes(outages_.out_of_service(), failed, now_);
       timers_.request_pass(now_);
     }
-    if (next_reservation_end_ <= now_) {
-      next_reservation_end_ = kNever;
-      for (const Reservation& reservation : site().reservations) {
-        const Instant end = occurrence(reservation, now_).end;
-        if (end > now_) next_reservation_end_ = std::min(next_reservation_end_, end);
-      }
-      timers_.wake();
-    }
+    if (next_reservation_change_ <= now_) follow_reservations();
     return !ended.empty() || !controller_.stops().empty();
+  }
+
+  /// Gives the controller those that have now been made, and finds when the next is made or ends.
+  void follow_reservations() {
+    next_reservation_change_ = kNever;
+    for (std::uint32_t i = 0; i < site().reservations.size(); ++i) {
+      const ReservationId id{i};
+      const Reservation& reservation = workload_.site.reservations[id];
+      if (reservation.made <= now_ && site().reservations[id].made != reservation.made) {
+        KeyRanges keys;
+        for (const NodeRun run : reservation.nodes)
+          keys.push_back({run.begin_index(), run.end_index() - 1});
+        controller_.put_reservation(id, reservation, std::move(keys));
+      }
+      const Instant next =
+          reservation.made > now_ ? reservation.made : occurrence(reservation, now_).end;
+      if (next > now_) next_reservation_change_ = std::min(next_reservation_change_, next);
+    }
+    timers_.wake();
   }
 
   /// The event loop ends the jobs that have started.
@@ -437,7 +453,7 @@ class SlurmPolicy final : public Policy, public Listable {
   /// kNever until the first submission: no timer can matter before it.
   Instant now_ = kNever;
   Instant last_end_{};
-  Instant next_reservation_end_{};
+  Instant next_reservation_change_{};
   /// By time, the keys of waiting jobs.
   std::set<std::pair<Instant, WaitingKey>> cancellations_;
   // Of the step under way.

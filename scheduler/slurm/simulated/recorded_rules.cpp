@@ -27,14 +27,17 @@ void admit(AccessList& list, const std::string& name) {
   if (std::erase(list.denied, name) == 0) list.denied.clear();
 }
 
-/// A limit of 0 says that the user or the QOS has been closed since.
+/// A limit of 0 says that the user or the QOS has been closed since, and so does a budget that
+/// is too small for one job.
 void ease(const Breach& breach, Site& site) {
   const OwnedLimit& limit = breach.limit;
   Limits& limits =
       limit.qos ? site.qos[*limit.qos].limits : site.associations.edit_rules(limit.assoc).limits;
   const std::optional<std::uint64_t> value = limits.find(limit.kind, limit.tres);
   if (!value) return;
-  if (limit.value == 0 || limit.kind == LimitKind::kMinTres)
+  const Measure measure = measure_of(limit.kind);
+  const bool is_budget = measure == Measure::kWallUsed || measure == Measure::kTresMinutesUsed;
+  if (limit.value == 0 || is_budget || limit.kind == LimitKind::kMinTres)
     return limits.unset(limit.kind, limit.tres);
   const auto wanted = static_cast<std::uint64_t>(std::min(std::ceil(breach.wanted), 0x1p62));
   limits.set({limit.kind, limit.tres, std::max(*value, wanted)});
@@ -195,6 +198,29 @@ class Admission {
   std::vector<Alike> all_;
 };
 
+/// `jobs` are by their recorded starts, the latest first. The result is 0 if none ran into it.
+Instant after_last_start_into(const Reservation& reservation, std::span<const JobId> jobs,
+                              const Workload& workload) {
+  const JobTable& table = workload.jobs;
+  const Site& site = workload.site;
+  const NodeSet reserved = NodeSet::of(site.nodes.size(), reservation.nodes);
+  const auto is_too_late = [&](JobId job) {
+    return table.recorded_start[job] >= reservation.during.end;
+  };
+  for (const JobId job : std::span(std::ranges::partition_point(jobs, is_too_late), jobs.end())) {
+    const Instant start = table.recorded_start[job];
+    if (reservation.during.begin - start >= table.time_limit[job]) continue;
+    const NodeList& ran_on = workload.node_lists[table.recorded_nodes[job]];
+    const NodeList& members =
+        site.partitions[site.requests[table.request[job]].partitions.front()].nodes;
+    const bool had_some = ran_on.empty()
+                              ? node_count(members) - reserved.count_in(members) < table.nodes[job]
+                              : reserved.count_in(ran_on) > 0;
+    if (had_some) return start + Duration{1};
+  }
+  return {};
+}
+
 }  // namespace
 
 void admit_recorded_jobs(Workload& workload, std::string_view version, const Notify& notify) {
@@ -205,9 +231,40 @@ void admit_recorded_jobs(Workload& workload, std::string_view version, const Not
   admission.report(notify);
 }
 
-void release_by_rules(JobTable& jobs) {
+void date_reservations(Workload& workload, const Notify& notify) {
+  const JobTable& jobs = workload.jobs;
+  Site& site = workload.site;
+  if (site.reservations.empty()) return;
+  std::vector<JobId> outsiders;
+  Column<ReservationId, Instant> first_named(site.reservations.size(), kNever);
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
     const JobId job{i};
+    if (const std::optional<ReservationId> own = site.requests[jobs.request[job]].reservation) {
+      first_named[*own] = std::min(first_named[*own], jobs.submit[job]);
+    } else if (jobs.recorded_start[job] != kNever) {
+      outsiders.push_back(job);
+    }
+  }
+  std::ranges::sort(outsiders, std::greater{}, [&](JobId job) { return jobs.recorded_start[job]; });
+  std::size_t late = 0;
+  for (std::uint32_t i = 0; i < site.reservations.size(); ++i) {
+    Reservation& reservation = site.reservations[ReservationId{i}];
+    if (reservation.period != Duration::zero()) continue;
+    reservation.made = std::min(after_last_start_into(reservation, outsiders, workload),
+                                first_named[ReservationId{i}]);
+    late += reservation.made > jobs.submit.front() ? 1 : 0;
+  }
+  if (late == 0) return;
+  notify(
+      fmt::format("reservations that recorded jobs ran into are taken to have been made after "
+                  "those started: {}",
+                  late));
+}
+
+void release_by_rules(JobTable& jobs, Instant from) {
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const JobId job{i};
+    if (jobs.eligible[job] <= from) continue;
     if (const std::optional<Duration> delay = jobs.details_of(job).begin_delay) {
       jobs.eligible[job] = std::min(jobs.eligible[job], jobs.submit[job] + *delay);
     }

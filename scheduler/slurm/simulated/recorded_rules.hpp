@@ -13,7 +13,12 @@ namespace fairwarp::slurm {
 /// that the refusals which that causes stand.
 void admit_recorded_jobs(Workload& workload, std::string_view version, const Notify& notify);
 
-/// Makes jobs eligible by their dependencies and throttles, and not at the recorded times.
-void release_by_rules(JobTable& jobs);
+/// The record does not say when a reservation was made. It is taken to have been just after the
+/// last start of a job that it would have kept off its nodes.
+void date_reservations(Workload& workload, const Notify& notify);
+
+/// Makes the jobs that became eligible after `from` do so by their dependencies and throttles, and
+/// not at the recorded times.
+void release_by_rules(JobTable& jobs, Instant from);
 
 }  // namespace fairwarp::slurm

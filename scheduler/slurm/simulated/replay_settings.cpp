@@ -69,8 +69,8 @@ std::string_view why_key_is_idle(std::string_view key, const Uses& uses, const C
       {key == "defcpupergpu" && !uses.default_gpu_cpus,
        "the CPUs of every job with GPUs are known"},
       {key == "defaulttime", "each job has its time limit already; a rewrite can change those"},
-      {key.starts_with("priority") && key != "prioritytype" && key != "prioritytier" &&
-           key.find("decay") == std::string_view::npos &&
+      {key.starts_with("priority") && key != "priority" && key != "prioritytype" &&
+           key != "prioritytier" && key.find("decay") == std::string_view::npos &&
            key.find("reset") == std::string_view::npos && key != "prioritycalcperiod" &&
            !config.multifactor_priority,
        "PriorityType is priority/basic"},

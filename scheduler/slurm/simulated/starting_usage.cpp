@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 
 #include "scheduler/slurm/priority/usage_reset.hpp"
@@ -27,14 +26,18 @@ double half_lives_in(Duration time, const Config& config) {
 /// What runs would have added to every association and QOS by one moment.
 class Charges {
  public:
-  Charges(Controller& controller, Instant at) : controller_(controller), at_(at) {}
+  Charges(Controller& controller, const Workload& workload, Instant at)
+      : controller_(controller), recorded_(controller, workload), at_(at) {}
 
-  void add_run(AssocId assoc, RequestId request, Interval during) {
+  void add_run(const JobTable& jobs, JobId job, Interval during) {
     if (during.begin >= during.end) return;
     const Config& config = controller_.config();
     const auto length = static_cast<double>((during.end - during.begin).count());
     const double own = half_lives_in(during.end - during.begin, config) * std::numbers::ln2;
-    Seconds& seconds = runs_[{request, assoc}];
+    const Alike alike{&recorded_.of(jobs, job), jobs.assoc[job]};
+    const auto [place, is_new] = places_.try_emplace(alike, runs_.size());
+    if (is_new) runs_.push_back({alike, {}});
+    Seconds& seconds = runs_[place->second].second;
     seconds.plain += length;
     seconds.decayed += length * (own > 0 ? -std::expm1(-own) / own : 1) *
                        std::exp2(-half_lives_in(at_ - during.end, config));
@@ -45,10 +48,8 @@ class Charges {
     const Site& site = controller_.site();
     associations.resize(site.associations.size());
     qos.resize(site.qos.size());
-    std::optional<RequestId> placed;
-    RunningJob job;
     for (const auto& [key, seconds] : runs_) {
-      if (std::exchange(placed, key.first) != key.first) job = run_on_idle(controller_, key.first);
+      const RunningJob& job = *key.first;
       for (AssocId assoc = key.second;; assoc = site.associations.parent(assoc)) {
         add_to(associations[assoc], job, seconds.decayed);
         if (assoc == kRootAssoc) break;
@@ -67,6 +68,7 @@ class Charges {
   Column<QosId, Usage> qos;
 
  private:
+  using Alike = std::pair<const RunningJob*, AssocId>;
   struct Seconds {
     double plain = 0;
     double decayed = 0;
@@ -82,9 +84,11 @@ class Charges {
   }
 
   Controller& controller_;
+  RecordedCharges recorded_;
   Instant at_;
-  /// In order, so that the sums do not depend on a hash.
-  std::map<std::pair<RequestId, AssocId>, Seconds> runs_;
+  /// In the order met, so that the sums do not depend on a hash.
+  std::vector<std::pair<Alike, Seconds>> runs_;
+  absl::flat_hash_map<Alike, std::size_t> places_;
 };
 
 Usage before(const Usage& captured, const Usage& since, double growth) {
@@ -100,30 +104,32 @@ Usage before(const Usage& captured, const Usage& since, double growth) {
   return usage;
 }
 
-/// Calls visit(job, during) for each recorded run.
+/// Calls visit(table, row, during) for each recorded run.
 template <class Visit>
-void for_each_run(const JobTable& jobs, Visit visit) {
-  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
-    const JobId job{i};
-    const Instant start = jobs.recorded_start[job];
-    if (start != kNever) visit(job, Interval{start, start + jobs.run_time[job]});
+void for_each_run(const JobTable& jobs, const Record& record, Visit visit) {
+  for (const JobTable* const table : {&jobs, &record.other_runs}) {
+    for (std::uint32_t i = 0; i < table->size(); ++i) {
+      const JobId job{i};
+      const Instant start = table->recorded_start[job];
+      if (start == kNever || (table != &jobs && table->ending[job] != Ending::kRequeued)) continue;
+      visit(*table, job, Interval{start, start + table->run_time[job]});
+    }
   }
 }
 
 /// Each run counts up to `from`, and again as far before the history's beginning as it was after.
-Charges mirrored_charges(Controller& controller, const Workload& workload, Instant begin,
-                         Instant from) {
+Charges mirrored_charges(Controller& controller, const Workload& workload, const Record& record,
+                         Instant begin, Instant from) {
   const JobTable& jobs = workload.jobs;
   const Instant reset =
       between_resets(controller.config().usage_reset, LocalTime(workload.site.time_zone), from)
           .begin;
-  Charges charges(controller, from);
-  for_each_run(jobs, [&](JobId job, Interval during) {
+  Charges charges(controller, workload, from);
+  for_each_run(jobs, record, [&](const JobTable& table, JobId job, Interval during) {
     during.begin = std::max(during.begin, begin);
     const Interval mirrored{begin - (during.end - begin), begin - (during.begin - begin)};
     for (const Interval part : {during, mirrored}) {
-      charges.add_run(jobs.assoc[job], jobs.request[job],
-                      {std::max(part.begin, reset), std::min(part.end, from)});
+      charges.add_run(table, job, {std::max(part.begin, reset), std::min(part.end, from)});
     }
   });
   charges.sum_up();
@@ -132,8 +138,10 @@ Charges mirrored_charges(Controller& controller, const Workload& workload, Insta
 
 }  // namespace
 
-void take_usage_back(Workload& workload, const Record::CapturedUsage& captured, Instant from,
+void take_usage_back(Workload& workload, const Record& record, Instant from,
                      std::string_view version, const Notify& notify) {
+  if (!record.usage) return;
+  const Record::CapturedUsage& captured = *record.usage;
   Site& site = workload.site;
   const JobTable& jobs = workload.jobs;
   Controller controller = controller_as_captured(site, version);
@@ -142,24 +150,27 @@ void take_usage_back(Workload& workload, const Record::CapturedUsage& captured, 
   const double half_lives = half_lives_in(std::max(captured.last_pass - from, Duration{0}), config);
   const bool was_reset =
       between_resets(config.usage_reset, LocalTime(site.time_zone), captured.at).begin > from;
+  Charges since(controller, workload, captured.last_pass);
+  for_each_run(jobs, record, [&](const JobTable& table, JobId job, Interval during) {
+    // A job is charged as it ends, and until then by each pass.
+    if (during.end >= captured.at) during.end = captured.last_pass;
+    since.add_run(table, job, {std::max(during.begin, from), during.end});
+  });
+  since.sum_up();
   if (was_reset || half_lives > kMostHalfLivesUndone) {
     const Instant begin = std::max(site.history_begin.value_or(Instant{}), jobs.submit.front());
-    Charges charges = mirrored_charges(controller, workload, std::min(begin, from), from);
+    Charges charges = mirrored_charges(controller, workload, record, std::min(begin, from), from);
     site.usage = std::move(charges.associations);
-    for (std::uint32_t i = 0; i < site.qos.size(); ++i)
-      site.qos[QosId{i}].usage = charges.qos[QosId{i}];
+    for (std::uint32_t i = 0; i < site.qos.size(); ++i) {
+      const QosId id{i};
+      const bool is_exact = site.qos[id].no_decay && !was_reset && i < captured.qos.size();
+      site.qos[id].usage = is_exact ? before(captured.qos[id], since.qos[id], 1) : charges.qos[id];
+    }
     return notify(std::string("the captured usage is ") +
                   (was_reset ? "from after a reset" : "over four half-lives after the start") +
                   ", so usage starts as if the time before the history had been like it");
   }
 
-  Charges since(controller, captured.last_pass);
-  for_each_run(jobs, [&](JobId job, Interval during) {
-    // A job is charged as it ends, and until then by each pass.
-    if (during.end >= captured.at) during.end = captured.last_pass;
-    since.add_run(jobs.assoc[job], jobs.request[job], {std::max(during.begin, from), during.end});
-  });
-  since.sum_up();
   const double growth = std::exp2(half_lives);
   site.usage.assign(site.associations.size(), {});
   for (std::uint32_t i = 0; i < captured.associations.size(); ++i) {

@@ -9,11 +9,11 @@ namespace fairwarp::slurm {
 
 /// Gives the workload's site the usage that it had at `from`. That is the captured usage, less what
 /// the recorded jobs have added since, and before the decay since. Call it before a scenario
-/// changes anything.
+/// changes anything. It does nothing if no usage was captured.
 ///
 /// After four half-lives or a reset, the captured usage says too little of that moment. The time
 /// before the history is then taken to have been like the history, backwards, with a notice.
-void take_usage_back(Workload& workload, const Record::CapturedUsage& captured, Instant from,
+void take_usage_back(Workload& workload, const Record& record, Instant from,
                      std::string_view version, const Notify& notify);
 
 }  // namespace fairwarp::slurm

@@ -51,12 +51,10 @@ WarmStart::WarmStart(const Workload& workload, Controller& controller, const Not
 
 void WarmStart::charge_past(Instant now) {
   const JobTable& past = workload_.past;
-  absl::flat_hash_map<RequestId, RunningJob> by_request;
+  RecordedCharges charges(controller_, workload_);
   for (std::uint32_t i = 0; i < past.size(); ++i) {
     const JobId id{i};
-    const auto [known, is_new] = by_request.try_emplace(past.request[id]);
-    RunningJob& job = known->second;
-    if (is_new) job = run_on_idle(controller_, past.request[id]);
+    RunningJob& job = charges.of(past, id);
     job.submission.assoc = past.assoc[id];
     job.rules = controller_.ledger().rules_for(past.assoc[id], job.qos, job.partition);
     const Instant start = past.recorded_start[id];
@@ -121,9 +119,8 @@ const CapturedJob* WarmStart::captured(JobId job) const {
 }
 
 std::optional<Allocation> WarmStart::place(const Needs& needs, JobId job) {
-  const NodeList& recorded = workload_.node_lists[workload_.jobs.recorded_nodes[job]];
-  std::optional<Allocation> allocation = place_now(controller_, needs, recorded);
-  return allocation || recorded.empty() ? allocation : place_now(controller_, needs);
+  return place_as_recorded(controller_, needs,
+                           workload_.node_lists[workload_.jobs.recorded_nodes[job]]);
 }
 
 }  // namespace fairwarp::slurm

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -110,10 +111,20 @@ void Snapshot::size_jobs_by_their_trials() {
   for (const Estimate& estimate : plan.estimates) {
     if (estimate.cpus > 0) tried[estimate.job] = estimate.cpus;
   }
+  // Such a limit is tested on the nodes that were chosen.
+  std::set<JobKey> stopped_late;
+  for (const auto& [key, prospect] : plan.jobs) {
+    const Reason& reason = prospect.reason;
+    if (reason.cause == Cause::kLimit &&
+        stage_of(reason.breach.limit.kind) == Stage::kAfterSelection)
+      stopped_late.insert(key);
+  }
   for (const std::size_t job : varying) {
     const auto found = tried.find(keys_[job]);
     const Needs& needs = needs_of(job);
-    const std::uint64_t cpus = found != tried.end() ? found->second : needs.tres[kCpuTres];
+    const std::uint64_t untried =
+        stopped_late.contains(keys_[job]) ? needs.sized_cpus : needs.tres[kCpuTres];
+    const std::uint64_t cpus = found != tried.end() ? found->second : untried;
     const bool has_one_partition = needs.request->partitions.size() == 1;
     if ((cpus == needs.sized_cpus && has_one_partition) || waiting(job) == nullptr) continue;
     Submission sized = site_.jobs[job].submission;

@@ -76,6 +76,51 @@ test_usage_is_taken_back_to_the_start() {
   has_text 'over four half-lives after the start'
 }
 
+test_usage_is_taken_back_by_what_each_run_really_held() {
+  site GresTypes=gpu AccountingStorageTRES=gres/gpu,gres/gpu:slow,gres/gpu:fast PriorityDecayHalfLife=0 \
+    PriorityUsageResetPeriod=NONE 'NodeName=n1 Gres=gpu:slow:1' 'NodeName=n2 Gres=gpu:fast:1' \
+    'PartitionName=p Nodes=ALL Default=YES TRESBillingWeights=GRES/gpu:slow=1,GRES/gpu:fast=10'
+  period_from 06:00
+  recorded '|ReqTRES' '1|u1|a|REQUEUED|@06:00|@06:00|@06:00|@07:00|600|8|8|1|n1|gres/gpu=1' \
+    "$(ran 1 u1 07:00 07:00 08:00 n2 '|gres/gpu=1')"
+  shares $((5000 + 3600 + 36000)) 0
+  "$fairwarp" sshare -a --site . --at 2026-03-03T06:00 --csv >output
+  [[ $(awk -F, '$2 == "u1" { print $5 }' output) == 5000 ]]
+}
+
+test_a_budget_that_does_not_decay_is_taken_back_exactly() {
+  site NodeName=n1 PriorityDecayHalfLife=10 AccountingStorageEnforce=limits,qos,safe
+  printf '%s\n' 'add account a' 'add user u1 account=a' 'modify qos normal set Flags=NoDecay GrpTRESMins=cpu=5400' \
+    >sacctmgr-commands.txt
+  period_from 06:00
+  recorded '' "$(ran 1 u1 06:00 06:00 07:00 n1)" "$(ran 2 u1 07:00 07:00 08:00 n1)"
+  printf '%s\n' 'Account|User|RawShares|RawUsage' 'root|||1' ' root|root|1|0' ' a||1|1' '  a|u1|1|1' >sshare.psv
+  replay --site .
+  has_text 'over four half-lives after the start'
+  job_is 2 '07:00 07:00 08:00 COMPLETED'
+}
+
+test_an_earlier_run_or_a_later_size_is_in_place_at_the_start() {
+  site 'NodeName=n[1-3]'
+  period_from 06:00
+  recorded '' '1|u1|a|REQUEUED|@05:00|@05:00|@05:00|@07:00|600|8|8|1|n1' "$(ran 1 u1 07:00 08:00 08:30 n1)" \
+    '2|u1|a|RESIZING|@05:00|@05:00|@05:00|@05:30|600|16|16|2|n[2-3]' "$(ran 2 u1 05:30 05:30 09:00 n2)" \
+    "$(ran 3 u2 05:10 05:30 09:00 n3)" "$(ran 4 u2 06:10 07:00 08:00 n1)"
+  replay --site .
+  job_is 3 '05:10 05:30 09:00 COMPLETED'
+  job_is 4 '06:10 07:00 08:00 COMPLETED'
+  has_text ' 0.0% of the recorded wait'
+}
+
+test_a_warm_start_takes_another_load() {
+  site NodeName=n1
+  period_from 06:00
+  recorded '' "$(ran 1 u1 05:00 06:00 07:00 n1)" "$(ran 2 u1 08:00 08:00 09:00 n1)"
+  replay --site . --load 2
+  job_is 2 '07:00 07:00 08:00 COMPLETED'
+  [[ $(<output) != *recorded* ]]
+}
+
 test_jobs_that_never_ran_run_as_long_as_like_jobs() {
   site 'NodeName=n[1-4]'
   recorded '' "$(ran 1 u1 05:00 05:00 05:20 n1)" "$(ran 2 u2 05:00 05:00 08:00 n2)" \
@@ -124,6 +169,17 @@ test_a_job_that_ran_can_run_unless_a_scenario_refuses_it() {
   has_text '1 REJECTED (QOSMaxSubmitJobPerUserLimit)'
 }
 
+test_a_limit_that_has_since_closed_a_user_is_lifted() {
+  recorded '' "$(ran 1 u1 05:00 05:00 06:00 n1)" "$(ran 2 u1 07:00 07:00 08:00 n1)"
+  for limit in MaxJobsPerUser=0 GrpJobs=0 GrpWall=1 GrpTRESMins=cpu=1 GrpTRESRunMins=cpu=1; do
+    site NodeName=n1 AccountingStorageEnforce=limits,qos,safe
+    accounts "modify qos normal set $limit"
+    replay --site .
+    job_is 2 '07:00 07:00 08:00 COMPLETED'
+    has_text 'let run as the record shows: 2 of 2'
+  done
+}
+
 test_a_partition_that_is_gone_is_made_from_its_jobs_nodes() {
   site 'NodeName=n[1-2]'
   recorded '|Partition' "$(ran 1 u1 05:00 05:00 06:00 n2 '|old')" "$(ran 2 u1 05:00 06:00 07:00 n2 '|old')" \
@@ -149,6 +205,37 @@ test_throttles_and_dependencies_move_with_the_schedule() {
   # A policy that knows neither keeps to the recorded times.
   replay --site . --policy easy
   job_is 4 '05:00 07:40 08:00 COMPLETED'
+}
+
+test_the_record_has_the_last_word_on_what_an_array_waits_for() {
+  site 'NodeName=n[1-9]'
+  local line='|None|sbatch -d aftercorr:1 x' open='Unknown|Unknown|Unknown|600|8|8|1|None assigned'
+  recorded '|Reason|SubmitLine' "$(ran 1_1 u1 05:00 05:00 05:30 n1 '|None|')" "$(ran 1_2 u1 05:00 05:30 06:00 n1 '|None|')" \
+    "2_1|u1|a|COMPLETED|@05:00|@05:30|@05:30|@06:00|600|8|8|1|n2$line" \
+    "2_2|u1|a|COMPLETED|@05:00|@06:00|@06:00|@06:30|600|8|8|1|n2$line" \
+    '3_1|u1|a|COMPLETED|@05:00|@05:30|@05:30|@05:40|600|8|8|1|n3|None|' \
+    '3_2|u1|a|COMPLETED|@05:00|@06:00|@06:00|@06:10|600|8|8|1|n3|None|' \
+    "$(ran 4_1 u2 05:00 05:00 06:00 n4 '|None|sbatch -a1-3%1 x')" "$(ran 4_2 u2 05:00 05:00 06:00 n5 '|None|sbatch -a1-3%1 x')" \
+    "4_3|u2|a|PENDING|@05:00|$open|JobArrayTaskLimit|sbatch -a1-3%1 x" \
+    "5|u2|a|PENDING|@05:00|$open|Dependency|sbatch -d afterok:4 x"
+  replay --site .
+  job_is 2_2 '05:00 05:30 06:00 COMPLETED'
+  job_is 3_2 '05:00 06:00 06:10 COMPLETED'
+  job_is 4_2 '05:00 05:00 06:00 COMPLETED'
+  job_is 4_3 '05:00 06:00 07:00 COMPLETED'
+  job_is 5 '05:00 07:00 08:00 COMPLETED'
+}
+
+test_a_reservation_holds_only_once_it_was_made() {
+  site 'NodeName=n[1-2]'
+  recorded '' "$(ran 1 u1 05:00 05:00 05:30 n1)" "$(ran 2 u1 05:40 08:00 08:30 n1)"
+  printf '%s\n' 'Name|TimeStart|TimeEnd|Flags|TRES|NodeName' 'fix|2026-03-03T07:00:00|2026-03-03T08:00:00|MAINT|cpu=16|n[1-2]' \
+    'few|2026-03-03T08:01:00|2026-03-03T09:00:00||cpu=2|n[1-2]' >sacctmgr-reservation.psv
+  replay --site .
+  has_text 'made after those started: 1'
+  has_text 'only some cores of their nodes are left out: 1'
+  job_is 1 '05:00 05:00 05:30 COMPLETED'
+  job_is 2 '05:40 08:00 08:30 COMPLETED'
 }
 
 test_a_reservation_that_has_ended_still_holds() {
@@ -181,6 +268,14 @@ test_outages_hold_under_every_policy_and_for_a_trace() {
     replay ../a.swf --site . --policy $policy
     (($(awk -F, 'NR == 2 { print $6 }' out/jobs.csv) / 60 == 7 * 60))
   done
+}
+
+test_a_node_that_is_still_down_stays_so_while_the_record_lasts() {
+  site 'NodeName=n[1-2]'
+  recorded '' "$(ran 1 u1 05:00 05:00 06:00 n1)" "$(ran 2 u1 05:00 06:00 07:00 n1)" "$(ran 3 u1 05:00 07:00 08:00 n1)"
+  printf '%s\n' 'NodeName|TimeStart|TimeEnd|State' 'n2|2026-03-03T04:00:00|Unknown|DOWN' >sacctmgr-event.psv
+  replay --site . --policy easy
+  job_is 3 '05:00 07:00 08:00 COMPLETED'
 }
 
 test_backfill_goes_as_deep_as_the_controller_gets() {
@@ -220,6 +315,13 @@ test_without_a_site_the_machine_is_that_of_the_node_lists() {
   replay sacct.psv
   has_text 'Machine 3 nodes of 8 to 16 cores'
   job_is 4 '05:00 06:00 07:00 COMPLETED'
+}
+
+test_a_job_across_unlike_nodes_makes_none_larger() {
+  recorded '' "$(ran 1 u1 05:00 05:00 06:00 c1)" "$(ran 2 u1 05:00 05:00 06:00 g1 | sed 's/|8|8|/|32|32|/')" \
+    '3|u1|a|COMPLETED|@05:00|@05:00|@06:00|@07:00|600|40|40|2|c1,g1'
+  replay sacct.psv
+  has_text 'Machine 2 nodes of 8 to 32 cores'
 }
 
 test_the_allocation_goes_before_the_request() {

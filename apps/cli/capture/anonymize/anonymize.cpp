@@ -151,7 +151,7 @@ class Anonymizer {
 
   FieldRules machine_ = machine_field_rules();
   FieldRules past_reservation_{{FieldContent::kReservations, "Name"},
-                               {FieldContent::kHarmless, "Flags NodeName"}};
+                               {FieldContent::kHarmless, "Flags TRES NodeName"}};
   FieldRules job_ = job_field_rules();
   FieldRules accounting_ = accounting_field_rules();
   FieldRules after_text_ = after_text_field_rules();
