@@ -141,20 +141,28 @@ class SlurmPolicy final : public Policy, public Listable {
       controller_.close_period(now_);
       if (awaits_decay_) timers_.wake();
     }
+    // A real controller's pass comes at the very beginning of a second.
+    const bool submits_late =
+        site().has_shown_settings && now_ != workload_.warm_start && !events.submitted.empty();
     if (now_ == workload_.warm_start) {
       submit(warm_start_->resume(now_, events.submitted, starts));
-    } else {
+    } else if (!submits_late) {
       submit(events.submitted);
     }
     requeue();
     // The end of a wait for switches asks for no pass, but the next may now start a job.
     if (!site().topologies.empty() && controller_.next_admission() <= now_) timers_.wake();
-    if (admit() || !events.submitted.empty()) timers_.request_pass(now_);
+    if (admit() || (!events.submitted.empty() && !submits_late)) timers_.request_pass(now_);
 
     const std::size_t depth = timers_.main_pass_depth(now_, has_freed_nodes);
     started_.clear();
     if (depth > 0 && controller_.may_start_a_job()) {
       controller_.run_main_scheduler(now_, depth, started_);
+    }
+    if (submits_late) {
+      submit(events.submitted);
+      admit();
+      timers_.request_pass(now_);
     }
     if (timers_.starts_backfill(now_) && controller_.may_start_a_job()) {
       controller_.run_backfill(now_, started_);
@@ -164,7 +172,7 @@ class SlurmPolicy final : public Policy, public Listable {
     if (admit()) timers_.request_pass(now_ + Duration{1});
 
     if (!events.ended.empty() || !controller_.stops().empty()) last_end_ = now_;
-    if (controller_.running().empty()) rest(depth);
+    if (controller_.running().empty()) rest(submits_late ? 0 : depth);
     for (const JobStart& start : started_) starts.push_back(start_of(start));
     for (Start& start : starts) report(start);
     stops_.clear();

@@ -21,7 +21,7 @@ void Timers::request_pass(Instant now) {
   const Instant last = std::max(last_delayed_pass_, round_down(now, config_.sched_interval));
   const Instant wanted = std::max(now + request_lag_, last + config_.batch_sched_delay);
   // A timer pass that comes first serves the request.
-  delayed_pass_ = std::min(wanted, round_up(now, config_.sched_interval));
+  delayed_pass_ = std::min(wanted, round_up(now + request_lag_, config_.sched_interval));
 }
 
 std::size_t Timers::main_pass_depth(Instant now, bool has_freed_nodes) {
