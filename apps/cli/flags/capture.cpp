@@ -36,12 +36,13 @@ void add_capture(CLI::App& app, const Notify& notify) {
       ->check(not_empty)
       ->required();
   command
-      .add_option_function<std::string>(
-          "--history",
-          [options](const std::string& text) { options->request.history = read_period_back(text); },
-          "Also save the jobs, node events and reservations of the last DAYS, or of a time such as "
-          "12h")
-      ->type_name("DAYS");
+      .add_option("--history",
+                  "Also save the jobs, node events and reservations of the last DAYS, or of a time "
+                  "such as 12h")
+      ->type_name("DAYS")
+      ->each([options](const std::string& text) {
+        options->request.history = read_period_back(text);
+      });
   command.add_flag("--anonymize", options->anonymize,
                    "Replace users, accounts, job names, paths and comments");
   command.add_option("--timeout", options->request.time_limit, "End a command that takes longer")

@@ -157,7 +157,7 @@ void apply_shown_memory(const HistoryRow& row, const ShownAmounts& shown,
   if (held == 0 || is_explained || asked == Memory{kNode, 0}) return;
   const std::optional<TresId> gpu = catalog.find("gres/gpu");
   const std::uint64_t gpus = gpu ? shown.held[*gpu] : 0;
-  if (gpus > 0 &&
+  if (gpu && gpus > 0 &&
       gpus == count_devices(request, *gpu, static_cast<std::uint32_t>(nodes), catalog)) {
     request.memory = {};
     request.memory_per_gpu = std::max<std::uint64_t>(held / gpus, 1);

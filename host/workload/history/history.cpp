@@ -166,7 +166,38 @@ DemandId History::demand_of(const HistoryRow& row, bool has_run) {
   const SbatchWords options = words_of_options(options_);
   notify_unmodelled_options(options, [&](std::string_view notice) { notify_once(notice); });
   demands.push_back(read_demand(row, has_run, options, catalog_));
+  std::string asked = options_;
+  for (const HistoryField field :
+       {kPartition, kConstraints, kReqCpus, kReqNodes, kReqMem, kReqTres, kReqGres, kReqGpus}) {
+    asked.append(row[field]).push_back('\n');
+  }
+  asked_.push_back(asked_ids_.try_emplace(std::move(asked), asked_ids_.size()).first->second);
   return demand_ids_[key_] = id_at<DemandId>(demands.size() - 1);
+}
+
+void History::let_like_requests_spread() {
+  struct Tally {
+    std::size_t ran = 0;
+    std::size_t spread = 0;
+    DemandId example{};
+  };
+  std::vector<Tally> tallies(asked_ids_.size());
+  for (const HistoryJob& job : jobs) {
+    const Demand& demand = demands[job.demand];
+    Tally& tally = tallies[asked_[job.demand]];
+    tally.ran += job.has_run ? 1 : 0;
+    if (demand.size.max_nodes != kUnlimitedCount || demand.held_nodes <= demand.size.min_nodes)
+      continue;
+    ++tally.spread;
+    tally.example = job.demand;
+  }
+  for (std::uint32_t i = 0; i < demands.size(); ++i) {
+    Request& size = demands[DemandId{i}].size;
+    const Tally& tally = tallies[asked_[DemandId{i}]];
+    if (tally.spread > 0 && 4 * tally.spread >= tally.ran && size.min_nodes == size.max_nodes) {
+      size = demands[tally.example].size;
+    }
+  }
 }
 
 /// Applies the command line's options that are no part of a request. A begin time is left out if

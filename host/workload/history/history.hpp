@@ -79,6 +79,10 @@ class History final : public HistorySink {
   /// - Otherwise ids have wrapped round, and the later job gets a new number, with a notice.
   void merge_repeated_rows();
 
+  /// The columns show one node both for a job that needs just one and for a job that may spread.
+  /// If a quarter of those that asked for the same did spread, most could, so all of them may.
+  void let_like_requests_spread();
+
   /// Skips the jobs for which `reason_of` gives a reason.
   template <class ReasonOf>
   void skip_where(ReasonOf reason_of) {
@@ -131,6 +135,9 @@ class History final : public HistorySink {
   absl::flat_hash_map<std::string, OwnerId> owner_ids_;
   absl::flat_hash_map<std::string, DemandId> demand_ids_;
   absl::flat_hash_map<std::string, NodeListId> node_list_ids_;
+  /// Demands that differ only in what they held have one number.
+  absl::flat_hash_map<std::string, std::uint32_t> asked_ids_;
+  Column<DemandId, std::uint32_t> asked_;
   /// Finds the details of jobs that have only a group, a user's priority or the resumable flag.
   absl::flat_hash_map<std::string, DetailsId> plain_details_;
   /// Scratch for each row.

@@ -32,7 +32,7 @@ bool has_ended_run(const HistoryJob& job) {
 
 /// When the tasks of an array that ran began and ended.
 struct TaskRuns {
-  explicit TaskRuns(Tasks tasks) {
+  explicit TaskRuns(const Tasks& tasks) {
     for (const HistoryJob& task : tasks) {
       if (!task.has_run || task.times.start == kUnknownSeconds) continue;
       starts.push_back(task.times.start);
@@ -55,7 +55,7 @@ struct TaskRuns {
 };
 
 /// Whether most of the tasks that became eligible late did so as another ended.
-bool follow_one_another(Tasks tasks, std::int64_t first_eligible) {
+bool follow_one_another(const Tasks& tasks, std::int64_t first_eligible) {
   const auto is_late = [&](const HistoryJob& task) {
     return task.times.eligible != kUnknownSeconds &&
            task.times.eligible > first_eligible + kSubmitLag;
@@ -100,7 +100,7 @@ class ReleaseFinder {
   }
 
   /// 0 if the record shows none. One that was given may have been raised since.
-  std::uint32_t throttle_of(Tasks tasks, const HistoryJob& first) {
+  std::uint32_t throttle_of(const Tasks& tasks, const HistoryJob& first) {
     std::uint32_t given = 0;
     for (const HistoryJob& task : tasks)
       given = std::max(given, history_.details[task.details].throttle);
@@ -114,7 +114,7 @@ class ReleaseFinder {
     return std::max(given, TaskRuns(tasks).most_at_once());
   }
 
-  void examine(Tasks tasks) {
+  void examine(const Tasks& tasks) {
     const HistoryJob& first =
         *std::ranges::min_element(tasks, {}, [](const auto& task) { return task.times.eligible; });
     const std::int64_t delay = std::int64_t{first.times.eligible} - first.times.submit;
@@ -144,7 +144,7 @@ class ReleaseFinder {
   }
 
   /// A task that became eligible long after the first, for no known reason, keeps its own time.
-  void hand_out(JobDetails details, Tasks tasks, std::int64_t first_eligible) {
+  void hand_out(JobDetails details, const Tasks& tasks, std::int64_t first_eligible) {
     const bool explains_all = details.throttle > 0 || goes_task_by_task(details);
     const DetailsId id = history_.details.next_id();
     history_.details.push_back(std::move(details));

@@ -416,6 +416,7 @@ void replay_history(History& history, const MachineRequest& machine, Workload& w
   }
   keep_own_cluster(history, workload.site, notify);
   history.merge_repeated_rows();
+  history.let_like_requests_spread();
   close_open_jobs(history, workload.site, notify);
   const auto has_start = [](const HistoryJob& job) {
     return job.has_run && job.times.start != kUnknownSeconds;

@@ -317,6 +317,18 @@ test_without_a_site_the_machine_is_that_of_the_node_lists() {
   job_is 4 '05:00 06:00 07:00 COMPLETED'
 }
 
+test_a_job_may_spread_if_its_like_did() {
+  site 'NodeName=n[1-2]'
+  local each='u1|a|COMPLETED|@05:00|@05:00'
+  recorded '|ReqNodes' "1|$each|@05:00|@06:00|600|5|5|1|n1|1" "2|$each|@05:00|@06:00|600|5|5|1|n2|1" \
+    "3|$each|@06:00|@07:00|600|6|6|1|n1|1"
+  replay --site .
+  job_is 3 '05:00 06:00 07:00 COMPLETED'
+  echo '4|u2|a|COMPLETED|@09:00|@09:00|@09:00|@09:10|600|6|6|2|n[1-2]|1' | sed s/@/2026-03-03T/g >>sacct.psv
+  replay --site .
+  job_is 3 '05:00 05:00 06:00 COMPLETED'
+}
+
 test_a_job_across_unlike_nodes_makes_none_larger() {
   recorded '' "$(ran 1 u1 05:00 05:00 06:00 c1)" "$(ran 2 u1 05:00 05:00 06:00 g1 | sed 's/|8|8|/|32|32|/')" \
     '3|u1|a|COMPLETED|@05:00|@05:00|@06:00|@07:00|600|40|40|2|c1,g1'
