@@ -76,7 +76,8 @@ class Occupancy {
       return counts_.front().set(now, free_cpus_ * nodes_ / all_cpus_);
     }
     for_each_node(nodes, [&](NodeId node) {
-      if ((users_[node] += sign) != (sign > 0 ? 1 : 0)) return;
+      users_[node] += sign;
+      if (users_[node] != (sign > 0 ? 1 : 0)) return;
       for (const std::size_t i : pools_of_[node]) counts_[i].set(now, counts_[i].idle() - sign);
     });
   }

@@ -14,7 +14,6 @@ namespace {
 constexpr int kMostHalfLivesUndone = 4;
 /// The charges are worked out from the jobs' requests, so a smaller remainder is only their error.
 constexpr double kLeastRemainder = 0.03;
-constexpr double kSecondsPerMinute = 60;
 
 double half_lives_in(Duration time, const Config& config) {
   const Duration half_life = config.decay_half_life;
@@ -75,11 +74,12 @@ class Charges {
   };
 
   static void add_to(Usage& usage, const RunningJob& job, double seconds) {
+    const double minutes = seconds / 60;
     usage.raw += seconds * job.billing * job.usage_factor;
-    usage.wall_minutes += seconds / kSecondsPerMinute;
+    usage.wall_minutes += minutes;
     for (const auto& [tres, amount] : job.tres) {
-      usage.tres_minutes.at(tres) += std::llround(static_cast<double>(amount) * seconds *
-                                                  job.usage_factor / kSecondsPerMinute);
+      usage.tres_minutes.at(tres) +=
+          std::llround(static_cast<double>(amount) * minutes * job.usage_factor);
     }
   }
 

@@ -54,6 +54,18 @@ void note_what_plans_lack(const Site& site, Instant now, const Notify& notify) {
   }
 }
 
+/// The jobs that wait for a limit which is tested on the nodes that were chosen.
+std::set<JobKey> stopped_after_selection(const CyclePlan& plan) {
+  std::set<JobKey> jobs;
+  for (const auto& [key, prospect] : plan.jobs) {
+    const Reason& reason = prospect.reason;
+    if (reason.cause == Cause::kLimit &&
+        stage_of(reason.breach.limit.kind) == Stage::kAfterSelection)
+      jobs.insert(key);
+  }
+  return jobs;
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, Instant now,
@@ -111,14 +123,7 @@ void Snapshot::size_jobs_by_their_trials() {
   for (const Estimate& estimate : plan.estimates) {
     if (estimate.cpus > 0) tried[estimate.job] = estimate.cpus;
   }
-  // Such a limit is tested on the nodes that were chosen.
-  std::set<JobKey> stopped_late;
-  for (const auto& [key, prospect] : plan.jobs) {
-    const Reason& reason = prospect.reason;
-    if (reason.cause == Cause::kLimit &&
-        stage_of(reason.breach.limit.kind) == Stage::kAfterSelection)
-      stopped_late.insert(key);
-  }
+  const std::set<JobKey> stopped_late = stopped_after_selection(plan);
   for (const std::size_t job : varying) {
     const auto found = tried.find(keys_[job]);
     const Needs& needs = needs_of(job);
