@@ -92,21 +92,22 @@ NodeSet& NodeSet::operator-=(const NodeSet& other) {
 
 void NodeSet::list_runs(NodeList& runs) const {
   runs.clear();
-  bool inside = false;
+  // All ones inside a run, and 0 outside.
+  std::uint64_t fill = 0;
   std::uint32_t first = 0;
-  std::uint32_t base = 0;
-  for (const std::uint64_t word : words_) {
+  const auto is_uneven = [&](std::uint64_t word) { return word != fill; };
+  for (auto word = std::ranges::find_if(words_, is_uneven); word != words_.end();
+       word = std::find_if(word + 1, words_.end(), is_uneven)) {
+    const auto base = static_cast<std::uint32_t>((word - words_.begin()) * kWordBits);
     // A set bit marks a node that differs from the one before it.
-    std::uint64_t edges = word ^ ((word << 1) | (inside ? 1U : 0U));
-    for (; edges != 0; edges &= edges - 1) {
+    for (std::uint64_t edges = *word ^ (*word << 1 | (fill & 1)); edges != 0; edges &= edges - 1) {
       const std::uint32_t node = base + std::countr_zero(edges);
-      if (inside) runs.push_back({NodeId{first}, node - first});
+      if (fill != 0) runs.push_back({NodeId{first}, node - first});
       first = node;
-      inside = !inside;
+      fill = ~fill;
     }
-    base += kWordBits;
   }
-  if (inside) runs.push_back({NodeId{first}, cluster_nodes_ - first});
+  if (fill != 0) runs.push_back({NodeId{first}, cluster_nodes_ - first});
 }
 
 NodeList NodeSet::lowest(std::uint32_t count) const {
