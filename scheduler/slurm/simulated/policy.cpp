@@ -127,6 +127,10 @@ class SlurmPolicy final : public Policy, public Listable {
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(jobs_.submission(JobId{i}));
     }
+    for (std::uint32_t i = 0; i < site().requests.size(); ++i) {
+      if (const auto id = site().requests[RequestId{i}].reservation)
+        named_reservations_.insert(*id);
+    }
     warm_start_ = std::make_unique<WarmStart>(workload_, controller_, inputs.execution.notify);
   }
 
@@ -260,13 +264,32 @@ class SlurmPolicy final : public Policy, public Listable {
     return !ended.empty() || !controller_.stops().empty();
   }
 
-  /// Gives the controller those that have now been made, and finds when the next is made or ends.
+  /// The record has a new reservation of the same name each time that one's nodes change. A job
+  /// that still waits then passes on to it.
+  const Reservation& form_in_force(ReservationId id) const {
+    const auto& all = workload_.site.reservations;
+    const Reservation* form = &all[id];
+    while (form->period == Duration::zero() && form->during.end <= now_) {
+      const Instant end = form->during.end;
+      const auto next = std::ranges::find_if(all, [&](const Reservation& other) {
+        return other.during.begin <= end && end < other.during.end && other.name == form->name;
+      });
+      if (next == all.end()) break;
+      form = &*next;
+    }
+    return *form;
+  }
+
+  /// Gives the controller those that have now been made or changed, and finds when the next is made
+  /// or ends.
   void follow_reservations() {
     next_reservation_change_ = kNever;
     for (std::uint32_t i = 0; i < site().reservations.size(); ++i) {
       const ReservationId id{i};
-      const Reservation& reservation = workload_.site.reservations[id];
-      if (reservation.made <= now_ && site().reservations[id].made != reservation.made) {
+      const Reservation& reservation =
+          named_reservations_.contains(id) ? form_in_force(id) : workload_.site.reservations[id];
+      if (reservation.made <= now_ &&
+          site().reservations[id].during.end != reservation.during.end) {
         KeyRanges keys;
         for (const NodeRun run : reservation.nodes)
           keys.push_back({run.begin_index(), run.end_index() - 1});
@@ -462,6 +485,8 @@ class SlurmPolicy final : public Policy, public Listable {
   Instant now_ = kNever;
   Instant last_end_{};
   Instant next_reservation_change_{};
+  /// Those that some request names.
+  std::set<ReservationId> named_reservations_;
   /// By time, the keys of waiting jobs.
   std::set<std::pair<Instant, WaitingKey>> cancellations_;
   // Of the step under way.

@@ -248,6 +248,16 @@ test_a_reservation_that_has_ended_still_holds() {
   job_is 2 '05:00 06:00 06:10 COMPLETED'
 }
 
+test_a_waiting_job_follows_its_reservation_to_other_nodes() {
+  site 'NodeName=n[1-2]'
+  recorded '|Reservation' "$(ran 1 u1 05:00 05:00 07:00 n1 '|class' | sed s/600/120/)" \
+    "$(ran 2 u2 05:10 05:20 05:30 n1 '|class' | sed s/600/20/)"
+  printf '%s\n' 'Name|TimeStart|TimeEnd|Flags|NodeName' 'class|2026-03-03T04:00:00|2026-03-03T07:00:00||n1' \
+    'class|2026-03-03T07:00:00|2026-03-03T09:00:00||n2' >sacctmgr-reservation.psv
+  replay --site .
+  job_is 2 '05:10 07:00 07:10 COMPLETED'
+}
+
 test_configured_states_hold_unless_the_record_shows_otherwise() {
   site 'NodeName=n[1-3]' 'NodeName=n4 State=FUTURE' 'DownNodes=n[1-2] State=DOWN'
   recorded '' "$(ran 1 u1 05:00 05:00 06:00 n3)" "$(ran 2 u1 05:00 05:00 05:30 n2)" "$(ran 3 u1 05:00 06:00 07:00 n3)"
