@@ -94,6 +94,15 @@ std::vector<std::string> numbered(const std::vector<std::string>& stems,
   return names;
 }
 
+/// The nodes may repeat, and come in any order.
+NodeList list_of_nodes(std::vector<NodeId> nodes) {
+  std::ranges::sort(nodes);
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  NodeList list;
+  for (const NodeId node : nodes) append(list, node);
+  return list;
+}
+
 }  // namespace
 
 std::string format_host_list(std::string_view prefix, std::span<const NodeRun> nodes) {
@@ -162,11 +171,7 @@ NodeList read_host_list(std::string_view text, const Nodes& nodes) {
     if (!node) throw InputError(fmt::format("there is no node {}", excerpt(name)));
     found.push_back(*node);
   }
-  std::ranges::sort(found);
-  found.erase(std::ranges::unique(found).begin(), found.end());
-  NodeList list;
-  for (const NodeId node : found) append(list, node);
-  return list;
+  return list_of_nodes(std::move(found));
 }
 
 NodeList known_nodes_in(std::string_view text, const Nodes& nodes) {
@@ -178,11 +183,7 @@ NodeList known_nodes_in(std::string_view text, const Nodes& nodes) {
     if (const auto node = follows ? std::optional(NodeId{next}) : nodes.find(name))
       known.push_back(*node);
   }
-  std::ranges::sort(known);
-  known.erase(std::ranges::unique(known).begin(), known.end());
-  NodeList list;
-  for (const NodeId node : known) append(list, node);
-  return list;
+  return list_of_nodes(std::move(known));
 }
 
 }  // namespace fairwarp
