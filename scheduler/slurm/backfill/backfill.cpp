@@ -109,7 +109,7 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
 
     const std::size_t estimates = cycle.estimates == nullptr ? 0 : cycle.estimates->size();
     const bool starts_now = verdict.kind == Verdict::Kind::kStartNow;
-    const Outcome outcome = starts_now ? start(entry, cycle) : plan(entry, verdict, cycle);
+    const Outcome outcome = starts_now ? start(entry, may_reserve, cycle) : plan(entry, verdict, cycle);
     if (cycle.estimates != nullptr && cycle.estimates->size() > estimates) {
       cycle.estimates->back().is_barred = entry.bar != Cause::kNone;
       cycle.estimates->back().is_next_task = std::exchange(is_next_task, true);
@@ -191,10 +191,15 @@ bool Backfill::admit(const Entry& entry, Cycle& cycle) const {
   return true;
 }
 
-Backfill::Outcome Backfill::start(const Entry& entry, Cycle& cycle) {
+Backfill::Outcome Backfill::start(const Entry& entry, bool may_reserve, Cycle& cycle) {
   cycle.is_unrepeatable |= dispatch_.preemption().preemptor(entry, cycle.now).may_preempt_any();
   Placement placement = placer_->allocate(entry, cycle.now);
   const Allocation& allocation = placement.allocation;
+  if (allocation.nodes.empty() && may_reserve) {
+    // A job whose start fails keeps the nodes that its trial has found, from now on.
+    cycle.is_unrepeatable = true;
+    return plan(entry, {Verdict::Kind::kReserve, cycle.now, true}, cycle);
+  }
   if (allocation.nodes.empty() || !dispatch_.has_licenses(entry)) return Outcome::kNothing;
   if (const Reason reason = dispatch_.test_after_selection(entry, &allocation)) {
     entry.job->reason = reason;

@@ -102,7 +102,7 @@ class Backfill {
   Verdict verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle);
   bool admit(const Entry& entry, Cycle& cycle) const;
   bool plans_next_task(const WaitingJob& job, Cycle& cycle) const;
-  Outcome start(const Entry& entry, Cycle& cycle);
+  Outcome start(const Entry& entry, bool may_reserve, Cycle& cycle);
   Outcome wait_for_victims(const Entry& entry, std::span<const JobKey> victims, Cycle& cycle);
   static void put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle);
   Amount tried_cpus(const Entry& entry, const Verdict& verdict, Instant now);

@@ -168,6 +168,18 @@ EntryResolver::Preference::Preference(const Layout& layout, const Needs& plain,
   needs.waits_for_switches = plain.waits_for_switches;
 }
 
+void EntryResolver::add_look_ahead(Needs& needs) {
+  const auto has_rivals = [](const GresNeed& need) {
+    return std::ranges::any_of(need.sources, [](const DeviceSlot& each) { return !each.rivals.empty(); });
+  };
+  if (!layout_.config().cons_tres || std::ranges::none_of(needs.gres, has_rivals)) return;
+  Needs& copy = without_rivals_.emplace_back(needs);
+  for (GresNeed& need : copy.gres) {
+    for (DeviceSlot& source : need.sources) source.rivals.clear();
+  }
+  needs.without_rivals = &copy;
+}
+
 const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
                                   std::uint32_t node_limit, bool waits_for_switches) {
   const auto [place, is_new] =
@@ -175,9 +187,11 @@ const Needs& EntryResolver::needs(RequestId request, PartitionId partition,
                          partition, node_limit);
   if (is_new) {
     place->second.waits_for_switches = waits_for_switches;
+    add_look_ahead(place->second);
     if (!place->second.request->preferred_features.empty()) {
-      place->second.preferred =
-          &preferences_.emplace_back(layout_, place->second, node_limit).needs;
+      Needs& preferred = preferences_.emplace_back(layout_, place->second, node_limit).needs;
+      add_look_ahead(preferred);
+      place->second.preferred = &preferred;
       all_want_counts_ = false;
     }
     all_want_counts_ = all_want_counts_ && place->second.wants_only_a_count(layout_);

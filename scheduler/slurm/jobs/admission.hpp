@@ -41,6 +41,7 @@ class EntryResolver {
   void forget() {
     needs_.clear();
     preferences_.clear();
+    without_rivals_.clear();
     all_want_counts_ = true;
   }
 
@@ -53,10 +54,13 @@ class EntryResolver {
     Needs needs;
   };
 
+  void add_look_ahead(Needs& needs);
+
   const Layout& layout_;
   Ledger& ledger_;
   absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t, bool>, Needs> needs_;
   std::list<Preference> preferences_;
+  std::list<Needs> without_rivals_;
   bool all_want_counts_ = true;
 };
 

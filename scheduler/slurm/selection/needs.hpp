@@ -97,8 +97,14 @@ struct Needs {
   TresAmounts planned_tres(const Layout& layout, std::span<const NodeRun> nodes,
                            Amount tried_cpus = 0) const;
 
+  /// Slurm looks ahead on a copy of the nodes' state, in which a GPU and its shares no longer
+  /// exclude each other. These are the needs as they act there.
+  const Needs& in_look_ahead() const { return without_rivals != nullptr ? *without_rivals : *this; }
+
   const Request* request;
   PartitionId partition;
+  /// Null unless a GPU that it could use has shares. EntryResolver sets it.
+  const Needs* without_rivals = nullptr;
   /// The same needs under the constraint of `--prefer`, or null. EntryResolver sets it.
   const Needs* preferred = nullptr;
   /// It has its nodes to itself.

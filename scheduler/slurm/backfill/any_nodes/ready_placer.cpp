@@ -16,7 +16,9 @@ class CandidatesByTime {
         selector_(dispatch.ready_selector()),
         candidates_(candidates),
         members_(dispatch.layout().members(trial.job.partition())),
-        needs_(*trial.job.needs),
+        first_needs_(trial.first_needs(dispatch.layout().config())),
+        needs_(trial.job.needs->in_look_ahead()),
+        repeats_first_selection_(trial.repeats_first_selection(dispatch.layout().config())),
         preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)) {}
 
   ReleaseRank next_rank() {
@@ -48,7 +50,8 @@ class CandidatesByTime {
   bool fit() {
     const ReleaseKey key = released_ == 0 ? kNoRelease.through : held_[released_ - 1].key();
     if (fits_tried_++ == 0) {
-      if (selector_.choose(needs_, candidates_, {key}, true, Purpose::kPlan)) return true;
+      if (selector_.choose(first_needs_, candidates_, {key}, true, Purpose::kPlan)) return true;
+      if (repeats_first_selection_) return choose_after(key);
       return preemptor_.may_preempt_any() && choose_after(key) && has_exposed_job();
     }
     if (fits_tried_ == kFitsBeforeSearch) {
@@ -96,7 +99,9 @@ class CandidatesByTime {
   ReadySelector& selector_;
   const NodeSet& candidates_;
   const NodeSet& members_;
+  const Needs& first_needs_;
   const Needs& needs_;
+  bool repeats_first_selection_;
   Preemptor preemptor_;
   /// No entry between these two is in the way.
   ReleaseRank released_ = 0;
