@@ -214,9 +214,8 @@ void Dispatcher::job_adopted(JobId job, const SlotRun& run) {
                   load_of(jobs(), job, run.start)};
   adopted.load.deadline = run.deadline;
   for (const SlotAllocation::Share& share : run.allocation.shares) {
-    for_each_node({&share.nodes, 1}, [&](NodeId host) {
-      adopted.holding.parts.push_back({host, share.slots, share.slots});
-    });
+    adopted.holding.parts.push_back(
+        {share.nodes.first, share.slots, share.slots, share.nodes.count});
   }
   record_run(job, std::move(adopted));
 }

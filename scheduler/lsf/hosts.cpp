@@ -20,11 +20,7 @@ std::uint32_t slots_held_on(const Holding* held, NodeId host) {
 
 Hosts::Hosts(const LsfRules& rules, const Nodes& nodes, SlotMap& slots, const SlotLimits& limits,
              const Notify& notify)
-    : slots_(slots),
-      limits_(limits),
-      up_(slots.in_service()),
-      awake_(NodeSet::all(nodes.size())),
-      rests_until_(nodes.size()) {
+    : slots_(slots), limits_(limits), up_(slots.in_service()), awake_(NodeSet::all(nodes.size())) {
   SlotAllocation beyond_limit;
   std::size_t oversubscribed = 0;
   for (std::uint32_t i = 0; i < nodes.size(); ++i) {
@@ -33,7 +29,7 @@ Hosts::Hosts(const LsfRules& rules, const Nodes& nodes, SlotMap& slots, const Sl
         rules.hosts.empty() ? cpus
                             : limits_of_host(rules, nodes.name(NodeId{i})).slots.value_or(cpus);
     usable_.push_back(std::min(cpus, limit));
-    if (limit < cpus) beyond_limit.add(NodeId{i}, cpus - limit);
+    if (limit < cpus) beyond_limit.add({NodeId{i}, 1}, cpus - limit);
     oversubscribed += limit > cpus ? 1 : 0;
   }
   slots.take(beyond_limit);
@@ -70,51 +66,64 @@ bool Hosts::gather(const HostSearch& search, Holding& found) const {
   const SlotNeeds& needs = search.needs;
   found.parts.clear();
   found.slots = 0;
-  std::uint32_t slots_left = needs.slots;
-  std::uint32_t hosts_left = needs.min_nodes;
+  SlotsLacking lacking{needs.slots, needs.min_nodes};
   if (search.held != nullptr) {
-    slots_left -= search.held->slots;
-    hosts_left -= std::min(hosts_left, static_cast<std::uint32_t>(search.held->parts.size()));
+    lacking.slots -= search.held->slots;
+    lacking.nodes -= std::min(lacking.nodes, static_cast<std::uint32_t>(search.held->parts.size()));
   }
-  for (std::size_t word = 0; word < awake_.words().size(); ++word) {
-    for (std::uint64_t bits = offered(search, word); bits != 0 && slots_left > 0;
-         bits &= bits - 1) {
-      const auto host = id_at<NodeId>(word * NodeSet::kWordBits + std::countr_zero(bits));
-      const std::uint32_t room = room_on(search, host);
-      const std::uint32_t had = slots_held_on(search.held, host);
-      if (room == 0 || had + room < needs.least_per_node) continue;
-      if (had == 0 && hosts_left > 0) --hosts_left;
-      // Each host that it still needs is left a slot.
-      const std::uint32_t count =
-          std::min({room, needs.most_per_node - had, slots_left - hosts_left});
-      if (count == 0) continue;
-      found.parts.push_back({host, count, needs.is_exclusive ? usable_[host] : count});
-      found.slots += count;
-      slots_left -= count;
+  if (lacking.slots == 0) return true;
+
+  const auto keep = [&](NodeRun hosts, std::uint32_t slots) {
+    found.parts.push_back(
+        {hosts.first, slots, needs.is_exclusive ? usable_[hosts.first] : slots, hosts.count});
+    found.slots += hosts.count * slots;
+  };
+  const auto take = [&](NodeRun hosts) {
+    const std::uint32_t room = room_on(search, hosts.first);
+    const std::uint32_t had = slots_held_on(search.held, hosts.first);
+    const std::uint32_t most = std::min(room, needs.most_per_node - had);
+    if (most == 0 || had + room < needs.least_per_node) return false;
+    if (had == 0) {
+      while (hosts.count > 0 && lacking.slots > 0) {
+        const auto [taken, slots] = lacking.take(hosts, most);
+        keep(taken, slots);
+      }
+    } else if (const std::uint32_t more = std::min(most, lacking.slots - lacking.nodes); more > 0) {
+      // A host that the job is already on is not one of those that it lacks.
+      keep(hosts, more);
+      lacking.slots -= more;
     }
-    if (slots_left == 0) return true;
-  }
-  return false;
+    return lacking.slots == 0;
+  };
+  const bool hosts_differ =
+      search.held != nullptr || search.spare != nullptr || !search.caps.on_each_host.empty();
+  return slots_.for_each_stretch(
+      slots_.all_nodes(), hosts_differ ? 1 : needs.slots,
+      [&](std::size_t word) { return offered(search, word); }, take);
 }
 
 void Hosts::rest(const Holding& holding, Instant until) {
-  NodeRun run;
   for (const Holding::Part& part : holding.parts) {
-    awake_.erase(part.host);
-    rests_until_[part.host] = std::max(rests_until_[part.host], until);
-    if (run.count > 0 && run.end_index() != index(part.host)) {
-      wakings_.emplace(until, std::exchange(run, {}));
+    const NodeRun hosts = part.hosts();
+    if (awake_.count_in(hosts) < hosts.count) {
+      for_each_node({&hosts, 1}, [&](NodeId host) {
+        if (!awake_.contains(host)) ++further_rests_[host];
+      });
     }
-    if (run.count++ == 0) run.first = part.host;
+    awake_.erase(hosts);
+    wakings_.emplace(until, hosts);
   }
-  wakings_.emplace(until, run);
 }
 
 void Hosts::wake(Instant now) {
   for (; next_waking() <= now; wakings_.pop()) {
-    for_each_node({&wakings_.top().second, 1}, [&](NodeId host) {
-      if (rests_until_[host] <= now) awake_.insert(host);
-    });
+    const NodeRun hosts = wakings_.top().second;
+    awake_.insert(hosts);
+    for (auto rest = further_rests_.lower_bound(hosts.first);
+         rest != further_rests_.end() && index(rest->first) < hosts.end_index();) {
+      awake_.erase(rest->first);
+      rest = --rest->second == 0 ? further_rests_.erase(rest) : std::next(rest);
+    }
   }
 }
 

@@ -57,7 +57,8 @@ class Hosts {
   Column<NodeId, std::uint32_t> usable_;
   NodeSet up_;
   NodeSet awake_;
-  Column<NodeId, Instant> rests_until_;
+  /// How many more wakings than one each host has ahead of it, where it has any.
+  std::map<NodeId, std::uint32_t> further_rests_;
   using Waking = std::pair<Instant, NodeRun>;
   std::priority_queue<Waking, std::vector<Waking>, std::greater<>> wakings_;
 };

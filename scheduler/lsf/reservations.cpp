@@ -20,11 +20,10 @@ std::uint32_t Reservations::idle_on(const SlotReservation& reservation, const Ho
   return part.taken - (lent == reservation.lent.end() ? 0 : lent->second);
 }
 
-void Reservations::change_map(NodeId host, std::uint32_t slots, bool takes) {
-  SlotAllocation share;
-  share.add(host, slots);
+void Reservations::change_map(NodeRun hosts, std::uint32_t slots, bool takes) {
+  const SlotAllocation share{{{hosts, slots}}};
   takes ? slots_.take(share) : slots_.release(share);
-  idle_slots_ = takes ? idle_slots_ + slots : idle_slots_ - slots;
+  idle_slots_ = takes ? idle_slots_ + share.slots() : idle_slots_ - share.slots();
 }
 
 void Reservations::open(JobId job, SlotReservation reservation) {
@@ -34,7 +33,7 @@ void Reservations::open(JobId job, SlotReservation reservation) {
 void Reservations::collect(JobId job, const Holding& more) {
   SlotReservation& reservation = reservations_.at(job);
   reservation.holding.add(more);
-  for (const Holding::Part& part : more.parts) change_map(part.host, part.taken, true);
+  for (const Holding::Part& part : more.parts) change_map(part.hosts(), part.taken, true);
   reservation.predicted_start =
       std::min(reservation.predicted_start, predict_start(job, reservation));
 }
@@ -42,7 +41,7 @@ void Reservations::collect(JobId job, const Holding& more) {
 SlotReservation Reservations::close(JobId job) {
   SlotReservation reservation = std::move(reservations_.extract(job).mapped());
   for (const Holding::Part& part : reservation.holding.parts) {
-    change_map(part.host, idle_on(reservation, part), false);
+    change_map(part.hosts(), idle_on(reservation, part), false);
   }
   if (reservation.lent.empty()) return reservation;
   for (auto& [key, run] : running_) {
@@ -56,15 +55,19 @@ Instant Reservations::predict_start(JobId job, const SlotReservation& reservatio
   Instant start{};
   if (!predicts_starts_) return start;
   std::int64_t lacking = std::int64_t{reservation.wanted} - reservation.holding.slots;
-  slots_.open().for_each([&](NodeId host) {
-    if (reservation.hosts.contains(host)) lacking -= slots_.free(host);
+  const auto offered = [&](std::size_t word) {
+    return slots_.open().words()[word] & reservation.hosts.words()[word];
+  };
+  slots_.for_each_stretch(slots_.all_nodes(), kUnlimitedCount, offered, [&](NodeRun hosts) {
+    lacking -= std::int64_t{hosts.count} * slots_.free(hosts.first);
+    return false;
   });
   std::int64_t lent = 0;
   for (const auto& [host, slots] : reservation.lent) lent += slots;
 
   for (auto run = running_.begin(); run != running_.end() && (lacking > 0 || lent > 0); ++run) {
     for (const Holding::Part& part : run->second.holding.parts) {
-      if (reservation.hosts.contains(part.host)) lacking -= part.taken;
+      lacking -= std::int64_t{reservation.hosts.count_in(part.hosts())} * part.taken;
     }
     // Borrowed slots do not come free: they go back.
     for (const Loan& loan : run->second.loans) {
@@ -103,7 +106,7 @@ bool Reservations::lend(JobId job, const Holding& holding, Instant end) {
           std::min(idle_on(reservation, *held), part.taken - slots_.free(part.host));
       if (slots == 0) continue;
       reservation.lent[part.host] += slots;
-      change_map(part.host, slots, false);
+      change_map(part.hosts(), slots, false);
       loans.push_back({lender, part.host, slots});
     }
   }
@@ -121,7 +124,7 @@ void Reservations::job_ended(JobId job, Instant deadline) {
     std::map<NodeId, std::uint32_t>& lent = reservations_.at(loan.lender).lent;
     lent[loan.host] -= loan.slots;
     if (lent[loan.host] == 0) lent.erase(loan.host);
-    change_map(loan.host, loan.slots, true);
+    change_map({loan.host, 1}, loan.slots, true);
   }
 }
 

@@ -66,7 +66,7 @@ class Reservations {
   };
 
   static std::uint32_t idle_on(const SlotReservation& reservation, const Holding::Part& part);
-  void change_map(NodeId host, std::uint32_t slots, bool takes);
+  void change_map(NodeRun hosts, std::uint32_t slots, bool takes);
   Instant predict_start(JobId job, const SlotReservation& reservation) const;
 
   SlotMap& slots_;

@@ -96,9 +96,12 @@ void SlotLimits::count(const Caps& caps, const Holding& holding, std::int64_t si
   }
   for (const Caps::OnEachHost& cap : caps.on_each_host) {
     for (const Holding::Part& part : holding.parts) {
-      const std::pair key(cap.counter, part.host);
-      const auto held = on_hosts_[key] += static_cast<std::uint32_t>(sign * part.slots);
-      if (held == 0) on_hosts_.erase(key);
+      const NodeRun hosts = part.hosts();
+      for_each_node({&hosts, 1}, [&](NodeId host) {
+        const std::pair key(cap.counter, host);
+        const auto held = on_hosts_[key] += static_cast<std::uint32_t>(sign * part.slots);
+        if (held == 0) on_hosts_.erase(key);
+      });
     }
   }
 }

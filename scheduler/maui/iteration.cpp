@@ -59,18 +59,26 @@ void Scheduler::screen(Instant moment, Instant previous) {
 }
 
 void Scheduler::rank(Instant moment) {
+  // Where no job can overtake another or be blocked, only those that start need a priority.
+  is_scored_ = !takes_shortcuts_ || !goes_by_submission_ || selection_.may_block() ||
+               settings_.rejects_negative || queue_.has_system_priorities();
+  if (!is_scored_) {
+    ranks_ = queue_.by_submission();
+    sorted_ = ranks_.size();
+    return;
+  }
   if (weighs_fairshare_) meter_.bring_up_to(moment);
   if (settings_.weighs(Factor::kBypass) || settings_.weighs(Factor::kUserProcs) ||
       settings_.weighs(Factor::kUserJobs)) {
     refresh_counts();
   }
   const std::span<const std::int64_t> priorities = queue_.score(moment);
-  const std::span<const Contender> all = queue_.candidates();
-  ranks_.clear();
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (all[i].can_start()) ranks_.push_back({priorities[i], all[i].job, id_at<EntryId>(i)});
+  scored_.clear();
+  for (const Rank& job : queue_.by_submission()) {
+    if (queue_[job.id].can_start()) scored_.emplace_back(job).priority = priorities[index(job.id)];
   }
-  selection_.admit(ranks_);
+  selection_.admit(scored_);
+  ranks_ = scored_;
   sorted_ = selection_.has_idle_limits() ? ranks_.size() : 0;
 }
 
@@ -175,16 +183,8 @@ void Scheduler::drop_reservations() {
 }
 
 void Scheduler::backfill(Strictness level) {
-  candidates_.clear();
-  const std::uint64_t free = slots().free_slots();
-  if (free == 0) return;
-  for (const Rank& rank : ranks_) {
-    const Contender& job = queue_[rank.id];
-    if (job.slots <= free && !job.has_reservation && !job.refuses_backfill) {
-      candidates_.push_back(rank);
-    }
-  }
-  for (std::size_t window = 0; window < plan_.windows() && !candidates_.empty(); ++window) {
+  for (std::size_t window = 0;
+       window < plan_.windows() && queue_.has_job_within(slots().free_slots()); ++window) {
     // Reservations that begin together make one window.
     if (window == 0 || plan_.window_end(window) > plan_.window_end(window - 1)) {
       fill_window(window, level);
@@ -193,31 +193,38 @@ void Scheduler::backfill(Strictness level) {
 }
 
 void Scheduler::fill_window(std::size_t window, Strictness level) {
-  const std::uint64_t width = slots().free_slots() > 0 ? plan_.window(window).free_slots() : 0;
-  const Instant end = plan_.window_end(window);
-  chosen_.clear();
-  for (const Rank& job : candidates_) {
-    if (queue_[job.id].slots <= width && now() + queue_.waiting(job.id).time_limit <= end &&
-        passes_limits(job.id, level)) {
-      chosen_.push_back(job);
+  std::uint64_t width = plan_.window(window).free_slots();
+  const Duration length = plan_.window_end(window) - now();
+  const auto is_candidate = [&](const Rank& job) {
+    return (job.slots <= width) & (job.time_limit <= length) && !queue_[job.id].has_reservation &&
+           !queue_[job.id].refuses_backfill && passes_limits(job.id, level);
+  };
+
+  std::span<const Rank> order = ranks_;
+  const bool is_best_fit = settings_.backfill == Settings::Backfill::kBestFit;
+  if (sorted_ < ranks_.size() || settings_.backfill_depth > 0 || is_best_fit) {
+    candidates_.clear();
+    std::ranges::copy_if(ranks_, std::back_inserter(candidates_), is_candidate);
+    std::ranges::sort(candidates_, std::less{});
+    if (settings_.backfill_depth > 0 && candidates_.size() > settings_.backfill_depth) {
+      candidates_.resize(settings_.backfill_depth);
     }
+    // A job that does not fit never will in this window, so one pass takes the largest each time.
+    if (is_best_fit) {
+      std::ranges::stable_sort(candidates_, std::greater{}, [&](const Rank& job) {
+        return size_by(settings_.metric, queue_.waiting(job.id).entry);
+      });
+    }
+    order = candidates_;
   }
-  std::ranges::sort(chosen_, std::less{});
-  if (settings_.backfill_depth > 0 && chosen_.size() > settings_.backfill_depth) {
-    chosen_.resize(settings_.backfill_depth);
-  }
-  // A job that does not fit never will in this window, so one pass takes the largest each time.
-  if (settings_.backfill == Settings::Backfill::kBestFit) {
-    std::ranges::stable_sort(chosen_, std::greater{}, [&](const Rank& job) {
-      return size_by(settings_.metric, queue_.waiting(job.id).entry);
-    });
-  }
-  for (const Rank& job : chosen_) {
-    if (queue_[job.id].slots > slots().free_slots() || !passes_limits(job.id, level)) continue;
-    if (auto allocation = plan_.window(window).place(*queue_.waiting(job.id).needs)) {
-      const bool is_over = !passes_limits(job.id, Strictness::kSoft);
-      launch(job, std::move(*allocation),
+
+  for (auto job = order.begin(); job != order.end() && width > 0; ++job) {
+    if (!is_candidate(*job)) continue;
+    if (auto allocation = plan_.window(window).place(*queue_.waiting(job->id).needs)) {
+      const bool is_over = !passes_limits(job->id, Strictness::kSoft);
+      launch(*job, std::move(*allocation),
              is_over ? Launch::Way::kBackfillOverSoftLimit : Launch::Way::kBackfill);
+      width = slots().free_slots() > 0 ? plan_.window(window).free_slots() : 0;
     }
   }
 }
@@ -243,10 +250,16 @@ bool Scheduler::try_start(const Rank& job, Launch::Way way) {
 }
 
 void Scheduler::launch(const Rank& job, SlotAllocation allocation, Launch::Way way) {
-  Launch record{.way = way, .priority = job.priority, .ended = just_ended_};
+  no_fairshare_.resize(for_scoring_.size());
+  const std::int64_t priority = is_scored_
+                                    ? job.priority
+                                    : priority_of(settings_.priority, queue_.waiting(job.id).entry,
+                                                  for_scoring_, no_fairshare_, now());
+  Launch record{.way = way, .priority = priority, .ended = just_ended_};
   const bool is_backfill = way >= Launch::Way::kBackfill;
   if (is_backfill) {
     for (const Rank& other : ranks_) {
+      if (other.job == job.job && sorted_ == ranks_.size()) break;
       if (!(other < job) || queue_[other.id].has_started) continue;
       ++queue_[other.id].bypassed;
       ++record.passed;
@@ -256,8 +269,8 @@ void Scheduler::launch(const Rank& job, SlotAllocation allocation, Launch::Way w
   started_.push_back(job.job);
   Start& decision = start(job.job, std::move(allocation));
   decision.backfilled = is_backfill;
-  if (std::in_range<std::uint32_t>(job.priority)) {
-    decision.priority = static_cast<std::uint32_t>(job.priority);
+  if (std::in_range<std::uint32_t>(priority)) {
+    decision.priority = static_cast<std::uint32_t>(priority);
   }
   Entry entry = with_user_counts(queue_.waiting(job.id).entry);
   entry.bypassed = queue_[job.id].bypassed;

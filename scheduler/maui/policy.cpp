@@ -39,7 +39,8 @@ Scheduler::Scheduler(const PolicyInputs& inputs, Settings settings)
       queue_(*passes_),
       selection_(settings_, credentials_, workload().site, queue_),
       plan_(slots()) {
-  passes_->load(settings_.priority, credentials_.for_scoring());
+  for_scoring_ = credentials_.for_scoring();
+  passes_->load(settings_.priority, for_scoring_);
   const Nodes& nodes = workload().site.nodes;
   for (const KindId kind : nodes.kind) {
     cluster_procs_ += nodes.kinds[kind].cpus;
@@ -133,7 +134,8 @@ void Scheduler::job_added(JobId job) {
   const std::size_t known = credentials_.all().size();
   credentials_.add(jobs(), job);
   if (credentials_.all().size() == known) return;
-  meter_.reload(settings_.priority, credentials_.for_scoring());
+  for_scoring_ = credentials_.for_scoring();
+  meter_.reload(settings_.priority, for_scoring_);
   queue_.resend();
   selection_.take_credentials();
   goes_by_submission_ = goes_by_submission_ && has_steady_order();

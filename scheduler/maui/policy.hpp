@@ -103,14 +103,19 @@ class Scheduler final : public SlotPolicy {
   std::uint32_t just_ended_ = 0;
 
   /// The jobs that can start, of which the first `sorted_` are in order.
-  std::vector<Rank> ranks_;
+  std::span<Rank> ranks_;
   std::size_t sorted_ = 0;
+  /// Whether they have their priorities, and then lie in `scored_`.
+  bool is_scored_ = false;
+  std::vector<Rank> scored_;
+  // For the priority of one job, where fairshare has no weight.
+  std::vector<Credential> for_scoring_;
+  std::vector<double> no_fairshare_;
   /// Those that the last iteration took by priority, if it changed nothing.
   std::vector<JobId> quiet_head_;
   std::vector<JobId> started_;
   // Scratch.
   std::vector<Rank> candidates_;
-  std::vector<Rank> chosen_;
   std::vector<std::uint32_t> reservations_left_;
 };
 

@@ -13,7 +13,11 @@ std::string_view standing_name(Standing standing) {
 }
 
 void IdleJobs::add(const Contender& candidate, const Waiting& waiting) {
-  ids_.emplace(candidate.job, candidates_.next_id());
+  by_submission_.insert(
+      std::ranges::lower_bound(by_submission_, candidate.job, {}, &Rank::job),
+      {0, candidate.job, candidates_.next_id(), candidate.slots, waiting.time_limit});
+  ++sizes_[candidate.slots];
+  system_priorities_ += waiting.entry.system_priority > 0 ? 1 : 0;
   candidates_.push_back(candidate);
   waiting_.push_back(waiting);
   passes_.append({&waiting.entry, 1});
@@ -21,9 +25,12 @@ void IdleJobs::add(const Contender& candidate, const Waiting& waiting) {
 
 void IdleJobs::erase(JobId job) {
   send_changes();
-  const EntryId id = id_of(job);
-  ids_[candidates_.back().job] = id;
-  ids_.erase(job);
+  const auto place = std::ranges::lower_bound(by_submission_, job, {}, &Rank::job);
+  const EntryId id = place->id;
+  std::ranges::lower_bound(by_submission_, candidates_.back().job, {}, &Rank::job)->id = id;
+  by_submission_.erase(place);
+  if (--sizes_[candidates_[id].slots] == 0) sizes_.erase(candidates_[id].slots);
+  system_priorities_ -= waiting_[id].entry.system_priority > 0 ? 1 : 0;
   candidates_[id] = candidates_.back();
   candidates_.pop_back();
   waiting_[id] = waiting_.back();
@@ -39,7 +46,8 @@ void IdleJobs::resend() {
 }
 
 bool IdleJobs::has_job_within(std::uint64_t slots) const {
-  return slots > 0 && std::ranges::any_of(candidates_, [&](const Contender& candidate) {
+  return !empty() && sizes_.begin()->first <= slots &&
+         std::ranges::any_of(candidates_, [&](const Contender& candidate) {
            return candidate.slots <= slots && candidate.can_start();
          });
 }

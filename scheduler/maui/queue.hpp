@@ -1,7 +1,9 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -60,6 +62,9 @@ struct Rank {
   std::int64_t priority;
   JobId job;
   EntryId id;
+  // Backfill passes over most jobs by these alone.
+  std::uint32_t slots;
+  Duration time_limit;
 
   /// Equal jobs stay in the order of submission.
   bool operator<(const Rank& other) const {
@@ -74,7 +79,9 @@ class IdleJobs {
 
   bool empty() const { return candidates_.empty(); }
   std::size_t size() const { return candidates_.size(); }
-  EntryId id_of(JobId job) const { return ids_.at(job); }
+  EntryId id_of(JobId job) const {
+    return std::ranges::lower_bound(by_submission_, job, {}, &Rank::job)->id;
+  }
   std::span<const Contender> candidates() const { return candidates_; }
   Contender& operator[](EntryId id) { return candidates_[id]; }
   const Contender& operator[](EntryId id) const { return candidates_[id]; }
@@ -97,6 +104,9 @@ class IdleJobs {
 
   /// Whether a job that can start needs no more slots than these.
   bool has_job_within(std::uint64_t slots) const;
+  /// All the jobs by id, which is the order of submission, with priorities of 0.
+  std::span<Rank> by_submission() { return by_submission_; }
+  bool has_system_priorities() const { return system_priorities_ > 0; }
   /// By EntryId.
   std::span<const std::int64_t> score(Instant now);
 
@@ -106,7 +116,10 @@ class IdleJobs {
   Passes& passes_;
   Column<EntryId, Contender> candidates_;
   Column<EntryId, Waiting> waiting_;
-  absl::flat_hash_map<JobId, EntryId> ids_;
+  std::vector<Rank> by_submission_;
+  /// How many jobs need each number of slots.
+  absl::btree_map<std::uint32_t, std::uint32_t> sizes_;
+  std::size_t system_priorities_ = 0;
   std::vector<EntryId> changed_ids_;
   std::vector<Entry> changed_;
 };

@@ -46,12 +46,22 @@ void ReservationTable::advance(Future& future, Instant to) const {
 void ReservationTable::narrow(SlotMap& free, Future& future,
                               const JobReservation& reservation) const {
   advance(future, reservation.during.begin);
+  const SlotMap& later = future.free;
   SlotAllocation lost;
+  const auto lose = [&](NodeRun stretch) {
+    const std::uint32_t before = free.free(stretch.first);
+    if (before > later.free(stretch.first)) lost.add(stretch, before - later.free(stretch.first));
+    return false;
+  };
+  const auto closed = [&](std::size_t i) {
+    return free.open().words()[i] & ~later.open().words()[i];
+  };
+  const auto shared = [&](std::size_t i) {
+    return free.open().words()[i] & later.open().words()[i] & ~later.idle().words()[i];
+  };
   for (const SlotAllocation::Share& share : reservation.allocation.shares) {
-    for_each_node({&share.nodes, 1}, [&](NodeId node) {
-      const std::uint32_t before = free.free(node);
-      if (before > future.free.free(node)) lost.add(node, before - future.free.free(node));
-    });
+    free.for_each_stretch(share.nodes, share.nodes.count, closed, lose);
+    free.for_each_stretch(share.nodes, 1, shared, lose);
   }
   free.take(lost);
 }
@@ -94,22 +104,33 @@ std::optional<SlotAllocation> ReservationTable::place_at(const Future& start,
 /// It takes as few as it can of the nodes that are idle now, which backfill can then use.
 std::optional<SlotAllocation> ReservationTable::place_sparing_idle_nodes(
     const SlotMap& free, const SlotNeeds& needs) const {
-  NodeSet chosen = needs.is_exclusive ? free.idle() : free.open();
-  chosen &= needs.pool->nodes;
-  NodeSet idle = chosen;
-  idle &= free_now_.idle();
-  chosen -= idle;
-  std::uint64_t slots = 0;
-  std::uint32_t nodes = 0;
-  const auto choose = [&](NodeId node) {
-    const std::uint32_t room = free.free(node);
-    if (room < needs.least_per_node || (slots >= needs.slots && nodes >= needs.min_nodes)) return;
-    chosen.insert(node);
-    slots += std::min(room, needs.most_per_node);
-    ++nodes;
+  const std::span<const std::uint64_t> open =
+      (needs.is_exclusive ? free.idle() : free.open()).words();
+  const std::span<const std::uint64_t> pool = needs.pool->nodes.words();
+  const std::span<const std::uint64_t> idle = free_now_.idle().words();
+  std::int64_t slots = needs.slots;
+  std::int64_t nodes = needs.min_nodes;
+  NodeRun through;
+  const auto count = [&](NodeRun stretch) {
+    const std::uint32_t room = free.free(stretch.first);
+    if (room < needs.least_per_node) return false;
+    const std::int64_t each = std::min(room, needs.most_per_node);
+    const std::int64_t wanted = std::max((slots + each - 1) / each, nodes);
+    through.count = stretch.begin_index() +
+                    static_cast<std::uint32_t>(std::min<std::int64_t>(wanted, stretch.count));
+    slots -= each * stretch.count;
+    nodes -= stretch.count;
+    return wanted <= stretch.count;
   };
-  chosen.for_each(choose);
-  idle.for_each(choose);
+  const auto busy_now = [&](std::size_t i) { return open[i] & pool[i] & ~idle[i]; };
+  const auto idle_now = [&](std::size_t i) { return open[i] & pool[i] & idle[i]; };
+
+  NodeSet chosen = free.in_service();
+  chosen -= free_now_.idle();
+  if (!free.for_each_stretch(free.all_nodes(), needs.slots, busy_now, count)) {
+    if (!free.for_each_stretch(free.all_nodes(), needs.slots, idle_now, count)) return std::nullopt;
+    chosen.insert(through);
+  }
   return free.place(needs, &chosen);
 }
 

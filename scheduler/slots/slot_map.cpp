@@ -4,6 +4,7 @@
 #include <bit>
 #include <cassert>
 #include <span>
+#include <utility>
 
 namespace fairwarp {
 
@@ -21,86 +22,118 @@ NodeList SlotAllocation::nodes() const {
   return runs;
 }
 
-void SlotAllocation::add(NodeId node, std::uint32_t count) {
+void SlotAllocation::add(NodeRun nodes, std::uint32_t count) {
   if (shares.empty() || shares.back().slots != count ||
-      shares.back().nodes.end_index() != index(node)) {
-    shares.push_back({{node, 0}, count});
+      shares.back().nodes.end_index() != nodes.begin_index()) {
+    shares.push_back({{nodes.first, 0}, count});
   }
-  ++shares.back().nodes.count;
+  shares.back().nodes.count += nodes.count;
+}
+
+SlotAllocation::Share SlotsLacking::take(NodeRun& offered, std::uint32_t most) {
+  const std::uint32_t each = std::min(most, slots - (nodes > 0 ? nodes - 1 : 0));
+  std::uint32_t count = std::min(offered.count, slots);
+  if (each > 1) count = std::min({count, slots / each, (slots - nodes) / (each - 1)});
+  slots -= count * each;
+  nodes -= std::min(nodes, count);
+  const NodeRun taken{offered.first, count};
+  offered = {NodeId{taken.end_index()}, offered.count - count};
+  return {taken, each};
 }
 
 SlotMap::SlotMap(const Nodes& nodes)
     : nodes_(&nodes),
-      used_(nodes.size(), 0),
-      in_service_(NodeSet::none(nodes.size())),
-      open_(in_service_),
-      idle_(in_service_) {
+      service_(std::make_shared<Service>(Service{NodeSet::none(nodes.size())})),
+      open_(in_service()),
+      idle_(in_service()) {
   set_outages(NodeSet::none(nodes.size()));
 }
 
-/// Calls take(node, slots) for each node that first fit takes. Returns whether they are enough.
+/// Calls take(nodes, slots) for the nodes that first fit takes. Returns whether they are enough.
 template <class Take>
 bool SlotMap::walk(const SlotNeeds& needs, const NodeSet* within, Take take) const {
   if (needs.slots > free_slots_) return false;
-  const std::span<const std::uint64_t> offered = (needs.is_exclusive ? idle_ : open_).words();
-  std::uint32_t slots_left = needs.slots;
-  std::uint32_t nodes_left = needs.min_nodes;
-  for (std::size_t word = 0; word < offered.size(); ++word) {
-    std::uint64_t bits = offered[word] & needs.pool->nodes.words()[word];
-    if (within != nullptr) bits &= within->words()[word];
-    for (; bits != 0; bits &= bits - 1) {
-      const auto node = id_at<NodeId>(word * NodeSet::kWordBits + std::countr_zero(bits));
-      const std::uint32_t room = capacity(node) - used_[node];
-      if (room < needs.least_per_node) continue;
-      // The job keeps back one slot for each further node that it must have.
-      nodes_left -= nodes_left > 0 ? 1 : 0;
-      const std::uint32_t count = std::min({room, needs.most_per_node, slots_left - nodes_left});
-      take(node, needs.is_exclusive ? room : count);
-      slots_left -= count;
-      if (slots_left == 0) return true;
+  const auto offered = [open = (needs.is_exclusive ? idle_ : open_).words(),
+                        pool = needs.pool->nodes.words(),
+                        allowed = (within != nullptr ? *within : needs.pool->nodes).words()](
+                           std::size_t word) { return open[word] & pool[word] & allowed[word]; };
+  SlotsLacking lacking{needs.slots, needs.min_nodes};
+  return for_each_stretch(all_nodes(), needs.slots, offered, [&](NodeRun stretch) {
+    const std::uint32_t room = free(stretch.first);
+    while (room >= needs.least_per_node && stretch.count > 0 && lacking.slots > 0) {
+      const auto [nodes, slots] = lacking.take(stretch, std::min(room, needs.most_per_node));
+      take(nodes, needs.is_exclusive ? room : slots);
     }
-  }
-  return false;
+    return lacking.slots == 0;
+  });
 }
 
 std::optional<SlotAllocation> SlotMap::place(const SlotNeeds& needs, const NodeSet* within) const {
   SlotAllocation allocation;
-  const auto add = [&](NodeId node, std::uint32_t count) { allocation.add(node, count); };
+  const auto add = [&](NodeRun nodes, std::uint32_t count) { allocation.add(nodes, count); };
   if (!walk(needs, within, add)) return std::nullopt;
   return allocation;
 }
 
 bool SlotMap::fits(const SlotNeeds& needs, const NodeSet* within) const {
-  return walk(needs, within, [](NodeId, std::uint32_t) {});
+  return walk(needs, within, [](NodeRun, std::uint32_t) {});
+}
+
+std::uint32_t SlotMap::used(NodeId node) const {
+  if (in_service().contains(node)) return capacity(node) - free(node);
+  return used_.empty() ? 0 : used_[node];
 }
 
 void SlotMap::change(const SlotAllocation& allocation, bool takes) {
-  for (const SlotAllocation::Share& share : allocation.shares) {
-    for_each_node({&share.nodes, 1}, [&](NodeId node) {
-      assert(share.slots <= (takes ? capacity(node) - used_[node] : used_[node]));
-      free_slots_ -= free(node);
-      used_[node] = takes ? used_[node] + share.slots : used_[node] - share.slots;
-      list_node(node);
-    });
+  for (const auto& [nodes, slots] : allocation.shares) {
+    for (std::uint32_t first = nodes.begin_index(); first < nodes.end_index();) {
+      const NodeRun likes{NodeId{first}, std::min(end_of_likes(first), nodes.end_index()) - first};
+      first = likes.end_index();
+      if (slots > 0 && slots == capacity(likes.first) && in_service().contains(likes.first)) {
+        change_whole(likes, takes);
+        continue;
+      }
+      for_each_node({&likes, 1}, [&, count = slots](NodeId node) {
+        assert(count <= (takes ? capacity(node) - used(node) : used(node)));
+        set_used(node, takes ? used(node) + count : used(node) - count);
+      });
+    }
   }
 }
 
-/// Its free slots are not yet in the total.
-void SlotMap::list_node(NodeId node) {
-  const bool is_open = in_service_.contains(node) && used_[node] < capacity(node);
+void SlotMap::change_whole(NodeRun nodes, bool takes) {
+  assert(takes ? idle_.count_in(nodes) == nodes.count : open_.count_in(nodes) == 0);
+  const std::uint64_t slots = std::uint64_t{nodes.count} * capacity(nodes.first);
+  free_slots_ = takes ? free_slots_ - slots : free_slots_ + slots;
+  for (NodeSet* const set : {&open_, &idle_}) takes ? set->erase(nodes) : set->insert(nodes);
+}
+
+void SlotMap::set_used(NodeId node, std::uint32_t slots) {
+  free_slots_ -= free(node);
+  const bool serves = in_service().contains(node);
+  const bool is_open = serves && slots < capacity(node);
   is_open ? open_.insert(node) : open_.erase(node);
-  is_open&& used_[node] == 0 ? idle_.insert(node) : idle_.erase(node);
+  (is_open && slots == 0) ? idle_.insert(node) : idle_.erase(node);
+  if (slots > 0 && (is_open || !serves)) used_.resize(nodes_->size());
+  if (!used_.empty()) used_[node] = slots;
   free_slots_ += free(node);
 }
 
 void SlotMap::set_outages(const NodeSet& out_of_service) {
-  free_slots_ = 0;
+  Service service{NodeSet::none(nodes_->size())};
+  std::vector<std::pair<NodeId, std::uint32_t>> changed;
+  std::pair<bool, std::uint32_t> last_likeness;
   for (std::uint32_t i = 0; i < nodes_->size(); ++i) {
     const NodeId node{i};
     const bool serves = nodes_->state[node] == NodeState::kUp && !out_of_service.contains(node);
-    serves ? in_service_.insert(node) : in_service_.erase(node);
-    list_node(node);
+    if (serves) service.nodes.insert(node);
+    if (serves != in_service().contains(node)) changed.emplace_back(node, used(node));
+    const std::pair likeness(serves, capacity(node));
+    if (std::exchange(last_likeness, likeness) != likeness && i > 0) service.ends.push_back(i);
   }
+  service.ends.push_back(nodes_->size());
+  service_ = std::make_shared<Service>(std::move(service));
+  for (const auto& [node, slots] : changed) set_used(node, slots);
 }
 
 }  // namespace fairwarp
