@@ -55,6 +55,33 @@ FormulaOrder::Rank FormulaOrder::rank(JobId job, Instant now) {
   return {value, job};
 }
 
+bool FormulaOrder::stays_behind(JobId job, JobId later) {
+  const auto request_of = [&](JobId id) {
+    return std::tuple(jobs_.time_limit[id].count(), jobs_.nodes[id], jobs_.procs[id]);
+  };
+  if (request_of(job) != request_of(later) || jobs_.submit[later] < jobs_.submit[job] ||
+      workload_.is_running_at_start(later)) {
+    return false;
+  }
+  const auto [known, is_new] = favours_age_.try_emplace(request_of(job));
+  if (is_new) {
+    using enum Formula::Trend;
+    constexpr double kLatest = 0x1p62;
+    const auto point = [](std::int64_t number) {
+      return Formula::Range{static_cast<double>(number), static_cast<double>(number)};
+    };
+    const auto [limit, nodes, procs] = known->first;
+    const std::array<Formula::Range, kOrderVariables.size()> ranges{{{0, kLatest, kRises},
+                                                                     point(limit),
+                                                                     point(nodes),
+                                                                     point(procs),
+                                                                     {0, kLatest, kFalls},
+                                                                     {0, kLatest}}};
+    known->second = formula_.trend(ranges) <= kRises;
+  }
+  return known->second;
+}
+
 void FormulaOrder::sort(std::vector<JobId>& queue, Instant now) {
   ranks_.clear();
   for (const JobId job : queue) ranks_.push_back(rank(job, now));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <string>
 #include <vector>
 
@@ -28,6 +30,10 @@ class FormulaOrder {
   /// If not, a job's rank never changes.
   bool depends_on_time() const { return depends_on_time_; }
 
+  /// Whether `later`, which has the higher id, is sure to stay behind a job for as long as both
+  /// wait.
+  bool stays_behind(JobId job, JobId later);
+
   // These throw InputError if a value is not finite.
   Rank rank(JobId job, Instant now);
   void sort(std::vector<JobId>& queue, Instant now);
@@ -39,6 +45,8 @@ class FormulaOrder {
   Formula formula_;
   bool depends_on_time_;
   std::vector<Rank> ranks_;
+  /// By limit, nodes and processors: whether a job's value never falls with its age.
+  absl::flat_hash_map<std::tuple<std::int64_t, std::uint32_t, std::uint32_t>, bool> favours_age_;
 };
 
 }  // namespace fairwarp::classic

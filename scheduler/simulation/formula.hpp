@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +25,18 @@ class Formula {
   /// Takes a value for each name, in their order. The result need not be finite.
   double evaluate(std::span<const double> values);
 
+  /// How a value goes as some quantity grows. To rise or to fall includes to stay the same.
+  enum class Trend : std::uint8_t { kSteady, kRises, kFalls, kUnknown };
+  struct Range {
+    double least;
+    double most;
+    Trend trend = Trend::kSteady;
+  };
+  /// The formula's trend, given the range and the trend of each variable. It holds in floating
+  /// point too, since rounding keeps order. Where it cannot be proved it is kUnknown.
+  ///
+  /// With `wait` rising from 0 and `limit` steady at 60, `wait / limit` rises.
+  Trend trend(std::span<const Range> variables) const;
   /// The variables that it uses, with their values in the last evaluate(): `limit=60, wait=0`.
   std::string last_values() const;
 
