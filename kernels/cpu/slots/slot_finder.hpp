@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/cpu/slots/free_map.hpp"
-#include "kernels/cpu/slots/shape_bounds.hpp"
+#include "kernels/shape_bounds.hpp"
 
 namespace fairwarp::cpu {
 

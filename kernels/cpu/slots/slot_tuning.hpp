@@ -15,10 +15,6 @@ inline constexpr std::uint32_t kGapsPerBlock = 32;
 /// How full a reset makes the blocks, so that the first edits split none. Not measured.
 inline constexpr std::uint32_t kGapsPerNewBlock = kGapsPerBlock * 3 / 4;
 
-/// A request consults the answers to this many classes of size, and as many of duration. Between 1
-/// and 2 the difference was within the noise.
-inline constexpr std::uint32_t kShapeClassesSearched = 2;
-
 /// The requests that a thread probes at a time. A batch of no more starts no thread. That many
 /// take about 0.4 ms; other values were not measured.
 inline constexpr std::size_t kProbesPerTask = 1024;

@@ -41,6 +41,7 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
       estimates != nullptr || (dispatch_.running().empty() && dispatch_.has_limits());
   Cycle cycle{now, starts, estimates, horizon_ != nullptr && !wants_all};
   if (cycle.stops_early) {
+    if (dispatch_.is_at_limits(queue)) return;
     horizon_->reset(now, queue,
                     !has_arrays && !dispatch_.has_limits() && !config_.caps_examined_jobs());
   }
@@ -63,7 +64,13 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     const bool count_matters =
         !cycle.stops_early || has_arrays ||
         horizon_->farthest_end() - i > config_.bf_max_job_test - cycle.tested;
+    cycle.is_held_by_limit = false;
     test_entry({queue.known().subspan(i), i, count_matters, false, now}, cycle);
+    // Entries like one that a limit has kept from any trial are kept from it too, and leave no
+    // trace.
+    if (cycle.stops_early && cycle.is_held_by_limit && dispatch_.waiting_components().empty()) {
+      i = queue.skip_likes(i + 1, queue[i].likeness()) - 1;
+    }
   }
   start_heterogeneous_jobs(cycle);
 
@@ -109,7 +116,8 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
 
     const std::size_t estimates = cycle.estimates == nullptr ? 0 : cycle.estimates->size();
     const bool starts_now = verdict.kind == Verdict::Kind::kStartNow;
-    const Outcome outcome = starts_now ? start(entry, may_reserve, cycle) : plan(entry, verdict, cycle);
+    const Outcome outcome =
+        starts_now ? start(entry, may_reserve, cycle) : plan(entry, verdict, cycle);
     if (cycle.estimates != nullptr && cycle.estimates->size() > estimates) {
       cycle.estimates->back().is_barred = entry.bar != Cause::kNone;
       cycle.estimates->back().is_next_task = std::exchange(is_next_task, true);
@@ -133,6 +141,7 @@ bool Backfill::may_be_tried(const Entry& entry, Cycle& cycle) {
   WaitingJob& job = *entry.job;
   if (const Reason reason = dispatch_.test_before_selection(entry, cycle.now)) {
     job.reason = reason;
+    cycle.is_held_by_limit = reason.cause == Cause::kLimit;
     return false;
   }
   if (!admit(entry, cycle)) return false;
@@ -147,9 +156,19 @@ bool Backfill::may_be_tried(const Entry& entry, Cycle& cycle) {
   return false;
 }
 
+/// A job that a limit would stop on any nodes neither starts nor reserves. It still counts towards
+/// bf_max_job_test if it has candidates.
+bool Backfill::leaves_only_a_count(const Entry& entry) const {
+  return dispatch_.is_at_a_limit(entry) && !config_.bf_one_resv_per_job && !entry.job->leader();
+}
+
 /// The shortcuts know nothing of licences, or of trials that begin later.
 Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
   const Entry& entry = turn.entries.front();
+  if (cycle.stops_early && leaves_only_a_count(entry)) {
+    cycle.is_unrepeatable |= turn.count_matters;
+    return {.had_fit = turn.count_matters && trials_.has_candidates(entry, may_reserve, turn.from)};
+  }
   if (shortcuts_) {
     if (!entry.job->leader() && !trials_.plans_licenses_of(entry)) {
       return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);

@@ -61,6 +61,8 @@ class Backfill {
     /// Whether it ends at the horizon.
     bool stops_early = false;
     bool is_over = false;
+    /// Whether a limit has kept the last entry from any trial.
+    bool is_held_by_limit = false;
     /// Whether a later cycle need not repeat this one even if no job has started or ended. Victims
     /// depend on who has had notice, and some trials and promises move with the time.
     bool is_unrepeatable = false;
@@ -98,6 +100,7 @@ class Backfill {
 
   void test_entry(Turn turn, Cycle& cycle);
   void test_tasks(const Turn& turn, Cycle& cycle);
+  bool leaves_only_a_count(const Entry& entry) const;
   bool may_be_tried(const Entry& entry, Cycle& cycle);
   Verdict verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle);
   bool admit(const Entry& entry, Cycle& cycle) const;

@@ -71,7 +71,7 @@ struct Release {
   bool minimum_time_is_stretched = false;
 
   // Node selection under cons_tres.
-  /// To a job with --ntasks-per-node, a node offers only the CPUs of those tasks.
+  /// A node offers only the CPUs of whole tasks, and of no more than --ntasks-per-node.
   bool offers_fit_tasks = false;
   /// A node with GPUs for a job gives it all the CPUs that go with them, on their own sockets.
   bool ties_cpus_to_gpus = false;

@@ -9,6 +9,7 @@
 
 #include "scheduler/slurm/controller/node_owners.hpp"
 #include "scheduler/slurm/controller/preemption.hpp"
+#include "scheduler/slurm/priority/queue.hpp"
 #include "scheduler/slurm/selection/eligibility.hpp"
 #include "scheduler/slurm/selection/ready_selector.hpp"
 
@@ -84,6 +85,11 @@ class Dispatch {
   Reason test_plan(const Entry& entry, std::span<const NodeRun> nodes, Amount cpus = 0) const;
   /// Whether a limit keeps the job from starting, on any nodes, until another job ends.
   bool is_at_a_limit(const Entry& entry) const;
+  /// Whether that holds of every entry, so that a pass over them can start nothing more.
+  bool is_at_limits(const QueueCursor& queue) const {
+    return takes_shortcuts_ &&
+           queue.is_all_held([this](const Entry& entry) { return is_at_a_limit(entry); });
+  }
   /// The limits that no other job affects.
   Reason test_alone(const Entry& entry) const;
   /// Whether the job would fit if all its partition's nodes were up and idle.

@@ -25,29 +25,50 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
     partitions += !dispatch_.takes_shortcuts() || queue.may_have_entries_in(PartitionId{i}) ? 1 : 0;
   }
 
+  const bool takes_shortcuts = dispatch_.takes_shortcuts() && !wants_reasons;
+  std::optional<std::size_t> starts_seen;
   for (std::size_t i = 0; queue.has(i); ++i) {
+    if (takes_shortcuts && std::exchange(starts_seen, starts.size()) != starts.size() &&
+        dispatch_.is_at_limits(queue))
+      return;
     const Entry& entry = queue[i];
     // Jobs in reservations, which no partition stops, come first.
     const bool is_over = closed_.size() == partitions || has_started_enough(starts);
     if (is_over && !wants_reasons && !entry.needs->request->reservation) return;
 
-    WaitingJob& job = *entry.job;
-    if (entry.bar != Cause::kNone) continue;
-    if (job.leader()) {
-      // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
-      close(entry.partition());
-      if (wants_reasons && !job.reason) job.reason = reason_to_pass_over(entry, Cause::kResources);
-      continue;
+    is_held_by_limit_ = false;
+    try_entry(entry, starts);
+    if (takes_shortcuts && is_held_by_limit_ && fare_alike(entry)) {
+      const std::size_t next = queue.skip_likes(i + 1, entry.likeness());
+      tested_[entry.partition()] += static_cast<std::uint32_t>(next - i - 1);
+      i = next - 1;
     }
-    is_preference_ = entry.needs->preferred != nullptr;
-    if (is_preference_) {
-      try_tasks(entry.preferred(), starts);
-      // What kept it from its preference is not why it waits.
-      if (job.reason.cause != Cause::kLimit) job.reason = {};
-      is_preference_ = false;
-    }
-    try_tasks(entry, starts);
   }
+}
+
+/// Whether the entries that are like one which a limit holds would change nothing that it has not.
+bool MainScheduler::fare_alike(const Entry& entry) const {
+  return !config_.assoc_limit_stop && entry.needs->preferred == nullptr &&
+         dispatch_.waiting_components().empty();
+}
+
+void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts) {
+  WaitingJob& job = *entry.job;
+  if (entry.bar != Cause::kNone) return;
+  if (job.leader()) {
+    // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
+    close(entry.partition());
+    if (wants_reasons_ && !job.reason) job.reason = reason_to_pass_over(entry, Cause::kResources);
+    return;
+  }
+  is_preference_ = entry.needs->preferred != nullptr;
+  if (is_preference_) {
+    try_tasks(entry.preferred(), starts);
+    // What kept it from its preference is not why it waits.
+    if (job.reason.cause != Cause::kLimit) job.reason = {};
+    is_preference_ = false;
+  }
+  try_tasks(entry, starts);
 }
 
 /// An array goes on until a task fails.
@@ -85,7 +106,10 @@ bool MainScheduler::is_closed(const Entry& entry) const {
 }
 
 Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& starts) {
-  if (const Reason reason = dispatch_.test_before_selection(entry, now_)) return reason;
+  if (const Reason reason = dispatch_.test_before_selection(entry, now_)) {
+    is_held_by_limit_ = reason.cause == Cause::kLimit;
+    return reason;
+  }
   const Request& request = *entry.needs->request;
   const NodeSet& usable = layout_.usable(entry.partition());
   // On equal nodes every partition has them all, so one that is closed has withdrawn them.
@@ -104,6 +128,15 @@ Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& st
     has_stopped_ = config_.bf_licenses && reason.cause == Cause::kLicenses;
     if (is_in_selection) block(entry, reason.cause);
     return reason;
+  }
+
+  // No nodes need be chosen for a job that a limit would stop on any.
+  if (dispatch_.takes_shortcuts() && !wants_reasons_ && dispatch_.is_at_a_limit(entry)) {
+    if (const Reason reason = dispatch_.test_after_selection(entry, nullptr)) {
+      is_held_by_limit_ = true;
+      block(entry, reason.cause);
+      return reason;
+    }
   }
 
   std::optional<Placement> placement = place(entry);

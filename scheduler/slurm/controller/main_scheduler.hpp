@@ -33,6 +33,8 @@ class MainScheduler {
   }
 
  private:
+  bool fare_alike(const Entry& entry) const;
+  void try_entry(const Entry& entry, std::vector<JobStart>& starts);
   void try_tasks(const Entry& entry, std::vector<JobStart>& starts);
   bool has_started_enough(const std::vector<JobStart>& starts) const;
   Reason reason_to_pass_over(const Entry& entry, Cause otherwise);
@@ -59,6 +61,8 @@ class MainScheduler {
   bool has_stopped_ = false;
   /// Whether the entry under way is that of `--prefer`.
   bool is_preference_ = false;
+  /// Whether a limit has stopped it whatever its nodes.
+  bool is_held_by_limit_ = false;
   Column<PartitionId, std::uint32_t> tested_;
   std::vector<PartitionId> closed_;
   std::vector<ReservationId> closed_reservations_;

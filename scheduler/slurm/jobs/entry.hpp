@@ -96,6 +96,8 @@ struct Entry {
   bool is_logged = false;
   /// It came after an entry that it precedes in a tie, so its EntryId says nothing of its place.
   bool is_late = false;
+  /// It is among the queue's LikeEntries.
+  bool is_counted = false;
 
   PartitionId partition() const { return partition_id; }
   /// The same entry under `--prefer`, which both schedulers try first. The job has that option.
@@ -109,6 +111,9 @@ struct Entry {
     const Duration least{time_min_s};
     return least > Duration::zero() ? std::min(least, time_limit) : time_limit;
   }
+  /// All that limits take from it.
+  using Likeness = std::tuple<const Needs*, RulesId, QosId, std::int64_t>;
+  Likeness likeness() const { return {needs, rules, qos, duration().count()}; }
 };
 
 /// Calls visit(entry) for each of a job's entries, which are not resolved.

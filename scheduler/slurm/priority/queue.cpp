@@ -47,7 +47,20 @@ PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Acco
   for (Entry& entry : entries_) {
     if (entry.job != nullptr) entry.job = jobs.find(entry.job->id);
     entry.needs = nullptr;
+    entry.is_counted = false;
   }
+}
+
+void PendingQueue::recount(Entry& entry) {
+  const bool counts = entry.job != nullptr && entry.needs != nullptr && entry.is_ordered &&
+                      entry.bar == Cause::kNone;
+  if (std::exchange(entry.is_counted, counts) == counts) return;
+  counts ? like_entries_.add(entry) : like_entries_.remove(entry);
+}
+
+void PendingQueue::unresolve(Entry& entry) {
+  if (std::exchange(entry.is_counted, false)) like_entries_.remove(entry);
+  entry.needs = nullptr;
 }
 
 /// Only a request's first job and its last change the other counts.
@@ -90,9 +103,9 @@ void PendingQueue::replace(WaitingJob& job, RequestId old_request) {
   has_sized_jobs_ |= !job.submission.outside;
   Entry* entry = &entries_[job.first_entry];
   for_each_entry(job, request, [&](const Entry& fresh) {
+    unresolve(*entry);
     entry->partition_id = fresh.partition_id;
-    entry->qos = fresh.qos;
-    entry++->needs = nullptr;
+    entry++->qos = fresh.qos;
   });
   resolved_ = std::min<std::size_t>(resolved_, index(job.first_entry));
   forget_order();
@@ -108,6 +121,7 @@ void PendingQueue::remove(std::span<WaitingJob* const> jobs) {
       const EntryId id{index(job->first_entry) + i};
       Entry& entry = entries_[id];
       entry.job = nullptr;
+      recount(entry);
       in_head += entry.is_ordered && entry.needs != nullptr && entry.bar == Cause::kNone ? 1 : 0;
       log(id);
     }
@@ -141,14 +155,16 @@ void PendingQueue::read_association(AssocId assoc, bool may_have_jobs) {
 void PendingQueue::unresolve_all() {
   forget_order();
   if (resolver_.empty()) return;
-  for (Entry& entry : entries_) entry.needs = nullptr;
+  for (Entry& entry : entries_) unresolve(entry);
   resolved_ = 0;
   resolver_.forget();
 }
 
 const Entry& PendingQueue::resolved(EntryId id) {
   Entry& entry = entries_[id];
-  if (entry.needs == nullptr) resolver_.resolve(entry);
+  if (entry.needs != nullptr) return entry;
+  resolver_.resolve(entry);
+  recount(entry);
   return entry;
 }
 
@@ -330,6 +346,7 @@ EntryBatch PendingQueue::batch(std::span<const EntryId> ids) {
     const bool is_ordered = entry.job->gate == Cause::kNone;
     if (!is_ordered) scored.state = EntryState::kBlocked;
     if (std::exchange(entry.is_ordered, is_ordered) == is_ordered) continue;
+    recount(entry);
     is_ordered ? newly_ordered_.push_back(ids[i]) : forget_order();
   }
   return {batch_, batch_tres_};

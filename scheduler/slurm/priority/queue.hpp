@@ -10,6 +10,7 @@
 #include "scheduler/slurm/jobs/admission.hpp"
 #include "scheduler/slurm/jobs/waiting_jobs.hpp"
 #include "scheduler/slurm/priority/accounting.hpp"
+#include "scheduler/slurm/priority/like_entries.hpp"
 #include "scheduler/slurm/priority/scoring.hpp"
 
 namespace fairwarp::slurm {
@@ -79,6 +80,8 @@ class PendingQueue {
   std::span<const Entry> head(std::size_t depth);
   /// Resolves every entry, so that head() finds no new Needs.
   void resolve_all();
+  /// After that, those that head() could give.
+  LikeEntries& like_entries() { return like_entries_; }
   /// Resolved, and with its stored priority.
   Entry entry(EntryId id);
   Entry entry(RankedEntry ranked);
@@ -104,6 +107,8 @@ class PendingQueue {
   PriorityPasses& passes() const { return accounting_.passes(); }
   void prepare_passes(bool needs_fairshare);
   void count(RequestId id, int sign);
+  void recount(Entry& entry);
+  void unresolve(Entry& entry);
   void log(EntryId id);
   void send(Instant now, bool scores_all);
   void send_new(bool keeps_priorities);
@@ -126,6 +131,7 @@ class PendingQueue {
   std::size_t removed_ = 0;
   /// The entries before this are resolved.
   std::size_t resolved_ = 0;
+  LikeEntries like_entries_;
   Column<RequestId, std::uint32_t> jobs_by_request_;
   // Of the requests that have jobs.
   absl::btree_map<std::uint32_t, std::uint32_t> requests_by_size_;
@@ -176,6 +182,17 @@ class QueueCursor {
   }
   const Entry& operator[](std::size_t position) const { return known_[position]; }
   std::span<const Entry> known() const { return known_; }
+  /// See LikeEntries::are_all_held(). It may say no where they are.
+  template <class IsHeld>
+  bool is_all_held(IsHeld is_held) const {
+    return queue_ != nullptr && queue_->like_entries().are_all_held(is_held);
+  }
+  /// The first position from `position` on that has an entry of another likeness, or is not
+  /// fetched.
+  std::size_t skip_likes(std::size_t position, const Entry::Likeness& likeness) const {
+    while (position < known_.size() && known_[position].likeness() == likeness) ++position;
+    return position;
+  }
   bool may_have_entries_in(PartitionId partition) const {
     return queue_ == nullptr || queue_->has_entries_in(partition);
   }

@@ -55,6 +55,7 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
   const Config& config = layout.config();
   const Partition& limits = layout.site().partitions[partition];
   is_whole = request->is_exclusive || limits.is_exclusive || is_linear;
+  offers_whole_tasks = is_linear || config.release.offers_fit_tasks;
   // Under select/linear it is the tasks of an exclusive job that are counted.
   offers_fit_tasks =
       request->tasks_per_node > 0 && (is_linear || (config.release.offers_fit_tasks && !is_whole));
@@ -73,6 +74,7 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
   count_nodes(layout, node_limit);
   apply_memory_rules(layout);
   find_room_on_a_node(layout);
+  rounds_cpus = layout.rounds_cpus() && !fills_its_cores(layout);
   find_least_tres(layout);
   find_size(layout);
 }
@@ -155,6 +157,18 @@ void Needs::count_least_tasks() {
   }
 }
 
+/// Whether its tasks on any node come to whole cores, and use all their threads.
+bool Needs::fills_its_cores(const Layout& layout) const {
+  const bool has_full_nodes = request->tasks_per_node > 0 && min_nodes == max_nodes &&
+                              std::uint64_t{task_cpus_per_node} * min_nodes == cpus;
+  const Amount step = has_full_nodes || max_nodes == 1 ? cpus / min_nodes : cpus_per_task;
+  return counts_only_cpus && tasks_per_core == 0 && request->threads_per_core == 0 &&
+         std::ranges::all_of(layout.kinds(partition), [&](Layout::KindCount each) {
+           const Amount threads = layout.shape(each.kind).cpus_per_core;
+           return step % threads == 0 && least_offer % threads == 0;
+         });
+}
+
 /// Slurm sizes a job by its last trial placement. One on the lightest nodes, when they are idle,
 /// stands in for that.
 void Needs::find_size(const Layout& layout) {
@@ -171,9 +185,8 @@ void Needs::find_size(const Layout& layout) {
                           ? tres_for(layout, request->min_nodes, cpus_on(request->min_nodes), node)
                           : request->shown_tres;
   sized_cpus = saturated(tres[kCpuTres]);
-  has_one_size = !is_whole && !layout.rounds_cpus() && counts_only_cpus &&
-                 wanted_nodes == min_nodes && cpus_on(max_nodes) == cpus &&
-                 min_cpus_per_node % cpus_per_task == 0;
+  has_one_size = !is_whole && !rounds_cpus && counts_only_cpus && wanted_nodes == min_nodes &&
+                 cpus_on(max_nodes) == cpus && min_cpus_per_node % cpus_per_task == 0;
   if (!typical) return;
 
   std::uint64_t nodes = request->min_nodes;

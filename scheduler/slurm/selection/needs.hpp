@@ -112,6 +112,8 @@ struct Needs {
   /// It asks for more nodes than `node_limit`.
   bool breaks_node_limit;
   bool is_linear;
+  /// Whether offers are cut to whole tasks, and to those of `--ntasks-per-node`.
+  bool offers_whole_tasks;
   bool offers_fit_tasks;
   /// It takes the lightest and then lowest node that is enough.
   bool takes_first_fit;
@@ -174,6 +176,9 @@ struct Needs {
   TresAmounts least_tres;
   /// For the size factor: those of a trial placement.
   std::uint32_t sized_cpus;
+  /// Whether a node can give it more CPUs than its tasks there use, by rounding to cores or
+  /// sockets.
+  bool rounds_cpus = false;
   /// Whether every placement gives it just `cpus`.
   bool has_one_size = false;
 
@@ -188,6 +193,7 @@ struct Needs {
   void find_room_on_a_node(const Layout& layout);
   void find_threads(const Config& config);
   void count_least_tasks();
+  bool fills_its_cores(const Layout& layout) const;
   void find_size(const Layout& layout);
   void find_least_tres(const Layout& layout);
   std::uint64_t cpus_on(std::uint64_t nodes) const;

@@ -19,6 +19,7 @@ Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threa
   const Amount each = needs.cpus_per_task;
   if (needs.has_own_cores(threads)) return free / (divided_up(each, threads) * threads) * each;
   Amount cpus = each == 1 ? tasks : std::min(tasks, free / each) * each;
+  if (each > 1 && !needs.offers_whole_tasks) cpus = free;
   if (needs.offers_fit_tasks && (needs.is_whole || !in_full)) {
     cpus = std::min<Amount>(cpus, needs.task_cpus_per_node);
   }

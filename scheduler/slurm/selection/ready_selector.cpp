@@ -4,6 +4,8 @@
 #include <functional>
 #include <tuple>
 
+#include "scheduler/slurm/selection/topology_fit.hpp"
+
 namespace fairwarp::slurm {
 namespace {
 
@@ -37,7 +39,7 @@ bool is_room_exact(const Layout& layout, const Needs& needs) {
                });
       });
   return !needs.is_whole && needs.max_cpus_per_node == kUnlimitedCount && has_plain_devices &&
-         !needs.enforces_binding && !layout.rounds_cpus() && !layout.has_restricted_cores() &&
+         !needs.enforces_binding && !needs.rounds_cpus && !layout.has_restricted_cores() &&
          layout.jobs_per_core() == 1 && needs.least_offer % needs.cpus_per_task == 0 &&
          request.tasks_per_socket + request.sockets_per_node + request.cores_per_socket == 0;
 }
@@ -64,18 +66,34 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
                               needs.request->required_nodes.empty() && !needs.sums_gres() &&
                               !needs.weighs_gpus && !needs.tries_near_first &&
                               needs.jobs_per_core == 1;
+  const Selector::Method method = selector_.method_for(needs);
+  const bool is_sized_evenly = needs.request->tasks_per_node > 0 || needs.tasks <= needs.min_nodes;
+  const bool takes_any_nodes =
+      layout_.config().cons_tres && needs.wanted_nodes == needs.min_nodes &&
+      needs.request->required_nodes.empty() && needs.request->node_counts.empty() &&
+      !needs.sums_gres() && !needs.weighs_gpus && !needs.tries_near_first &&
+      needs.jobs_per_core == 1 && !needs.request->is_contiguous && is_sized_evenly &&
+      std::uint64_t{needs.min_cpus_per_node} * needs.min_nodes >= needs.cpus;
+  const bool counts_on_leaves =
+      takes_any_nodes && method == Selector::Method::kTree && !needs.waits_for_switches;
   return place->second = {
              .offering = &times_.table_for(room_for(needs, needs.least_offer, false), key.second),
              .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),
              .nodes = std::max(needs.min_nodes,
                                static_cast<std::uint32_t>((needs.cpus + largest - 1) / largest)),
              .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1 &&
-                                selector_.method_for(needs) == Selector::Method::kFirstFit,
-             .takes_one_run = wants_any_node && least_weight == most_weight &&
-                              !needs.request->is_contiguous &&
-                              selector_.method_for(needs) == Selector::Method::kBestFit,
+                                method == Selector::Method::kFirstFit,
+             .takes_one_run = wants_any_node && (least_weight == most_weight || takes_any_nodes) &&
+                              !needs.request->is_contiguous && method == Selector::Method::kBestFit,
+             .leaves = counts_on_leaves ? leaf_counts_for(needs) : nullptr,
              .is_room_exact = is_room_exact(layout_, needs),
              .least_weight = least_weight};
+}
+
+LeafCounts* ReadySelector::leaf_counts_for(const Needs& needs) {
+  const Topology& topology = topology_of(layout_, needs);
+  LeafCounts& counts = leaf_counts_.try_emplace(&topology, layout_, topology).first->second;
+  return counts.decide_for(needs) ? &counts : nullptr;
 }
 
 bool ReadySelector::keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time,
@@ -117,12 +135,21 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const 
     ready_ = candidates;
     keep_ready_to_offer(time);
   }
-  if (const NodeRun run = demand().takes_one_run ? tightest_run() : NodeRun{}; run.count > 0) {
+  if (demand().leaves != nullptr) {
+    keep_offering();
+    if (demand().leaves->choose(lightest_offering(), needs.min_nodes, runs_)) {
+      for_each_node(runs_, offer);
+      if (selector_.take_all(runs_)) return true;
+      offers.begin_empty(needs, in_full);
+    }
+  } else if (const NodeRun run = demand().takes_one_run ? tightest_run() : NodeRun{};
+             run.count > 0) {
     const NodeRun taken = tightest_node(run).value_or(run);
     for_each_node({&taken, 1}, offer);
     if (selector_.choose_at_once()) return true;
     offers.begin_empty(needs, in_full);
   }
+
   if (const Selection* const known = recent_.find(question_, ready_)) {
     for_each_node(known->nodes, offer);
     selector_.choose_again(*known);
@@ -195,12 +222,30 @@ void ReadySelector::keep_offering() {
   });
 }
 
+/// Those of `ready_` that have the least weight. Valid until the next call.
+const NodeSet& ReadySelector::lightest_offering() {
+  const Nodes& nodes = layout_.site().nodes;
+  if (by_weight_.empty()) {
+    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+      const auto [place, is_new] = by_weight_.try_emplace(nodes.kind_of(NodeId{i}).weight);
+      if (is_new) place->second = NodeSet::none(nodes.size());
+      place->second.insert(NodeId{i});
+    }
+  }
+  if (by_weight_.size() == 1) return ready_;
+  for (auto each = by_weight_.lower_bound(demand().least_weight); each != by_weight_.end();
+       ++each) {
+    if (ready_.count_in(each->second) > 0) return (lightest_ = ready_) &= each->second;
+  }
+  return ready_;
+}
+
 /// The run that best fit takes first, if one has enough CPUs: the first with the fewest. A run has
 /// at least a CPU for each node, so long ones are left until the end, when most have lost.
 NodeRun ReadySelector::tightest_run() {
   const Needs& needs = *question_.needs;
   keep_offering();
-  ready_.list_runs(runs_);
+  lightest_offering().list_runs(runs_);
   if (runs_.size() == 1 && runs_.front().count >= needs.cpus) return runs_.front();
 
   std::pair<std::uint64_t, NodeRun> best{~std::uint64_t{0}, {}};

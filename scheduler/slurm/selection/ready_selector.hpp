@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/slurm/selection/leaf_counts.hpp"
 #include "scheduler/slurm/selection/ready_times.hpp"
 #include "scheduler/slurm/selection/recent_choices.hpp"
 #include "scheduler/slurm/selection/selector.hpp"
@@ -28,6 +29,8 @@ class ReadySelector {
     /// Whether first_fit() or tightest_run() finds its nodes.
     bool takes_first_fit;
     bool takes_one_run;
+    /// Null unless the counts of offering nodes on the leaves of a tree decide its choice.
+    LeafCounts* leaves;
     /// Whether `offering` leaves out every node that offers nothing.
     bool is_room_exact;
     std::uint32_t least_weight;
@@ -71,12 +74,14 @@ class ReadySelector {
   using DemandKey = std::pair<const Needs*, const PreemptableGroups*>;
 
   const Demand& find_demand(DemandKey key);
+  LeafCounts* leaf_counts_for(const Needs& needs);
   const Demand& demand() { return demand_of(*question_.needs, question_.released.preemptor); }
   void keep_ready_to_offer(ReadyTime time);
   std::optional<Row> used_after_release(NodeId node);
   std::uint32_t offer_after_release(NodeId node);
   std::optional<NodeId> first_fit();
   void keep_offering();
+  const NodeSet& lightest_offering();
   NodeRun tightest_run();
   std::optional<NodeRun> tightest_node(NodeRun run);
 
@@ -88,11 +93,14 @@ class ReadySelector {
   /// A trial asks in turn without and with preemption.
   std::array<std::pair<DemandKey, const Demand*>, 2> last_demands_{};
   RecentChoices recent_;
+  std::map<const Topology*, LeafCounts> leaf_counts_;
+  std::map<std::uint32_t, NodeSet> by_weight_;
 
   // The choice under way.
   RecentChoices::Question question_;
   NodeSet ready_;
   NodeSet doubtful_;
+  NodeSet lightest_;
   NodeList runs_;
   std::vector<NodeRun> long_runs_;
   std::vector<Amount> used_;

@@ -70,6 +70,12 @@ bool Selector::choose_at_once() {
   return fill_pool() && choose_from(pool_) && accept_choice();
 }
 
+bool Selector::take_all(std::span<const NodeRun> nodes) {
+  choice_.reset();
+  for_each_node(nodes, [&](NodeId node) { choice_.take(node, Choice::Last::kAnything); });
+  return choice_.is_acceptable() && accept_choice();
+}
+
 bool Selector::fill_pool() {
   const NodeList& required = offers_.needs().request->required_nodes;
   if (!offers_.may_suffice() || offers_.nodes().count_in(required) < node_count(required)) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/text/words.hpp"
 #include "scheduler/slurm/priority/usage_reset.hpp"
 #include "scheduler/slurm/simulated/as_captured.hpp"
 

@@ -8,7 +8,7 @@ namespace fairwarp::slurm {
 void RunPlacer::reset(Instant /*now*/, Interval window) {
   map_.reset(window);
   profile_.reset();
-  last_ = {};
+  known_.forget();
 }
 
 void RunPlacer::job_started(JobKey job) {
@@ -18,18 +18,18 @@ void RunPlacer::job_started(JobKey job) {
 
 Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
   const Entry& job = jobs.front();
-  const bool is_like_last = job.duration() == last_.duration && job.nodes >= last_.nodes;
-  const Instant known = is_like_last ? last_.bound : map_.window().begin;
+  const Duration length = config_.fewest_steps(job.duration());
+  const SlotRequest shape{.nodes = job.nodes, .duration = length};
+  const Instant known = std::max(known_.lookup(shape), map_.window().begin);
   if (known == kNever) return bound_ = kNever;
   const Instant first = time <= known ? known : round_down(time, config_.bf_resolution);
-  const Duration length = config_.fewest_steps(job.duration());
   Instant bound = profile_.earliest(job.nodes, length, first);
   while (bound != kNever) {
     const Instant later = probe(job.nodes, length, bound);
     if (later == bound) break;
     bound = later == kNever ? kNever : profile_.earliest(job.nodes, length, later);
   }
-  if (first == known) last_ = {job.duration(), job.nodes, bound};
+  if (first == known) known_.record(shape, bound);
   return bound_ = bound;
 }
 

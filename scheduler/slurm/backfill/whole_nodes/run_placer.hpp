@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/shape_bounds.hpp"
 #include "scheduler/slurm/backfill/trial_shortcuts.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/free_profile.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/free_runs.hpp"
@@ -43,12 +44,7 @@ class RunPlacer final : public Placer, public StartBounds {
   FreeRuns candidates_{map_};
   RunChooser chooser_{map_};
 
-  /// The map only fills up, so a job of this duration and as many nodes has no sooner bound.
-  struct {
-    Duration duration{0};
-    std::uint32_t nodes = 0;
-    Instant bound;
-  } last_;
+  ShapeBounds known_;
   /// The last result of bound(), which TrialShortcuts asks for before any job may reserve.
   Instant bound_;
 

@@ -5,10 +5,9 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/cpu/slots/slot_tuning.hpp"
 #include "kernels/slot_search.hpp"
 
-namespace fairwarp::cpu {
+namespace fairwarp {
 
 /// Lower bounds on slots, from earlier answers. While the map only fills up, a request has no slot
 /// before that of an earlier one with the same mask that was no larger and no longer.
@@ -24,8 +23,8 @@ class ShapeBounds {
   Instant lookup(const SlotRequest& request) const {
     const std::uint32_t home = cell_of(request);
     Instant bound = Instant::min();
-    for (std::uint32_t smaller = 0; smaller < tuning::kShapeClassesSearched; ++smaller) {
-      for (std::uint32_t shorter = 0; shorter < tuning::kShapeClassesSearched; ++shorter) {
+    for (std::uint32_t smaller = 0; smaller < kClassesSearched; ++smaller) {
+      for (std::uint32_t shorter = 0; shorter < kClassesSearched; ++shorter) {
         const Answer& answer = answers_[(home - smaller * kDurationClasses - shorter) % kCells];
         bound = std::max(bound, applies(answer, request) ? answer.start : Instant::min());
       }
@@ -40,6 +39,9 @@ class ShapeBounds {
   }
 
  private:
+  /// A request consults the answers to this many classes of size, and as many of duration. Between
+  /// 1 and 2 the difference was within the noise.
+  static constexpr std::uint32_t kClassesSearched = 2;
   static constexpr std::uint32_t kDurationClasses = 16;
   static constexpr std::uint32_t kCells = 32 * kDurationClasses;
 
@@ -69,4 +71,4 @@ class ShapeBounds {
   std::array<Answer, kCells> answers_{};
 };
 
-}  // namespace fairwarp::cpu
+}  // namespace fairwarp
