@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 FAIRWARP = Path(os.environ.get("FAIRWARP", ROOT / "build/release/fairwarp")).absolute()
 GNU_TIME = Path("/usr/bin/time")
+TIMED_OUT = 124
+"""The status with which `timeout` says that it has ended a command."""
 
 Argument = str | int | float | Path
 Row = dict[str, str]
@@ -62,16 +64,15 @@ def fairwarp(*arguments: Argument, may_fail: bool = False) -> str:
     return _output_of(require_fairwarp(), *arguments, may_fail=may_fail)
 
 
-def measure(*arguments: Argument) -> Run:
-    """Runs the command once, and times the whole process."""
+def measure(*arguments: Argument, limit_s: int = 0) -> Run:
+    """Runs the command once, and times the whole process. One that outlasts a limit is ended."""
     # Linux counts a parent's memory in the peak of its child, so the parent must be small.
     if not GNU_TIME.exists():
         install_packages("bench")
     with tempfile.NamedTemporaryFile("r") as peak_kib:
         begin = time.perf_counter()
-        output = _output_of(
-            GNU_TIME, "-f", "%M", "-o", peak_kib.name, require_fairwarp(), *arguments
-        )
+        timer: list[Argument] = [GNU_TIME, "-q", "-f", "%M", "-o", peak_kib.name]
+        output = _output_of(*timer, "timeout", limit_s, require_fairwarp(), *arguments)
         return Run(output, time.perf_counter() - begin, int(peak_kib.read()) / 1024)
 
 
@@ -89,7 +90,7 @@ def _output_of(*command: Argument, may_fail: bool = False) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     for notice in done.stderr.splitlines():
         _show_once(notice)
-    if done.returncode != 0 and not may_fail:
+    if done.returncode not in (0, TIMED_OUT) and not may_fail:
         sys.exit(done.returncode)
     return done.stdout
 

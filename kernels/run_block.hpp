@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fairwarp {
@@ -17,6 +18,11 @@ enum class PackedInterval : std::uint64_t {};
 
 constexpr PackedInterval pack_interval(std::uint32_t begin, std::uint32_t end) {
   return PackedInterval{std::uint64_t{begin} << 32 | ((1U << 30) - end)};
+}
+
+constexpr std::pair<std::uint32_t, std::uint32_t> unpack_interval(PackedInterval interval) {
+  const auto bits = static_cast<std::uint64_t>(interval);
+  return {static_cast<std::uint32_t>(bits >> 32), (1U << 30) - static_cast<std::uint32_t>(bits)};
 }
 
 /// Up to 64 runs of nodes, and the intervals in which some of them are taken. Bit i of a mask

@@ -9,44 +9,8 @@ Instant begin_of(const JobReservation& reservation) {
   return reservation.during.begin;
 }
 
-}  // namespace
-
-void ReservationTable::add_run(JobId job, const SlotAllocation& slots, Instant end) {
-  releases_.emplace(std::pair(end, job), &slots);
-  later_windows_.clear();
-}
-
-void ReservationTable::remove_run(JobId job, Instant end) {
-  releases_.erase({end, job});
-  later_windows_.clear();
-}
-
-void ReservationTable::cancel(JobId job) {
-  std::erase_if(reservations_, [&](const JobReservation& each) { return each.job == job; });
-  later_windows_.clear();
-}
-
-void ReservationTable::advance(Future& future, Instant to) const {
-  for (auto& run = future.next_release; run != releases_.end() && run->first.first <= to; ++run) {
-    future.free.release(*run->second);
-  }
-  const auto covers = [](const JobReservation& reservation, Instant time) {
-    return reservation.during.begin <= time && time < reservation.during.end;
-  };
-  for (const JobReservation& each : reservations_) {
-    if (covers(each, future.time) && !covers(each, to)) future.free.release(each.allocation);
-  }
-  for (const JobReservation& each : reservations_) {
-    if (!covers(each, future.time) && covers(each, to)) future.free.take(each.allocation);
-  }
-  future.time = to;
-}
-
 /// Leaves in `free` only what is also free when the reservation begins. No other node gets busier.
-void ReservationTable::narrow(SlotMap& free, Future& future,
-                              const JobReservation& reservation) const {
-  advance(future, reservation.during.begin);
-  const SlotMap& later = future.free;
+void narrow(SlotMap& free, const SlotMap& later, const JobReservation& reservation) {
   SlotAllocation lost;
   const auto lose = [&](NodeRun stretch) {
     const std::uint32_t before = free.free(stretch.first);
@@ -66,6 +30,48 @@ void ReservationTable::narrow(SlotMap& free, Future& future,
   free.take(lost);
 }
 
+}  // namespace
+
+void ReservationTable::add_run(JobId job, const SlotAllocation& slots, Instant end) {
+  releases_.emplace(std::pair(end, job), &slots);
+  // A job that outlasts the beginning of every reservation has its slots from the last window. So
+  // each window loses just those.
+  if (reservations_.empty() || end <= begin_of(reservations_.back())) return later_windows_.clear();
+  for (SlotMap& window : later_windows_) window.take(slots);
+  if (at_first_reservation_) at_first_reservation_->take(slots);
+}
+
+void ReservationTable::remove_run(JobId job, Instant end) {
+  releases_.erase({end, job});
+  forget_future();
+}
+
+void ReservationTable::cancel(JobId job) {
+  std::erase_if(reservations_, [&](const JobReservation& each) { return each.job == job; });
+  forget_future();
+}
+
+void ReservationTable::forget_future() {
+  later_windows_.clear();
+  at_first_reservation_.reset();
+}
+
+void ReservationTable::advance(Future& future, Instant to) const {
+  for (auto& run = future.next_release; run != releases_.end() && run->first.first <= to; ++run) {
+    future.free.release(*run->second);
+  }
+  const auto covers = [](const JobReservation& reservation, Instant time) {
+    return reservation.during.begin <= time && time < reservation.during.end;
+  };
+  for (const JobReservation& each : reservations_) {
+    if (covers(each, future.time) && !covers(each, to)) future.free.release(each.allocation);
+  }
+  for (const JobReservation& each : reservations_) {
+    if (!covers(each, future.time) && covers(each, to)) future.free.take(each.allocation);
+  }
+  future.time = to;
+}
+
 bool ReservationTable::reserve(JobId job, const SlotNeeds& needs, Duration time_limit) {
   Future future{free_now_, releases_.begin()};
   while (true) {
@@ -80,7 +86,11 @@ bool ReservationTable::reserve(JobId job, const SlotNeeds& needs, Duration time_
     if (std::optional<SlotAllocation> slots = place_at(future, needs, during.end)) {
       const auto place = std::ranges::upper_bound(reservations_, start, {}, begin_of);
       reservations_.insert(place, {job, during, std::move(*slots)});
-      later_windows_.clear();
+      forget_future();
+      if (reservations_.size() == 1) {
+        future.free.take(reservations_.front().allocation);
+        at_first_reservation_ = std::move(future.free);
+      }
       return true;
     }
   }
@@ -89,13 +99,15 @@ bool ReservationTable::reserve(JobId job, const SlotNeeds& needs, Duration time_
 std::optional<SlotAllocation> ReservationTable::place_at(const Future& start,
                                                          const SlotNeeds& needs,
                                                          Instant end) const {
-  if (!start.free.fits(needs)) return std::nullopt;
+  if (start.free.free_slots() < needs.slots) return std::nullopt;
   auto next = std::ranges::upper_bound(reservations_, start.time, {}, begin_of);
   const auto is_in_the_way = [&] { return next != reservations_.end() && begin_of(*next) < end; };
   if (!is_in_the_way()) return place_sparing_idle_nodes(start.free, needs);
+  if (!start.free.fits(needs)) return std::nullopt;
   SlotMap free = start.free;
   for (Future future = start; is_in_the_way(); ++next) {
-    narrow(free, future, *next);
+    advance(future, begin_of(*next));
+    narrow(free, future.free, *next);
     if (free.free_slots() < needs.slots) return std::nullopt;
   }
   return place_sparing_idle_nodes(free, needs);
@@ -125,12 +137,14 @@ std::optional<SlotAllocation> ReservationTable::place_sparing_idle_nodes(
   const auto busy_now = [&](std::size_t i) { return open[i] & pool[i] & ~idle[i]; };
   const auto idle_now = [&](std::size_t i) { return open[i] & pool[i] & idle[i]; };
 
+  if (free.for_each_stretch(free.all_nodes(), needs.slots, busy_now, count)) {
+    through = {};
+  } else if (!free.for_each_stretch(free.all_nodes(), needs.slots, idle_now, count)) {
+    return std::nullopt;
+  }
   NodeSet chosen = free.in_service();
   chosen -= free_now_.idle();
-  if (!free.for_each_stretch(free.all_nodes(), needs.slots, busy_now, count)) {
-    if (!free.for_each_stretch(free.all_nodes(), needs.slots, idle_now, count)) return std::nullopt;
-    chosen.insert(through);
-  }
+  if (through.count > 0) chosen.insert(through);
   return free.place(needs, &chosen);
 }
 
@@ -140,11 +154,14 @@ Instant ReservationTable::window_end(std::size_t window) const {
 
 const SlotMap& ReservationTable::window(std::size_t window) {
   if (window == 0) return free_now_;
-  if (later_windows_.empty()) {
+  if (later_windows_.empty() && at_first_reservation_) {
+    narrow(later_windows_.emplace_back(free_now_), *at_first_reservation_, reservations_.front());
+  } else if (later_windows_.empty()) {
     Future future{free_now_, releases_.begin()};
     for (const JobReservation& reservation : reservations_) {
       later_windows_.push_back(later_windows_.empty() ? free_now_ : later_windows_.back());
-      narrow(later_windows_.back(), future, reservation);
+      advance(future, begin_of(reservation));
+      narrow(later_windows_.back(), future.free, reservation);
     }
   }
   return later_windows_[window - 1];

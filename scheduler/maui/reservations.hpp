@@ -34,7 +34,7 @@ class ReservationTable {
   void add_run(JobId job, const SlotAllocation& slots, Instant end);
   void remove_run(JobId job, Instant end);
   /// Nodes have left service or come back.
-  void note_outages() { later_windows_.clear(); }
+  void note_outages() { forget_future(); }
 
   /// By start.
   std::span<const JobReservation> reservations() const { return reservations_; }
@@ -60,7 +60,7 @@ class ReservationTable {
   };
 
   void advance(Future& future, Instant to) const;
-  void narrow(SlotMap& free, Future& future, const JobReservation& reservation) const;
+  void forget_future();
   std::optional<SlotAllocation> place_at(const Future& start, const SlotNeeds& needs,
                                          Instant end) const;
   std::optional<SlotAllocation> place_sparing_idle_nodes(const SlotMap& free,
@@ -71,6 +71,8 @@ class ReservationTable {
   std::vector<JobReservation> reservations_;
   /// All but the first. They are made when they are first needed.
   std::vector<SlotMap> later_windows_;
+  /// While there is only one, the map at its beginning, which reserve() has worked out anyway.
+  std::optional<SlotMap> at_first_reservation_;
 };
 
 }  // namespace fairwarp::maui

@@ -1,6 +1,7 @@
 #include "apps/cli/bench_cases/library_case.hpp"
 
 #include <fairwarp.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -9,15 +10,33 @@
 #include <vector>
 
 #include "apps/cli/bench_cases/priority_case.hpp"
+#include "apps/cli/bench_cases/slot_cases.hpp"
 #include "host/text/input_error.hpp"
 
 namespace fairwarp {
 namespace {
 
+using OwnedEngine = std::unique_ptr<fairwarp_engine, void (*)(fairwarp_engine*)>;
+
+void require(fairwarp_status status) {
+  if (status != FAIRWARP_OK) throw std::runtime_error(fairwarp_error());
+}
+
+/// `notify` outlives the engine.
+OwnedEngine create_engine(const fairwarp_config& config, const Execution& execution,
+                          Notify& notify) {
+  if (execution.verify) throw InputError("the library has no --verify; compare the digests");
+  const fairwarp_options options{
+      sizeof options, index(execution.backend), execution.threads,
+      [](void* target, const char* line) { (*static_cast<Notify*>(target))(line); }, &notify};
+  fairwarp_engine* engine = nullptr;
+  require(fairwarp_create(&config, &options, &engine));
+  return {engine, fairwarp_destroy};
+}
+
 class LibraryCase final : public BenchCase {
  public:
   LibraryCase(const Execution& execution, std::size_t jobs, std::size_t associations) {
-    if (execution.verify) throw InputError("the library has no --verify; compare the digests");
     create(execution);
     put_tree(associations);
     put_nodes();
@@ -80,10 +99,6 @@ class LibraryCase final : public BenchCase {
   static constexpr std::size_t kBatch = 65'536;
   static constexpr std::array<std::uint32_t, 4> kEveryPartition{0, 1, 2, 3};
 
-  static void require(fairwarp_status status) {
-    if (status != FAIRWARP_OK) throw std::runtime_error(fairwarp_error());
-  }
-
   void create(const Execution& execution) {
     static constexpr std::array<const char*, 15> kSettings{
         "PriorityWeightAge=100000000",
@@ -104,12 +119,7 @@ class LibraryCase final : public BenchCase {
     const fairwarp_config config{sizeof config,      nullptr,         "p0,p1,p2,p3", "q0,q1,q2,q3",
                                  "cpu,mem,gres/gpu", kSettings.data()};
     notify_ = execution.notify;
-    const fairwarp_options options{
-        sizeof options, index(execution.backend), execution.threads,
-        [](void* notify, const char* line) { (*static_cast<Notify*>(notify))(line); }, &notify_};
-    fairwarp_engine* engine = nullptr;
-    require(fairwarp_create(&config, &options, &engine));
-    engine_.reset(engine);
+    engine_ = create_engine(config, execution, notify_);
   }
 
   void put_tree(std::size_t count) {
@@ -171,7 +181,7 @@ class LibraryCase final : public BenchCase {
   }
 
   Notify notify_;
-  std::unique_ptr<fairwarp_engine, void (*)(fairwarp_engine*)> engine_{nullptr, fairwarp_destroy};
+  OwnedEngine engine_{nullptr, fairwarp_destroy};
   Random random_{1};
   std::int64_t now_ = 1'700'000'000;
   std::vector<AssocId> users_;
@@ -186,7 +196,87 @@ class LibraryCase final : public BenchCase {
   std::size_t ranked_ = 0;
 };
 
+class PlanCase final : public BenchCase {
+ public:
+  PlanCase(const Execution& execution, std::size_t jobs, std::uint32_t nodes)
+      : notify_(execution.notify), starts_(jobs, fairwarp_start{sizeof(fairwarp_start)}) {
+    const std::string depth =
+        fmt::format("bf_max_job_test={}", std::min<std::size_t>(jobs, 1'000'000));
+    const std::array<const char*, 4> settings{"bf_window=10080", "bf_node_space_size=100000",
+                                              depth.c_str(), nullptr};
+    engine_ = create_engine(
+        {.size = sizeof(fairwarp_config), .partitions = "batch", .settings = settings.data()},
+        execution, notify_);
+    const fairwarp_association user{sizeof user, kUser, 0, kUser, 1, 1, 0, 0};
+    require(fairwarp_put_associations(engine_.get(), &user, 1));
+    for (std::uint32_t id = 0; id < nodes; ++id) {
+      const fairwarp_node node{sizeof node, id, 1, 0, &kPartition, 1, nullptr};
+      require(fairwarp_put_nodes(engine_.get(), &node, 1));
+    }
+    put_jobs(BenchCycle(jobs, nodes));
+  }
+
+  void prepare() override {}
+  void run() override {
+    require(fairwarp_plan(engine_.get(), epoch_seconds(BenchCycle::kNow), starts_.size(),
+                          starts_.data(), &planned_));
+  }
+
+  std::uint64_t digest() override {
+    Digest digest;
+    for (const fairwarp_start& start : std::span(starts_).first(planned_)) {
+      digest.add<std::uint64_t>({{start.job, static_cast<std::uint64_t>(start.time)}});
+      for (const fairwarp_range& range : std::span(start.ranges, start.range_count)) {
+        digest.add<std::uint64_t>({{range.first, range.last}});
+      }
+    }
+    return digest.value();
+  }
+
+  Backend backend() const override { return static_cast<Backend>(fairwarp_backend(engine_.get())); }
+
+ private:
+  static constexpr std::uint32_t kPartition = 0;
+  static constexpr std::uint64_t kUser = 1;
+
+  void put_jobs(const BenchCycle& cycle) {
+    auto put = [&, id = std::uint64_t{0}](fairwarp_job job) mutable {
+      job.size = sizeof job;
+      job.id = ++id;
+      require(fairwarp_put_jobs(engine_.get(), &job, 1));
+    };
+    for (const auto& [run, until] : cycle.running) {
+      const fairwarp_range range{run.begin_index(), run.end_index() - 1};
+      fairwarp_job job{.state = FAIRWARP_RUNNING};
+      job.ranges = &range;
+      job.range_count = 1;
+      job.end = epoch_seconds(until);
+      put(job);
+    }
+    for (const SlotRequest& request : cycle.waiting) {
+      put({.association = kUser,
+           .submit = epoch_seconds(BenchCycle::kNow),
+           .partitions = &kPartition,
+           .partition_count = 1,
+           .nodes = request.nodes,
+           .cpus = request.nodes,
+           .time_limit_minutes =
+               static_cast<std::uint32_t>(request.duration / std::chrono::minutes{1})});
+    }
+  }
+
+  Notify notify_;
+  OwnedEngine engine_{nullptr, fairwarp_destroy};
+  std::vector<fairwarp_start> starts_;
+  std::size_t planned_ = 0;
+};
+
 }  // namespace
+
+std::unique_ptr<BenchCase> make_plan_case(const Execution& execution, std::size_t jobs,
+                                          std::uint32_t nodes) {
+  return std::make_unique<PlanCase>(execution, jobs, nodes);
+}
 
 std::unique_ptr<BenchCase> make_library_case(const Execution& execution, std::size_t jobs,
                                              std::size_t associations) {

@@ -13,4 +13,8 @@ namespace fairwarp {
 std::unique_ptr<BenchCase> make_library_case(const Execution& execution, std::size_t jobs,
                                              std::size_t associations);
 
+/// Both of Slurm's schedulers over the jobs of a BenchCycle, through fairwarp_plan().
+std::unique_ptr<BenchCase> make_plan_case(const Execution& execution, std::size_t jobs,
+                                          std::uint32_t nodes);
+
 }  // namespace fairwarp

@@ -9,9 +9,7 @@
 namespace fairwarp {
 namespace {
 
-constexpr Duration kGrid{60};
-constexpr Instant kNow = round_down(at_second(1'700'000'000), kGrid);
-constexpr Interval kWindow{kNow, kNow + std::chrono::days{7}};
+constexpr Interval kWindow{BenchCycle::kNow, BenchCycle::kNow + std::chrono::days{7}};
 constexpr double kBusyShare = 0.95;
 constexpr std::size_t kJobsBeforeProbe = 1000;
 constexpr std::uint32_t kMasks = 64;
@@ -19,7 +17,8 @@ constexpr std::uint32_t kMasks = 64;
 SlotRequest random_job(Random& random, std::uint32_t nodes) {
   const double size = std::pow(std::max(nodes / 4.0, 1.0), std::pow(random.unit(), 12));
   const double minutes = 10 * std::pow(144.0, random.unit());
-  return {.nodes = static_cast<std::uint32_t>(size), .duration = std::lround(minutes) * kGrid};
+  return {.nodes = static_cast<std::uint32_t>(size),
+          .duration = std::lround(minutes) * BenchCycle::kGrid};
 }
 
 NodeSet random_mask(Random& random, std::uint32_t nodes) {
@@ -31,33 +30,10 @@ NodeSet random_mask(Random& random, std::uint32_t nodes) {
   return mask;
 }
 
-/// The input of a backfill cycle.
-struct Cycle {
-  /// Jobs like the waiting ones, each at a random point of its limit.
-  std::vector<BusyRun> running;
-  std::vector<SlotRequest> waiting;
-
-  Cycle(std::size_t jobs, std::uint32_t nodes) : waiting(jobs) {
-    Random random(1);
-    std::uint32_t busy = 0;
-    for (std::uint32_t node = 0; node < nodes;) {
-      const SlotRequest job = random_job(random, nodes);
-      const std::uint32_t count = std::min(job.nodes, nodes - node);
-      const auto steps = static_cast<std::uint32_t>(job.duration / kGrid);
-      running.push_back({{NodeId{node}, count}, kNow + random.between(1, steps) * kGrid});
-      busy += count;
-      // Idle nodes follow each job, as many as keep the share.
-      node = std::max(node + count, static_cast<std::uint32_t>(busy / kBusyShare));
-    }
-    std::ranges::stable_sort(running, {}, &BusyRun::until);
-    std::ranges::generate(waiting, [&] { return random_job(random, nodes); });
-  }
-
-  void run(SlotSearch& search, SlotPlan& plan) const {
-    search.reset(kWindow, running);
-    search.plan(waiting, plan);
-  }
-};
+void plan_cycle(const BenchCycle& cycle, SlotSearch& search, SlotPlan& plan) {
+  search.reset(kWindow, cycle.running);
+  search.plan(cycle.waiting, plan);
+}
 
 class PlanEveryJob final : public BackfillCase {
  public:
@@ -67,7 +43,7 @@ class PlanEveryJob final : public BackfillCase {
         cycle_(jobs, nodes) {}
 
   void prepare() override {}
-  void run() override { cycle_.run(*search_, plan_); }
+  void run() override { plan_cycle(cycle_, *search_, plan_); }
 
   std::uint64_t digest() override {
     Digest digest;
@@ -86,7 +62,7 @@ class PlanEveryJob final : public BackfillCase {
  private:
   Backend backend_;
   std::unique_ptr<SlotSearch> search_;
-  Cycle cycle_;
+  BenchCycle cycle_;
   SlotPlan plan_;
 };
 
@@ -108,7 +84,7 @@ class ProbeEveryJob final : public BenchCase {
   }
 
   /// Builds the map anew, so that the search remembers nothing of the last run.
-  void prepare() override { cycle_.run(*search_, plan_); }
+  void prepare() override { plan_cycle(cycle_, *search_, plan_); }
   void run() override { search_->probe(requests_, starts_); }
 
   std::uint64_t digest() override {
@@ -122,13 +98,29 @@ class ProbeEveryJob final : public BenchCase {
  private:
   Backend backend_;
   std::unique_ptr<SlotSearch> search_;
-  Cycle cycle_;
+  BenchCycle cycle_;
   SlotPlan plan_;
   std::vector<SlotRequest> requests_;
   std::vector<Instant> starts_;
 };
 
 }  // namespace
+
+BenchCycle::BenchCycle(std::size_t jobs, std::uint32_t nodes) : waiting(jobs) {
+  Random random(1);
+  std::uint32_t busy = 0;
+  for (std::uint32_t node = 0; node < nodes;) {
+    const SlotRequest job = random_job(random, nodes);
+    const std::uint32_t count = std::min(job.nodes, nodes - node);
+    const auto steps = static_cast<std::uint32_t>(job.duration / kGrid);
+    running.push_back({{NodeId{node}, count}, kNow + random.between(1, steps) * kGrid});
+    busy += count;
+    // Idle nodes follow each job, as many as keep the share.
+    node = std::max(node + count, static_cast<std::uint32_t>(busy / kBusyShare));
+  }
+  std::ranges::stable_sort(running, {}, &BusyRun::until);
+  std::ranges::generate(waiting, [&] { return random_job(random, nodes); });
+}
 
 std::unique_ptr<BackfillCase> make_backfill_case(const Execution& execution, std::size_t jobs,
                                                  std::uint32_t nodes) {

@@ -5,8 +5,21 @@
 #include <memory>
 
 #include "apps/cli/bench_cases/bench_case.hpp"
+#include "kernels/slot_search.hpp"
 
 namespace fairwarp {
+
+/// The seeded input of a backfill cycle.
+struct BenchCycle {
+  static constexpr Duration kGrid{60};
+  static constexpr Instant kNow = round_down(at_second(1'700'000'000), kGrid);
+
+  BenchCycle(std::size_t jobs, std::uint32_t nodes);
+
+  /// Jobs like the waiting ones, each at a random point of its limit.
+  std::vector<BusyRun> running;
+  std::vector<SlotRequest> waiting;
+};
 
 class BackfillCase : public BenchCase {
  public:

@@ -43,6 +43,9 @@ Table::Row measure(const Execution& execution, const BenchOptions& options) {
   if (options.pass == Pass::kLibrary) {
     return measure(*make_library_case(execution, options.jobs, options.associations), options);
   }
+  if (options.pass == Pass::kPlan) {
+    return measure(*make_plan_case(execution, options.jobs, options.nodes), options);
+  }
   if (options.pass == Pass::kProbe) {
     return measure(*make_probe_case(execution, options.jobs, options.nodes), options);
   }

@@ -10,7 +10,7 @@
 namespace fairwarp {
 
 struct BenchOptions {
-  enum class Pass { kPriority, kLibrary, kBackfill, kProbe };
+  enum class Pass { kPriority, kLibrary, kPlan, kBackfill, kProbe };
 
   Pass pass = Pass::kPriority;
   std::uint32_t jobs = 10'000;

@@ -80,7 +80,8 @@ void add_calibration(CLI::App& bench, const Notify& notify) {
   options->execution.notify = notify;
   bench.callback([&bench, options, calibrates] {
     if (bench.get_subcommands().empty() == calibrates->empty()) {
-      throw InputError("name priority, library, backfill, probe or site, or else give --calibrate");
+      throw InputError(
+          "name priority, library, plan, backfill, probe or site, or else give --calibrate");
     }
     if (!calibrates->empty()) run_calibrate(*options);
   });
@@ -99,7 +100,9 @@ void add_bench(CLI::App& app, const Notify& notify) {
   add_bench_pass(bench, kLibrary, "library",
                  "Through the C interface: charges, 1% of jobs changed, and the first 10,000",
                  notify);
-  add_bench_pass(bench, kBackfill, "backfill", "One cycle that plans every job", notify);
+  add_bench_pass(bench, kPlan, "plan", "Through the C interface: Slurm's plan for every job",
+                 notify);
+  add_bench_pass(bench, kBackfill, "backfill", "The slot search alone, over the same jobs", notify);
   add_bench_pass(bench, kProbe, "probe", "The earliest start of each job on its own", notify);
   add_bench_site(bench, notify);
 }

@@ -18,7 +18,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 std::uint32_t keep_ready_nodes(std::span<const ReadyTime> ready, ReadyTime time,
                                std::span<std::uint64_t> words) {
-  const hn::CappedTag<ReadyTime, 8> tag;
+  const hn::CappedTag<ReadyTime, 16> tag;
   const auto limit = hn::Set(tag, time);
   std::uint32_t count = 0;
   for (std::size_t word = 0; word < words.size(); ++word) {
@@ -29,7 +29,7 @@ std::uint32_t keep_ready_nodes(std::span<const ReadyTime> ready, ReadyTime time,
       std::array<std::uint8_t, 8> bits{};
       const auto some = hn::LoadU(tag, &ready[word * NodeSet::kWordBits + i]);
       hn::StoreMaskBits(tag, hn::Gt(some, limit), bits.data());
-      late |= std::uint64_t{bits[0]} << i;
+      late |= (bits[0] | std::uint64_t{bits[1]} << 8) << i;
     }
     count += std::popcount(words[word] &= ~late);
   }

@@ -23,7 +23,7 @@ Backfill::Backfill(Dispatch& dispatch, const Execution& execution)
 std::unique_ptr<Placer> Backfill::make_placer(const Execution& execution) {
   if (!dispatch_.takes_shortcuts()) return std::make_unique<PlainPlacer>(dispatch_, execution);
   if (dispatch_.counts_nodes()) {
-    auto placer = std::make_unique<RunPlacer>(config_, dispatch_.machine());
+    auto placer = std::make_unique<RunPlacer>(config_, dispatch_.machine(), execution);
     bounds_ = placer.get();
     horizon_ = std::make_unique<RunHorizon>(placer->map(), dispatch_.machine());
     return placer;

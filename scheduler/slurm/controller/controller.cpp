@@ -271,7 +271,7 @@ void Controller::close_period(Instant now) {
   if (stale_.allocations) find_allocations();
   if (!lists_.arrivals.empty()) open_gates(now);
   accounting_.close_period(now, dispatch_.running());
-  if (schedulers_ && dispatch_.has_limits()) schedulers_->backfill.forget_last_cycle();
+  if (schedulers_ && ledger_.counts_time_ahead()) schedulers_->backfill.forget_last_cycle();
   if (!dispatch_.takes_shortcuts() || !queue_.empty()) queue_.refresh(now);
 }
 

@@ -1,6 +1,7 @@
 #include "scheduler/slurm/selection/leaf_counts.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace fairwarp::slurm {
 
@@ -11,6 +12,13 @@ LeafCounts::LeafCounts(const Layout& layout, const Topology& topology)
   for (const Switch& each : topology.switches) {
     if (&each != &top && each.parents.empty()) return;
     if (each.level > 0) continue;
+    for_each_node(each.nodes, [&](NodeId node) {
+      const Part part{0, index(node) / NodeSet::kWordBits,
+                      static_cast<std::uint32_t>(leaves_.size())};
+      if (parts_.empty() || parts_.back().word != part.word || parts_.back().leaf != part.leaf)
+        parts_.push_back(part);
+      parts_.back().nodes |= std::uint64_t{1} << index(node) % NodeSet::kWordBits;
+    });
     leaves_.push_back(&each.nodes);
     on_leaves += node_count(each.nodes);
   }
@@ -24,31 +32,41 @@ bool LeafCounts::decide_for(const Needs& needs) const {
          below_top_.count_in(members) == members.count();
 }
 
-bool LeafCounts::choose(const NodeSet& offering, std::uint32_t nodes,
-                        std::vector<NodeRun>& chosen) {
-  if (offering.count() < nodes) return false;
-  counted_.clear();
-  for (const NodeList* const leaf : leaves_) {
-    std::uint32_t count = 0;
-    for (const NodeRun run : *leaf) count += offering.count_in(run);
-    if (count > 0) counted_.push_back({leaf, count});
-  }
+void LeafCounts::count(const NodeSet& nodes, std::vector<std::uint32_t>& by_leaf) const {
+  by_leaf.assign(leaves_.size(), 0);
+  const std::span<const std::uint64_t> words = nodes.words();
+  for (const Part& part : parts_)
+    by_leaf[part.leaf] += std::popcount(words[part.word] & part.nodes);
+}
 
-  chosen.clear();
-  while (nodes > 0) {
-    // Those with too few wrap round to a huge surplus.
-    auto best = std::ranges::min_element(counted_, {},
-                                         [&](const Leaf& leaf) { return leaf.offering - nodes; });
-    if (best->offering < nodes) {
-      if (!has_two_levels_) return false;
-      best = std::ranges::max_element(counted_, {}, &Leaf::offering);
-    }
-    for_each_node(*best->nodes, [&](NodeId node) {
+bool LeafCounts::choose(const NodeSet& offering, std::uint32_t nodes, NodeList& chosen) {
+  count(offering, offering_);
+  const auto take = [&](std::size_t leaf) {
+    offering_[leaf] = 0;
+    for_each_node(*leaves_[leaf], [&](NodeId node) {
       if (nodes == 0 || !offering.contains(node)) return;
       append(chosen, node);
       --nodes;
     });
-    counted_.erase(best);
+  };
+  if (!chosen.empty()) {
+    if (!has_two_levels_) return false;
+    count(NodeSet::of(layout_.nodes(), chosen), taken_);
+    for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+      if (taken_[leaf] > 0 && offering_[leaf] > 0) take(leaf);
+    }
+  }
+  while (nodes > 0) {
+    std::uint32_t most = 0;
+    std::uint32_t least_surplus = kUnlimitedCount;
+    for (const std::uint32_t each : offering_) {
+      most = std::max(most, each);
+      // A leaf with too few wraps round to a huge surplus.
+      least_surplus = std::min(least_surplus, each - nodes);
+    }
+    if (most < nodes && !has_two_levels_) return false;
+    take(std::ranges::find(offering_, most < nodes ? most : nodes + least_surplus) -
+         offering_.begin());
   }
   return true;
 }

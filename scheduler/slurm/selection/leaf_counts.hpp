@@ -10,8 +10,9 @@ namespace fairwarp::slurm {
 /// cons_tres's choice in a tree, for a job that any so many offering nodes will do for. It then
 /// goes only by how many each leaf has, so no node's offer need be worked out.
 ///
-/// The job gets the first leaf with the fewest nodes that are enough. If there is none, and all
-/// leaves hang on the top switch, it takes all of the first with the most, and so on for the rest.
+/// The job gets the first leaf with the fewest nodes that are enough. If all leaves hang on the top
+/// switch the rest follows as simply. While no leaf is enough, it takes all of the first with the
+/// most. If it has lighter nodes already, it first fills the leaves of those.
 class LeafCounts {
  public:
   /// Both outlive it.
@@ -19,22 +20,29 @@ class LeafCounts {
 
   /// Whether the tree is one in which that holds for the nodes of the job's partition.
   bool decide_for(const Needs& needs) const;
-  /// `offering` are the lightest of the nodes that offer anything. Replaces `chosen` with runs in
-  /// the order in which they are taken. Returns false if the counts do not decide the choice.
-  bool choose(const NodeSet& offering, std::uint32_t nodes, std::vector<NodeRun>& chosen);
+  /// `chosen` has the nodes of the lighter weights, and gets so many more out of `offering`, which
+  /// are enough and of one weight. Returns false if the counts do not decide the choice.
+  bool choose(const NodeSet& offering, std::uint32_t nodes, NodeList& chosen);
 
  private:
-  struct Leaf {
-    const NodeList* nodes;
-    std::uint32_t offering = 0;
+  /// The nodes of one leaf in one word of a NodeSet.
+  struct Part {
+    std::uint64_t nodes;
+    std::uint32_t word;
+    std::uint32_t leaf;
   };
+
+  void count(const NodeSet& nodes, std::vector<std::uint32_t>& by_leaf) const;
 
   const Layout& layout_;
   /// The nodes below the one highest switch, or none if the tree has several or leaves overlap.
   NodeSet below_top_;
   bool has_two_levels_ = false;
   std::vector<const NodeList*> leaves_;
-  std::vector<Leaf> counted_;
+  std::vector<Part> parts_;
+  // By leaf.
+  std::vector<std::uint32_t> offering_;
+  std::vector<std::uint32_t> taken_;
 };
 
 }  // namespace fairwarp::slurm

@@ -47,16 +47,20 @@ void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
 
 void Offers::narrow() {
   near_.resize(layout_.nodes());
-  offering_.for_each([&](NodeId node) {
-    near_[node] = {*needs_, node_offer(*needs_, layout_.shape(node), in_the_way(node), in_full_,
-                                       Reach::kNear)};
-  });
+  offering_.for_each([&](NodeId node) { near_[node] = offer_within(Reach::kNear, node).terms; });
   reach_ = Reach::kNear;
 }
 
 Amount Offers::wealth(NodeId node) const {
   if (needs_->gres.empty()) return terms_[node].cpus;
-  return node_offer(*needs_, layout_.shape(node), in_the_way(node), in_full_, Reach::kAny).wealth;
+  return offer_within(Reach::kAny, node).wealth;
+}
+
+KnownOffers::Offer Offers::offer_within(Reach reach, NodeId node) const {
+  const NodeShape& shape = layout_.shape(node);
+  if (needs_ == lasting_needs_) return known_.of(*needs_, shape, in_the_way(node), in_full_, reach);
+  const NodeOffer offer = node_offer(*needs_, shape, in_the_way(node), in_full_, reach);
+  return {Terms(*needs_, offer), offer.wealth};
 }
 
 void Offers::count_used_cores(bool counts) {
@@ -109,9 +113,8 @@ Terms Offers::find_terms(NodeId node) {
       lift(slot);
     }
   }
-  return needs_->gres.empty()
-             ? Terms(needs_->offer(shape, in_the_way(node), in_full_))
-             : Terms(*needs_, node_offer(*needs_, shape, in_the_way(node), in_full_, Reach::kAny));
+  return needs_->gres.empty() ? Terms(needs_->offer(shape, in_the_way(node), in_full_))
+                              : offer_within(Reach::kAny, node).terms;
 }
 
 /// A node can lose its offer when a job leaves, if that draws a bound job to another socket.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "scheduler/slurm/selection/known_offers.hpp"
 #include "scheduler/slurm/selection/machine.hpp"
 #include "scheduler/slurm/selection/tally.hpp"
 
@@ -18,7 +19,11 @@ class Offers {
   /// Likewise, as if no job ran.
   void begin_on_idle(const Needs& needs, const NodeSet& candidates);
   /// Likewise, with no candidate until add() gives one and what is imagined in use there.
-  void begin_empty(const Needs& needs, bool in_full) { clear(needs, in_full, false); }
+  /// These needs outlive the Offers, which remember what nodes have offered to them.
+  void begin_empty(const Needs& needs, bool in_full) {
+    clear(needs, in_full, false);
+    lasting_needs_ = &needs;
+  }
   void add(NodeId node, Row used);
   /// Cuts full offers down to the ordinary ones.
   void shrink();
@@ -58,10 +63,13 @@ class Offers {
   void clear(const Needs& needs, bool in_full, bool on_idle);
   void update_offer(NodeId node);
   Terms find_terms(NodeId node);
+  KnownOffers::Offer offer_within(Reach reach, NodeId node) const;
 
   const Layout& layout_;
   const Machine& machine_;
   const Needs* needs_ = nullptr;
+  const Needs* lasting_needs_ = nullptr;
+  mutable KnownOffers known_;
   bool in_full_ = false;
   bool on_idle_ = false;
   bool counts_used_cores_ = false;

@@ -136,8 +136,7 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const 
     keep_ready_to_offer(time);
   }
   if (demand().leaves != nullptr) {
-    keep_offering();
-    if (demand().leaves->choose(lightest_offering(), needs.min_nodes, runs_)) {
+    if (choose_by_leaves()) {
       for_each_node(runs_, offer);
       if (selector_.take_all(runs_)) return true;
       offers.begin_empty(needs, in_full);
@@ -222,22 +221,36 @@ void ReadySelector::keep_offering() {
   });
 }
 
-/// Those of `ready_` that have the least weight. Valid until the next call.
-const NodeSet& ReadySelector::lightest_offering() {
-  const Nodes& nodes = layout_.site().nodes;
-  if (by_weight_.empty()) {
-    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-      const auto [place, is_new] = by_weight_.try_emplace(nodes.kind_of(NodeId{i}).weight);
-      if (is_new) place->second = NodeSet::none(nodes.size());
-      place->second.insert(NodeId{i});
-    }
+/// Moves those of `nodes` that have the least weight to `lightest_`.
+void ReadySelector::part_lightest(NodeSet& nodes) {
+  const Nodes& all = layout_.site().nodes;
+  for (std::uint32_t i = by_weight_.empty() ? 0 : all.size(); i < all.size(); ++i) {
+    const auto [place, is_new] = by_weight_.try_emplace(all.kind_of(NodeId{i}).weight);
+    if (is_new) place->second = NodeSet::none(all.size());
+    place->second.insert(NodeId{i});
   }
-  if (by_weight_.size() == 1) return ready_;
+  lightest_ = nodes;
   for (auto each = by_weight_.lower_bound(demand().least_weight); each != by_weight_.end();
        ++each) {
-    if (ready_.count_in(each->second) > 0) return (lightest_ = ready_) &= each->second;
+    if (nodes.count_in(each->second) == 0) continue;
+    lightest_ &= each->second;
+    nodes -= each->second;
+    return;
   }
-  return ready_;
+}
+
+/// Leaves the choice in `runs_`. Whole classes of weight are taken until one has the rest.
+bool ReadySelector::choose_by_leaves() {
+  std::uint32_t lacking = question_.needs->min_nodes;
+  keep_offering();
+  if (ready_.count() < lacking) return false;
+  runs_.clear();
+  heavier_ = ready_;
+  for (part_lightest(heavier_); lightest_.count() < lacking; part_lightest(heavier_)) {
+    lacking -= lightest_.count();
+    lightest_.for_each([&](NodeId node) { append(runs_, node); });
+  }
+  return demand().leaves->choose(lightest_, lacking, runs_);
 }
 
 /// The run that best fit takes first, if one has enough CPUs: the first with the fewest. A run has
@@ -245,7 +258,8 @@ const NodeSet& ReadySelector::lightest_offering() {
 NodeRun ReadySelector::tightest_run() {
   const Needs& needs = *question_.needs;
   keep_offering();
-  lightest_offering().list_runs(runs_);
+  part_lightest(heavier_ = ready_);
+  lightest_.list_runs(runs_);
   if (runs_.size() == 1 && runs_.front().count >= needs.cpus) return runs_.front();
 
   std::pair<std::uint64_t, NodeRun> best{~std::uint64_t{0}, {}};

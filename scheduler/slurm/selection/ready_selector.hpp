@@ -81,7 +81,8 @@ class ReadySelector {
   std::uint32_t offer_after_release(NodeId node);
   std::optional<NodeId> first_fit();
   void keep_offering();
-  const NodeSet& lightest_offering();
+  void part_lightest(NodeSet& nodes);
+  bool choose_by_leaves();
   NodeRun tightest_run();
   std::optional<NodeRun> tightest_node(NodeRun run);
 
@@ -101,6 +102,7 @@ class ReadySelector {
   NodeSet ready_;
   NodeSet doubtful_;
   NodeSet lightest_;
+  NodeSet heavier_;
   NodeList runs_;
   std::vector<NodeRun> long_runs_;
   std::vector<Amount> used_;

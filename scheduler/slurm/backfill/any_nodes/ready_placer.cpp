@@ -19,19 +19,21 @@ class CandidatesByTime {
         first_needs_(trial.first_needs(dispatch.layout().config())),
         needs_(trial.job.needs->in_look_ahead()),
         repeats_first_selection_(trial.repeats_first_selection(dispatch.layout().config())),
-        preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)) {}
+        preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)),
+        end_(dispatch.layout().config().releases_stop_at_next_trial()
+                 ? ended_by(trial.next)
+                 : static_cast<ReleaseRank>(held_.size())) {}
 
   ReleaseRank next_rank() {
-    while (next_ < held_.size() && !is_in_the_way(held_[next_])) ++next_;
-    return next_ == held_.size() ? kNoRank : rank_of(next_);
+    while (next_ < end_ && !is_in_the_way(held_[next_])) ++next_;
+    return next_ >= end_ ? kNoRank : rank_of(next_);
   }
   void take() { next_ = released_ = next_rank(); }
   ReleaseRank last_rank() const { return released_; }
 
   void take_through(Instant time) {
     if (time == Instant::min()) return;
-    const auto end = static_cast<ReleaseRank>(
-        std::ranges::upper_bound(held_, time, {}, &Machine::Held::expected_end) - held_.begin());
+    const ReleaseRank end = ended_by(time);
     for (ReleaseRank i = end; i-- > next_;) {
       // Before the first selection any job will do as the mark, since no batch starts from it.
       if (fits_tried_ > 0 && !is_in_the_way(held_[i])) continue;
@@ -64,6 +66,11 @@ class CandidatesByTime {
   /// Batches double, so they are few. Where jobs are released singly, it costs less to find once
   /// when enough nodes are ready than to count them after each.
   static constexpr std::uint32_t kFitsBeforeSearch = 16;
+
+  ReleaseRank ended_by(Instant time) const {
+    return static_cast<ReleaseRank>(
+        std::ranges::upper_bound(held_, time, {}, &Machine::Held::expected_end) - held_.begin());
+  }
 
   /// It is asked only after the first selection, when the jobs that may be preempted have left.
   bool is_in_the_way(const Machine::Held& held) const {
@@ -103,6 +110,8 @@ class CandidatesByTime {
   const Needs& needs_;
   bool repeats_first_selection_;
   Preemptor preemptor_;
+  /// No job from this entry on is released.
+  ReleaseRank end_;
   /// No entry between these two is in the way.
   ReleaseRank released_ = 0;
   ReleaseRank next_ = 0;

@@ -9,6 +9,7 @@ void FreeProfile::reset() {
 }
 
 void FreeProfile::recount_releases() {
+  starts_uncounted_ = 0;
   const std::span<const Machine::Held> held = map_.machine().held();
   release_times_.resize(held.size() + 1);
   released_.resize(held.size() + 1);
@@ -28,7 +29,9 @@ void FreeProfile::promise(std::uint32_t nodes, Interval during, Handovers handov
   steps_[after].returned += nodes - handovers.at_end;
 }
 
-Instant FreeProfile::earliest(std::uint32_t nodes, Duration length, Instant not_before) const {
+Instant FreeProfile::earliest(std::uint32_t nodes, Duration length, Instant not_before) {
+  constexpr std::uint32_t kStartsPerRecount = 16;
+  if (starts_uncounted_ >= kStartsPerRecount) recount_releases();
   const Instant window_begin = map_.window().begin;
   const Offset seconds = map_.offset(window_begin + length);
   const auto resolution = static_cast<Offset>(map_.config().bf_resolution.count());

@@ -17,12 +17,12 @@ class FreeProfile {
   /// Call it after RunMap::reset().
   void reset();
   /// Call it once the machine has started a job.
-  void recount_releases();
+  void forget_releases() { ++starts_uncounted_; }
   void promise(std::uint32_t nodes, Interval during, Handovers handovers);
 
   /// The first step from `not_before` on from which so many nodes are free for `length`, or kNever
   /// if there is none in the window.
-  Instant earliest(std::uint32_t nodes, Duration length, Instant not_before) const;
+  Instant earliest(std::uint32_t nodes, Duration length, Instant not_before);
 
   /// Calls is_enough(returned, until) for the stretches from `time` on between the returns of
   /// nodes, with the nodes that have returned since `time`. Returns where the first begins for
@@ -51,10 +51,13 @@ class FreeProfile {
     std::uint32_t returned = 0;
   };
 
+  void recount_releases();
   std::uint32_t released_by(Offset step) const;
   std::size_t cut(Offset time);
 
   const RunMap& map_;
+  /// Until they are counted their nodes pass for idle, which only makes bounds earlier.
+  std::uint32_t starts_uncounted_ = 0;
   // The idle nodes, and then each of Machine::held(): when it is released, and how many are by
   // then.
   std::vector<Offset> release_times_;

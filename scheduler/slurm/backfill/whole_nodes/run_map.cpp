@@ -1,5 +1,7 @@
 #include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
 
+#include <map>
+
 #include <tuple>
 
 namespace fairwarp::slurm {
@@ -115,6 +117,25 @@ Handovers RunMap::promise(const Choice& choice, Interval during) {
     holder->taken.back().masks[last % RunBlock::kGroup] &= ~(std::uint64_t{1} << place);
   }
   return handovers;
+}
+
+std::vector<std::pair<Interval, NodeList>> RunMap::promises() const {
+  std::map<PackedInterval, NodeList> by_interval;
+  for (RunBlock* const each : order_) {
+    for_each_promise(*each, [&](PackedInterval interval, std::uint64_t mask) {
+      for_each_bit(mask & each->present, [&](std::uint32_t place) {
+        by_interval[interval].push_back(as_block(each).run(place));
+      });
+    });
+  }
+  std::vector<std::pair<Interval, NodeList>> all;
+  for (auto& [interval, nodes] : by_interval) {
+    normalize(nodes);
+    const auto [begin, end] = unpack_interval(interval);
+    all.emplace_back(Interval{window_.begin + Duration{begin}, window_.begin + Duration{end}},
+                     std::move(nodes));
+  }
+  return all;
 }
 
 RunMap::Block& RunMap::new_block(std::size_t position) {

@@ -50,6 +50,9 @@ class RunMap {
   /// The chosen nodes are not promised in `during`, which is inside the window.
   Handovers promise(const Choice& choice, Interval during);
 
+  /// The nodes that are promised over each interval, by its beginning.
+  std::vector<std::pair<Interval, NodeList>> promises() const;
+
   const Config& config() const { return config_; }
   const Machine& machine() const { return machine_; }
   Interval window() const { return window_; }

@@ -4,16 +4,27 @@
 #include <ranges>
 
 namespace fairwarp::slurm {
+namespace {
+
+/// A cycle over 500 jobs makes about 1,000 probes, and the search costs it more than it saves.
+constexpr std::size_t kProbesBeforeSearch = 4'096;
+
+}  // namespace
 
 void RunPlacer::reset(Instant /*now*/, Interval window) {
   map_.reset(window);
   profile_.reset();
   known_.forget();
+  probes_ = 0;
+  is_searching_ = false;
 }
 
 void RunPlacer::job_started(JobKey job) {
   map_.job_started(job, choice());
-  profile_.recount_releases();
+  if (!is_searching_) return profile_.forget_releases();
+  const Instant end =
+      std::ranges::find(map_.machine().held(), job, &Machine::Held::job)->expected_end;
+  search_->reserve(chosen(), {map_.window().begin, round_down(end, config_.bf_resolution)});
 }
 
 Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
@@ -23,14 +34,37 @@ Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
   const Instant known = std::max(known_.lookup(shape), map_.window().begin);
   if (known == kNever) return bound_ = kNever;
   const Instant first = time <= known ? known : round_down(time, config_.bf_resolution);
-  Instant bound = profile_.earliest(job.nodes, length, first);
-  while (bound != kNever) {
-    const Instant later = probe(job.nodes, length, bound);
-    if (later == bound) break;
-    bound = later == kNever ? kNever : profile_.earliest(job.nodes, length, later);
+  bound_ = first_slot({.nodes = job.nodes, .duration = length, .not_before = first});
+  if (first == known) known_.record(shape, bound_);
+  return bound_;
+}
+
+Instant RunPlacer::first_slot(const SlotRequest& request) {
+  if (!is_searching_ && probes_ > kProbesBeforeSearch) begin_slot_search();
+  Instant slot = request.not_before;
+  if (is_searching_) {
+    search_->probe({&request, 1}, {&slot, 1});
+    return slot;
   }
-  if (first == known) known_.record(shape, bound);
-  return bound_ = bound;
+  while ((slot = profile_.earliest(request.nodes, request.duration, slot)) != kNever) {
+    ++probes_;
+    const Instant later = probe(request.nodes, request.duration, slot);
+    if (later == slot || later == kNever) return later;
+    slot = later;
+  }
+  return kNever;
+}
+
+/// As in the profile, a job that ends within a grid step counts as released from its beginning.
+void RunPlacer::begin_slot_search() {
+  is_searching_ = true;
+  if (!search_) search_ = make_slot_search(execution_, map_.machine().nodes(), 1);
+  std::vector<BusyRun> busy;
+  for (const Machine::Held& held : map_.machine().held()) {
+    busy.push_back({held.nodes, round_down(held.expected_end, config_.bf_resolution)});
+  }
+  search_->reset(map_.window(), busy);
+  for (auto& [during, nodes] : map_.promises()) search_->reserve(nodes, during);
 }
 
 /// Returns `step` if the job fits there, or else a later bound. Each node of a later slot is either
@@ -105,8 +139,9 @@ bool RunPlacer::chosen_are_promised(Interval during) {
 
 Placer::Promise RunPlacer::promise_chosen(Interval during) {
   if (during.begin >= during.end) return {needs_->min_nodes};
+  if (is_searching_) search_->reserve(chosen(), during);
   const Handovers handovers = map_.promise(choice(), during);
-  profile_.promise(needs_->min_nodes, during, handovers);
+  if (!is_searching_) profile_.promise(needs_->min_nodes, during, handovers);
   return {needs_->min_nodes, handovers};
 }
 

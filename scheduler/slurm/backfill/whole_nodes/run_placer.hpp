@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/backend.hpp"
 #include "kernels/shape_bounds.hpp"
 #include "scheduler/slurm/backfill/trial_shortcuts.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/free_profile.hpp"
@@ -11,8 +12,8 @@ namespace fairwarp::slurm {
 /// The plain placer's answers on equal nodes, at a cost that follows the jobs and not the nodes.
 class RunPlacer final : public Placer, public StartBounds {
  public:
-  RunPlacer(const Config& config, const Machine& machine)
-      : config_(config), map_(config, machine) {}
+  RunPlacer(const Config& config, const Machine& machine, Execution execution)
+      : config_(config), execution_(std::move(execution)), map_(config, machine) {}
 
   const RunMap& map() const { return map_; }
 
@@ -35,16 +36,24 @@ class RunPlacer final : public Placer, public StartBounds {
   }
 
  private:
+  Instant first_slot(const SlotRequest& request);
+  void begin_slot_search();
   Instant probe(std::uint32_t nodes, Duration length, Instant step);
   const RunMap::Choice& choice();
 
   const Config& config_;
+  Execution execution_;
   RunMap map_;
   FreeProfile profile_{map_};
   FreeRuns candidates_{map_};
   RunChooser chooser_{map_};
 
   ShapeBounds known_;
+  /// A probe looks at every promise, so a deep cycle hands its bounds over to the slot search. That
+  /// then follows the map in place of the profile.
+  std::size_t probes_ = 0;
+  bool is_searching_ = false;
+  std::unique_ptr<SlotSearch> search_;
   /// The last result of bound(), which TrialShortcuts asks for before any job may reserve.
   Instant bound_;
 
