@@ -167,7 +167,7 @@ test_generate_follows_its_seed() {
 }
 
 test_bench_gives_one_digest_on_every_back_end() {
-  for pass in 'priority --associations' 'library --associations' 'backfill --nodes' 'probe --nodes'; do
+  for pass in 'priority --associations' 'library --associations' {plan,backfill,probe}' --nodes'; do
     read -ra words <<<"$pass"
     "$emulated" bench "${words[@]}" 100 --jobs 50 --runs 2 --backend reference,cpu,cuda --json >out
     (($(grep -c '"digest"' out) == 3 && $(grep '"digest"' out | sort -u | wc -l) == 1))

@@ -112,6 +112,11 @@ test_the_scaling_script_runs_its_cases() {
   (($("$fairwarp" sshare -a -P --site kept/wide-1000 | grep -c '|u[0-9]*|') == 1000))
 }
 
+test_the_search_for_cliffs_times_a_case_of_each_kind() {
+  FAIRWARP=$fairwarp "$root/bench/cliffs" --nodes 200 --seed 1 'fcfs, national|singletons|^sinfo' >table
+  (($(grep -cE ' [0-9]+ times$' table) == 6))
+}
+
 # shellcheck source=/dev/null
 . "$root/tests/run_tests.sh"
 run_tests "$scratch"

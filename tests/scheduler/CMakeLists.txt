@@ -4,6 +4,7 @@ target_link_libraries(fairwarp_laws PUBLIC fairwarp_scheduler fairwarp_test_opti
 
 set(sources
     additions_test.cpp
+    formula_test.cpp
     laws_test.cpp
     metrics_test.cpp
     schedules.cpp

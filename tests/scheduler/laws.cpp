@@ -40,7 +40,7 @@ class Outcome {
       const std::vector<const Run*> running = running_at(runs, run.during.begin);
       expect_room(run, running);
       if (only_counts_nodes_) continue;
-      EXPECT_GE(run.grant->cpus, request_of(run).cpus);
+      EXPECT_GE(run.grant->cpus, least_cpus_of(run));
       expect_allowed_nodes(run);
       if (!is_slurm_) continue;
       expect_reservations_kept(run);
@@ -55,6 +55,16 @@ class Outcome {
 
  private:
   const Request& request_of(const Run& run) const { return site_.requests[jobs_.request[run.job]]; }
+
+  /// Under 22.05, tasks that do not fit the CPUs of several nodes are squeezed in.
+  std::uint64_t least_cpus_of(const Run& run) const {
+    const Request& request = request_of(run);
+    const std::uint64_t squeezed =
+        std::uint64_t{node_count(run.nodes) - 1} * (request.cpus_per_task - 1);
+    return request.cpus - (is_slurm_ && simulation_.scenario().version == "22.05"
+                               ? std::min<std::uint64_t>(squeezed, request.cpus)
+                               : 0);
+  }
 
   void expect_room(const Run& run, std::span<const Run* const> running) const {
     std::uint64_t nodes = 0;
@@ -79,8 +89,10 @@ class Outcome {
       memory += is_slurm_ ? request.memory.mib : 0;
       gpus += is_slurm_ ? request.gres_per_node[gpu] : 0;
     }
-    EXPECT_LE(cpus, kind.cpus);
-    EXPECT_LE(memory, kind.memory);
+    EXPECT_LE(cpus,
+              kind.cpus *
+                  std::ranges::max(site_.partitions, {}, &Partition::jobs_per_core).jobs_per_core);
+    EXPECT_LE(counts_memory_ ? memory : 0, kind.memory);
     EXPECT_LE(gpus, kind.gres[gpu]);
   }
 
@@ -155,6 +167,8 @@ class Outcome {
   const Site& site_ = workload_.site;
   const JobTable& jobs_ = workload_.jobs;
   bool is_slurm_ = simulation_.scenario().policy == "slurm";
+  bool counts_memory_ =
+      std::ranges::count(simulation_.scenario().settings, "CR_Core", &Setting::value) == 0;
   bool only_counts_nodes_ = policy_kind(simulation_.scenario().policy).only_counts_nodes;
 };
 

@@ -25,6 +25,14 @@ TEST(Laws, HoldUnderSlurm) {
   }
 }
 
+// On this site cores are oversubscribed, and one socket fills up before the other.
+TEST(Laws, GiveAJobAllItsCpusBesideAFullSocket) {
+  const testing::RandomCase input = testing::random_site(161, 80);
+  ASSERT_TRUE(std::ranges::any_of(input.workload.site.partitions,
+                                  [](const Partition& each) { return each.jobs_per_core > 1; }));
+  expect_laws_on_both_paths(input);
+}
+
 TEST(Laws, HoldUnderTheOtherPolicies) {
   for (const PolicyKind& kind : policy_kinds().subspan(1)) {
     for (std::uint64_t seed = 1; seed <= seeds(10) && !HasFailure(); ++seed) {

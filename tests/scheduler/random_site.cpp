@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 #include <string>
 
@@ -174,6 +175,12 @@ class SiteMaker {
           static_cast<std::uint32_t>(tree.switches.size()));
       tree.switches.push_back({.nodes = nodes});
       blocks.blocks.push_back({.nodes = nodes});
+    }
+    if (!has_middle && width > 2) {
+      // The leaves hang on the top switch itself.
+      tree.switches.erase(tree.switches.begin() + 1, tree.switches.begin() + 3);
+      tree.switches[0].children.resize(tree.switches.size() - 1);
+      std::iota(tree.switches[0].children.begin(), tree.switches[0].children.end(), 1U);
     }
     link_switches(tree.switches, nodes_);
     site_.topologies = {tree, blocks};

@@ -41,7 +41,7 @@ HWY_INLINE std::uint32_t nodes_in(const RunBlock& block, std::uint64_t mask) {
     for (std::size_t i = 0; i < kHalf; ++i) bits[i] = 1U << i;
     return bits;
   }();
-  const hn::CappedTag<std::uint32_t, 8> tag;
+  const hn::CappedTag<std::uint32_t, 16> tag;
   const auto low = hn::Set(tag, static_cast<std::uint32_t>(mask));
   const auto high = hn::Set(tag, static_cast<std::uint32_t>(mask >> kHalf));
   auto sum = hn::Zero(tag);

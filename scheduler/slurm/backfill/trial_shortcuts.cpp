@@ -59,6 +59,9 @@ Verdict TrialShortcuts::run_from_bound(std::span<const Entry> jobs) {
 /// cannot succeed by x. So it leads either to x or, after an overlap, to a planned start that is no
 /// later than x. From there the search for the next time reaches at least as far, and finds x
 /// again.
+///
+/// The same holds for an x at the bound itself. A trial could succeed by then only with a start at
+/// that very second, and so only if a running job is to end in it.
 Instant TrialShortcuts::skip_failures(std::span<const Entry> jobs, Instant time, Instant& bound) {
   const bool is_outdated = bound + config_.bf_resolution <= time;
   if (bound <= time && !is_outdated) return time;
@@ -71,7 +74,11 @@ Instant TrialShortcuts::skip_failures(std::span<const Entry> jobs, Instant time,
     return time;
   }
   if (is_outdated) bound = bounds_.bound(jobs, time);
-  return bounds_.last_return_before(trials_, jobs.front(), time, bound);
+  const bool includes_bound =
+      bound != kNever && !has_overdue &&
+      !std::ranges::binary_search(held, bound, {}, &Machine::Held::expected_end);
+  return bounds_.last_return_before(trials_, jobs.front(), time,
+                                    includes_bound ? bound + Duration{1} : bound);
 }
 
 /// The window ends on the grid, a little before the last trial time. A job that is planned in

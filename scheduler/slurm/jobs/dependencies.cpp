@@ -53,8 +53,10 @@ void Dependencies::change_user(const Submission& submission, UserId user) {
   if (const Watched* const watched = find(submission); watched != nullptr && watched->name) {
     Namesakes& namesakes = by_name_[*watched->name];
     // This job may have waited for one of them, and others for it.
-    for (const std::int64_t number : namesakes) news_.merge(watched_.at(number).awaited_by);
-    namesakes.erase(submission.number);
+    for (const std::int64_t number : namesakes.unfinished)
+      news_.merge(watched_.at(number).awaited_by);
+    namesakes.unfinished.erase(submission.number);
+    namesakes.running.erase(submission.number);
   }
   note_name(submission, user);
 }
@@ -63,15 +65,21 @@ void Dependencies::note_name(const Submission& submission, UserId user) {
   if (submission.outside || (by_name_.empty() && !watches_all_)) return;
   UserAndName name{user, submission.details->name};
   if (!watches_all_ && !by_name_.contains(name)) return;
-  by_name_[name].insert(submission.number);
-  watched_[submission.number].name = std::move(name);
+  Watched& watched = watched_[submission.number];
+  by_name_[name].unfinished.insert(submission.number);
+  if (watched.all.running > 0) by_name_[name].running.insert(submission.number);
+  watched.name = std::move(name);
 }
 
 void Dependencies::note_progress(Watched& watched, std::int64_t number) {
-  if (is_rehearsing_) return;
-  if (watched.name && watched.all.waiting + watched.all.running == 0) {
-    by_name_[*watched.name].erase(number);
+  if (watched.name) {
+    Namesakes& namesakes = by_name_[*watched.name];
+    watched.all.running > 0 ? void(namesakes.running.insert(number))
+                            : void(namesakes.running.erase(number));
+    if (!is_rehearsing_ && watched.all.waiting + watched.all.running == 0)
+      namesakes.unfinished.erase(number);
   }
+  if (is_rehearsing_) return;
   news_.merge(watched.awaited_by);
 }
 
@@ -164,12 +172,12 @@ void Dependencies::await(const WaitingJob& job) {
 std::optional<std::int64_t> Dependencies::namesake_ahead_of(const WaitingJob& job) const {
   const Namesakes& namesakes = by_name_.at({job.user, job.submission.details->name});
   const std::int64_t number = job.submission.number;
-  if (const auto own = namesakes.lower_bound(number); own != namesakes.begin()) {
+  if (const auto own = namesakes.unfinished.lower_bound(number);
+      own != namesakes.unfinished.begin()) {
     return *std::prev(own);
   }
-  const auto running = std::find_if(namesakes.upper_bound(number), namesakes.end(),
-                                    [&](auto other) { return watched_.at(other).all.running > 0; });
-  return running == namesakes.end() ? std::nullopt : std::optional(*running);
+  const auto running = namesakes.running.upper_bound(number);
+  return running == namesakes.running.end() ? std::nullopt : std::optional(*running);
 }
 
 Dependencies::Outcome Dependencies::test_one(const Dependency& dependency, const WaitingJob& job,

@@ -60,7 +60,10 @@ class Dependencies {
   std::set<WaitingKey> take_news() { return std::exchange(news_, {}); }
 
  private:
-  using Namesakes = std::set<std::int64_t>;
+  struct Namesakes {
+    std::set<std::int64_t> unfinished;
+    std::set<std::int64_t> running;
+  };
   using UserAndName = std::pair<UserId, std::string>;
 
   /// The tasks of an array, or any one of them.

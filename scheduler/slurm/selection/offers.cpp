@@ -108,10 +108,14 @@ Terms Offers::find_terms(NodeId node) {
           std::max<Amount>(row[slot] - (needs_->jobs_per_core - 1) * shape.capacity[slot], 0);
     };
     lift(kCpuSlot);
+    Amount full_cores = 0;
     for (std::size_t slot = shape.first_core_slot;
          shape.tracks_cores() && slot < shape.core_slot(shape.sockets); ++slot) {
       lift(slot);
+      full_cores += row[slot];
     }
+    // One socket may be full while another has room to spare.
+    row[kCpuSlot] = std::max(row[kCpuSlot], full_cores * shape.cpus_per_core);
   }
   return needs_->gres.empty() ? Terms(needs_->offer(shape, in_the_way(node), in_full_))
                               : offer_within(Reach::kAny, node).terms;

@@ -80,6 +80,7 @@ Instant ReadyTimes::next_exposure(Instant now) const {
 
 /// Older changes are forgotten: a table that is so far behind goes through all the nodes instead.
 void ReadyTimes::note_change(NodeId node) {
+  exposures_.clear();
   if (changed_.size() == 2 * tenants_.size()) {
     changed_.erase(changed_.begin(), changed_.begin() + std::ssize(tenants_));
   }

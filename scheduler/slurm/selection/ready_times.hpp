@@ -73,7 +73,12 @@ class ReadyTimes {
 
   /// By key.
   std::span<const Tenant> tenants(NodeId node) const { return tenants_[node]; }
-  const Exposure& exposure_of(const Machine::Held& held) const;
+  /// That of an entry of Machine::held().
+  const Exposure& exposure_at(std::size_t entry) {
+    if (entry >= exposures_.size()) exposures_.resize(machine_.held().size());
+    if (exposures_[entry] == nullptr) exposures_[entry] = &exposure_of(machine_.held()[entry]);
+    return *exposures_[entry];
+  }
   /// The nodes of all the jobs that can be preempted, now or later. A node may count several times.
   std::uint64_t preemptable_nodes() const { return preemptable_nodes_; }
   /// The first time after `now` at which a job's exempt time is over, or kNever.
@@ -86,6 +91,7 @@ class ReadyTimes {
   std::span<const ReadyTime> times(Table& table, const Preemptor& preemptor);
 
  private:
+  const Exposure& exposure_of(const Machine::Held& held) const;
   void add(const Machine::Held& held, const Exposure& exposure);
   void note_change(NodeId node);
   void allocate(Table& table);
@@ -96,6 +102,8 @@ class ReadyTimes {
   const Machine& machine_;
   ExposureOf exposure_of_;
   Column<NodeId, std::vector<Tenant>> tenants_;
+  /// Those that exposure_at() has found since the last change.
+  std::vector<const Exposure*> exposures_;
   std::map<std::pair<Room, const PreemptableGroups*>, Table> tables_;
   std::size_t times_kept_ = 0;
   std::uint64_t uses_ = 0;

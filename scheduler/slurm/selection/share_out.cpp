@@ -55,6 +55,10 @@ void count_tasks(const Needs& needs, std::span<const Seat> seats, std::span<Load
   set_room(true);
   const Amount left =
       deal_tasks(needs, seats, loads, needs.tasks_on(seats.size()) - std::ssize(seats));
+  if (needs.gres.empty() && !needs.offers_whole_tasks) {
+    // Tasks that found no room go to the first nodes all the same, and get the CPUs that are left.
+    for (Load& load : loads.first(std::clamp<Amount>(left, 0, std::ssize(loads)))) ++load.tasks;
+  }
   if (left == 0 || needs.gres.empty() || needs.gres.front().per_task > 0) return;
   set_room(false);
   deal_tasks(needs, seats, loads, left);

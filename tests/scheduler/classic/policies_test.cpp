@@ -160,9 +160,15 @@ Schedule run_in_order(Make make, const Workload& workload, const std::string& or
 }
 
 TEST_P(TunedRules, AgreeWithThePlainOnesUnderAnOrder) {
-  const std::vector<std::string> orders{"(wait + limit) / limit", "-limit", "nodes", "submit",
-                                        "sin(wait / 20 + nodes)"};
-  for (std::uint64_t seed = 2; seed < 42; ++seed) {
+  const std::vector<std::string> orders{"(wait + limit) / limit",
+                                        "-limit",
+                                        "nodes",
+                                        "submit",
+                                        "sin(wait / 20 + nodes)",
+                                        "(wait / limit)^3 * nodes",
+                                        "min(wait, 5) * (nodes - 2)",
+                                        "(wait - 4)^2"};
+  for (std::uint64_t seed = 2; seed < 66; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Workload workload = varied_workload(seed);
     const std::string& order = orders[seed % orders.size()];

@@ -11,17 +11,48 @@ void ReadyHorizon::reset(Instant now, QueueCursor& queue, bool /*counts_each_onc
   first_end_ = end();
   // A job that starts in this cycle is not exposed in it.
   can_preempt_ = dispatch_.ready_selector().times().preemptable_nodes() > 0;
+  is_capped_.clear();
+  pull_in(false);
+  if (dispatch_.layout().config().caps_examined_jobs() && end() != kWholeQueue) find_capped();
+}
+
+/// Take entries of one association that differ in nothing that a cap or a test before it goes by.
+/// If one passes those tests, so did all before it, unless a job was preempted. Each of them has
+/// then counted towards every cap, or found one full.
+void ReadyHorizon::find_capped() {
+  const Config& config = dispatch_.layout().config();
+  std::uint32_t cap = kUnlimitedCount;
+  for (const std::uint32_t each : {config.bf_max_job_part, config.bf_max_job_user,
+                                   config.bf_max_job_user_part, config.bf_max_job_assoc}) {
+    if (each > 0) cap = std::min(cap, each);
+  }
+  if (end() <= cap) return;
+  absl::flat_hash_map<std::pair<AssocId, Entry::Likeness>, std::uint32_t> before;
+  std::pair<AssocId, Entry::Likeness> last;
+  std::uint32_t* count = &before[last];
+  for (const Entry& entry : queue_.first(end())) {
+    const WaitingJob& job = *entry.job;
+    if (const std::pair own(job.submission.assoc, entry.likeness()); own != last)
+      count = &before[last = own];
+    is_capped_.push_back(*count >= cap);
+    const bool is_plain = job.entries == 1 && job.submission.tasks.size() <= 1 &&
+                          job.submission.details->throttle == 0 && !job.leader();
+    *count += is_plain && entry.needs->preferred == nullptr ? 1 : 0;
+  }
   pull_in(false);
 }
 
 void ReadyHorizon::jobs_preempted() {
   too_long_.clear();
+  is_capped_.clear();
   push_out_to(first_end_);
   pull_in(true);
 }
 
 void ReadyHorizon::pull_in(bool has_promises) {
   pull_in_to_last(queue_, [&](const Entry& job) {
+    const auto position = static_cast<std::size_t>(&job - queue_.data());
+    if (position < is_capped_.size() && is_capped_[position]) return false;
     return may_start(job, has_promises) ||
            (job.needs->preferred != nullptr && may_start(job.preferred(), has_promises));
   });

@@ -23,6 +23,7 @@ class ReadyHorizon final : public Horizon {
   std::size_t farthest_end() const override { return can_preempt_ ? first_end_ : end(); }
 
  private:
+  void find_capped();
   void pull_in(bool has_promises);
   bool may_start(const Entry& job, bool has_promises);
 
@@ -33,6 +34,8 @@ class ReadyHorizon final : public Horizon {
   /// Where open() put the horizon.
   std::size_t first_end_ = 0;
   bool can_preempt_ = false;
+  /// By position, if a cap is set: whether it is sure to keep the entry from any trial.
+  std::vector<bool> is_capped_;
   /// By a job's needs and what it may preempt, a duration with which it cannot start.
   absl::flat_hash_map<std::tuple<const Needs*, const PreemptableGroups*, std::uint32_t>, Duration>
       too_long_;

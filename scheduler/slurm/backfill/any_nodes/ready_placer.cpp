@@ -79,7 +79,7 @@ class CandidatesByTime {
     return holds_candidate && !(preemptor_.may_preempt_any() && is_exposed(held));
   }
   bool is_exposed(const Machine::Held& held) const {
-    return preemptor_.may_preempt(selector_.times().exposure_of(held));
+    return preemptor_.may_preempt(selector_.times().exposure_at(&held - held_.data()));
   }
 
   bool choose_after(ReleaseKey key) {

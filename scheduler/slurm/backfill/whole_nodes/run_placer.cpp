@@ -6,8 +6,10 @@
 namespace fairwarp::slurm {
 namespace {
 
-/// A cycle over 500 jobs makes about 1,000 probes, and the search costs it more than it saves.
-constexpr std::size_t kProbesBeforeSearch = 4'096;
+/// To set up the slot search costs about as much as a few probes for each running job, and the
+/// probes of a cycle over 500 jobs are fewer than these. Other values were not measured.
+constexpr std::size_t kProbesPerRunningJob = 8;
+constexpr std::size_t kMostProbes = 4'096;
 
 }  // namespace
 
@@ -40,7 +42,9 @@ Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
 }
 
 Instant RunPlacer::first_slot(const SlotRequest& request) {
-  if (!is_searching_ && probes_ > kProbesBeforeSearch) begin_slot_search();
+  const std::size_t most_probes =
+      std::min(kProbesPerRunningJob * (map_.machine().held().size() + 1), kMostProbes);
+  if (!is_searching_ && probes_ > most_probes) begin_slot_search();
   Instant slot = request.not_before;
   if (is_searching_) {
     search_->probe({&request, 1}, {&slot, 1});
