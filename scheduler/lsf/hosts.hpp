@@ -40,6 +40,7 @@ class Hosts {
         const Notify& notify);
 
   /// Replaces `found` with as much of what the job lacks as there is. Returns whether that is all.
+  /// With HostSearch::held or HostSearch::spare, each part has one host.
   bool gather(const HostSearch& search, Holding& found) const;
 
   /// JOB_ACCEPT_INTERVAL: they take no job until then.

@@ -61,7 +61,8 @@ void Scheduler::screen(Instant moment, Instant previous) {
 void Scheduler::rank(Instant moment) {
   // Where no job can overtake another or be blocked, only those that start need a priority.
   is_scored_ = !takes_shortcuts_ || !goes_by_submission_ || selection_.may_block() ||
-               settings_.rejects_negative || queue_.has_system_priorities();
+               selection_.is_restless() || settings_.rejects_negative ||
+               queue_.has_system_priorities();
   if (!is_scored_) {
     ranks_ = queue_.by_submission();
     sorted_ = ranks_.size();

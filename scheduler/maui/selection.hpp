@@ -27,7 +27,7 @@ class NodeSelection {
   /// Whether screen() needs the usage.
   bool has_caps() const { return has_caps_; }
   bool has_idle_limits() const { return idle_hard_.has_limits(); }
-  /// If not, every job is Idle, but for a negative priority.
+  /// If not, every job is Idle, but for a negative priority or a deferral that has yet to end.
   bool may_block() const { return has_rules_ || in_service_; }
 
   /// Returns whether the nodes in service are others than at the last call.

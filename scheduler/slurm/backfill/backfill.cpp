@@ -66,8 +66,7 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
         horizon_->farthest_end() - i > config_.bf_max_job_test - cycle.tested;
     cycle.is_held_by_limit = false;
     test_entry({queue.known().subspan(i), i, count_matters, false, now}, cycle);
-    // Entries like one that a limit has kept from any trial are kept from it too, and leave no
-    // trace.
+    // Entries like one that a limit has kept from any trial would only be given its Reason.
     if (cycle.stops_early && cycle.is_held_by_limit && dispatch_.waiting_components().empty()) {
       i = queue.skip_likes(i + 1, queue[i].likeness()) - 1;
     }

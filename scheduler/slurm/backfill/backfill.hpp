@@ -49,7 +49,7 @@ class Backfill {
   /// it may stop once no more can. `has_arrays` says whether an entry may stand for several tasks.
   void cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<JobStart>& starts,
              std::vector<Estimate>* estimates);
-  /// Call it when usage or the nodes in service have changed.
+  /// Call it when the time that limits count, or the nodes in service, have changed.
   void forget_last_cycle() { last_cycle_.forget(); }
 
  private:

@@ -39,17 +39,15 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
     is_held_by_limit_ = false;
     try_entry(entry, starts);
     if (takes_shortcuts && is_held_by_limit_ && fare_alike(entry)) {
-      const std::size_t next = queue.skip_likes(i + 1, entry.likeness());
-      tested_[entry.partition()] += static_cast<std::uint32_t>(next - i - 1);
-      i = next - 1;
+      i = queue.skip_likes(i + 1, entry.likeness()) - 1;
     }
   }
 }
 
 /// Whether the entries that are like one which a limit holds would change nothing that it has not.
 bool MainScheduler::fare_alike(const Entry& entry) const {
-  return !config_.assoc_limit_stop && entry.needs->preferred == nullptr &&
-         dispatch_.waiting_components().empty();
+  return !config_.assoc_limit_stop && config_.partition_job_depth == 0 &&
+         entry.needs->preferred == nullptr && dispatch_.waiting_components().empty();
 }
 
 void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts) {

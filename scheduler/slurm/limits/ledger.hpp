@@ -54,7 +54,7 @@ class Ledger {
   void read_limits();
 
   bool is_in_force() const { return is_in_force_; }
-  /// Whether any limit counts the time that running jobs have left.
+  /// Whether any limit counts time: that which jobs have used, and that which they have left.
   bool counts_time_ahead() const { return counts_time_ahead_; }
   /// Drops what it knows of an association that has no jobs and no usage in the site any more, so
   /// that the id can be used again.

@@ -56,17 +56,25 @@ bool LeafCounts::choose(const NodeSet& offering, std::uint32_t nodes, NodeList& 
       if (taken_[leaf] > 0 && offering_[leaf] > 0) take(leaf);
     }
   }
+  // Few leaves have anything on offer. A key is a count and then a leaf, so the first wins a tie.
+  keys_.resize(leaves_.size());
+  std::size_t kept = 0;
+  for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    keys_[kept] = std::uint64_t{offering_[leaf]} << 32 | leaf;
+    kept += offering_[leaf] > 0 ? 1 : 0;
+  }
+  keys_.resize(kept);
   while (nodes > 0) {
-    std::uint32_t most = 0;
-    std::uint32_t least_surplus = kUnlimitedCount;
-    for (const std::uint32_t each : offering_) {
-      most = std::max(most, each);
-      // A leaf with too few wraps round to a huge surplus.
-      least_surplus = std::min(least_surplus, each - nodes);
+    // A leaf with too few wraps round to a huge surplus.
+    const std::uint64_t wanted = std::uint64_t{nodes} << 32;
+    auto best =
+        std::ranges::min_element(keys_, {}, [&](std::uint64_t key) { return key - wanted; });
+    if (*best < wanted) {
+      if (!has_two_levels_) return false;
+      best = std::ranges::max_element(keys_, {}, [](std::uint64_t key) { return key >> 32; });
     }
-    if (most < nodes && !has_two_levels_) return false;
-    take(std::ranges::find(offering_, most < nodes ? most : nodes + least_surplus) -
-         offering_.begin());
+    take(static_cast<std::uint32_t>(*best));
+    keys_.erase(best);
   }
   return true;
 }

@@ -43,6 +43,8 @@ class LeafCounts {
   // By leaf.
   std::vector<std::uint32_t> offering_;
   std::vector<std::uint32_t> taken_;
+
+  std::vector<std::uint64_t> keys_;
 };
 
 }  // namespace fairwarp::slurm

@@ -137,6 +137,11 @@ bool ReadySelector::choose(const Needs& needs, const NodeSet& candidates, const 
   }
   if (demand().leaves != nullptr) {
     if (choose_by_leaves()) {
+      if (purpose == Purpose::kPlan && needs.has_one_size) {
+        normalize(runs_);
+        selector_.plan_on(runs_);
+        return true;
+      }
       for_each_node(runs_, offer);
       if (selector_.take_all(runs_)) return true;
       offers.begin_empty(needs, in_full);
@@ -250,6 +255,8 @@ bool ReadySelector::choose_by_leaves() {
     lacking -= lightest_.count();
     lightest_.for_each([&](NodeId node) { append(runs_, node); });
   }
+  // The first node that is taken gets any spare CPUs.
+  normalize(runs_);
   return demand().leaves->choose(lightest_, lacking, runs_);
 }
 

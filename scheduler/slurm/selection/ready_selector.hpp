@@ -67,6 +67,7 @@ class ReadySelector {
   ReadyTime first_useful(const Needs& needs, const Preemptor& preemptor, const NodeSet& nodes);
 
   /// Selector::choose() once the `released` jobs have left. See Needs::offer() for `in_full`.
+  /// A plan may be left as Selector::plan_on() leaves it.
   bool choose(const Needs& needs, const NodeSet& candidates, const Released& released, bool in_full,
               Purpose purpose);
 

@@ -32,8 +32,12 @@ class Selector {
   bool choose(Purpose purpose = Purpose::kStart);
   /// Likewise, but it gives up where Slurm would try again with fewer nodes to choose from.
   bool choose_at_once();
-  /// Takes just these nodes, which all offer something, in their order. Returns whether they do.
+  /// Takes just these nodes, which all offer something, in their order. Returns whether they are
+  /// enough.
   bool take_all(std::span<const NodeRun> nodes);
+  /// Likewise for a plan, without a look at the offers. The job Needs::has_one_size, and there is
+  /// then no allocation().
+  void plan_on(const NodeList& nodes) { selection_.nodes = nodes; }
   /// Takes the nodes that an earlier choose() gave. The offers hold at least those.
   void choose_again(const Selection& earlier) { selection_ = earlier; }
   /// What the last choose() that succeeded gave.

@@ -60,11 +60,13 @@ class TwoSelectors {
         plain_.offers().release(each, candidates);
       }
     }
-    return selected(plain_.choose(purpose), plain_);
+    return selected(plain_.choose(purpose), plain_,
+                    purpose == Purpose::kPlan && needs.has_one_size);
   }
   Selected found(const Needs& needs, const NodeSet& candidates, const Released& released,
                  bool in_full, Purpose purpose) {
-    return selected(ready_->choose(needs, candidates, released, in_full, purpose), guided_);
+    return selected(ready_->choose(needs, candidates, released, in_full, purpose), guided_,
+                    purpose == Purpose::kPlan && needs.has_one_size);
   }
 
   std::deque<Needs> all_needs;
@@ -75,8 +77,9 @@ class TwoSelectors {
     Exposure exposure;
   };
 
-  static Selected selected(bool fits, const Selector& selector) {
+  static Selected selected(bool fits, const Selector& selector, bool has_only_nodes) {
     if (!fits) return std::nullopt;
+    if (has_only_nodes) return std::pair(selector.chosen(), std::vector<Amount>());
     return std::pair(selector.chosen(), selector.allocation().rows);
   }
 

@@ -17,7 +17,7 @@ class FreeProfile {
   /// Call it after RunMap::reset().
   void reset();
   /// Call it once the machine has started a job.
-  void forget_releases() { ++starts_uncounted_; }
+  void note_start() { ++starts_uncounted_; }
   void promise(std::uint32_t nodes, Interval during, Handovers handovers);
 
   /// The first step from `not_before` on from which so many nodes are free for `length`, or kNever

@@ -23,7 +23,7 @@ void RunPlacer::reset(Instant /*now*/, Interval window) {
 
 void RunPlacer::job_started(JobKey job) {
   map_.job_started(job, choice());
-  if (!is_searching_) return profile_.forget_releases();
+  if (!is_searching_) return profile_.note_start();
   const Instant end =
       std::ranges::find(map_.machine().held(), job, &Machine::Held::job)->expected_end;
   search_->reserve(chosen(), {map_.window().begin, round_down(end, config_.bf_resolution)});
