@@ -23,11 +23,15 @@ void narrow(SlotMap& free, const SlotMap& later, const JobReservation& reservati
   const auto shared = [&](std::size_t i) {
     return free.open().words()[i] & later.open().words()[i] & ~later.idle().words()[i];
   };
-  for (const SlotAllocation::Share& share : reservation.allocation.shares) {
-    free.for_each_stretch(share.nodes, share.nodes.count, closed, lose);
-    free.for_each_stretch(share.nodes, 1, shared, lose);
-  }
-  free.take(lost);
+  const auto take_lost = [&](auto offered, std::uint32_t longest) {
+    for (const SlotAllocation::Share& share : reservation.allocation.shares) {
+      free.for_each_stretch(share.nodes, longest, offered, lose);
+    }
+    free.take(lost);
+    lost.shares.clear();
+  };
+  take_lost(closed, kUnlimitedCount);
+  take_lost(shared, 1);
 }
 
 }  // namespace

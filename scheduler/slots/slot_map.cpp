@@ -84,13 +84,34 @@ std::uint32_t SlotMap::used(NodeId node) const {
   return used_.empty() ? 0 : used_[node];
 }
 
+inline void SlotMap::change_whole(NodeRun nodes, std::uint32_t each, bool takes) {
+  assert(takes ? idle_.count_in(nodes) == nodes.count : open_.count_in(nodes) == 0);
+  if (takes) {
+    free_slots_ -= std::uint64_t{nodes.count} * each;
+    open_.erase(nodes);
+    idle_.erase(nodes);
+  } else {
+    free_slots_ += std::uint64_t{nodes.count} * each;
+    open_.insert(nodes);
+    idle_.insert(nodes);
+  }
+}
+
 void SlotMap::change(const SlotAllocation& allocation, bool takes) {
+  std::uint32_t likes_end = 0;
+  // What a job takes of each of those nodes if it has them whole, where they are in service.
+  std::optional<std::uint32_t> whole;
   for (const auto& [nodes, slots] : allocation.shares) {
     for (std::uint32_t first = nodes.begin_index(); first < nodes.end_index();) {
-      const NodeRun likes{NodeId{first}, std::min(end_of_likes(first), nodes.end_index()) - first};
+      if (first >= likes_end) {
+        likes_end = end_of_likes(first);
+        whole = in_service().contains(NodeId{first}) ? std::optional(capacity(NodeId{first}))
+                                                     : std::nullopt;
+      }
+      const NodeRun likes{NodeId{first}, std::min(likes_end, nodes.end_index()) - first};
       first = likes.end_index();
-      if (slots > 0 && slots == capacity(likes.first) && in_service().contains(likes.first)) {
-        change_whole(likes, takes);
+      if (slots > 0 && slots == whole) {
+        change_whole(likes, slots, takes);
         continue;
       }
       for_each_node({&likes, 1}, [&, count = slots](NodeId node) {
@@ -99,13 +120,6 @@ void SlotMap::change(const SlotAllocation& allocation, bool takes) {
       });
     }
   }
-}
-
-void SlotMap::change_whole(NodeRun nodes, bool takes) {
-  assert(takes ? idle_.count_in(nodes) == nodes.count : open_.count_in(nodes) == 0);
-  const std::uint64_t slots = std::uint64_t{nodes.count} * capacity(nodes.first);
-  free_slots_ = takes ? free_slots_ - slots : free_slots_ + slots;
-  for (NodeSet* const set : {&open_, &idle_}) takes ? set->erase(nodes) : set->insert(nodes);
 }
 
 void SlotMap::set_used(NodeId node, std::uint32_t slots) {

@@ -120,7 +120,7 @@ class SlotMap {
   template <class Take>
   bool walk(const SlotNeeds& needs, const NodeSet* within, Take take) const;
   void change(const SlotAllocation& allocation, bool takes);
-  void change_whole(NodeRun nodes, bool takes);
+  void change_whole(NodeRun nodes, std::uint32_t each, bool takes);
   void set_used(NodeId node, std::uint32_t slots);
 
   const Nodes* nodes_;

@@ -62,10 +62,17 @@ class PromiseGaps final : public PromiseMap {
   void erase_promised(Interval during, NodeSet& nodes) override {
     const Offset end = offset(during.end);
     scratch_.clear();
-    const std::span<std::uint64_t> words = scratch_.words();
-    for (const WordGap& gap : std::span(gaps_.begin(), first_after(offset(during.begin)))) {
-      words[gap.word] |= gap.nodes & all_if(gap.until >= end);
+    // Few gaps cover the interval. To list those first spares a store for each of the others, on
+    // which the next would have to wait.
+    const std::span<const WordGap> begun(gaps_.begin(), first_after(offset(during.begin)));
+    if (covering_.size() < begun.size()) covering_.resize(2 * begun.size());
+    const WordGap** last = covering_.data();
+    for (const WordGap& gap : begun) {
+      *last = &gap;
+      last += (gap.until >= end) & (gap.among(nodes) != 0) ? 1 : 0;
     }
+    for (const WordGap* const gap : std::span(covering_.data(), last))
+      scratch_.words()[gap->word] |= gap->nodes;
     nodes &= scratch_;
   }
 
@@ -270,6 +277,7 @@ class PromiseGaps final : public PromiseMap {
   /// By `from`. None is empty.
   std::vector<WordGap> gaps_;
   std::vector<WordGap> added_;
+  std::vector<const WordGap*> covering_;
   NodeSet scratch_;
 
   // The sweep under way.

@@ -67,6 +67,7 @@ class Dispatch {
   }
   /// Whether a limit can keep a job from starting.
   bool has_limits() const { return ledger_.has_rules(); }
+  bool limits_time() const { return ledger_.counts_time_ahead(); }
 
   // The tests of a job, in Slurm's order.
   /// An array's throttle and its next task's dependencies, and the limits on jobs and wall time.

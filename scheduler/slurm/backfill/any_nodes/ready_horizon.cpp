@@ -16,9 +16,10 @@ void ReadyHorizon::reset(Instant now, QueueCursor& queue, bool /*counts_each_onc
   if (dispatch_.layout().config().caps_examined_jobs() && end() != kWholeQueue) find_capped();
 }
 
-/// Take entries of one association that differ in nothing that a cap or a test before it goes by.
-/// If one passes those tests, so did all before it, unless a job was preempted. Each of them has
-/// then counted towards every cap, or found one full.
+/// Take entries of one association and partition that are under the same limits, and that pass the
+/// tests before the caps now. Only a limit on running jobs can come to stop one, and it then stops
+/// all behind it. So if one gets as far as the caps, each before it has counted towards every cap,
+/// or found one full.
 void ReadyHorizon::find_capped() {
   const Config& config = dispatch_.layout().config();
   std::uint32_t cap = kUnlimitedCount;
@@ -26,18 +27,20 @@ void ReadyHorizon::find_capped() {
                                    config.bf_max_job_user_part, config.bf_max_job_assoc}) {
     if (each > 0) cap = std::min(cap, each);
   }
-  if (end() <= cap) return;
-  absl::flat_hash_map<std::pair<AssocId, Entry::Likeness>, std::uint32_t> before;
-  std::pair<AssocId, Entry::Likeness> last;
+  if (end() <= cap || dispatch_.limits_time()) return;
+  using Owner = std::tuple<AssocId, PartitionId, RulesId>;
+  absl::flat_hash_map<Owner, std::uint32_t> before;
+  Owner last;
   std::uint32_t* count = &before[last];
   for (const Entry& entry : queue_.first(end())) {
     const WaitingJob& job = *entry.job;
-    if (const std::pair own(job.submission.assoc, entry.likeness()); own != last)
+    if (const Owner own(job.submission.assoc, entry.partition(), entry.rules); own != last)
       count = &before[last = own];
     is_capped_.push_back(*count >= cap);
-    const bool is_plain = job.entries == 1 && job.submission.tasks.size() <= 1 &&
-                          job.submission.details->throttle == 0 && !job.leader();
-    *count += is_plain && entry.needs->preferred == nullptr ? 1 : 0;
+    if (*count >= cap || job.entries > 1 || entry.needs->preferred != nullptr) continue;
+    const bool is_plain =
+        job.submission.tasks.size() <= 1 && job.submission.details->throttle == 0 && !job.leader();
+    *count += is_plain && !dispatch_.test_before_selection(entry, now_) ? 1 : 0;
   }
   pull_in(false);
 }
