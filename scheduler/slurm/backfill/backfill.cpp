@@ -64,12 +64,8 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     const bool count_matters =
         !cycle.stops_early || has_arrays ||
         horizon_->farthest_end() - i > config_.bf_max_job_test - cycle.tested;
-    cycle.is_held_by_limit = false;
     test_entry({queue.known().subspan(i), i, count_matters, false, now}, cycle);
-    // Entries like one that a limit has kept from any trial would only be given its Reason.
-    if (cycle.stops_early && cycle.is_held_by_limit && dispatch_.waiting_components().empty()) {
-      i = queue.skip_likes(i + 1, queue[i].likeness()) - 1;
-    }
+    i = last_alike(queue, i, cycle);
   }
   start_heterogeneous_jobs(cycle);
 
@@ -81,7 +77,17 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
   }
 }
 
+/// Entries like one that a limit has kept from any trial would only be given its Reason. Returns
+/// the last position that the test at `position` stands for.
+std::size_t Backfill::last_alike(const QueueCursor& queue, std::size_t position,
+                                 const Cycle& cycle) const {
+  const bool skips =
+      cycle.stops_early && cycle.is_held_by_limit && dispatch_.waiting_components().empty();
+  return skips ? queue.skip_likes(position + 1, queue[position].likeness()) - 1 : position;
+}
+
 void Backfill::test_entry(Turn turn, Cycle& cycle) {
+  cycle.is_held_by_limit = false;
   const Entry& entry = turn.entries.front();
   if (entry.job->leader()) {
     cycle.is_unrepeatable = true;

@@ -98,6 +98,7 @@ class Backfill {
     Instant from{};
   };
 
+  std::size_t last_alike(const QueueCursor& queue, std::size_t position, const Cycle& cycle) const;
   void test_entry(Turn turn, Cycle& cycle);
   void test_tasks(const Turn& turn, Cycle& cycle);
   bool leaves_only_a_count(const Entry& entry) const;

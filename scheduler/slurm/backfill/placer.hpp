@@ -25,11 +25,13 @@ struct Trial {
 
   /// The needs of its first selection. Only that one can be made on the nodes as they are.
   const Needs& first_needs(const Config& config) const {
-    return config.release.trial_releases_ended_jobs && time > now ? job.needs->in_look_ahead() : *job.needs;
+    return config.release.trial_releases_ended_jobs && time > now ? job.needs->in_look_ahead()
+                                                                  : *job.needs;
   }
   /// Whether a first selection that fails is made again in the look-ahead, before any job ends.
   bool repeats_first_selection(const Config& config) const {
-    return config.release.trial_releases_ended_jobs && &first_needs(config) != &job.needs->in_look_ahead();
+    return config.release.trial_releases_ended_jobs &&
+           &first_needs(config) != &job.needs->in_look_ahead();
   }
 
   /// The planned start, if the job has to wait for one with this expected end. A job that is past

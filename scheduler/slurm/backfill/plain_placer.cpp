@@ -54,12 +54,14 @@ class CandidatesByJob {
   bool fit() {
     if (selector_.choose(Purpose::kPlan)) return true;
     if (!std::exchange(is_first_, false)) return false;
-    if (const Needs& needs = trial_.job.needs->in_look_ahead(); &needs != &selector_.offers().needs()) {
+    if (const Needs& needs = trial_.job.needs->in_look_ahead();
+        &needs != &selector_.offers().needs()) {
       selector_.offers().begin(needs, candidates_);
     }
     selector_.offers().shrink();
     set_aside_ = dispatch_.preemption().exposed_to(trial_.job, candidates_, trial_.now);
-    if (set_aside_.empty() && !trial_.repeats_first_selection(dispatch_.layout().config())) return false;
+    if (set_aside_.empty() && !trial_.repeats_first_selection(dispatch_.layout().config()))
+      return false;
     std::ranges::sort(set_aside_);
     for (const Machine::Held& held : held_.subspan(released_)) {
       if (std::ranges::binary_search(set_aside_, held.job))

@@ -170,7 +170,8 @@ EntryResolver::Preference::Preference(const Layout& layout, const Needs& plain,
 
 void EntryResolver::add_look_ahead(Needs& needs) {
   const auto has_rivals = [](const GresNeed& need) {
-    return std::ranges::any_of(need.sources, [](const DeviceSlot& each) { return !each.rivals.empty(); });
+    return std::ranges::any_of(need.sources,
+                               [](const DeviceSlot& each) { return !each.rivals.empty(); });
   };
   if (!layout_.config().cons_tres || std::ranges::none_of(needs.gres, has_rivals)) return;
   Needs& copy = without_rivals_.emplace_back(needs);
