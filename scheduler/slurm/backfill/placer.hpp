@@ -29,8 +29,9 @@ struct Trial {
                                                                   : *job.needs;
   }
   /// Whether a first selection that fails is made again in the look-ahead, before any job ends.
+  /// That is not so for a draft, as it is not for `sbatch --test-only`.
   bool repeats_first_selection(const Config& config) const {
-    return config.release.trial_releases_ended_jobs &&
+    return config.release.trial_releases_ended_jobs && !job.job->is_draft() &&
            &first_needs(config) != &job.needs->in_look_ahead();
   }
 

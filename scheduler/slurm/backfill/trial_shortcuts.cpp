@@ -25,7 +25,8 @@ Verdict TrialShortcuts::run(std::span<const Entry> jobs, bool may_reserve, bool 
   // A job that neither starts nor reserves leaves the map as it was, so the next one fares alike if
   // it is alike.
   const Question question{job.needs, job.duration(),
-                          dispatch_.preemption().preemptor(job, trials_.now()), may_reserve};
+                          dispatch_.preemption().preemptor(job, trials_.now()), may_reserve,
+                          job.job->is_draft()};
   if (last_failure_ && last_failure_->first == question) return last_failure_->second;
 
   const Instant window_end = trials_.slices().window().end;

@@ -60,6 +60,7 @@ class TrialShortcuts {
     Duration duration;
     Preemptor preemptor;
     bool may_reserve;
+    bool is_draft;
 
     bool operator==(const Question&) const = default;
   };

@@ -47,6 +47,8 @@ struct WaitingJob {
     const std::optional<Component>& component = submission.details->component;
     return component ? std::optional(component->leader) : std::nullopt;
   }
+  /// Whether it is in no queue, and is only being tried.
+  bool is_draft() const { return entries == 0; }
   WaitingKey key() const { return {requeue_order > 0, id}; }
 
   /// Of jobs with equal priority, the one with the lesser arrival goes first.
