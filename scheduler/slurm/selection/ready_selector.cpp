@@ -62,17 +62,15 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
   // The job's other nodes cannot make up for one that offers less than this.
   const Amount others = std::min<Amount>(needs.max_nodes - 1, needs.cpus) * largest;
   const Amount least = std::max<Amount>(needs.least_offer, needs.cpus - others);
-  const bool wants_any_node = layout_.config().cons_tres && needs.wanted_nodes == 1 &&
-                              needs.request->required_nodes.empty() && !needs.sums_gres() &&
-                              !needs.weighs_gpus && !needs.tries_near_first &&
-                              needs.jobs_per_core == 1;
+  const bool prefers_no_node =
+      layout_.config().cons_tres && needs.request->required_nodes.empty() && !needs.sums_gres() &&
+      !needs.weighs_gpus && !needs.tries_near_first && needs.jobs_per_core == 1;
+  const bool wants_any_node = prefers_no_node && needs.wanted_nodes == 1;
   const Selector::Method method = selector_.method_for(needs);
   const bool is_sized_evenly = needs.request->tasks_per_node > 0 || needs.tasks <= needs.min_nodes;
   const bool takes_any_nodes =
-      layout_.config().cons_tres && needs.wanted_nodes == needs.min_nodes &&
-      needs.request->required_nodes.empty() && needs.request->node_counts.empty() &&
-      !needs.sums_gres() && !needs.weighs_gpus && !needs.tries_near_first &&
-      needs.jobs_per_core == 1 && !needs.request->is_contiguous && is_sized_evenly &&
+      prefers_no_node && needs.wanted_nodes == needs.min_nodes &&
+      needs.request->node_counts.empty() && !needs.request->is_contiguous && is_sized_evenly &&
       std::uint64_t{needs.min_cpus_per_node} * needs.min_nodes >= needs.cpus;
   const bool counts_on_leaves =
       takes_any_nodes && method == Selector::Method::kTree && !needs.waits_for_switches;
