@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
-#include <optional>
+#include <mutex>
 #include <vector>
 
 #include "host/text/input_error.hpp"
@@ -125,6 +125,9 @@ Formula::Formula(std::string_view text, std::span<const std::string_view> names)
   if (has_assignment(text)) throw InputError("a formula assigns nothing; compare with ==");
   auto& [parser, values, used] = *compiled_;
   values.resize(names.size());
+  // All parsers read numbers through one locale, which fills its caches on first use.
+  static std::mutex parsing;
+  const std::scoped_lock lock(parsing);
   try {
     for (std::size_t i = 0; i < names.size(); ++i) {
       parser.DefineVar(std::string(names[i]), &values[i]);
