@@ -5,7 +5,10 @@ set(sources
     backend.cpp
     classic_fairshare.cpp
     dynamic_priority.cpp
+    ensemble.cpp
+    expiries.cpp
     maui_passes.cpp
+    verify/ensemble.cpp
     verify/self_check.cpp
     share_tree.cpp
     split_search.cpp
@@ -13,6 +16,7 @@ set(sources
     verify/verified.cpp
     core/node_set.cpp
     reference/dynamic_priority.cpp
+    reference/ensemble.cpp
     reference/fair_tree.cpp
     reference/maui_passes.cpp
     reference/order.cpp
@@ -23,6 +27,7 @@ set(sources
     reference/usage.cpp
     core/huge_pages.cpp
     cpu/dynamic_priority.cpp
+    cpu/ensemble.cpp
     cpu/tree/editable_layout.cpp
     cpu/tree/fair_tree.cpp
     cpu/slots/free_map.cpp

@@ -5,13 +5,17 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string>
+#include <vector>
 
+#include "kernels/core/workers.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/tuning.hpp"
 #include "kernels/reference/backend.hpp"
 #include "kernels/split_search.hpp"
+#include "kernels/verify/ensemble.hpp"
 #include "kernels/verify/self_check.hpp"
 #include "kernels/verify/verified.hpp"
 
@@ -79,6 +83,32 @@ Backend slot_backend(const Execution& execution, std::uint32_t nodes, std::size_
   return choose(execution,
                 nodes >= threshold(cuda::kProbeSizeVariable, cuda::kAutoProbeNodes) &&
                     probe_batch >= threshold(cuda::kProbeSizeVariable, cuda::kAutoProbeRequests));
+}
+
+Backend ensemble_backend(const Execution& execution, std::size_t members, std::size_t jobs) {
+  const std::size_t cores = thread_count(execution.threads);
+  return choose(execution, members >= cores * cuda::kAutoEnsembleMembers &&
+                               jobs >= cores * cuda::kAutoEnsembleJobs);
+}
+
+EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensemble) {
+  const Backend backend =
+      ensemble_backend(execution, ensemble.members.size(), ensemble.total_jobs());
+  EnsembleResults results(ensemble);
+  if (backend == Backend::kReference) {
+    reference::run_ensemble(ensemble, results);
+    return results;
+  }
+  std::vector<std::uint32_t> left(ensemble.members.size());
+  std::iota(left.begin(), left.end(), 0U);
+  try {
+    if (backend == Backend::kCuda) left = cuda::run_ensemble(ensemble, results);
+  } catch (const DeviceError& error) {
+    execution.notify(std::string("the GPU failed, so the CPU does its work: ") + error.what());
+  }
+  cpu::run_ensemble(ensemble, left, results, execution.threads);
+  if (execution.verify) verify_ensemble(ensemble, results);
+  return results;
 }
 
 std::unique_ptr<PriorityPasses> make_priority_passes(const Execution& execution,

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "kernels/core/notify.hpp"
+#include "kernels/ensemble.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
@@ -41,6 +42,13 @@ Backend priority_backend(const Execution& execution, std::size_t entries, std::s
 /// The back end to use for a slot search that probes about `probe_batch` requests at a time; 0 if
 /// it only plans. It is never kAuto.
 Backend slot_backend(const Execution& execution, std::uint32_t nodes, std::size_t probe_batch);
+
+/// The back end to use for an ensemble of this many members, which have this many jobs in all. It
+/// is never kAuto.
+Backend ensemble_backend(const Execution& execution, std::size_t members, std::size_t jobs);
+
+/// The CPU runs the members that a GPU cannot, and after a DeviceError all of them, with a notice.
+EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensemble);
 
 std::unique_ptr<PriorityPasses> make_priority_passes(const Execution& execution,
                                                      std::size_t entries, std::size_t associations);

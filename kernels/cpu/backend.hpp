@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/dynamic_priority.hpp"
+#include "kernels/ensemble.hpp"
 #include "kernels/maui_passes.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/promise_map.hpp"
@@ -18,5 +19,8 @@ std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactor
 std::unique_ptr<maui::Passes> make_maui_passes(unsigned threads);
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes, unsigned threads);
 std::unique_ptr<PromiseMap> make_promise_map(std::uint32_t nodes);
+/// Runs only the listed members, by their places.
+void run_ensemble(const Ensemble& ensemble, std::span<const std::uint32_t> members,
+                  EnsembleResults& results, unsigned threads);
 
 }  // namespace fairwarp::cpu

@@ -4,6 +4,7 @@ set(portable_sources
     priority_passes.cpp
     stream.cpp
     dynamic_priority.cu
+    ensemble.cu
     fair_tree.cu
     maui_passes.cu
     order.cu

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/dynamic_priority.hpp"
+#include "kernels/ensemble.hpp"
 #include "kernels/gpu.hpp"
 #include "kernels/maui_passes.hpp"
 #include "kernels/priority_passes.hpp"
@@ -15,5 +16,8 @@ std::unique_ptr<PriorityPasses> make_priority_passes();
 std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactors& factors);
 std::unique_ptr<maui::Passes> make_maui_passes();
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes);
+/// Returns the places of the members that it leaves to the CPU: those whose order calls the C
+/// library or gives a value that is not finite, and those that outgrow their room.
+std::vector<std::uint32_t> run_ensemble(const Ensemble& ensemble, EnsembleResults& results);
 
 }  // namespace fairwarp::cuda

@@ -38,14 +38,19 @@ __device__ inline std::uint32_t block_min(std::uint32_t value) {
   return ~block_max(~value);
 }
 
+/// The sum of the values of this lane and those before it.
+__device__ inline std::uint32_t warp_inclusive_sum(std::uint32_t value) {
+  for (std::uint32_t distance = 1; distance < kWarpThreads; distance *= 2) {
+    const std::uint32_t below = __shfl_up_sync(kWholeWarp, value, distance);
+    if (threadIdx.x % kWarpThreads >= distance) value += below;
+  }
+  return value;
+}
+
 /// The sum of the values of the threads before this one.
 __device__ inline std::uint32_t block_exclusive_sum(std::uint32_t value) {
   const std::uint32_t lane = threadIdx.x % kWarpThreads;
-  std::uint32_t through = value;
-  for (std::uint32_t distance = 1; distance < kWarpThreads; distance *= 2) {
-    const std::uint32_t below = __shfl_up_sync(kWholeWarp, through, distance);
-    if (lane >= distance) through += below;
-  }
+  const std::uint32_t through = warp_inclusive_sum(value);
   if (blockDim.x == kWarpThreads) return through - value;
   const std::uint32_t warp_total = value_of_each_warp(through);
   const bool is_earlier_warp = lane < threadIdx.x / kWarpThreads;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/core/stride.hpp"
 #include "kernels/cuda/device/launch.cuh"
 #include "kernels/cuda/stream.hpp"
 #include "kernels/cuda/tuning.hpp"
@@ -49,32 +50,18 @@ void launch_async(Stream& stream, Grid grid, void (*kernel)(Params...),
   device::launch_async(stream.handle(), grid.blocks, grid.threads, kernel, arguments...);
 }
 
-/// The indices next, next + step, ... below limit, for a range-based loop.
-struct Stride {
-  std::size_t next;
-  std::size_t step;
-  std::size_t limit;
-
-  struct End {};
-  __device__ Stride begin() const { return *this; }
-  __device__ End end() const { return {}; }
-  __device__ std::size_t operator*() const { return next; }
-  __device__ void operator++() { next += step; }
-  __device__ bool operator!=(End /*end*/) const { return next < limit; }
-};
-
 /// Neighbouring threads get neighbouring items, so a warp's accesses to a column coalesce.
-__device__ inline Stride items_of_thread(std::size_t items) {
+__device__ inline Stride<std::size_t> items_of_thread(std::size_t items) {
   return {std::size_t{blockIdx.x} * blockDim.x + threadIdx.x, std::size_t{gridDim.x} * blockDim.x,
           items};
 }
 
-__device__ inline Stride tasks_of_block(std::size_t tasks) {
+__device__ inline Stride<std::size_t> tasks_of_block(std::size_t tasks) {
   return {blockIdx.x, gridDim.x, tasks};
 }
 
 /// This thread's part of [first, last), when its block shares out that range.
-__device__ inline Stride share_of_thread(std::size_t first, std::size_t last) {
+__device__ inline Stride<std::size_t> share_of_thread(std::size_t first, std::size_t last) {
   return {first + threadIdx.x, blockDim.x, last};
 }
 

@@ -45,6 +45,16 @@ void Stream::stage(std::span<std::byte> to, std::span<const std::byte> from) {
   }
 }
 
+void Stream::unstage(std::span<std::byte> to, std::span<const std::byte> from) {
+  assert(to.size() == from.size() && !is_forked_);
+  for (std::size_t done = 0; done < from.size(); done += kStagingBytes) {
+    const std::size_t bytes = std::min(kStagingBytes, from.size() - done);
+    transfer(device::Direction::kToHost, staging_.data(), from.subspan(done, bytes));
+    wait();
+    std::memcpy(to.data() + done, staging_.data(), bytes);
+  }
+}
+
 void Stream::transfer(device::Direction direction, void* to,
                       std::span<const std::byte> from) const {
   if (!from.empty()) device::copy_async(handle(), direction, to, from.data(), from.size());

@@ -98,6 +98,12 @@ class Stream {
     return to.view();
   }
 
+  /// `to` is any host memory. It waits, for each part that fills the pinned memory.
+  template <class T>
+  void fetch(std::span<T> to, Source<T> from) {
+    unstage(std::as_writable_bytes(to), std::as_bytes(from));
+  }
+
   /// From the device to the device.
   template <class T>
   void copy_async(std::span<T> to, Source<T> from) {
@@ -136,6 +142,7 @@ class Stream {
   void fork();
   void join();
   void stage(std::span<std::byte> to, std::span<const std::byte> from);
+  void unstage(std::span<std::byte> to, std::span<const std::byte> from);
   void transfer(device::Direction direction, void* to, std::span<const std::byte> from) const;
 
   std::array<Lane, kLanes> lanes_;

@@ -15,6 +15,9 @@ inline constexpr std::size_t kAutoPriorityItems = 4'000'000;
 /// Requests in one probe, and the nodes of the cluster. Both must be reached.
 inline constexpr std::size_t kAutoProbeRequests = 50'000;
 inline constexpr std::uint32_t kAutoProbeNodes = 50'000;
+/// Members of an ensemble, and their jobs in all, for each core that may be used instead.
+inline constexpr std::size_t kAutoEnsembleMembers = 32;
+inline constexpr std::size_t kAutoEnsembleJobs = 2'000'000;
 
 /// The largest block of a kernel whose threads own items.
 inline constexpr std::uint32_t kItemThreads = 256;
@@ -40,5 +43,12 @@ inline constexpr std::size_t kOrderSurplus = 4;
 
 /// Requests that a plan probes together. The bounds of a longer batch go stale before their turn.
 inline constexpr std::size_t kPlanBatch = 64;
+
+/// The warps of an ensemble on each multiprocessor.
+inline constexpr std::uint32_t kEnsembleWarps = 16;
+/// A warp's room: for lines of waiting jobs, for the columns of each, and for running jobs.
+inline constexpr std::uint32_t kEnsembleLines = 1056;
+inline constexpr std::uint32_t kEnsembleColumns = 32;
+inline constexpr std::uint32_t kEnsembleRunning = 2080;
 
 }  // namespace fairwarp::cuda

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/dynamic_priority.hpp"
+#include "kernels/ensemble.hpp"
 #include "kernels/maui_passes.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/promise_map.hpp"
@@ -16,5 +17,6 @@ std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactor
 std::unique_ptr<maui::Passes> make_maui_passes();
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes);
 std::unique_ptr<PromiseMap> make_promise_map();
+void run_ensemble(const Ensemble& ensemble, EnsembleResults& results);
 
 }  // namespace fairwarp::reference

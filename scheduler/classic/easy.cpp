@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernels/expiries.hpp"
 #include "scheduler/classic/backlog.hpp"
-#include "scheduler/classic/expiries.hpp"
 #include "scheduler/classic/rules.hpp"
 
 namespace fairwarp::classic {
@@ -48,7 +48,7 @@ class Easy final : public Starter {
     loosened_ = true;
   }
   void end_outage(const Outage& outage) override {
-    release(Expiries::Expiry{outage.during.end, node_count(outage.nodes)});
+    release(Expiry{outage.during.end, node_count(outage.nodes)});
   }
   void resume(Instant /*now*/, std::vector<JobId>& started) override { pass(started); }
 
@@ -71,9 +71,9 @@ class Easy final : public Starter {
     return static_cast<std::uint32_t>(std::max<std::int64_t>(free_, 0));
   }
 
-  void release(const Run& run) { release(Expiries::Expiry{limit_of(run), jobs_.nodes[run.job]}); }
+  void release(const Run& run) { release(Expiry{limit_of(run), jobs_.nodes[run.job]}); }
 
-  void release(const Expiries::Expiry& expiry) {
+  void release(const Expiry& expiry) {
     free_ += expiry.nodes;
     expiries_.erase(expiry);
     shadow_.reset();

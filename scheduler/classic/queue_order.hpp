@@ -1,14 +1,21 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
+#include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "host/text/input_error.hpp"
 #include "host/workload/workload.hpp"
 #include "scheduler/simulation/formula.hpp"
 
 namespace fairwarp::classic {
+
+/// What an order knows of a job. Users' formulas have all but the last.
+enum OrderVariable : std::uint32_t { kWait, kLimit, kNodes, kProcs, kSubmit, kNow, kRunsAtStart };
+using OrderVariables = std::array<double, kRunsAtStart + 1>;
+
+OrderVariables order_variables(const Workload& workload, JobId job, Instant now);
 
 /// The option `order`: the job for which a formula is highest goes first, and of equal ones the
 /// older. Before them all go the jobs that a warm start finds running.
@@ -24,29 +31,24 @@ class FormulaOrder {
     }
   };
 
-  /// Throws InputError if the formula is wrong.
+  /// Throws InputError if the formula is wrong. An empty one gives all jobs the same value.
   FormulaOrder(const Workload& workload, const std::string& formula);
 
-  /// If not, a job's rank never changes.
-  bool depends_on_time() const { return depends_on_time_; }
-
-  /// Whether `later`, which has the higher id, is sure to stay behind a job for as long as both
-  /// wait.
-  bool stays_behind(JobId job, JobId later);
+  /// With the part that puts running jobs first.
+  std::span<const FormulaTerm> terms() const { return terms_; }
 
   // These throw InputError if a value is not finite.
   Rank rank(JobId job, Instant now);
   void sort(std::vector<JobId>& queue, Instant now);
+  InputError not_finite(JobId job, Instant now) const;
 
  private:
   const Workload& workload_;
-  const JobTable& jobs_;
   RunOption origin_;
   Formula formula_;
-  bool depends_on_time_;
+  std::vector<FormulaTerm> terms_;
+  std::vector<double> stack_;
   std::vector<Rank> ranks_;
-  /// By limit, nodes and processors: whether a job's value never falls with its age.
-  absl::flat_hash_map<std::tuple<std::int64_t, std::uint32_t, std::uint32_t>, bool> favours_age_;
 };
 
 }  // namespace fairwarp::classic

@@ -8,13 +8,12 @@
 #include <functional>
 
 #include "host/jobs/withdrawn_jobs.hpp"
+#include "kernels/arithmetic/slowdown.hpp"
 #include "scheduler/metrics/starvation.hpp"
 
 namespace fairwarp {
 namespace {
 
-/// Keeps jobs of a few seconds from dominating the slowdown.
-constexpr double kShortestRunSeconds = 10;
 constexpr std::size_t kExampleJobs = 3;
 
 /// By powers of four: 1, 2 to 4, 5 to 16 and so on.
@@ -164,9 +163,7 @@ void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
   const Instant start = run.during.begin;
   const Duration wait = start - jobs.submit[run.job];
   const Duration eligible_wait = std::max(Duration{0}, start - Scope::grant_of(run).eligible);
-  const double ran_s = length_s(run.during);
-  const double slowdown =
-      std::max(1.0, (in_seconds(wait) + ran_s) / std::max(kShortestRunSeconds, ran_s));
+  const double slowdown = bounded_slowdown(wait, run.during.end - start);
   for (Group* group : groups) {
     group->waits.add(wait);
     group->eligible_wait_s += in_seconds(eligible_wait);

@@ -5,9 +5,12 @@
 #include <muParser.h>
 
 #include <algorithm>
-#include <cassert>
+#include <array>
 #include <cmath>
 #include <mutex>
+#include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "host/text/input_error.hpp"
@@ -27,119 +30,206 @@ bool has_assignment(std::string_view text) {
   return false;
 }
 
-using Range = Formula::Range;
-using Trend = Formula::Trend;
+/// A higher whole power is left to the C library.
+constexpr double kMostFactors = 16;
 
-constexpr Range kUnknownValue{-HUGE_VAL, HUGE_VAL, Trend::kUnknown};
-
-Trend reversed(Trend trend) {
-  if (trend == Trend::kRises) return Trend::kFalls;
-  return trend == Trend::kFalls ? Trend::kRises : trend;
-}
-
-/// That of a value which rises with each of two others.
-Trend joined(Trend a, Trend b) {
-  if (a == Trend::kSteady || a == b) return b;
-  return b == Trend::kSteady ? a : Trend::kUnknown;
-}
-
-Trend times_sign(Trend trend, const Range& factor) {
-  if (trend == Trend::kSteady || factor.least >= 0) return trend;
-  return factor.most <= 0 ? reversed(trend) : Trend::kUnknown;
-}
-
-/// For an operation whose extremes lie at those of its operands.
-template <class Operation>
-Range corners(const Range& a, const Range& b, Operation operation, Trend trend) {
-  const std::array values{operation(a.least, b.least), operation(a.least, b.most),
-                          operation(a.most, b.least), operation(a.most, b.most)};
-  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); }))
-    return kUnknownValue;
-  return {std::ranges::min(values), std::ranges::max(values), trend};
-}
-
-Range apply_operator(mu::ECmdCode code, const Range& a, const Range& b) {
-  const auto power = [](double base, double exponent) { return std::pow(base, exponent); };
+std::optional<Operation> operation_of(mu::ECmdCode code) {
   switch (code) {
-    case mu::cmADD: return corners(a, b, std::plus{}, joined(a.trend, b.trend));
-    case mu::cmSUB: return corners(a, b, std::minus{}, joined(a.trend, reversed(b.trend)));
-    case mu::cmMUL:
-      return corners(a, b, std::multiplies{},
-                     joined(times_sign(a.trend, b), times_sign(b.trend, a)));
-    case mu::cmDIV:
-      if (b.least <= 0 && b.most >= 0) return kUnknownValue;
-      return corners(a, b, std::divides{},
-                     joined(times_sign(a.trend, b), times_sign(reversed(b.trend), a)));
-    case mu::cmPOW:
-      if (a.least < 0 || b.least != b.most) return kUnknownValue;
-      return corners(a, b, power, times_sign(a.trend, b));
-    case mu::cmGT:
-    case mu::cmGE: return {0, 1, joined(a.trend, reversed(b.trend))};
-    case mu::cmLT:
-    case mu::cmLE: return {0, 1, joined(reversed(a.trend), b.trend)};
-    default:
-      return {0, 1,
-              a.trend == Trend::kSteady && b.trend == Trend::kSteady ? Trend::kSteady
-                                                                     : Trend::kUnknown};
+    case mu::cmADD: return Operation::kAdd;
+    case mu::cmSUB: return Operation::kSubtract;
+    case mu::cmMUL: return Operation::kMultiply;
+    case mu::cmDIV: return Operation::kDivide;
+    case mu::cmLT: return Operation::kLess;
+    case mu::cmLE: return Operation::kLessOrEqual;
+    case mu::cmGT: return Operation::kGreater;
+    case mu::cmGE: return Operation::kGreaterOrEqual;
+    case mu::cmEQ: return Operation::kEqual;
+    case mu::cmNEQ: return Operation::kNotEqual;
+    case mu::cmLAND: return Operation::kAnd;
+    case mu::cmLOR: return Operation::kOr;
+    case mu::cmENDIF: return Operation::kChoose;
+    default: return std::nullopt;
   }
 }
 
-/// Of one argument, or of any number. `rises` says that it does so with each.
-Range apply_function(const mu::SToken& call, std::span<const Range> arguments, bool rises) {
-  std::vector<double> least;
-  std::vector<double> most;
-  Trend trend = Trend::kSteady;
-  for (const Range& argument : arguments) {
-    if (!rises && argument.least != argument.most) return kUnknownValue;
-    least.push_back(argument.least);
-    most.push_back(argument.most);
-    trend = joined(trend, argument.trend);
+/// Turns muParser's byte code into terms.
+class Translator {
+ public:
+  /// The parser's variables are in `variables`.
+  Translator(const mu::Parser& parser, const double* variables)
+      : parser_(parser), variables_(variables) {}
+
+  std::vector<FormulaTerm> terms() {
+    const mu::SToken* token = parser_.GetByteCode().GetBase();
+    for (; token->Cmd != mu::cmEND; ++token) take(*token);
+    return std::move(stack_.back());
   }
-  const auto value_at = [&](std::vector<double>& values) {
-    return call.Fun.argc < 0 ? call.Fun.cb.call_multfun(values.data(), -call.Fun.argc)
-                             : call.Fun.cb.call_fun<1>(values.front());
-  };
-  const Range result{value_at(least), value_at(most), trend};
-  return result.least <= result.most ? result : kUnknownValue;
+
+ private:
+  using Terms = std::vector<FormulaTerm>;
+
+  void take(const mu::SToken& token) {
+    const mu::ECmdCode code = token.Cmd;
+    const auto variable = [&] { return static_cast<std::uint32_t>(token.Val.ptr - variables_); };
+    if (const std::optional<Operation> operation = operation_of(code)) {
+      join({*operation});
+    } else if (code == mu::cmVAL) {
+      join(FormulaTerm::constant(token.Val.data2));
+    } else if (code == mu::cmVAR) {
+      join({.variable = variable()});
+    } else if (code == mu::cmVARMUL) {
+      join({.variable = variable(), .scale = token.Val.data, .offset = token.Val.data2});
+    } else if (code >= mu::cmVARPOW2 && code <= mu::cmVARPOW4) {
+      join({.variable = variable()});
+      join(FormulaTerm::constant(2 + code - mu::cmVARPOW2));
+      take_power();
+    } else if (code == mu::cmPOW) {
+      take_power();
+    } else if (code == mu::cmFUNC && token.Fun.argc != 0) {
+      take_call(token);
+    } else if (code != mu::cmIF && code != mu::cmELSE) {
+      throw InputError("a formula's value must follow from its variables alone");
+    }
+  }
+
+  /// Replaces the term's operands on the stack with the whole.
+  void join(const FormulaTerm& term) {
+    if (term.operands() == 0) stack_.emplace_back();
+    const auto whole = stack_.end() - std::max<std::ptrdiff_t>(1, std::ptrdiff_t(term.operands()));
+    for (const Terms& operand : std::span(whole + 1, stack_.end())) {
+      whole->insert(whole->end(), operand.begin(), operand.end());
+    }
+    whole->push_back(term);
+    stack_.erase(whole + 1, stack_.end());
+  }
+
+  void take_power() {
+    FormulaTerm& last = stack_.back().back();
+    const double exponent = last.offset;
+    const bool is_whole =
+        last == FormulaTerm::constant(exponent) && exponent == std::trunc(exponent);
+    if (!is_whole || exponent == 0 || std::abs(exponent) > kMostFactors) {
+      return join({Operation::kPower});
+    }
+    last.offset = std::abs(exponent);
+    join({Operation::kWholePower});
+    if (exponent > 0) return;
+    stack_.insert(stack_.end() - 1, {FormulaTerm::constant(1)});
+    join({Operation::kDivide});
+  }
+
+  /// A sign has none.
+  std::string name_of(const mu::SToken& call) const {
+    for (const auto& [name, callback] : parser_.GetFunDef()) {
+      if (callback.GetAddr() == reinterpret_cast<void*>(call.Fun.cb._pRawFun)) return name;
+    }
+    return {};
+  }
+
+  void take_call(const mu::SToken& call) {
+    constexpr auto kRising = std::to_array<std::string_view>(
+        {"log", "ln", "log2", "log10", "exp", "rint", "sign", "atan", "tanh"});
+    const std::string name = name_of(call);
+    if (call.Fun.argc < 0) return take_list(name, -call.Fun.argc);
+    if (name == "atan2") return join({Operation::kArcTangent});
+    if (name == "abs") return join({Operation::kAbsolute});
+    if (name == "sqrt") return join({Operation::kSquareRoot});
+    const auto function = reinterpret_cast<UnaryFunction>(call.Fun.cb._pRawFun);
+    if (!name.empty()) {
+      join({.operation = Operation::kCall,
+            .function = function,
+            .rises = std::ranges::count(kRising, name) > 0});
+    } else if (function(1) < 0) {
+      join({Operation::kNegate});
+    }
+  }
+
+  /// min, max, sum and avg go from the left.
+  void take_list(std::string_view name, int count) {
+    Operation operation = name == "min" ? Operation::kMinimum : Operation::kMaximum;
+    if (name == "sum" || name == "avg") operation = Operation::kAdd;
+    const std::vector<Terms> later(stack_.end() - (count - 1), stack_.end());
+    stack_.resize(stack_.size() - later.size());
+    for (const Terms& argument : later) {
+      stack_.push_back(argument);
+      join({operation});
+    }
+    if (name != "avg") return;
+    join(FormulaTerm::constant(count));
+    join({Operation::kDivide});
+  }
+
+  const mu::Parser& parser_;
+  const double* variables_;
+  std::vector<Terms> stack_;
+};
+
+std::vector<FormulaTerm> parse(std::string_view text, std::span<const std::string_view> names) {
+  // All parsers read numbers through one locale, which fills its caches on first use. So they must
+  // take turns anyway, and one serves all.
+  static std::mutex turn;
+  static mu::Parser parser;
+  const std::scoped_lock lock(turn);
+  std::vector<double> values(names.size());
+  parser.ClearVar();
+  for (std::size_t i = 0; i < names.size(); ++i)
+    parser.DefineVar(std::string(names[i]), &values[i]);
+  parser.SetExpr(lower_case(text));
+  for (const auto& [name, place] : parser.GetUsedVar()) {
+    if (place != nullptr) continue;
+    throw InputError(fmt::format("there is no variable {}; there are {}", excerpt(name),
+                                 fmt::join(names, ", ")));
+  }
+  parser.Eval();
+  if (parser.GetNumResults() != 1) {
+    throw InputError("a comma makes it several formulas; write a fraction as 0.5");
+  }
+  return Translator(parser, values.data()).terms();
 }
 
 }  // namespace
 
-struct Formula::Compiled {
-  mu::Parser parser;
-  /// The parser keeps the address of each variable's value, so these must not move.
-  std::vector<double> values;
-  mu::varmap_type used;
-
-  bool rises(const mu::SToken& call) const {
-    const auto is_called = [&](const char* name) {
-      return parser.GetFunDef().at(name).GetAddr() == reinterpret_cast<void*>(call.Fun.cb._pRawFun);
-    };
-    return std::ranges::any_of(
-        std::array{"sqrt", "log", "ln", "log2", "log10", "exp", "min", "max"}, is_called);
+std::size_t FormulaTerm::operands() const {
+  switch (operation) {
+    case Operation::kLoad: return 0;
+    case Operation::kNegate:
+    case Operation::kAbsolute:
+    case Operation::kSquareRoot:
+    case Operation::kCall: return 1;
+    case Operation::kChoose: return 3;
+    default: return 2;
   }
-};
+}
 
-Formula::Formula(std::string_view text, std::span<const std::string_view> names)
-    : compiled_(std::make_unique<Compiled>()) {
+double FormulaTerm::apply(double a, double b) const {
+  double value = 0;
+  with_operation(operation, function, [&](auto each) { value = each(a, b); });
+  return value;
+}
+
+double evaluate(std::span<const FormulaTerm> terms, std::span<const double> variables,
+                std::vector<double>& stack) {
+  stack.resize(terms.size());
+  double* top = stack.data();
+  for (const FormulaTerm& term : terms) {
+    const std::size_t count = term.operands();
+    top -= count;
+    if (count == 0) {
+      *top = term.variable == FormulaTerm::kConstant
+                 ? term.offset
+                 : variables[term.variable] * term.scale + term.offset;
+    } else {
+      *top = count == 3 ? top[*top != 0 ? 1 : 2] : term.apply(*top, top[count - 1]);
+    }
+    ++top;
+  }
+  return stack.front();
+}
+
+Formula::Formula(std::string_view text, std::span<const std::string_view> names) : names_(names) {
   if (has_assignment(text)) throw InputError("a formula assigns nothing; compare with ==");
-  auto& [parser, values, used] = *compiled_;
-  values.resize(names.size());
-  // All parsers read numbers through one locale, which fills its caches on first use.
-  static std::mutex parsing;
-  const std::scoped_lock lock(parsing);
   try {
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      parser.DefineVar(std::string(names[i]), &values[i]);
-    }
-    parser.SetExpr(lower_case(text));
-    used = parser.GetUsedVar();
-    for (const auto& [name, place] : used) {
-      if (place != nullptr) continue;
-      throw InputError(fmt::format("there is no variable {}; there are {}", excerpt(name),
-                                   fmt::join(names, ", ")));
-    }
-    parser.Eval();
+    terms_ = parse(text, names);
   } catch (const mu::ParserError& error) {
     throw InputError(
         fmt::format("{}; a formula has numbers, + - * / ^, functions such as log, "
@@ -147,61 +237,15 @@ Formula::Formula(std::string_view text, std::span<const std::string_view> names)
                     error.GetMsg().substr(0, error.GetMsg().find_last_not_of('.') + 1),
                     fmt::join(names, ", ")));
   }
-  if (parser.GetNumResults() != 1) {
-    throw InputError("a comma makes it several formulas; write a fraction as 0.5");
+}
+
+std::string Formula::describe(std::span<const double> values) const {
+  std::set<std::string> used;
+  for (const FormulaTerm& term : terms_) {
+    if (term.variable == FormulaTerm::kConstant) continue;
+    used.insert(fmt::format("{}={}", names_[term.variable], values[term.variable]));
   }
-}
-
-Formula::~Formula() = default;
-
-bool Formula::uses(std::string_view name) const {
-  return compiled_->used.contains(std::string(name));
-}
-
-double Formula::evaluate(std::span<const double> values) {
-  assert(values.size() == compiled_->values.size());
-  std::ranges::copy(values, compiled_->values.begin());
-  return compiled_->parser.Eval();
-}
-
-Formula::Trend Formula::trend(std::span<const Range> variables) const {
-  std::vector<Range> stack;
-  const auto point = [](double value) { return Range{value, value}; };
-  for (const mu::SToken* token = compiled_->parser.GetByteCode().GetBase(); token->Cmd != mu::cmEND;
-       ++token) {
-    const mu::ECmdCode code = token->Cmd;
-    const auto variable = [&] { return variables[token->Val.ptr - compiled_->values.data()]; };
-    if (code == mu::cmVAL) {
-      stack.push_back(point(token->Val.data2));
-    } else if (code == mu::cmVAR) {
-      stack.push_back(variable());
-    } else if (code == mu::cmVARMUL) {
-      const Range product = apply_operator(mu::cmMUL, variable(), point(token->Val.data));
-      stack.push_back(apply_operator(mu::cmADD, product, point(token->Val.data2)));
-    } else if (code >= mu::cmVARPOW2 && code <= mu::cmVARPOW4) {
-      stack.push_back(apply_operator(mu::cmPOW, variable(), point(2 + code - mu::cmVARPOW2)));
-    } else if (code <= mu::cmLOR) {
-      stack.end()[-2] = apply_operator(code, stack.end()[-2], stack.back());
-      stack.pop_back();
-    } else if (code == mu::cmFUNC && (token->Fun.argc == 1 || token->Fun.argc < 0)) {
-      const auto count = static_cast<std::size_t>(std::abs(token->Fun.argc));
-      const Range result =
-          apply_function(*token, std::span(stack).last(count), compiled_->rises(*token));
-      stack.resize(stack.size() - count);
-      stack.push_back(result);
-    } else {
-      return Trend::kUnknown;
-    }
-  }
-  return stack.back().trend;
-}
-
-std::string Formula::last_values() const {
-  std::string text;
-  for (const auto& [name, value] : compiled_->used) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name, *value);
-  }
-  return text;
+  return fmt::to_string(fmt::join(used, ", "));
 }
 
 }  // namespace fairwarp

@@ -2,48 +2,66 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "kernels/arithmetic/order_program.hpp"
 
 namespace fairwarp {
+
+/// One step of a formula in postfix order: it takes its operands off a stack, and leaves its value.
+struct FormulaTerm {
+  static constexpr std::uint32_t kConstant = 0xffffffff;
+
+  /// kLoad gives variable * scale + offset. kChoose takes a condition and two values.
+  Operation operation = Operation::kLoad;
+  std::uint32_t variable = kConstant;
+  double scale = 1;
+  double offset = -0.0;
+  UnaryFunction function = nullptr;
+  /// Whether `function` never falls.
+  bool rises = false;
+
+  static FormulaTerm constant(double value) { return {.offset = value}; }
+  std::size_t operands() const;
+  /// Of an operation on one or two values.
+  double apply(double a, double b) const;
+
+  bool operator==(const FormulaTerm&) const = default;
+  template <class Hash>
+  // NOLINTNEXTLINE(readability-identifier-naming): this is Abseil's name.
+  friend Hash AbslHashValue(Hash hash, const FormulaTerm& term) {
+    return Hash::combine(std::move(hash), term.operation, term.variable, term.scale, term.offset);
+  }
+};
+
+/// Takes a value for each variable. The result need not be finite. `stack` is scratch.
+double evaluate(std::span<const FormulaTerm> terms, std::span<const double> variables,
+                std::vector<double>& stack);
 
 /// Arithmetic that a user wrote, such as `(wait + limit) / limit`, in muParser's language and in
 /// any letter case. One thread uses it at a time.
 class Formula {
  public:
-  /// `names` are its variables, in lower case. Throws InputError with the cause; the caller adds
-  /// where the text came from.
+  /// `names` are its variables, in lower case, and outlive it. Throws InputError with the cause;
+  /// the caller adds where the text came from.
   Formula(std::string_view text, std::span<const std::string_view> names);
-  Formula(const Formula&) = delete;
-  Formula& operator=(const Formula&) = delete;
-  ~Formula();
 
-  bool uses(std::string_view name) const;
+  std::span<const FormulaTerm> terms() const { return terms_; }
 
-  /// Takes a value for each name, in their order. The result need not be finite.
-  double evaluate(std::span<const double> values);
-
-  /// How a value goes as some quantity grows. To rise or to fall includes to stay the same.
-  enum class Trend : std::uint8_t { kSteady, kRises, kFalls, kUnknown };
-  struct Range {
-    double least;
-    double most;
-    Trend trend = Trend::kSteady;
-  };
-  /// The formula's trend, given the range and the trend of each variable. It holds in floating
-  /// point too, since rounding keeps order. Where it cannot be proved it is kUnknown.
-  ///
-  /// With `wait` rising from 0 and `limit` steady at 60, `wait / limit` rises.
-  Trend trend(std::span<const Range> variables) const;
-  /// The variables that it uses, with their values in the last evaluate(): `limit=60, wait=0`.
-  std::string last_values() const;
+  /// Takes a value for each name, in their order.
+  double evaluate(std::span<const double> values) {
+    return fairwarp::evaluate(terms_, values, stack_);
+  }
+  /// The variables that it uses, with these values: `limit=60, wait=0`.
+  std::string describe(std::span<const double> values) const;
 
  private:
-  struct Compiled;
-
-  std::unique_ptr<Compiled> compiled_;
+  std::span<const std::string_view> names_;
+  std::vector<FormulaTerm> terms_;
+  std::vector<double> stack_;
 };
 
 }  // namespace fairwarp

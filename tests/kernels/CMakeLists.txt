@@ -2,6 +2,7 @@
 set(sources
     changes_test.cpp
     dynamic_priority_test.cpp
+    ensemble_test.cpp
     every_backend.cpp
     fair_tree_test.cpp
     fairshare_arithmetic_test.cpp

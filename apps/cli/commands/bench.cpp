@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "apps/cli/bench_cases/ensemble_case.hpp"
 #include "apps/cli/bench_cases/library_case.hpp"
 #include "apps/cli/bench_cases/priority_case.hpp"
 #include "apps/cli/bench_cases/site_cases.hpp"
@@ -55,19 +56,36 @@ Table::Row measure(const Execution& execution, const BenchOptions& options) {
   return row;
 }
 
-}  // namespace
-
-void run_bench(const BenchOptions& options) {
-  Table table{{"backend", "device", "threads", "jobs",
-               options.has_tree() ? "associations" : "nodes", "seconds", "seconds_min",
+/// Prints a row for each back end.
+template <class Measure>
+void print_times(const BenchOptions& options, const char* size, const Measure& measure_on) {
+  Table table{{"backend", "device", "threads", "jobs", size, "seconds", "seconds_min",
                "seconds_max", "digest"}};
   if (options.pass == Pass::kBackfill) table.columns.emplace_back("reserved");
   Execution execution = options.execution;
   for (const Backend backend : options.backends) {
     execution.backend = backend;
-    table.rows.push_back(measure(execution, options));
+    table.rows.push_back(measure_on(execution));
   }
   std::cout << render(table, options.format);
+}
+
+void run_ensemble_bench(const BenchOptions& options) {
+  const Notify& notify = options.execution.notify;
+  const Ensemble ensemble =
+      linear_orders(open_workload(options.workload, notify), options.simulations, notify);
+  const Table::Row sizes{std::ssize(ensemble.jobs), std::ssize(ensemble.members)};
+  print_times(options, "simulations", [&](const Execution& execution) {
+    return measure(*make_ensemble_case(execution, ensemble), execution, options.runs, sizes);
+  });
+}
+
+}  // namespace
+
+void run_bench(const BenchOptions& options) {
+  if (options.pass == Pass::kEnsemble) return run_ensemble_bench(options);
+  print_times(options, options.has_tree() ? "associations" : "nodes",
+              [&](const Execution& execution) { return measure(execution, options); });
 }
 
 void run_site_bench(const SiteOptions& options, unsigned runs) {

@@ -4,6 +4,7 @@
 #include "apps/cli/commands/calibrate.hpp"
 #include "apps/cli/flags/common.hpp"
 #include "apps/cli/flags/subcommands.hpp"
+#include "apps/cli/flags/workload.hpp"
 #include "host/text/input_error.hpp"
 
 namespace fairwarp {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::uint32_t kMostBenchItems = 100'000'000;
 constexpr std::uint32_t kMostBenchNodes = 10'000'000;
+constexpr std::uint32_t kMostBenchSimulations = 1'000'000;
 
 void add_runs_flag(CLI::App& command, unsigned& runs) {
   command.add_option("--runs", runs, "Timed runs, after one to warm up")
@@ -27,8 +29,15 @@ void add_bench_pass(CLI::App& bench, BenchOptions::Pass pass, const std::string&
   const auto add_size = [&](const char* flag, std::uint32_t& value, const char* help) {
     return command.add_option(flag, value, help)->type_name("N")->capture_default_str();
   };
-  add_size("--jobs", options->jobs, "Jobs in the queue")->transform(count_up_to(kMostBenchItems));
-  if (options->has_tree()) {
+  const bool is_ensemble = pass == BenchOptions::Pass::kEnsemble;
+  if (!is_ensemble) {
+    add_size("--jobs", options->jobs, "Jobs in the queue")->transform(count_up_to(kMostBenchItems));
+  }
+  if (is_ensemble) {
+    add_workload_flags(command, options->workload);
+    add_size("--simulations", options->simulations, "Each has its own linear order")
+        ->transform(count_up_to(kMostBenchSimulations));
+  } else if (options->has_tree()) {
     add_size("--associations", options->associations, "Accounts and users in the tree")
         ->transform(whole_number(2, kMostBenchItems));
   } else {
@@ -51,7 +60,8 @@ void add_bench_pass(CLI::App& bench, BenchOptions::Pass pass, const std::string&
       ->transform(a_backend());
   add_execution_flags(command, options->execution, notify);
   add_format_flags(command, options->format);
-  command.footer("Example:\n  fairwarp bench " + name + " --jobs 100000 --threads 1");
+  command.footer("Example:\n  fairwarp bench " + name +
+                 (is_ensemble ? " trace.swf.gz --simulations 1000" : " --jobs 100000 --threads 1"));
   command.callback([options] { run_bench(*options); });
 }
 
@@ -81,7 +91,8 @@ void add_calibration(CLI::App& bench, const Notify& notify) {
   bench.callback([&bench, options, calibrates] {
     if (bench.get_subcommands().empty() == calibrates->empty()) {
       throw InputError(
-          "name priority, library, plan, backfill, probe or site, or else give --calibrate");
+          "name priority, library, plan, backfill, probe, ensemble or site, or else give "
+          "--calibrate");
     }
     if (!calibrates->empty()) run_calibrate(*options);
   });
@@ -104,6 +115,7 @@ void add_bench(CLI::App& app, const Notify& notify) {
                  notify);
   add_bench_pass(bench, kBackfill, "backfill", "The slot search alone, over the same jobs", notify);
   add_bench_pass(bench, kProbe, "probe", "The earliest start of each job on its own", notify);
+  add_bench_pass(bench, kEnsemble, "ensemble", "Many simulations of a workload under easy", notify);
   add_bench_site(bench, notify);
 }
 

@@ -105,16 +105,21 @@ std::vector<double> SteeringPolicy::values_of(const OpenSite& open, std::span<co
     if (!formula_ || stays_put(job, site)) continue;
     const Submission& submission = entry.job->submission;
     const auto real = [](auto number) { return static_cast<double>(number); };
-    value = formula_->evaluate(std::array<double, kSteeringVariables.size()>{
+    const std::array<double, kSteeringVariables.size()> variables{
         real(std::max(open.now - submission.submit, Duration{0}).count()),
-        real(entry.time_limit.count()), real(entry.nodes), real(entry.needs->tres[kCpuTres]),
-        real(epoch_seconds(submission.submit)), real(epoch_seconds(open.now)), value,
-        snapshot.controller().fairshare(submission.assoc)});
+        real(entry.time_limit.count()),
+        real(entry.nodes),
+        real(entry.needs->tres[kCpuTres]),
+        real(epoch_seconds(submission.submit)),
+        real(epoch_seconds(open.now)),
+        value,
+        snapshot.controller().fairshare(submission.assoc)};
+    value = formula_->evaluate(variables);
     if (!std::isfinite(value)) {
       throw InputError(fmt::format(
           "{}: the value is not finite for job {} ({}); guard a division or a logarithm, as in "
           "log(wait + 1)",
-          label_, site.jobs[job.position].raw_number, formula_->last_values()));
+          label_, site.jobs[job.position].raw_number, formula_->describe(variables)));
     }
   }
   return values;

@@ -34,4 +34,9 @@ std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t /*nodes*/) {
   throw BackendUnavailable(kReason);
 }
 
+std::vector<std::uint32_t> run_ensemble(const Ensemble& /*ensemble*/,
+                                        EnsembleResults& /*results*/) {
+  throw BackendUnavailable(kReason);
+}
+
 }  // namespace fairwarp::cuda

@@ -5,6 +5,7 @@
 // collectives with a full mask, and shared arrays of a fixed size.
 
 #include <bit>
+#include <cassert>
 #include <cstdint>
 #include <type_traits>
 
@@ -15,6 +16,7 @@
 // NOLINTBEGIN(readability-identifier-naming): these are CUDA's names.
 #define __global__
 #define __device__
+#define __launch_bounds__(...)
 // One block runs at a time.
 #define __shared__ static
 
@@ -25,6 +27,12 @@
 
 inline void __syncthreads(fairwarp::emulator::Site site = {}) {
   fairwarp::emulator::meet({fairwarp::emulator::Collective::kBarrier, site});
+}
+
+/// The emulator has it only for a block of one warp.
+inline void __syncwarp(fairwarp::emulator::Site site = {}) {
+  assert(blockDim.x == 32);
+  __syncthreads(site);
 }
 
 inline unsigned __reduce_add_sync(unsigned mask, unsigned value,
@@ -40,6 +48,15 @@ inline unsigned __reduce_max_sync(unsigned mask, unsigned value,
 inline unsigned __reduce_or_sync(unsigned mask, unsigned value,
                                  fairwarp::emulator::Site site = {}) {
   return fairwarp::emulator::meet({fairwarp::emulator::Collective::kOr, site, mask, value});
+}
+
+inline unsigned __reduce_min_sync(unsigned mask, unsigned value,
+                                  fairwarp::emulator::Site site = {}) {
+  return ~__reduce_max_sync(mask, ~value, site);
+}
+
+inline int __any_sync(unsigned mask, int holds, fairwarp::emulator::Site site = {}) {
+  return static_cast<int>(__reduce_or_sync(mask, holds != 0 ? 1 : 0, site));
 }
 
 inline unsigned __shfl_up_sync(unsigned mask, unsigned value, unsigned distance,

@@ -1,12 +1,16 @@
-#include "scheduler/classic/expiries.hpp"
+#include "kernels/expiries.hpp"
 
 #include <algorithm>
 #include <cassert>
 #include <utility>
 
-#include "scheduler/classic/tuning.hpp"
+namespace fairwarp {
+namespace {
 
-namespace fairwarp::classic {
+/// The most times in one block. No other value was measured.
+constexpr std::size_t kExpiryBlock = 128;
+
+}  // namespace
 
 std::vector<Expiries::Block>::iterator Expiries::block_of(Instant time) {
   return std::ranges::upper_bound(blocks_, time, {}, &Block::end);
@@ -43,7 +47,15 @@ void Expiries::erase(const Expiry& expiry) {
   if (block->nodes == 0 && block->end != kNever) blocks_.erase(block);
 }
 
-Expiries::Expiry Expiries::first_to_free(std::uint32_t nodes) const {
+std::uint32_t Expiries::erase_due(Instant now) {
+  const std::vector<Expiry>& earliest = blocks_.front().expiries;
+  if (earliest.empty() || earliest.front().time != now) return 0;
+  const Expiry due = earliest.front();
+  erase(due);
+  return due.nodes;
+}
+
+Expiry Expiries::first_to_free(std::uint32_t nodes) const {
   std::uint32_t freed = 0;
   auto block = blocks_.begin();
   for (; freed + block->nodes < nodes; ++block) freed += block->nodes;
@@ -52,4 +64,4 @@ Expiries::Expiry Expiries::first_to_free(std::uint32_t nodes) const {
   return {expiry->time, freed + expiry->nodes};
 }
 
-}  // namespace fairwarp::classic
+}  // namespace fairwarp

@@ -1,0 +1,62 @@
+#include "scheduler/classic/ensemble/builder.hpp"
+
+#include <algorithm>
+
+#include "host/jobs/withdrawn_jobs.hpp"
+#include "scheduler/classic/ensemble/compiled_order.hpp"
+#include "scheduler/classic/ensemble/like_jobs.hpp"
+
+namespace fairwarp::classic {
+
+EnsembleBuilder::EnsembleBuilder(const Workload& workload, Ensemble& ensemble)
+    : workload_(workload),
+      ensemble_(ensemble),
+      first_(static_cast<std::uint32_t>(ensemble.jobs.size())) {
+  const JobTable& jobs = workload.jobs;
+  LikeJobs like_jobs(workload, first_);
+  for (std::uint32_t row = 0; row < jobs.size(); ++row) {
+    const JobId id{row};
+    EnsembleJob& job = ensemble.jobs.emplace_back();
+    like_jobs.link(id, ensemble.jobs);
+    job.run_s = static_cast<std::uint32_t>(
+        std::clamp(jobs.run_time[id], Duration{1}, jobs.time_limit[id]).count());
+    job.arrival = std::max(jobs.eligible[id], workload.warm_start.value_or(Instant{}));
+    job.submit = workload.is_running_at_start(id) ? kNever : jobs.submit[id];
+    if (!is_withdrawn(jobs, id)) job.cancel = jobs.details_of(id).cancel;
+  }
+}
+
+void EnsembleBuilder::add_member(const MemberOptions& options) {
+  const CompiledOrder order(FormulaOrder(workload_, options.order).terms());
+  const auto jobs = std::span(ensemble_.jobs).subspan(first_, workload_.jobs.size());
+  const auto arrived_before = [&](Instant time) {
+    return static_cast<std::uint32_t>(
+        std::ranges::lower_bound(jobs, time, {}, &EnsembleJob::arrival) - jobs.begin());
+  };
+  const std::uint32_t skipped = arrived_before(options.arrivals.begin);
+  ensemble_.members.push_back(
+      {.first = JobId{first_ + skipped},
+       .jobs = std::max(skipped, arrived_before(options.arrivals.end)) - skipped,
+       .nodes = options.nodes.value_or(workload_.site.nodes.size()),
+       .backfills = options.backfills,
+       .order = order.traits,
+       .first_instruction = static_cast<std::uint32_t>(ensemble_.programs.size()),
+       .instructions = static_cast<std::uint32_t>(order.program.size()),
+       .first_input = static_cast<std::uint32_t>(ensemble_.input_begins.size())});
+  ensemble_.programs.insert(ensemble_.programs.end(), order.program.begin(), order.program.end());
+  for (const std::vector<FormulaTerm>& terms : order.inputs) {
+    ensemble_.input_begins.push_back(input(terms) + skipped);
+  }
+}
+
+std::size_t EnsembleBuilder::input(const std::vector<FormulaTerm>& terms) {
+  const auto [known, is_new] = inputs_.try_emplace(terms, ensemble_.input_values.size());
+  std::vector<double> stack;
+  for (std::uint32_t row = 0; is_new && row < workload_.jobs.size(); ++row) {
+    ensemble_.input_values.push_back(
+        evaluate(terms, order_variables(workload_, JobId{row}, Instant{}), stack));
+  }
+  return known->second;
+}
+
+}  // namespace fairwarp::classic
