@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "kernels/core/notify.hpp"
-#include "kernels/ensemble.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
@@ -46,9 +45,6 @@ Backend slot_backend(const Execution& execution, std::uint32_t nodes, std::size_
 /// The back end to use for an ensemble of this many members, which have this many jobs in all. It
 /// is never kAuto.
 Backend ensemble_backend(const Execution& execution, std::size_t members, std::size_t jobs);
-
-/// The CPU runs the members that a GPU cannot, and after a DeviceError all of them, with a notice.
-EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensemble);
 
 std::unique_ptr<PriorityPasses> make_priority_passes(const Execution& execution,
                                                      std::size_t entries, std::size_t associations);

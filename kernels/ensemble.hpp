@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/arithmetic/order_program.hpp"
+#include "kernels/backend.hpp"
 
 namespace fairwarp {
 
@@ -88,6 +89,7 @@ struct MemberFigures {
   Duration longest_wait{0};
   /// Of bounded_slowdown(), added in the order in which the jobs end.
   double total_slowdown = 0;
+  std::uint64_t node_seconds = 0;
   Instant last_end{};
 
   bool operator==(const MemberFigures&) const = default;
@@ -116,5 +118,9 @@ struct EnsembleResults {
   std::vector<std::size_t> schedule_begins{0};
   std::vector<ScheduledJob> schedules;
 };
+
+/// It waits for the results. The CPU runs the members that a GPU cannot, and after a DeviceError
+/// all of them, with a notice.
+EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensemble);
 
 }  // namespace fairwarp

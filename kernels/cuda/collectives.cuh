@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions and a scan over a block of at most kSearchThreads. Every thread calls them together.
+// Reductions and a scan over a block of at most kItemThreads. Every thread calls them together.
 // They order no memory but their own: a block of one warp passes no barrier here.
 
 #include <array>
@@ -10,10 +10,12 @@
 
 namespace fairwarp::cuda {
 
+static_assert(kSearchThreads <= kItemThreads);
+
 /// Takes each warp's `value` from its last lane, and returns warp i's to lane i of every warp.
 /// Lanes that have no such warp get 0.
 __device__ inline std::uint32_t value_of_each_warp(std::uint32_t value) {
-  __shared__ std::array<std::uint32_t, kSearchThreads / kWarpThreads> values;
+  __shared__ std::array<std::uint32_t, kItemThreads / kWarpThreads> values;
   const std::uint32_t lane = threadIdx.x % kWarpThreads;
   if (lane == kWarpThreads - 1) values[threadIdx.x / kWarpThreads] = value;
   __syncthreads();  // Publishes every warp's value.
@@ -32,6 +34,12 @@ __device__ inline std::uint32_t block_max(std::uint32_t value) {
   value = __reduce_max_sync(kWholeWarp, value);
   if (blockDim.x == kWarpThreads) return value;
   return __reduce_max_sync(kWholeWarp, value_of_each_warp(value));
+}
+
+__device__ inline std::uint32_t block_or(std::uint32_t bits) {
+  bits = __reduce_or_sync(kWholeWarp, bits);
+  if (blockDim.x == kWarpThreads) return bits;
+  return __reduce_or_sync(kWholeWarp, value_of_each_warp(bits));
 }
 
 __device__ inline std::uint32_t block_min(std::uint32_t value) {

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kWarpThreads, kEnsembleWarps)
                rooms.line_count});
     RunningList running(rooms.running + std::size_t{blockIdx.x} * rooms.running_count,
                         rooms.running_count);
-    const auto [member, schedule] = tasks[task];
+    const auto& [member, schedule] = tasks[task];
     MemberFigures result = easy::run_member(warp, running, ensemble, member, schedule);
     if (running.has_overflowed()) result = {};
     if (threadIdx.x == 0) figures[task] = result;

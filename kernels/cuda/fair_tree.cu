@@ -1,7 +1,8 @@
-// Fair Tree without a traversal. One sort orders every group of siblings, a sum counts the users
+// Fair Tree without a traversal. Every group of siblings is put in order, a sum counts the users
 // before each sibling, pointer jumping adds those counts along each path to the root, and a running
 // maximum hands tied users the rank before them. The launches grow only with log(depth).
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -32,17 +33,30 @@ struct TreeView {
 constexpr int kSignificandBits = 63;
 constexpr int kLevelBits = kSignificandBits + 13;
 
-/// Ascending by group, then descending by level fairshare. With the group in the key, a radix sort
-/// is a segmented sort that takes the same time for one huge group as for many small ones.
-__device__ WideKey sort_key(std::uint32_t group, Extended level) {
+/// Descending by level fairshare.
+__device__ WideKey sort_key(Extended level) {
   const auto exponent = static_cast<std::uint32_t>(Extended::kExponentLimit - level.exponent);
-  return WideKey{group} << kLevelBits | WideKey{exponent} << kSignificandBits |
-         (~level.significand & ~Extended::kTopBit);
+  return WideKey{exponent} << kSignificandBits | (~level.significand & ~Extended::kTopBit);
 }
 
+/// A *crowd* is a group with too many siblings for each to compare itself with all.
+FAIRWARP_HOST_DEVICE bool is_crowd(const Group& group) {
+  return group.end_slot - group.begin_slot > kComparedSiblings;
+}
+
+/// The slots in their sorted order, and the users under each.
+struct Sorted {
+  std::span<std::uint32_t> slots;
+  std::span<std::uint32_t> users;
+
+  __device__ void put(std::size_t place, std::size_t slot, const TreeView& tree) const {
+    slots[place] = static_cast<std::uint32_t>(slot);
+    users[place] = tree.users[slot];
+  }
+};
+
 /// A thread owns a slot.
-__global__ void make_keys(TreeView tree, std::span<const double> usage, std::span<WideKey> keys,
-                          std::span<std::uint32_t> slots) {
+__global__ void make_keys(TreeView tree, std::span<const double> usage, std::span<WideKey> keys) {
   for (const std::size_t slot : items_of_thread(tree.size())) {
     const Group& group = tree.group(slot);
     const Sibling sibling{.is_user = tree.is_user(slot),
@@ -50,17 +64,40 @@ __global__ void make_keys(TreeView tree, std::span<const double> usage, std::spa
                           .sibling_shares = group.shares,
                           .usage = usage[index(tree.assoc[slot])],
                           .parent_usage = usage[index(tree.assoc[group.parent_slot])]};
-    keys[slot] = sort_key(tree.group_of[slot], level_fairshare(sibling));
-    slots[slot] = static_cast<std::uint32_t>(slot);
+    keys[slot] = sort_key(level_fairshare(sibling));
   }
 }
 
-/// A thread owns a place.
-__global__ void gather_users(TreeView tree, std::span<const std::uint32_t> slots,
-                             std::span<std::uint32_t> users) {
-  for (const std::size_t place : items_of_thread(tree.size())) {
-    users[place] = tree.users[slots[place]];
+/// A thread owns a slot, and counts the siblings that go before it. Its warp reads them together.
+__global__ void place_by_counting(TreeView tree, std::span<const WideKey> keys, Sorted sorted) {
+  for (const std::size_t slot : items_of_thread(tree.size())) {
+    const Group group = tree.group(slot);
+    if (is_crowd(group)) continue;
+    const WideKey own = keys[slot];
+    std::uint32_t place = group.begin_slot;
+    for (std::uint32_t other = group.begin_slot; other < group.end_slot; ++other) {
+      place += keys[other] < own + (other < slot ? 1 : 0) ? 1 : 0;
+    }
+    sorted.put(place, slot, tree);
   }
+}
+
+/// A thread owns one of the crowded slots. With the crowd's number in the key, a radix sort is a
+/// segmented sort that takes the same time for one huge group as for many.
+__global__ void list_crowds(TreeView tree, std::span<const std::uint32_t> crowded,
+                            std::span<const std::uint32_t> crowd_of, std::span<const WideKey> keys,
+                            std::span<WideKey> crowd_keys, std::span<std::uint32_t> slots) {
+  for (const std::size_t i : items_of_thread(crowded.size())) {
+    const std::uint32_t slot = crowded[i];
+    crowd_keys[i] = WideKey{crowd_of[tree.group_of[slot]]} << kLevelBits | keys[slot];
+    slots[i] = slot;
+  }
+}
+
+/// A thread owns a place in a crowd. A group's places are the same numbers as its slots.
+__global__ void place_crowds(TreeView tree, std::span<const std::uint32_t> places,
+                             std::span<const std::uint32_t> slots, Sorted sorted) {
+  for (const std::size_t i : items_of_thread(places.size())) sorted.put(places[i], slots[i], tree);
 }
 
 /// A thread owns a place, and the path of the slot that was sorted there. `user_sums` may have
@@ -71,7 +108,9 @@ __global__ void start_paths(TreeView tree, std::span<const WideKey> keys,
   for (const std::size_t place : items_of_thread(tree.size())) {
     const Group& group = tree.group(place);
     Tie tie = Tie::kAsAncestor;
-    if (place > group.begin_slot) tie = keys[place] == keys[place - 1] ? Tie::kTied : Tie::kUntied;
+    if (place > group.begin_slot) {
+      tie = keys[slots[place]] == keys[slots[place - 1]] ? Tie::kTied : Tie::kUntied;
+    }
     paths[slots[place]] = {group.parent_slot, user_sums[place] - user_sums[group.begin_slot], tie};
   }
 }
@@ -113,19 +152,32 @@ void FairTree::load_async(Stream& stream, const ShareTree& tree) {
   const TreeLayout layout(tree);
   std::vector<Group> groups{{0, 0, 0, 1, layout.shares.front()}};
   std::vector<std::uint32_t> group_of{0};
+  std::vector<std::uint32_t> crowd_of{0};
+  std::vector<std::uint32_t> crowded;
+  std::uint32_t crowds = 0;
   for (const Group& group : layout.groups) {
     group_of.resize(group.end_slot, static_cast<std::uint32_t>(groups.size()));
     groups.push_back(group);
+    crowd_of.push_back(crowds);
+    if (!is_crowd(group)) continue;
+    ++crowds;
+    for (std::uint32_t slot = group.begin_slot; slot < group.end_slot; ++slot)
+      crowded.push_back(slot);
   }
+  crowd_bits_ = static_cast<int>(std::bit_width(std::max(crowds, 1U) - 1));
   levels_ = layout.level_begin.size() - 1;
   stream.upload_async(groups_, groups);
   stream.upload_async(group_of_, group_of);
   stream.upload_async(assoc_, layout.assoc);
   stream.upload_async(shares_, layout.shares);
   stream.upload_async(users_, layout.users);
+  stream.upload_async(crowd_of_, crowd_of);
+  stream.upload_async(crowded_slots_, crowded);
+  crowds_.resize(crowded.size());
+  keys_.resize(layout.size());
   paths_.resize(layout.size());
   longer_paths_.resize(layout.size());
-  sorted_.resize(layout.size());
+  sorted_slots_.resize(layout.size());
   user_sums_.resize(layout.size());
   leaders_.resize(layout.user_count());
 }
@@ -134,17 +186,25 @@ void FairTree::rank_async(Stream& stream, std::span<const double> usage,
                           std::span<double> factors) {
   const TreeView tree{groups_.view(), group_of_.view(), assoc_.view(), shares_.view(),
                       users_.view()};
-  const auto slots = static_cast<std::uint32_t>(assoc_.size());
-  const Grid grid = thread_per_item(slots);
+  const Grid grid = thread_per_item(assoc_.size());
+  const Sorted sorted{sorted_slots_.view(), user_sums_.view()};
 
-  launch_async(stream, grid, make_keys, tree, usage, sorted_.keys.view(), sorted_.values.view());
-  const auto group_bits = static_cast<int>(std::bit_width(groups_.size() - 1));
-  device::sort_async(stream, sorted_, slots, kLevelBits + group_bits);
+  launch_async(stream, grid, make_keys, tree, usage, keys_.view());
+  const auto sort_crowds = [&] {
+    const auto crowded = static_cast<std::uint32_t>(crowded_slots_.size());
+    launch_async(stream, thread_per_item(crowded), list_crowds, tree, crowded_slots_.view(),
+                 crowd_of_.view(), keys_.view(), crowds_.keys.view(), crowds_.values.view());
+    device::sort_async(stream, crowds_, crowded, kLevelBits + crowd_bits_);
+    launch_async(stream, thread_per_item(crowded), place_crowds, tree, crowded_slots_.view(),
+                 crowds_.values.view(), sorted);
+  };
+  stream.overlap(sort_crowds, [&] {
+    launch_async(stream, grid, place_by_counting, tree, keys_.view(), sorted);
+  });
 
-  launch_async(stream, grid, gather_users, tree, sorted_.values.view(), user_sums_.view());
-  device::exclusive_sum_async(stream, user_sums_.view());
-  launch_async(stream, grid, start_paths, tree, sorted_.keys.view(), sorted_.values.view(),
-               user_sums_.view(), paths_.view());
+  device::exclusive_sum_async(stream, sorted.users);
+  launch_async(stream, grid, start_paths, tree, keys_.view(), sorted.slots, sorted.users,
+               paths_.view());
   for (std::size_t covered = 1; covered < levels_; covered *= 2) {
     launch_async(stream, grid, double_paths, paths_.view(), longer_paths_.view());
     paths_.swap(longer_paths_);

@@ -36,10 +36,18 @@ class FairTree {
   Buffer<AssocId> assoc_;
   Buffer<std::uint32_t> shares_;
   Buffer<std::uint32_t> users_;
+  Buffer<device::WideKey> keys_;
   Buffer<Path> paths_, longer_paths_;
 
+  /// The slots of the groups that the radix sort takes, ascending.
+  Buffer<std::uint32_t> crowded_slots_;
+  /// By group: its number among those.
+  Buffer<std::uint32_t> crowd_of_;
+  int crowd_bits_ = 0;
+  device::Pairs<device::WideKey, std::uint32_t> crowds_;
+
   // By place in the sorted order, where each group has the same range as its slots.
-  device::Pairs<device::WideKey, std::uint32_t> sorted_;
+  Buffer<std::uint32_t> sorted_slots_;
   Buffer<std::uint32_t> user_sums_;
 
   /// By a user's position: the position of the user whose rank it has.

@@ -66,27 +66,29 @@ __device__ std::uint64_t sort_key(const QueueView& queue, std::size_t id, std::u
   return packed;
 }
 
-__device__ std::uint64_t warp_or(std::uint64_t bits) {
-  const std::uint64_t high = __reduce_or_sync(kWholeWarp, static_cast<std::uint32_t>(bits >> 32));
-  return high << 32 | __reduce_or_sync(kWholeWarp, static_cast<std::uint32_t>(bits));
+__device__ std::uint64_t block_or_of_64(std::uint64_t bits) {
+  const std::uint64_t high = block_or(static_cast<std::uint32_t>(bits >> 32));
+  return high << 32 | block_or(static_cast<std::uint32_t>(bits));
 }
 
-/// A thread owns an entry. A warp pools its findings, and its first lane adds them to the survey.
+/// A thread owns an entry. A block pools its findings, and its first thread adds them to the
+/// survey.
 __global__ void survey_keys(QueueView queue, Tally* tally) {
   std::uint32_t entries = 0;
   std::uint64_t ones = 0;
   std::uint64_t zeros = 0;
   for (const std::size_t id : items_of_thread(queue.flags.size())) {
-    if (!queue.flags[id].is_queued) continue;
+    // The key is read first, so that its load need not wait for the flags.
     const std::uint64_t key = key_of(queue, id);
+    if (!queue.flags[id].is_queued) continue;
     ++entries;
     ones |= key;
     zeros |= ~key;
   }
-  entries = __reduce_add_sync(kWholeWarp, entries);
-  ones = warp_or(ones);
-  zeros = warp_or(zeros);
-  if (threadIdx.x % kWarpThreads != 0) return;
+  entries = block_sum(entries);
+  ones = block_or_of_64(ones);
+  zeros = block_or_of_64(zeros);
+  if (threadIdx.x != 0) return;
   atomicAdd(atomic_word(tally->survey.entries), std::uint64_t{entries});
   atomicOr(atomic_word(tally->survey.ones), ones);
   atomicOr(atomic_word(tally->survey.zeros), zeros);
@@ -111,9 +113,8 @@ __global__ void count_digits(QueueView queue, Tally* tally, int round, std::uint
   for (const std::size_t digit : share_of_thread(0, kDigitValues)) counts[digit] = 0;
   __syncthreads();  // Publishes the zeros.
   for (const std::size_t id : items_of_thread(queue.flags.size())) {
-    if (!queue.flags[id].is_queued) continue;
     const std::uint64_t key = sort_key(queue, id, varying);
-    if (leading_digits(key, head.digits) != head.prefix) continue;
+    if (!queue.flags[id].is_queued || leading_digits(key, head.digits) != head.prefix) continue;
     atomicAdd(&counts[leading_digits(key, head.digits + 1) % kDigitValues], 1U);
   }
   __syncthreads();  // Publishes the block's counts.
@@ -153,35 +154,51 @@ __global__ void pick_digit(Tally* tally, int round, std::uint32_t wanted, std::u
 constexpr std::uint64_t kOneAhead = std::uint64_t{1} << 32;
 constexpr std::uint64_t kOneAtEdge = 1;
 
-/// A thread owns an entry. `marks` has one more element, for the total.
-__global__ void mark_head(QueueView queue, const Tally* tally, int rounds,
-                          std::span<std::uint64_t> marks) {
+/// So many neighbours share a count. They fill a sector of memory in each column of keys.
+constexpr std::size_t kRunEntries = 8;
+static_assert(kPaddingSteps % kRunEntries == 0);
+
+__device__ std::uint64_t mark_of(const QueueView& queue, std::size_t id, const Head& head,
+                                 std::uint64_t varying) {
+  const std::uint64_t digits = leading_digits(sort_key(queue, id, varying), head.digits);
+  if (!queue.flags[id].is_queued || digits > head.prefix) return 0;
+  return digits < head.prefix ? kOneAhead : kOneAtEdge;
+}
+
+/// A thread owns a run of entries. `counts` has one more element, for the total.
+__global__ void count_head(QueueView queue, const Tally* tally, int rounds,
+                           std::span<std::uint64_t> counts) {
   const Head head = tally->head_before_round[rounds];
   const std::uint64_t varying = varying_bits(tally->survey);
-  for (const std::size_t id : items_of_thread(marks.size())) {
-    std::uint64_t mark = 0;
-    if (id < queue.flags.size() && queue.flags[id].is_queued) {
-      const std::uint64_t digits = leading_digits(sort_key(queue, id, varying), head.digits);
-      if (digits <= head.prefix) mark = digits < head.prefix ? kOneAhead : kOneAtEdge;
+  for (const std::size_t run : items_of_thread(counts.size())) {
+    std::uint64_t count = 0;
+    for (std::size_t i = 0; i < kRunEntries && run + 1 < counts.size(); ++i) {
+      count += mark_of(queue, run * kRunEntries + i, head, varying);
     }
-    marks[id] = mark;
+    counts[run] = count;
   }
 }
 
-/// A thread owns an entry, and the place of the same number if the head leaves that empty. The
-/// edge overflows the room only when all its keys are equal, and then the lowest ids are right.
+/// A thread owns a run of entries, most of which have none of the head, and some of the places
+/// that the head leaves empty. The edge overflows the room only when all its keys are equal, and
+/// then the lowest ids are right.
 __global__ void collect_head(QueueView queue, const Tally* tally, int rounds,
-                             std::span<const std::uint64_t> marks_before, SortInput input) {
+                             std::span<const std::uint64_t> counts_before, SortInput input) {
   const Head head = tally->head_before_round[rounds];
-  const Survey survey = tally->survey;
-  for (const std::size_t id : items_of_thread(queue.flags.size())) {
-    if (id >= size_of(head, survey) && id < input.keys.size()) input.put(id, kLastKey, id);
-    const std::uint64_t before = marks_before[id];
-    const std::uint64_t mark = marks_before[id + 1] - before;
-    if (mark == 0) continue;
-    const std::size_t place =
-        mark == kOneAhead ? before / kOneAhead : head.ahead + before % kOneAhead;
-    if (place < input.keys.size()) input.put(place, sort_key(queue, id, varying_bits(survey)), id);
+  const std::uint64_t varying = varying_bits(tally->survey);
+  for (const std::size_t place : items_of_thread(input.keys.size())) {
+    if (place >= size_of(head, tally->survey)) input.put(place, kLastKey, place);
+  }
+  for (const std::size_t run : items_of_thread(counts_before.size() - 1)) {
+    std::uint64_t before = counts_before[run];
+    for (std::size_t id = run * kRunEntries; before != counts_before[run + 1]; ++id) {
+      const std::uint64_t mark = mark_of(queue, id, head, varying);
+      const std::size_t place =
+          mark == kOneAhead ? before / kOneAhead : head.ahead + before % kOneAhead;
+      if (mark != 0 && place < input.keys.size())
+        input.put(place, sort_key(queue, id, varying), id);
+      before += mark;
+    }
   }
 }
 
@@ -218,10 +235,11 @@ void DeviceOrder::select_head_async(Stream& stream, const QueueView& queue, Shap
     launch_async(stream, grid, count_digits, queue, tally_.data(), round, room);
     launch_async(stream, {1, kWarpThreads}, pick_digit, tally_.data(), round, shape.fetched, room);
   }
-  places_.resize(queue.flags.size() + 1);
-  launch_async(stream, grid, mark_head, queue, tally_.data(), rounds, places_.view());
+  places_.resize(queue.flags.size() / kRunEntries + 1);
+  const Grid runs = thread_per_item(places_.size());
+  launch_async(stream, runs, count_head, queue, tally_.data(), rounds, places_.view());
   device::exclusive_sum_async(stream, places_.view());
-  launch_async(stream, grid, collect_head, queue, tally_.data(), rounds, places_.view(),
+  launch_async(stream, runs, collect_head, queue, tally_.data(), rounds, places_.view(),
                {sorted_.keys.view(), sorted_.values.view(), shape.key_digits});
 }
 

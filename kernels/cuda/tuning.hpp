@@ -38,6 +38,9 @@ inline constexpr std::size_t kPaddingSteps = 32;
 /// The shapes of priority pass whose graphs are kept.
 inline constexpr std::size_t kGraphsKept = 8;
 
+/// The most siblings that are put in order by comparing each with all.
+inline constexpr std::uint32_t kComparedSiblings = 256;
+
 /// The first k of the order are narrowed down to this many times k before they are sorted.
 inline constexpr std::size_t kOrderSurplus = 4;
 
@@ -45,7 +48,7 @@ inline constexpr std::size_t kOrderSurplus = 4;
 inline constexpr std::size_t kPlanBatch = 64;
 
 /// The warps of an ensemble on each multiprocessor.
-inline constexpr std::uint32_t kEnsembleWarps = 16;
+inline constexpr std::uint32_t kEnsembleWarps = 32;
 /// A warp's room: for lines of waiting jobs, for the columns of each, and for running jobs.
 inline constexpr std::uint32_t kEnsembleLines = 1056;
 inline constexpr std::uint32_t kEnsembleColumns = 32;

@@ -70,6 +70,7 @@ class MemberCluster {
   FAIRWARP_HOST_DEVICE void start(JobId id, Instant now) {
     const EnsembleJob& job = ensemble_.jobs[index(id)];
     const Duration run = std::clamp(job.cancel - now, Duration{1}, Duration{job.run_s});
+    figures_.node_seconds += job.nodes * static_cast<std::uint64_t>(run.count());
     double slowdown = 0;
     if (const Duration wait = now - job.submit; wait >= Duration{0}) {
       figures_.total_wait += wait;

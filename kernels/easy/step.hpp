@@ -226,7 +226,7 @@ class Step {
   Team& team_;
   Cluster& cluster_;
   std::span<const Instruction> program_;
-  OrderTraits order_;
+  const OrderTraits& order_;
   bool backfills_;
 
   Instant now_{};

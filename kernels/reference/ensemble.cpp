@@ -104,6 +104,8 @@ class PlainMember {
     const auto run = std::ranges::find(running_, now_, &Run::end);
     if (run == running_.end()) return false;
     ++figures_.jobs;
+    figures_.node_seconds +=
+        jobs_[run->job].nodes * static_cast<std::uint64_t>((now_ - run->start).count());
     figures_.last_end = now_;
     if (jobs_[run->job].submit != kNever) {
       const Duration wait = run->start - jobs_[run->job].submit;

@@ -1,5 +1,6 @@
 #include "kernels/verify/self_check.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <vector>
@@ -7,14 +8,15 @@
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
 #include "kernels/reference/backend.hpp"
+#include "kernels/verify/ensemble.hpp"
 #include "kernels/verify/verified.hpp"
 
 namespace fairwarp {
 namespace {
 
-// Enough for CUB to sort with many blocks, and for a block to take a bitmap in several turns.
+// Enough for CUB to sort with several blocks, and for a block to take a bitmap in several turns.
 constexpr std::uint32_t kAssociations = 5000;
-constexpr std::uint32_t kEntries = 5000;
+constexpr std::uint32_t kEntries = 12'000;
 constexpr std::uint32_t kNodes = 8300;
 constexpr std::uint32_t kRequests = 8;
 /// After the first, whose shape differs: one kernel by kernel, one recorded, and one replayed.
@@ -29,7 +31,9 @@ std::vector<AssocId> load_tree(PriorityPasses& passes, Random& random) {
   std::vector<AssocId> accounts{kRootAssoc};
   std::vector<AssocId> users;
   while (tree.size() < kAssociations) {
-    const AssocId parent = accounts[random.below(static_cast<std::uint32_t>(accounts.size()))];
+    // Most are in two groups, which are large enough to be sorted.
+    const std::size_t choices = std::min(accounts.size(), random.chance(0.7) ? 2 : SIZE_MAX);
+    const AssocId parent = accounts[random.below(static_cast<std::uint32_t>(choices))];
     const std::uint32_t shares = random.chance(0.1) ? kParentShares : random.below(4);
     if (random.chance(0.1)) {
       accounts.push_back(tree.add_account(parent, shares));
@@ -137,12 +141,41 @@ void check_slot_search(SlotSearch& search) {
   search.probe(requests, plan.starts);
 }
 
+/// By expansion factor, on a machine that the jobs overload.
+void check_ensemble() {
+  constexpr std::uint32_t kJobs = 20;
+  Ensemble ensemble{
+      .members = {{.jobs = kJobs,
+                   .nodes = 8,
+                   .order = {.inputs = 2, .columns = 2, .depends_on_time = true},
+                   .instructions = 2}},
+      .programs = {{.is_elapsed = true}, {.column = 1, .operation = Operation::kDivide}},
+      .input_begins = {0, kJobs},
+      .input_values = std::vector<double>(std::size_t{2} * kJobs),
+      .keeps_schedules = true};
+  Random random(1);
+  for (std::uint32_t job = 0; job < kJobs; ++job) {
+    const Instant submit = kNow + Duration{job};
+    const std::uint32_t limit = random.between(1, 40);
+    ensemble.jobs.push_back({{Duration{limit}, random.between(1, 6), JobId{job}},
+                             random.between(1, limit),
+                             submit,
+                             submit});
+    ensemble.input_values[job] = static_cast<double>(epoch_seconds(submit));
+    ensemble.input_values[kJobs + job] = limit;
+  }
+  EnsembleResults results(ensemble);
+  cuda::run_ensemble(ensemble, results);
+  verify_ensemble(ensemble, results);
+}
+
 }  // namespace
 
 std::optional<std::string> cuda_self_check() {
   try {
     check_priority_passes();
     check_slot_search(*verified(cuda::make_slot_search(kNodes), kNodes));
+    check_ensemble();
   } catch (const VerificationError& difference) {
     return difference.what();
   } catch (const DeviceError& error) {

@@ -121,6 +121,17 @@ test_a_sweep_runs_every_combination_as_simulate_would() {
   grep -qF 'exact, order=wait' out/report.html
 }
 
+test_a_sweep_for_figures_gives_those_of_a_whole_one() {
+  local grid=(--vary 'order=wait,-limit' --vary 'policy=fcfs,easy' --vary 'load=1,3' --repeat 2 --csv)
+  sweep "${grid[@]}" | grep -E ',all,,(mean_wait_s|max_wait_s|mean_bounded_slowdown|utilization),' >whole
+  rm -r out
+  sweep "${grid[@]}" --figures-only | tail -n +2 | cmp - whole
+  (($(wc -l <whole) == 32 && $(wc -l <out/runs.csv) == 17))
+  [[ ! -e out/runs ]]
+  sweep --figures-only
+  [[ $(tail -n 1 out/runs.csv) == baseline,1,3200,5000,29.333*,1 ]]
+}
+
 test_an_empty_scenario_is_the_baseline() {
   touch today.txt
   echo load=2 >busy.txt
@@ -167,7 +178,12 @@ test_a_wrong_sweep_is_refused_before_any_run() {
   refused 'procs is not a setting, and cannot be varied' sweep --vary procs=4,8
   refused "'1' comes twice" sweep --vary load=1,1
   refused 'load comes twice' sweep --vary load=1 --vary LOAD=2
-  refused '12000 runs, and the limit is 10000' sweep --vary load=1,2,3 --repeat 4000
+  refused '120000 runs, and the limit is 100000' sweep --vary load=1,2,3 --repeat 40000
+  refused '12000 runs, and the limit is 10000 under slurm' sweep --policy slurm --repeat 12000
+  refused 'the limit is 10000 with --submit' sweep --policy easy --repeat 12000 --submit
+  refused 'does not work with outages' sweep --policy easy --failures 1h,1m --figures-only
+  refused "in the run 'order=1/wait': --vary" sweep --policy easy --vary order=1,1/wait --figures-only
+  refused "in the run 'order=age': --vary" sweep --policy easy --vary order=1,age --figures-only
 }
 
 test_one_sweep_at_a_time_uses_a_folder() {

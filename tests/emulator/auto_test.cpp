@@ -95,6 +95,18 @@ TEST_F(Auto, WarnsOnceAndUsesTheCpuAfterACudaError) {
   });
 }
 
+TEST_F(Auto, RunsAnEnsembleOnTheCpuWhenTheGpuFailsInIt) {
+  in_new_process([&] {
+    const Ensemble ensemble{.members = {{.jobs = 1, .nodes = 1, .order = {.is_bounded = true}}},
+                            .jobs = {{.run_s = 1, .arrival = at_second(7)}}};
+    emulator::plant(emulator::Fault::kFailingLaunches);
+    execution.backend = Backend::kCuda;
+    EXPECT_EQ(run_ensemble(execution, ensemble).figures.front().last_end, at_second(8));
+    EXPECT_EQ(warnings, std::vector<std::string>{"the GPU failed, so the CPU does its work: a "
+                                                 "kernel launch failed: planted"});
+  });
+}
+
 /// What `--backend cuda` says on such a machine.
 std::string refusal(const cuda::device::Machine& machine) {
   const cuda::device::Machine before = std::exchange(emulator::machine(), machine);

@@ -172,7 +172,7 @@ TEST_P(Ensembles, GiveFiguresWithoutSchedules) {
   add_member(ensemble, 1, oldest_first);
   const EnsembleResults results = run(ensemble);
   EXPECT_EQ(results.figures.front(),
-            (MemberFigures{3, 1, Duration{140}, Duration{90}, 1 + 2 + 9.5, at_second(115)}));
+            (MemberFigures{3, 1, Duration{140}, Duration{90}, 1 + 2 + 9.5, 115, at_second(115)}));
   EXPECT_TRUE(results.schedule(0).empty());
 }
 

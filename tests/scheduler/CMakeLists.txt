@@ -10,6 +10,7 @@ set(sources
     schedules.cpp
     what_if_test.cpp
     classic/conservative_nodes_test.cpp
+    classic/ensemble_test.cpp
     classic/policies_test.cpp
     slots/slot_map_test.cpp
     maui/laws_test.cpp

@@ -5,6 +5,7 @@
 
 #include "apps/cli/bench_cases/bench_case.hpp"
 #include "host/workload/workload.hpp"
+#include "kernels/ensemble.hpp"
 
 namespace fairwarp {
 

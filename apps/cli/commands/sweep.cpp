@@ -11,6 +11,7 @@
 #include "apps/cli/inputs/input_flags.hpp"
 #include "apps/cli/output/notice_log.hpp"
 #include "apps/cli/output/result_folder.hpp"
+#include "apps/cli/sweep/ensemble_sweep.hpp"
 #include "apps/cli/sweep/job_array.hpp"
 #include "apps/cli/sweep/sweep.hpp"
 #include "host/text/input_error.hpp"
@@ -51,9 +52,13 @@ std::vector<std::size_t> left_by(const JobArray& array, Sweep& sweep,
   return left;
 }
 
-void report_sweep(Sweep& sweep, const SweepOptions& options, ResultFolder& folder) {
-  const std::vector<Variant> variants = sweep.take_variants();
-  folder.create("runs.csv") << render(sweep.index(), TableFormat::kCsv);
+void check_names(const ResultFolder& folder) {
+  for (const char* name : {"runs.csv", "sweep.csv", "report.html"}) folder.check(name);
+}
+
+void report_sweep(std::span<const Variant> variants, const Table& runs, const SweepOptions& options,
+                  ResultFolder& folder) {
+  folder.create("runs.csv") << render(runs, TableFormat::kCsv);
   folder.create("sweep.csv") << render_comparison(variants, TableFormat::kCsv);
   folder.create("report.html") << comparison_report(variants);
   folder.commit();
@@ -75,7 +80,7 @@ void finish_sweep(Sweep& sweep, const SweepOptions& options) {
 
   // Open from now on, to keep other sweeps out.
   ResultFolder folder(options.out, "sweep");
-  for (const char* name : {"runs.csv", "sweep.csv", "report.html"}) folder.check(name);
+  check_names(folder);
   make_folder(options.out / "runs");
   if (left.size() < sweep.size()) {
     notify(fmt::format("{} of {} runs had finished, and are kept", sweep.size() - left.size(),
@@ -87,7 +92,33 @@ void finish_sweep(Sweep& sweep, const SweepOptions& options) {
     return;
   }
   sweep.run(left);
-  report_sweep(sweep, options, folder);
+  report_sweep(sweep.take_variants(), sweep.index(), options, folder);
+}
+
+void sweep_for_figures(const Workload& workload, std::span<const GridPoint> points,
+                       const SweepOptions& options) {
+  const std::size_t runs = points.size() * options.repeats;
+  const auto too_many = [&](std::string_view obstacle) {
+    return InputError(
+        fmt::format("the sweep has {} runs, and the limit is {} {}; try fewer values or repeats",
+                    runs, kMostKeptRuns, obstacle));
+  };
+  if (options.submit) throw too_many("with --submit");
+  ResultFolder folder(options.out, "sweep");
+  check_names(folder);
+  try {
+    const std::vector<Variant> variants =
+        sweep_as_ensemble(workload, points, options.repeats, options.execution);
+    if (!options.is_figures_only) {
+      options.execution.notify(fmt::format(
+          "a sweep of more than {} runs keeps only their figures, as --figures-only does",
+          kMostKeptRuns));
+    }
+    report_sweep(variants, figures_by_run(variants), options, folder);
+  } catch (const NoEnsemble& refusal) {
+    if (!options.is_figures_only) throw too_many(refusal.obstacle);
+    throw InputError("--figures-only does not work " + refusal.obstacle);
+  }
 }
 
 }  // namespace
@@ -105,6 +136,9 @@ void run_sweep(SweepOptions options) {
       make_grid(options.scenario, options.varied, options.repeats, notify);
   std::vector<std::string> notices;
   Workload workload = open_workload(options.workload, logged(notify, notices));
+  if (options.is_figures_only || points.size() * options.repeats > kMostKeptRuns) {
+    return sweep_for_figures(workload, points, options);
+  }
   Sweep sweep(std::move(workload), {.points = std::move(points),
                                     .repeats = options.repeats,
                                     .inputs = options.workload.files,

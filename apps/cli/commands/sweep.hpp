@@ -17,6 +17,7 @@ struct SweepOptions {
   /// Each is `KEY=A,B,C`.
   std::vector<std::string> varied;
   std::uint32_t repeats = 1;
+  bool is_figures_only = false;
   bool submit = false;
   /// In a task of the job array, the identity of the sweep that submitted it.
   std::string array_task;

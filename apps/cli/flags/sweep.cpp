@@ -31,8 +31,13 @@ void add_sweep(CLI::App& app, const Notify& notify) {
                   "Run each N times with jittered arrivals, and give intervals [1]")
       ->type_name("N")
       ->transform(count_up_to(kMostSweepRuns));
-  command.add_flag("--submit", options->submit,
-                   "Spread the runs as a Slurm job array; a second call gathers them");
+  CLI::Option* const submit =
+      command.add_flag("--submit", options->submit,
+                       "Spread the runs as a Slurm job array; a second call gathers them");
+  command
+      .add_flag("--figures-only", options->is_figures_only,
+                "Under fcfs and easy, keep only four figures of each run; far faster")
+      ->excludes(submit);
   command.add_option("--array-task", options->array_task)->group("");
   command.add_option("--out", options->out, "Keep the runs, the table and the report here")
       ->type_name("DIR")

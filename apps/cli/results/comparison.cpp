@@ -39,7 +39,9 @@ void add_figure_rows(std::span<const Variant> variants, std::string_view by,
 Table every_figure(std::span<const Variant> variants) {
   Table table{{"run", "by", "group", "measure", "value", "margin", "change", "relative_change",
                "within_noise"}};
-  add_figure_rows(variants, "all", compare_overall(variants), table);
+  const bool has_few = variants.front().repeats.front().has_few_figures;
+  add_figure_rows(variants, "all", has_few ? telling_figures(variants) : compare_overall(variants),
+                  table);
   for (const Grouping& grouping : kGroupings) {
     for (const Criterion& criterion : {kMeanWait, kP95Wait, kSlowdown, kStuck}) {
       add_figure_rows(variants, grouping.key, compare_groups(variants, grouping, criterion), table);
@@ -120,6 +122,7 @@ std::string one_below_another(std::span<const Variant> variants) {
       table.rows[i].emplace_back(outcome_text(figure.outcomes[i], criterion.unit));
     }
   }
+  if (variants.front().repeats.front().has_few_figures) return with_names_first(std::move(table));
   Table moved{{"Run", "Size gaining most", "losing most", "Account gaining most", "losing most"}};
   const std::vector<Compared> sizes = compare_groups(variants, kBySize, kMeanWait);
   const std::vector<Compared> accounts = compare_groups(variants, kByAccount, kMeanWait);

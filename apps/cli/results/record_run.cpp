@@ -18,21 +18,6 @@
 namespace fairwarp {
 namespace {
 
-std::string digest_of(const JobTable& jobs) {
-  constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-  std::uint64_t digest = 0;
-  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
-    const JobId job{i};
-    std::uint64_t row = jobs.procs[job];
-    for (const std::int64_t field :
-         {jobs.number[job], epoch_seconds(jobs.submit[job]), jobs.run_time[job].count()}) {
-      row = row * kOddMultiplier + static_cast<std::uint64_t>(field);
-    }
-    digest = (std::rotl(digest, 23) ^ row) * kOddMultiplier;
-  }
-  return fmt::format("{:016x}", digest);
-}
-
 /// A run's folder while it fills.
 class RunFolder {
  public:
@@ -95,6 +80,21 @@ class RunFolder {
 };
 
 }  // namespace
+
+std::string digest_of(const JobTable& jobs) {
+  constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  std::uint64_t digest = 0;
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const JobId job{i};
+    std::uint64_t row = jobs.procs[job];
+    for (const std::int64_t field :
+         {jobs.number[job], epoch_seconds(jobs.submit[job]), jobs.run_time[job].count()}) {
+      row = row * kOddMultiplier + static_cast<std::uint64_t>(field);
+    }
+    digest = (std::rotl(digest, 23) ^ row) * kOddMultiplier;
+  }
+  return fmt::format("{:016x}", digest);
+}
 
 RunResult record_run(Simulation& simulation, const RecordOptions& options) {
   const Workload& workload = simulation.workload();

@@ -27,6 +27,9 @@ struct RecordOptions {
   ResultFolder::Replaces replaces = ResultFolder::Replaces::kUnchanged;
 };
 
+/// See RunResult::workload_digest.
+std::string digest_of(const JobTable& jobs);
+
 /// Runs a simulation to its end, and writes its folder if one is named. summary.json appears last,
 /// so a folder that has one is whole. Several threads may each record a run at once.
 RunResult record_run(Simulation& simulation, const RecordOptions& options);

@@ -15,6 +15,8 @@ inline constexpr int kResultFormatVersion = 1;
 /// How a simulation came out. It needs neither the workload nor the policy any more.
 struct RunResult {
   Figures figures;
+  /// If so it has only what an ensemble gives, and no figure of any group.
+  bool has_few_figures = false;
   /// Empty if no folder was written.
   std::vector<TimelineRow> timeline;
 

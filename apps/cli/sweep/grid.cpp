@@ -15,6 +15,8 @@ namespace fairwarp {
 namespace {
 
 constexpr std::string_view kBaselineLabel = "baseline";
+/// Enough to change which jobs meet in the queue, and too little to change the daily load.
+constexpr const char* kRepeatJitter = "5m";
 
 struct GridAxis {
   std::string key;
@@ -123,7 +125,34 @@ std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
   for (const GridAxis& axis : axes) points = crossed(points, axis);
   if (points.front().label.empty()) points.front().label = kBaselineLabel;
   for (const GridPoint& point : points) check_scenario(point.lines);
+
+  const auto has_own_jitter = [](const GridPoint& point) {
+    return std::ranges::any_of(
+        point.lines, [](const ScenarioLine& line) { return same_word(line.key, "jitter"); });
+  };
+  if (repeats > 1 && !std::ranges::all_of(points, has_own_jitter)) {
+    notify(
+        fmt::format("each repeat moves arrivals by up to {}; where jobs or waits are that short, "
+                    "give a smaller --jitter",
+                    kRepeatJitter));
+  }
   return points;
+}
+
+std::vector<ScenarioLine> lines_of_run(const GridPoint& point, std::uint32_t repeat,
+                                       std::uint32_t repeats, const LocalTime& clock) {
+  std::vector<ScenarioLine> lines = point.lines;
+  if (repeats == 1) return lines;
+  const std::uint32_t seed = make_scenario(lines, clock).seed + repeat;
+  // First, so that the user's own counts.
+  lines.insert(lines.begin(), {"jitter", kRepeatJitter});
+  lines.push_back({"seed", std::to_string(seed)});
+  return lines;
+}
+
+InputError error_in(const GridPoint& point, const InputError& error) {
+  return InputError(fmt::format("in the run '{}': ", printable(point.label)) + error.message(),
+                    error.origin());
 }
 
 }  // namespace fairwarp

@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "apps/cli/inputs/open_scenario.hpp"
+#include "host/text/input_error.hpp"
 
 namespace fairwarp {
 
-/// Points times repeats.
-inline constexpr std::uint32_t kMostSweepRuns = 10'000;
+/// Points times repeats: of a sweep that keeps a folder for each run, and of any sweep.
+inline constexpr std::uint32_t kMostKeptRuns = 10'000;
+inline constexpr std::uint32_t kMostSweepRuns = 100'000;
 
 struct GridPoint {
   /// What sets it apart: `short-qos, load=1.2`.
@@ -24,5 +26,12 @@ struct GridPoint {
 std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
                                  std::span<const std::string> varied, std::uint32_t repeats,
                                  const Notify& notify);
+
+/// Where there are several repeats, each has its own seed, and some jitter.
+std::vector<ScenarioLine> lines_of_run(const GridPoint& point, std::uint32_t repeat,
+                                       std::uint32_t repeats, const LocalTime& clock);
+
+/// The error, with the point's label.
+InputError error_in(const GridPoint& point, const InputError& error);
 
 }  // namespace fairwarp

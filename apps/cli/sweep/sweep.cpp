@@ -22,18 +22,6 @@
 namespace fairwarp {
 namespace {
 
-/// Enough to change which jobs meet in the queue, and too little to change the daily load.
-constexpr const char* kRepeatJitter = "5m";
-
-std::vector<ScenarioLine> lines_of_repeat(std::vector<ScenarioLine> lines, std::uint32_t repeat,
-                                          const LocalTime& clock) {
-  const std::uint32_t seed = make_scenario(lines, clock).seed + repeat;
-  // First, so that the user's own counts.
-  lines.insert(lines.begin(), {"jitter", kRepeatJitter});
-  lines.push_back({"seed", std::to_string(seed)});
-  return lines;
-}
-
 /// As much of a label as is safe in a file's name.
 std::string folder_word(std::string_view label) {
   constexpr std::size_t kMostLetters = 60;
@@ -53,22 +41,12 @@ std::string folder_word(std::string_view label) {
 Sweep::Sweep(Workload workload, SweepPlan plan)
     : workload_(std::move(workload)), plan_(std::move(plan)) {
   const LocalTime clock(workload_.site.time_zone);
-  const auto has_own_jitter = [](const GridPoint& point) {
-    return std::ranges::any_of(
-        point.lines, [](const ScenarioLine& line) { return same_word(line.key, "jitter"); });
-  };
-  if (plan_.repeats > 1 && !std::ranges::all_of(plan_.points, has_own_jitter)) {
-    plan_.execution.notify(
-        fmt::format("each repeat moves arrivals by up to {}; where jobs or waits are that short, "
-                    "give a smaller --jitter",
-                    kRepeatJitter));
-  }
   const std::string workload_hash = fingerprint(workload_);
   for (std::size_t point = 0; point < plan_.points.size(); ++point) {
-    const auto& [label, lines] = plan_.points[point];
+    const std::string& label = plan_.points[point].label;
     for (std::uint32_t repeat = 0; repeat < plan_.repeats; ++repeat) {
       PlannedRun& run = runs_.emplace_back(PlannedRun{.point = point, .repeat = repeat});
-      run.lines = plan_.repeats > 1 ? lines_of_repeat(lines, repeat, clock) : lines;
+      run.lines = lines_of_run(plan_.points[point], repeat, plan_.repeats, clock);
       std::vector<std::string> facts =
           scenario_file_lines(make_scenario(run.lines, clock, workload_.site.scheduler));
       facts.insert(facts.end(), {workload_hash, FAIRWARP_VERSION, label});
@@ -108,9 +86,7 @@ void Sweep::for_each_run(std::span<const std::size_t> runs, const Work& work) co
     try {
       if (errors[i]) std::rethrow_exception(errors[i]);
     } catch (const InputError& error) {
-      const std::string& label = plan_.points[runs_[runs[i]].point].label;
-      throw InputError(fmt::format("in the run '{}': ", printable(label)) + error.message(),
-                       error.origin());
+      throw error_in(plan_.points[runs_[runs[i]].point], error);
     }
   }
 }

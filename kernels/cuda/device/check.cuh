@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "kernels/cuda/backend.hpp"
+#include "kernels/gpu.hpp"
 
 namespace fairwarp::cuda::device {
 

@@ -160,14 +160,19 @@ Schedule run_in_order(Make make, const Workload& workload, const std::string& or
 }
 
 TEST_P(TunedRules, AgreeWithThePlainOnesUnderAnOrder) {
-  const std::vector<std::string> orders{"(wait + limit) / limit",
-                                        "-limit",
-                                        "nodes",
-                                        "submit",
-                                        "sin(wait / 20 + nodes)",
-                                        "(wait / limit)^3 * nodes",
-                                        "min(wait, 5) * (nodes - 2)",
-                                        "(wait - 4)^2"};
+  const std::vector<std::string> orders{
+      "(wait + limit) / limit",
+      "-limit",
+      "nodes",
+      "submit",
+      "sin(wait / 20 + nodes)",
+      "(wait / limit)^3 * nodes",
+      "min(wait, 5) * (nodes - 2)",
+      "(wait - 4)^2",
+      "wait > 5 ? (nodes > 1 ? wait : now - 2 * submit) : -limit * procs",
+      "(nodes - wait) / (limit + wait) - (wait + 1) * sqrt(limit + nodes)",
+      "log(limit) * nodes + wait / 2^nodes",
+      "-log(wait + limit) / (wait < 3 || nodes == 2 ? 2 : 1)"};
   for (std::uint64_t seed = 2; seed < 66; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Workload workload = varied_workload(seed);

@@ -74,13 +74,15 @@ Section overall_section(std::span<const Variant> variants) {
 
   const auto drawn = first_of(variants, kMostVariantBars);
   for (const Criterion& criterion : {kMeanWait, kP95Wait, kSlowdown, kUtilization}) {
+    const Compared figure = compare_overall(drawn, criterion);
+    if (says_nothing(figure)) continue;
     Card card{.kind = Card::Kind::kBars,
               .title = std::string(criterion.title),
               .note = first_note(variants, kMostVariantBars),
               .value_axis = {"", criterion.unit},
               .series = {{std::string(criterion.title)}}};
     for (const Variant& variant : drawn) card.labels.push_back(variant.label);
-    for (const Outcome& outcome : compare_overall(drawn, criterion).outcomes) {
+    for (const Outcome& outcome : figure.outcomes) {
       card.series.front().values.push_back(outcome.mean);
       card.series.front().margins.push_back(outcome.margin);
     }
