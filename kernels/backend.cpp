@@ -80,9 +80,8 @@ Backend priority_backend(const Execution& execution, std::size_t entries,
 }
 
 Backend slot_backend(const Execution& execution, std::uint32_t nodes, std::size_t probe_batch) {
-  return choose(execution,
-                nodes >= threshold(cuda::kProbeSizeVariable, cuda::kAutoProbeNodes) &&
-                    probe_batch >= threshold(cuda::kProbeSizeVariable, cuda::kAutoProbeRequests));
+  return choose(execution, std::min<std::size_t>(nodes, probe_batch) >=
+                               threshold(cuda::kProbeSizeVariable, cuda::kAutoProbeSize));
 }
 
 Backend ensemble_backend(const Execution& execution, std::size_t members, std::size_t jobs) {

@@ -12,9 +12,9 @@ namespace fairwarp::cuda {
 
 /// Queue entries plus associations.
 inline constexpr std::size_t kAutoPriorityItems = 4'000'000;
-/// Requests in one probe, and the nodes of the cluster. Both must be reached.
-inline constexpr std::size_t kAutoProbeRequests = 50'000;
-inline constexpr std::uint32_t kAutoProbeNodes = 50'000;
+/// Requests in one probe, and the nodes of the cluster. No size pays: at 100,000 on 160,000 the GPU
+/// takes six times as long as the cores, and it must first be sent the map.
+inline constexpr std::size_t kAutoProbeSize = SIZE_MAX;
 /// Members of an ensemble, and their jobs in all, for each core that may be used instead.
 inline constexpr std::size_t kAutoEnsembleMembers = 32;
 inline constexpr std::size_t kAutoEnsembleJobs = 2'000'000;

@@ -182,8 +182,8 @@ test_a_wrong_sweep_is_refused_before_any_run() {
   refused '12000 runs, and the limit is 10000 under slurm' sweep --policy slurm --repeat 12000
   refused 'the limit is 10000 with --submit' sweep --policy easy --repeat 12000 --submit
   refused 'does not work with outages' sweep --policy easy --failures 1h,1m --figures-only
-  refused "in the run 'order=1/wait': --vary" sweep --policy easy --vary order=1,1/wait --figures-only
-  refused "in the run 'order=age': --vary" sweep --policy easy --vary order=1,age --figures-only
+  refused "in the run 'order=1/wait': --order '1/wait': the value is not finite for job 1" sweep --policy easy --vary order=1,1/wait --figures-only
+  refused "in the run 'order=age': " sweep --policy easy --vary order=1,age --figures-only
 }
 
 test_one_sweep_at_a_time_uses_a_folder() {

@@ -15,9 +15,10 @@ namespace fairwarp {
 namespace {
 
 using cuda::kAutoPriorityItems;
-using cuda::kAutoProbeNodes;
-using cuda::kAutoProbeRequests;
 using emulator::take_counters;
+
+/// As if `bench --calibrate` had found it.
+constexpr std::uint32_t kProbeSize = 50'000;
 
 class Auto : public ::testing::Test {
  protected:
@@ -28,21 +29,34 @@ class Auto : public ::testing::Test {
     EXPECT_EXIT((test(), std::exit(HasFailure() ? 1 : 0)), ::testing::ExitedWithCode(0), "");
   }
 
+  static void calibrate() {
+    setenv(cuda::kProbeSizeVariable, std::to_string(kProbeSize).c_str(), 1);
+  }
+
   void expect_large_work_on(Backend backend) const {
+    calibrate();
+    EXPECT_EQ(ensemble_backend(execution, cuda::kAutoEnsembleMembers, cuda::kAutoEnsembleJobs),
+              backend);
     EXPECT_EQ(priority_backend(execution, kAutoPriorityItems - 1, 1), backend);
-    EXPECT_EQ(slot_backend(execution, kAutoProbeNodes, kAutoProbeRequests), backend);
+    EXPECT_EQ(slot_backend(execution, kProbeSize, kProbeSize), backend);
   }
 
   std::vector<std::string> warnings;
-  Execution execution{.notify = [this](std::string_view line) { warnings.emplace_back(line); }};
+  Execution execution{.threads = 1,
+                      .notify = [this](std::string_view line) { warnings.emplace_back(line); }};
 };
 
 TEST_F(Auto, LeavesCudaAloneForSmallWorkAndForPlans) {
   in_new_process([&] {
     EXPECT_EQ(priority_backend(execution, kAutoPriorityItems - 2, 1), Backend::kCpu);
-    EXPECT_EQ(slot_backend(execution, kAutoProbeNodes - 1, kAutoProbeRequests), Backend::kCpu);
-    EXPECT_EQ(slot_backend(execution, kAutoProbeNodes, kAutoProbeRequests - 1), Backend::kCpu);
-    EXPECT_EQ(slot_backend(execution, 100 * kAutoProbeNodes, 0), Backend::kCpu);
+    EXPECT_EQ(ensemble_backend(execution, cuda::kAutoEnsembleMembers - 1, SIZE_MAX), Backend::kCpu);
+    EXPECT_EQ(ensemble_backend(execution, SIZE_MAX, cuda::kAutoEnsembleJobs - 1), Backend::kCpu);
+    EXPECT_EQ(slot_backend(execution, 100 * kProbeSize, 100 * std::size_t{kProbeSize}),
+              Backend::kCpu);
+    calibrate();
+    EXPECT_EQ(slot_backend(execution, kProbeSize - 1, kProbeSize), Backend::kCpu);
+    EXPECT_EQ(slot_backend(execution, kProbeSize, kProbeSize - 1), Backend::kCpu);
+    EXPECT_EQ(slot_backend(execution, 100 * kProbeSize, 0), Backend::kCpu);
     EXPECT_EQ(take_counters().inspections, 0);
   });
 }
@@ -63,8 +77,8 @@ TEST_F(Auto, ChecksASoundGpuOnceAndThenProbesOnItButPlansOnTheCpu) {
     EXPECT_EQ(take_counters().launches, 0);
     EXPECT_TRUE(warnings.empty());
 
-    const auto search = make_slot_search(execution, kAutoProbeNodes, kAutoProbeRequests);
-    const std::vector<SlotRequest> most{{.nodes = kAutoProbeNodes - 1, .duration = Duration{60}}};
+    const auto search = make_slot_search(execution, kProbeSize, kProbeSize);
+    const std::vector<SlotRequest> most{{.nodes = kProbeSize - 1, .duration = Duration{60}}};
     SlotPlan plan;
     search->reset({at_second(0), kNever}, {});
     search->plan(most, plan);

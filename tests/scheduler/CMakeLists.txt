@@ -20,6 +20,9 @@ set(sources
     slurm/settings_test.cpp)
 fairwarp_test(scheduler_tests LABEL scheduler SOURCES ${sources}
               LIBRARIES fairwarp_laws fairwarp_cuda)
+# This check takes a third of their time. The other suites keep it, on the same code.
+set_tests_properties(scheduler_tests
+                     PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=0)
 add_subdirectory(lsf)
 add_subdirectory(slurm)
 add_subdirectory(tiers)

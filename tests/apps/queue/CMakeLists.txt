@@ -11,5 +11,5 @@ endforeach()
 set_tests_properties(queue_forms_tests PROPERTIES COST 100)
 set_tests_properties(queue_writing_tests
                      PROPERTIES ENVIRONMENT FAIRWARP_RENAME_FAULT=$<TARGET_FILE:rename_fault>)
-set_tests_properties(queue_bounds_tests
+set_tests_properties(queue_bounds_tests queue_notices_tests
                      PROPERTIES ENVIRONMENT FAIRWARP_SANITIZER=${FAIRWARP_SANITIZER})

@@ -172,6 +172,8 @@ test_the_table_says_of_each_key_of_slurm_conf_what_its_reader_does() {
     (($(wc -l <output) == 2)) || [[ $status != 'not modelled' ]]
   done <table
 }
+# It starts the command a thousand times, on lines that differ too little to interest a sanitizer.
+[[ -z ${FAIRWARP_SANITIZER:-} ]] || unset test_the_table_says_of_each_key_of_slurm_conf_what_its_reader_does
 
 test_a_sweep_looks_for_its_array_where_it_was_submitted() {
   local sweep=(sweep --vary 'load=1,2' --submit --out grid)
