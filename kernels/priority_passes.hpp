@@ -16,6 +16,14 @@ struct Charge {
   double billing_seconds = 0;
 };
 
+/// An entry with its stored priority.
+struct RankedEntry {
+  EntryId id;
+  std::uint32_t priority;
+
+  bool operator==(const RankedEntry&) const = default;
+};
+
 inline constexpr std::size_t kWholeQueue = std::numeric_limits<std::size_t>::max();
 
 /// The four priority passes, over a tree and a queue that stay resident in the back end. Callers
@@ -86,6 +94,12 @@ class PriorityPasses {
   ///
   /// Priorities 7, 9, 7, 1, 9 at equal precedence give 1, 4, 0, 2, 3.
   virtual std::span<const EntryId> order(std::size_t limit) = 0;
+  /// order(limit) and then `others`, each with its priority. `others` are any ids that are taken.
+  /// A GPU sends only those priorities, with the order, where priorities() sends them all.
+  ///
+  /// There, a limit of 2 and the others 3, 1 give (1, 9), (4, 9), (3, 1), (1, 9).
+  virtual std::span<const RankedEntry> ranked(std::size_t limit,
+                                              std::span<const EntryId> others) = 0;
 
   /// By AssocId.
   virtual std::span<const double> usage() = 0;

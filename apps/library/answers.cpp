@@ -36,7 +36,7 @@ void Engine::leave_gpu(const DeviceError& error) {
 std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
                                          std::vector<fairwarp_factors>* factors) {
   return surviving_gpu([&] {
-    const std::span<const slurm::RankedEntry> head = controller_.rank(now, limit);
+    const std::span<const RankedEntry> head = controller_.rank(now, limit);
     const slurm::PendingQueue& queue = controller_.queue();
     std::vector<fairwarp_entry> entries(head.size());
     for (std::size_t i = 0; i < head.size(); ++i) {
@@ -46,7 +46,7 @@ std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
     if (factors == nullptr) return entries;
     const std::span<const double> fairshares = controller_.fairshares();
     factors->clear();
-    for (const slurm::RankedEntry ranked : head) {
+    for (const RankedEntry ranked : head) {
       const slurm::Entry& entry = queue.peek(ranked.id);
       const double fairshare = fairshares[index(entry.job->submission.assoc)];
       factors->push_back(factors_of(queue.scoring(), entry, fairshare, now));
@@ -77,8 +77,7 @@ Engine::StartArrays Engine::arrays_of(const slurm::Allocation& allocation) {
 
 std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   std::vector<slurm::Entry> order;
-  for (const slurm::RankedEntry ranked :
-       surviving_gpu([&] { return controller_.rank(now, depth); })) {
+  for (const RankedEntry ranked : surviving_gpu([&] { return controller_.rank(now, depth); })) {
     const slurm::Entry entry = controller_.queue().entry(ranked);
     if (entry.bar == slurm::Cause::kNone) order.push_back(entry);
   }

@@ -99,6 +99,16 @@ class Passes final : public PriorityPasses {
   std::span<const EntryId> order(std::size_t limit) override {
     return order_.first(limit, workers_);
   }
+  std::span<const RankedEntry> ranked(std::size_t limit, std::span<const EntryId> others) override {
+    const std::span<const EntryId> head = limit == 0 ? std::span<const EntryId>() : order(limit);
+    const auto with_priority = [&](EntryId id) {
+      return RankedEntry{id, queue_.priority[index(id)]};
+    };
+    ranked_.resize(head.size() + others.size());
+    const auto rest = std::ranges::transform(head, ranked_.begin(), with_priority).out;
+    std::ranges::transform(others, rest, with_priority);
+    return ranked_;
+  }
 
   std::span<const double> usage() override { return tree_->usage.by_assoc(workers_); }
   std::span<const double> fairshare() override {
@@ -116,6 +126,7 @@ class Passes final : public PriorityPasses {
   std::unique_ptr<ResidentTree> tree_;
   ResidentQueue queue_;
   QueueOrder order_{queue_};
+  HugePageVector<RankedEntry> ranked_;
 };
 
 }  // namespace

@@ -54,6 +54,10 @@ class DeviceOrder {
   /// For the first `limit` entries of a queue. Neither is empty.
   Shape shape_for(const QueueView& queue, std::size_t limit) const;
   void run_async(Stream& stream, const QueueView& queue, Shape shape);
+  /// Where that run leaves its ids on the device. Only those that first() gives mean anything.
+  std::span<const EntryId> on_device(Shape shape) const {
+    return sorted_.values.view().first(shape.fetched);
+  }
 
   // Once the stream has done that run:
 

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/fair_tree.hpp"
@@ -31,8 +32,9 @@ struct PassShape {
   std::bitset<kSteps> steps;
   std::size_t padded_entries = 0;
   std::optional<DeviceOrder::Shape> order;
-  /// Beside the order, which hides some of the cost.
-  bool fetches_priorities = false;
+  /// Whether it fetches the priorities of the order's ids, and of `padded_others` more.
+  bool gathers = false;
+  std::size_t padded_others = 0;
 
   bool operator==(const PassShape&) const = default;
 };
@@ -111,21 +113,28 @@ class Passes final : public PriorityPasses {
 
   std::span<const EntryId> order(std::size_t limit) override {
     if (queue_.size() == 0 || limit == 0) return {};
-    // A caller that has read priorities since the last order will probably do so again.
-    const bool wants_priorities = std::exchange(has_read_priorities_, false);
-    do {
-      run_async({.order = order_.shape_for(queue_.view(), limit),
-                 .fetches_priorities = wants_priorities && !host_priorities_.is_current});
-      stream_.wait();
-      host_priorities_.is_current |= wants_priorities;
-    } while (order_.must_run_again());
-    return order_.first(limit);
+    return run_to_order(limit, {});
+  }
+  std::span<const RankedEntry> ranked(std::size_t limit, std::span<const EntryId> others) override {
+    if (queue_.size() == 0 || (limit == 0 && others.empty())) return {};
+    other_ids_.assign(others.begin(), others.end());
+    other_ids_.resize(padded(others.size()));
+    stream_.upload_async(device_other_ids_, other_ids_);
+    const std::span<const EntryId> head =
+        run_to_order(limit, {.gathers = true, .padded_others = other_ids_.size()});
+
+    ranked_.clear();
+    const auto add = [&](std::span<const EntryId> ids, const std::uint32_t* priority) {
+      for (const EntryId id : ids) ranked_.push_back({id, *priority++});
+    };
+    add(head, host_gathered_.data() + other_ids_.size());
+    add(others, host_gathered_.data());
+    return ranked_;
   }
 
   std::span<const double> usage() override { return read(host_usage_, usage_.view()); }
   std::span<const double> fairshare() override { return read(host_fairshare_, fairshare_.view()); }
   std::span<const std::uint32_t> priorities() override {
-    has_read_priorities_ = true;
     return read(host_priorities_, queue_.view().priority).first(queue_.size());
   }
 
@@ -159,6 +168,16 @@ class Passes final : public PriorityPasses {
     return {copy.values.data(), column.size()};
   }
 
+  /// Runs a pass that ends in the order, unless `limit` is 0, and waits for it.
+  std::span<const EntryId> run_to_order(std::size_t limit, PassShape shape) {
+    do {
+      if (limit > 0) shape.order = order_.shape_for(queue_.view(), limit);
+      run_async(shape);
+      stream_.wait();
+    } while (limit > 0 && order_.must_run_again());
+    return limit > 0 ? order_.first(limit) : std::span<const EntryId>();
+  }
+
   /// Runs the steps that were put off, and then what `shape` asks for.
   void run_async(PassShape shape) {
     shape.steps = std::exchange(put_off_, {});
@@ -173,12 +192,14 @@ class Passes final : public PriorityPasses {
     if (shape.steps[kCharge]) usage_.charge_async(stream_, &arguments->charges);
     if (shape.steps[kRank]) fair_tree_.rank_async(stream_, usage_.view(), fairshare_.view());
     if (shape.steps[kScore]) score_async(stream_, queue_, fairshare_.view(), &arguments->score);
-    if (!shape.order) return;
+    if (shape.order) order_.run_async(stream_, queue_.view(), *shape.order);
+    if (!shape.gathers) return;
 
-    const QueueView queue = queue_.view();
-    const auto sort = [&, order = *shape.order] { order_.run_async(stream_, queue, order); };
-    const auto fetch = [&] { stream_.download_async(host_priorities_.values, queue.priority); };
-    shape.fetches_priorities ? stream_.overlap(sort, fetch) : sort();
+    const auto head = shape.order ? order_.on_device(*shape.order) : std::span<const EntryId>();
+    gathered_.resize(shape.padded_others + head.size());
+    queue_.gather_priorities_async(stream_, device_other_ids_.view(), gathered_.view());
+    queue_.gather_priorities_async(stream_, head, gathered_.view().last(head.size()));
+    stream_.download_async(host_gathered_, gathered_.view());
   }
 
   Stream stream_;
@@ -196,7 +217,13 @@ class Passes final : public PriorityPasses {
   HostCopy<double> host_usage_;
   HostCopy<double> host_fairshare_;
   HostCopy<std::uint32_t> host_priorities_;
-  bool has_read_priorities_ = false;
+
+  // For ranked(). The priorities of the padded others come first, and then those of the order.
+  std::vector<EntryId> other_ids_;
+  Buffer<EntryId> device_other_ids_;
+  Buffer<std::uint32_t> gathered_;
+  PinnedBuffer<std::uint32_t> host_gathered_;
+  std::vector<RankedEntry> ranked_;
 };
 
 }  // namespace

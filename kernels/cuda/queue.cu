@@ -73,6 +73,15 @@ __global__ void erase_entries(std::span<const EntryId> ids, QueueView queue) {
   }
 }
 
+/// A thread owns one of the ids.
+__global__ void gather_priorities(std::span<const EntryId> ids,
+                                  std::span<const std::uint32_t> priority,
+                                  std::span<std::uint32_t> gathered) {
+  for (const std::size_t i : items_of_thread(ids.size())) {
+    gathered[i] = index(ids[i]) < priority.size() ? priority[index(ids[i])] : 0;
+  }
+}
+
 /// A thread owns an entry. `live` has one more element, for the total.
 __global__ void mark_live(std::span<const EntryFlags> flags, std::span<std::uint32_t> live) {
   for (const std::size_t id : items_of_thread(live.size())) {
@@ -167,6 +176,12 @@ void DeviceQueue::compact_async(Stream& stream) {
     compact_column(stream, compacted_ids_.view(), size_, column, width);
   });
   stream.zero_async(columns_.flags.view().subspan(size_));
+}
+
+void DeviceQueue::gather_priorities_async(Stream& stream, std::span<const EntryId> ids,
+                                          std::span<std::uint32_t> gathered) const {
+  launch_async(stream, thread_per_item(ids.size()), gather_priorities, ids,
+               columns_.priority.view(), gathered);
 }
 
 QueueView DeviceQueue::view() const {

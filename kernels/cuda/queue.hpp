@@ -48,6 +48,9 @@ class DeviceQueue {
   void update_async(Stream& stream, std::span<const EntryId> ids, EntryBatch batch);
   void erase_async(Stream& stream, std::span<const EntryId> ids);
   void compact_async(Stream& stream);
+  /// Both arrays are on the device. An id that is not taken, as padding may be, gets 0.
+  void gather_priorities_async(Stream& stream, std::span<const EntryId> ids,
+                               std::span<std::uint32_t> gathered) const;
 
   const Multifactor& multifactor() const { return multifactor_; }
   /// The ids that are taken.

@@ -58,6 +58,12 @@ class Passes final : public PriorityPasses {
     order_ = reference::order(queue_, limit);
     return order_;
   }
+  std::span<const RankedEntry> ranked(std::size_t limit, std::span<const EntryId> others) override {
+    ranked_.clear();
+    for (const EntryId id : order(limit)) ranked_.push_back({id, queue_[id].priority});
+    for (const EntryId id : others) ranked_.push_back({id, queue_[id].priority});
+    return ranked_;
+  }
 
   std::span<const double> usage() override { return usage_; }
   std::span<const double> fairshare() override { return fairshare_; }
@@ -82,6 +88,7 @@ class Passes final : public PriorityPasses {
   ScoreRules rules_;
   Column<EntryId, StoredEntry> queue_;
   std::vector<EntryId> order_;
+  std::vector<RankedEntry> ranked_;
   std::vector<std::uint32_t> priorities_;
 };
 

@@ -61,6 +61,9 @@ class VerifiedPriorityPasses final : public PriorityPasses {
   std::span<const EntryId> order(std::size_t limit) override {
     return agreed("queue order", &PriorityPasses::order, limit);
   }
+  std::span<const RankedEntry> ranked(std::size_t limit, std::span<const EntryId> others) override {
+    return agreed("a ranked entry", &PriorityPasses::ranked, limit, others);
+  }
   std::span<const double> usage() override { return agreed("usage", &PriorityPasses::usage); }
   std::span<const double> fairshare() override {
     return agreed("fairshare", &PriorityPasses::fairshare);

@@ -9,6 +9,7 @@
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/order.hpp"
+#include "kernels/cuda/replays.hpp"
 #include "kernels/cuda/tuning.hpp"
 #include "tests/emulator/emulator.hpp"
 
@@ -47,8 +48,8 @@ class Periods {
     passes->rank_fair_tree();
     if (between_steps) between_steps();
     passes->score(now_ += Duration{300}, EntryId{0});
-    EXPECT_FALSE(passes->order(limit).empty());
-    if (reads_priorities) passes->priorities();
+    EXPECT_FALSE(reads_priorities ? passes->ranked(limit, others).empty()
+                                  : passes->order(limit).empty());
     return take_counters();
   }
 
@@ -65,6 +66,7 @@ class Periods {
 
   std::unique_ptr<PriorityPasses> passes = make_priority_passes();
   std::function<void()> between_steps;
+  std::vector<EntryId> others;
 
  private:
   Random random_;
@@ -126,14 +128,20 @@ TEST(NewRules, AreOneKernelAndDoNotSendTheQueueAgain) {
   EXPECT_EQ(counts.bytes_to_host, 0);
 }
 
-TEST(SteadyPriorityPass, FetchesPrioritiesBesideTheSortOnlyForACallerThatReadsThem) {
+TEST(SteadyPriorityPass, FetchesOnlyThePrioritiesThatAreAskedFor) {
   Periods periods(256);
-  const Counters reading = periods.steady(kHead, true);
-  EXPECT_EQ(reading.launches, 1);
-  EXPECT_EQ(reading.waits, 1);
-  EXPECT_EQ(reading.bytes_beside_kernels, 256 * sizeof(std::uint32_t));
-  const Counters ignoring = periods.steady(kHead);
-  EXPECT_EQ(ignoring.bytes_to_host, reading.bytes_to_host - 256 * sizeof(std::uint32_t));
+  for (const std::size_t others : {0, 3}) {
+    SCOPED_TRACE(others);
+    periods.others.resize(others, EntryId{200});
+    const Counters counts = periods.steady(kHead, true);
+    EXPECT_EQ(counts.launches, 1);
+    EXPECT_EQ(counts.waits, 1);
+    EXPECT_EQ(counts.allocations, 0);
+    EXPECT_EQ(counts.bytes_to_device,
+              kChanges * sizeof(Charge) + kArgumentBytes + padded(others) * sizeof(EntryId));
+    EXPECT_EQ(counts.bytes_to_host, padded(kHead) * sizeof(RankedEntry) +
+                                        padded(others) * sizeof(std::uint32_t) + kSurveyBytes);
+  }
 }
 
 TEST(SteadyPriorityPass, OrdersAgainOnceWhenTheKeysGrowWider) {

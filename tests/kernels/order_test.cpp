@@ -68,6 +68,21 @@ TEST_P(Order, GoesByPriorityAndThenById) {
   EXPECT_EQ(first(kWholeQueue, *passes), (Ids{1, 4, 0, 2, 3}));
 }
 
+TEST_P(Order, ComesWithItsPrioritiesAndThoseOfOtherEntries) {
+  using Ranked = std::vector<RankedEntry>;
+  const auto passes = queue_of({fixed(7), fixed(9), fixed(7), fixed(1), fixed(9)});
+  const auto ranked = [&](std::size_t limit, const std::vector<EntryId>& others) {
+    const std::span<const RankedEntry> result = passes->ranked(limit, others);
+    return Ranked(result.begin(), result.end());
+  };
+  EXPECT_EQ(ranked(0, {}), Ranked{});
+  EXPECT_EQ(ranked(2, {EntryId{3}, EntryId{1}}),
+            (Ranked{{EntryId{1}, 9}, {EntryId{4}, 9}, {EntryId{3}, 1}, {EntryId{1}, 9}}));
+  passes->erase({{EntryId{1}}});
+  EXPECT_EQ(ranked(0, {EntryId{1}, EntryId{2}}), (Ranked{{EntryId{1}, 0}, {EntryId{2}, 7}}));
+  EXPECT_EQ(ranked(kWholeQueue, {}).size(), 4);
+}
+
 TEST_P(Order, PutsPrecedenceBeforePriority) {
   const auto passes = queue_of({fixed(0), fixed(~0U), fixed(0, 1), fixed(~0U, ~0U), fixed(1, ~0U)});
   EXPECT_EQ(first(kWholeQueue, *passes), (Ids{3, 4, 2, 1, 0}));

@@ -88,6 +88,12 @@ class RandomCaller {
   }
 
   void compare_order(std::size_t limit) {
+    if (random_.chance(0.5)) {
+      const std::span<const EntryId> others = pick_live();
+      ASSERT_EQ(copied(tested_->ranked(limit, others)), copied(reference_->ranked(limit, others)))
+          << "limit " << limit;
+      return;
+    }
     ASSERT_EQ(copied(tested_->order(limit)), copied(reference_->order(limit))) << "limit " << limit;
   }
 

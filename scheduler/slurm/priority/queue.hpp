@@ -15,12 +15,6 @@
 
 namespace fairwarp::slurm {
 
-/// An entry of the order, with its priority.
-struct RankedEntry {
-  EntryId id;
-  std::uint32_t priority;
-};
-
 /// The waiting jobs' entries, under the EntryIds of the priority passes. It logs its changes, sends
 /// them at the next commit() or refresh(), and reads the order back. Jobs may come in any order.
 class PendingQueue {
@@ -83,8 +77,9 @@ class PendingQueue {
   /// After that, those that head() could give.
   LikeEntries& like_entries() { return like_entries_; }
   /// Resolved, and with its stored priority.
-  Entry entry(EntryId id);
   Entry entry(RankedEntry ranked);
+  /// Likewise, for callers that go through many: the first call fetches every priority.
+  Entry entry(EntryId id);
   /// It may not be resolved, and its priority means nothing.
   const Entry& peek(EntryId id) const { return entries_[id]; }
   const Entry& resolved(EntryId id);

@@ -1,6 +1,7 @@
 // The order of a PendingQueue, as the priority passes give it and as it is kept between refreshes.
 
 #include <algorithm>
+#include <iterator>
 
 #include "scheduler/slurm/priority/queue.hpp"
 
@@ -17,16 +18,18 @@ constexpr std::size_t kMostInserted = 32;
 /// taken out of their order, and merged in again.
 std::span<const RankedEntry> PendingQueue::rank(std::size_t limit) {
   send_logged();
+  std::vector<EntryId> late;
+  std::ranges::copy_if(late_, std::back_inserter(late), [&](EntryId id) {
+    return entries_[id].job != nullptr && entries_[id].is_ordered;
+  });
+  const std::span<const RankedEntry> fetched =
+      passes().ranked(std::min(limit, size()) + late.size(), late);
   ranked_.clear();
-  for (const EntryId id : passes().order(std::min(limit, size()) + late_.size())) {
-    if (late_.empty() || !entries_[id].is_late) ranked_.push_back({id, 0});
+  for (const RankedEntry ranked : fetched.first(fetched.size() - late.size())) {
+    if (late.empty() || !entries_[ranked.id].is_late) ranked_.push_back(ranked);
   }
   const auto punctual = std::ssize(ranked_);
-  for (const EntryId id : late_) {
-    if (entries_[id].job != nullptr && entries_[id].is_ordered) ranked_.push_back({id, 0});
-  }
-  const std::span<const std::uint32_t> priorities = passes().priorities();
-  for (RankedEntry& entry : ranked_) entry.priority = priorities[index(entry.id)];
+  ranked_.insert(ranked_.end(), fetched.end() - std::ssize(late), fetched.end());
 
   const auto place = [&](RankedEntry ranked) {
     const Entry& entry = entries_[ranked.id];
@@ -78,8 +81,8 @@ void PendingQueue::insert_in_order(std::span<const EntryId> ids) {
     const std::uint64_t theirs = order_key(b.precedence, b.priority);
     return ours != theirs ? ours > theirs : a.job->arrival() < b.job->arrival();
   };
-  for (const EntryId id : ids) {
-    const Entry added = entry(id);
+  for (const RankedEntry ranked : passes().ranked(0, ids)) {
+    const Entry added = entry(ranked);
     if (added.bar != Cause::kNone) continue;
     const auto first = ordered_.begin() + static_cast<std::ptrdiff_t>(ordered_begin_);
     const auto place = std::upper_bound(first, ordered_.end(), added, precedes);

@@ -72,6 +72,7 @@ class Periods {
     passes_->rank_fair_tree();
     passes_->score(now_, EntryId{0});
     passes_->order(5);
+    passes_->ranked(0, {{EntryId{0}}});
     passes_->update({{EntryId{random_.below(size_)}}}, newcomer_.batch());
     passes_->append(newcomer_.batch());
     passes_->score(now_, EntryId{size_});
