@@ -116,11 +116,7 @@ void Engine::charge_usage(std::int64_t elapsed, const InputArray<fairwarp_charge
         {association(each.association).assoc, controller_.accounting().charge_for(ran, rate)});
     checked("the total so far", total += amounts.back().billing_seconds, 0, kMostCharged);
   });
-  try {
-    controller_.accounting().decay_and_charge(Duration{elapsed}, amounts);
-  } catch (const DeviceError& error) {
-    leave_gpu(error);
-  }
+  host_first([&] { controller_.accounting().decay_and_charge(Duration{elapsed}, amounts); });
 }
 
 void Engine::set_usage(const InputArray<fairwarp_usage>& rows) {
@@ -132,7 +128,7 @@ void Engine::set_usage(const InputArray<fairwarp_usage>& rows) {
     ids.push_back(association(row.association).assoc);
     usage.push_back(decayed(checked("usage", row.usage, 0, kMostUsage), 1));
   });
-  controller_.accounting().set_usage(ids, usage);
+  host_first([&] { controller_.accounting().set_usage(ids, usage); });
 }
 
 std::vector<fairwarp_usage> Engine::get_usage(const InputArray<fairwarp_usage>& rows) {

@@ -113,6 +113,15 @@ class Engine {
       return work();
     }
   }
+  /// For a change that the host records before a GPU hears of it, so that it is not made again.
+  template <class Change>
+  void host_first(Change change) {
+    try {
+      change();
+    } catch (const DeviceError& error) {
+      leave_gpu(error);
+    }
+  }
 
   SetupText text_;
   TresList tres_;

@@ -47,6 +47,7 @@ Accounting::Accounting(const Accounting& other, const Layout& layout, Ledger& le
       ledger_(ledger),
       execution_(other.execution_),
       host_(make_priority_passes(on_host(execution_), 0, 0)),
+      log_(other.log_),
       configured_(other.configured_),
       period_decay_(other.period_decay_),
       clock_(other.clock_),
@@ -90,6 +91,7 @@ void Accounting::move_to_gpu(std::size_t entries) {
 }
 
 void Accounting::leave_gpu() {
+  log_.replay(*host_);
   gpu_.reset();
   gpu_has_tree_ = false;
   fairshare_is_stale_ = true;
@@ -98,6 +100,7 @@ void Accounting::leave_gpu() {
 
 void Accounting::note_change(AssocId assoc) {
   const ShareTree& shape = layout_.site().associations.shape();
+  log_.replay(*host_);
   changed_.push_back(assoc);
   usage_before_.resize(shape.size());
   if (shape.is_removed(assoc)) {
@@ -110,6 +113,7 @@ void Accounting::note_change(AssocId assoc) {
 }
 
 PriorityPasses& Accounting::host() {
+  log_.replay(*host_);
   if (changed_.empty()) return *host_;
   if (!layout_.site().associations.is_resolved) {
     const ShareTree old =
@@ -132,8 +136,8 @@ void Accounting::set_usage(std::span<const AssocId> ids, std::span<const double>
   if (ids.empty()) return;
   host().set_usage(ids, usage);
   for (std::size_t i = 0; i < ids.size(); ++i) set_usage_before(ids[i], usage[i]);
-  gpu_has_tree_ = false;
   fairshare_is_stale_ = true;
+  if (gpu_has_tree_) gpu_->set_usage(ids, usage);
 }
 
 void Accounting::job_ended(RunningJob& job, Instant now) {
@@ -202,18 +206,16 @@ double Accounting::charge_for(Duration ran, double rate) const {
 }
 
 void Accounting::apply(double decay, std::span<const Charge> charges) {
-  const auto apply_to = [&](PriorityPasses& passes) {
-    if (decay != 1) passes.decay(decay);
-    if (!charges.empty()) passes.charge(charges);
-  };
   fairshare_is_stale_ = true;
-  apply_to(host());
-  if (gpu_has_tree_) apply_to(*gpu_);
+  if (!gpu_has_tree_) return change_usage(host(), decay, charges);
+  if (log_.is_full()) log_.replay(*host_);
+  log_.add(decay, charges);
+  change_usage(*gpu_, decay, charges);
 }
 
 bool Accounting::freshen_fairshare() {
   if (!std::exchange(fairshare_is_stale_, false)) return false;
-  host();
+  if (!gpu_has_tree_) host();
   if (gpu_ && !std::exchange(gpu_has_tree_, true)) gpu_->load_tree(tree(), usage());
 
   const Site& site = layout_.site();

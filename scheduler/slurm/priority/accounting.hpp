@@ -8,13 +8,14 @@
 #include "host/text/values/local_time.hpp"
 #include "kernels/backend.hpp"
 #include "scheduler/slurm/jobs/running_job.hpp"
+#include "scheduler/slurm/priority/usage_log.hpp"
 
 namespace fairwarp::slurm {
 
 /// Charges running jobs to their associations, decays usage, and turns it into fairshare factors.
 ///
-/// It owns the priority passes. The host's always hold the tree, and decay and charge it. A GPU's
-/// do the same beside them and take the queue, so the host can take over at any time.
+/// It owns the priority passes. The host's always hold the tree. While a GPU's do the work, the
+/// host only logs decays and charges, and so can reach the same usage and take over at any time.
 class Accounting {
  public:
   /// Starts from the site's tree and usage. Throws InputError if charges could overflow.
@@ -34,7 +35,7 @@ class Accounting {
 
   /// Call it after an association was put or removed. A removal takes its usage away.
   void note_change(AssocId assoc);
-  /// Sets the usage of exactly these associations.
+  /// Sets the usage of exactly these associations. If a GPU fails, the host has it already.
   void set_usage(std::span<const AssocId> ids, std::span<const double> usage);
   /// Likewise, as the last period found it. Only the algorithms from before Fair Tree read that.
   void set_usage_before(AssocId assoc, double usage) { usage_before_[index(assoc)] = usage; }
@@ -62,7 +63,7 @@ class Accounting {
 
  private:
   const ShareTree& tree() const;
-  /// With the changes to the tree taken in.
+  /// With the log and the changes to the tree taken in.
   PriorityPasses& host();
   void charge(RunningJob& job, Instant now, bool holds_claim);
   double decay_over(Duration time) const;
@@ -77,6 +78,8 @@ class Accounting {
   std::unique_ptr<PriorityPasses> host_;
   std::unique_ptr<PriorityPasses> gpu_;
   bool gpu_has_tree_ = false;
+  /// What `gpu_` has done and `host_` has not. It is empty while changes to the tree wait.
+  UsageLog log_;
   /// The most entries and associations that were found too few for a GPU.
   std::optional<std::size_t> too_few_for_gpu_;
 
