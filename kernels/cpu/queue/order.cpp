@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "kernels/core/groups.hpp"
 #include "kernels/cpu/blocks.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
 
@@ -20,15 +21,22 @@ void QueueOrder::withdraw(std::span<const EntryId> ids) {
   if (!valid_) return;
   EntryId* const end = head_.data() + head_size_;
   holes_.clear();
-  for (const EntryId id : ids) {
-    if (index(id) >= ids_seen_) continue;
-    withdrawn_.push_back(id);
-    const Place place = queue_.place(id);
-    // Nearly all lie beyond a short head.
-    if (head_size_ == 0 || queue_.place(end[-1]) < place) continue;
-    EntryId* const found = find(place, end);
-    if (found != end && *found == id) holes_.push_back(found);
-  }
+  for_each_group(0, ids.size(), [&](Positions group) {
+    for (const std::size_t i : group) {
+      prefetch(queue_.precedence[index(ids[i])]);
+      prefetch(queue_.priority[index(ids[i])]);
+    }
+    for (const std::size_t i : group) {
+      const EntryId id = ids[i];
+      if (index(id) >= ids_seen_) continue;
+      withdrawn_.push_back(id);
+      const Place place = queue_.place(id);
+      // Nearly all lie beyond a short head.
+      if (head_size_ == 0 || queue_.place(end[-1]) < place) continue;
+      EntryId* const found = find(place, end);
+      if (found != end && *found == id) holes_.push_back(found);
+    }
+  });
   std::ranges::sort(holes_);
   head_size_ -= holes_.size();
   holes_.push_back(end);

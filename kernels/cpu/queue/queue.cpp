@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cmath>
 
+#include "kernels/core/groups.hpp"
 #include "kernels/cpu/blocks.hpp"
 #include "kernels/share_tree.hpp"
 
@@ -110,8 +111,13 @@ void ResidentQueue::append(EntryBatch batch, Workers& workers) {
 
 void ResidentQueue::update(std::span<const EntryId> ids, EntryBatch batch, Workers& workers) {
   const ScoreRulesView view = lean_rules();
-  for_each_block(workers, ids.size(), [&](Block block) {
-    for (std::size_t row = block.begin; row < block.end; ++row) {
+  for_each_group(workers, ids.size(), [&](Positions group) {
+    for (const std::size_t row : group) {
+      const std::size_t id = index(ids[row]);
+      for_each_column(*this, [&](const auto& column) { prefetch(column[id]); });
+      if (!tres.empty()) prefetch(tres_row(id).front());
+    }
+    for (const std::size_t row : group) {
       assert((flags[index(ids[row])] & kLive) != 0);
       write(index(ids[row]), view, batch, row);
     }
