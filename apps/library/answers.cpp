@@ -39,10 +39,13 @@ std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
     const std::span<const RankedEntry> head = controller_.rank(now, limit);
     const slurm::PendingQueue& queue = controller_.queue();
     std::vector<fairwarp_entry> entries(head.size());
-    for (std::size_t i = 0; i < head.size(); ++i) {
-      const slurm::Entry& entry = queue.peek(head[i].id);
-      entries[i] = {0, entry.job->id.value, index(entry.partition()), head[i].priority};
-    }
+    for_each_group(controller_.workers(), head.size(), [&](Positions group) {
+      for (const std::size_t i : group) prefetch(queue.peek(head[i].id));
+      for (const std::size_t i : group) {
+        const slurm::Entry& entry = queue.peek(head[i].id);
+        entries[i] = {0, entry.job->id.value, index(entry.partition()), head[i].priority};
+      }
+    });
     if (factors == nullptr) return entries;
     const std::span<const double> fairshares = controller_.fairshares();
     factors->clear();

@@ -14,9 +14,9 @@ namespace fairwarp::library {
 static_assert(FAIRWARP_PARENT_SHARES == kParentShares);
 
 Engine::KnownAssociation Engine::association(std::uint64_t id) const {
-  const auto found = associations_.find(id);
-  if (found == associations_.end()) throw InputError(fmt::format("there is no association {}", id));
-  return found->second;
+  const KnownAssociation found = associations_.find(id);
+  if (found == KnownAssociation{}) throw InputError(fmt::format("there is no association {}", id));
+  return found;
 }
 
 void Engine::check_associations(const InputArray<fairwarp_association>& batch) const {
@@ -65,11 +65,11 @@ void Engine::put_associations(const InputArray<fairwarp_association>& batch) {
     limits.empty() ? void(limit_texts_.erase(each.id)) : void(limit_texts_[each.id] = limits);
 
     const slurm::UserId user{record.is_user ? each.user : 0};
-    const auto [known, is_new] = associations_.try_emplace(each.id);
-    if (is_new) {
-      known->second = {controller_.add_association(std::move(record), user), each.is_user != 0};
+    if (associations_.contains(each.id)) {
+      controller_.put_association(association(each.id).assoc, std::move(record), user);
     } else {
-      controller_.put_association(known->second.assoc, std::move(record), user);
+      associations_.insert(
+          each.id, {controller_.add_association(std::move(record), user), each.is_user != 0});
     }
   }
 }
@@ -103,18 +103,20 @@ void Engine::remove_associations(std::span<const std::uint64_t> ids) {
 void Engine::charge_usage(std::int64_t elapsed, const InputArray<fairwarp_charge>& charges) {
   constexpr double kMostCharged = 0x1p62;
   checked("elapsed", elapsed, 0, kLatestTime);
-  std::vector<Charge> amounts;
-  amounts.reserve(charges.size());
-  double total = 0;
+  std::vector<Charge> amounts(charges.size());
   const auto prefetch = [&](const fairwarp_charge& each) {
-    slurm::prefetch_id(associations_, each.association);
+    associations_.prefetch_id(each.association);
   };
-  check_each("charges", charges, prefetch, [&](const fairwarp_charge& each) {
+  const auto read = [&](const fairwarp_charge& each, std::size_t i) {
     const Duration ran{checked("seconds", each.seconds, 0, kLatestTime)};
     const double rate = checked("rate", each.rate, 0, kMostCharged);
-    amounts.push_back(
-        {association(each.association).assoc, controller_.accounting().charge_for(ran, rate)});
-    checked("the total so far", total += amounts.back().billing_seconds, 0, kMostCharged);
+    amounts[i] = {association(each.association).assoc,
+                  controller_.accounting().charge_for(ran, rate)};
+  };
+  check_each("charges", charges, controller_.workers(), prefetch, read);
+  double total = 0;
+  check_each("charges", amounts, [&](const Charge& each) {
+    checked("the total so far", total += each.billing_seconds, 0, kMostCharged);
   });
   host_first([&] { controller_.accounting().decay_and_charge(Duration{elapsed}, amounts); });
 }

@@ -5,10 +5,12 @@
 #include <fairwarp.h>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 
 #include "host/text/input_error.hpp"
+#include "kernels/core/groups.hpp"
 #include "kernels/core/types.hpp"
 #include "scheduler/slurm/site/node_keys.hpp"
 
@@ -64,15 +66,25 @@ void check_each(const char* name, const Records& records, Check check) {
   }
 }
 
-/// The same, with prefetch(record) a little earlier, for checks that look ids up in a large table.
+/// The same for checks that look ids up in large tables, and that threads can share. It calls
+/// prefetch(record), and later check(record, place), which may be called twice.
 template <class Records, class Prefetch, class Check>
-void check_each(const char* name, const Records& records, Prefetch prefetch, Check check) {
-  constexpr std::size_t kRecordsAhead = 16;
-  std::size_t ahead = kRecordsAhead;
-  check_each(name, records, [&](const auto& record) {
-    if (ahead < records.size()) prefetch(records[ahead++]);
-    check(record);
+void check_each(const char* name, const Records& records, Workers& workers, Prefetch prefetch,
+                Check check) {
+  std::atomic<bool> has_failed = false;
+  for_each_group(workers, records.size(), [&](Positions group) {
+    if (has_failed) return;
+    for (const std::size_t i : group) prefetch(records[i]);
+    try {
+      for (const std::size_t i : group) check(records[i], i);
+    } catch (const InputError&) {
+      has_failed = true;
+    }
   });
+  if (!has_failed) return;
+  // The message is that of the first bad record, whichever a thread came to.
+  std::size_t place = 0;
+  check_each(name, records, [&](const auto& record) { check(record, place++); });
 }
 
 }  // namespace fairwarp::library

@@ -23,7 +23,9 @@ Engine::Engine(Setup setup, const Execution& execution)
     : text_(std::move(setup.text)),
       tres_(std::move(setup.tres)),
       execution_(execution),
-      controller_(std::move(setup.site), std::move(setup.config), execution) {}
+      controller_(std::move(setup.site), std::move(setup.config), execution) {
+  associations_.insert(FAIRWARP_ROOT, {kRootAssoc, false});
+}
 
 void Engine::set(std::span<const std::string> lines) {
   Site changed{.tres = site().tres, .partitions = site().partitions, .qos = site().qos};

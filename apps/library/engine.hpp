@@ -3,13 +3,13 @@
 #include <absl/container/flat_hash_map.h>
 #include <fairwarp.h>
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "apps/library/setup.hpp"
@@ -21,7 +21,7 @@
 namespace fairwarp::library {
 
 /// A partition, a QOS and a number of whole nodes: all that most jobs without a request ask for.
-using PlainShape = std::array<std::uint32_t, 3>;
+using PlainShape = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
 
 /// A controller under the caller's ids. Each function is the call of that name in fairwarp.h. It
 /// checks its whole batch, and throws InputError, before it changes anything.
@@ -65,9 +65,19 @@ class Engine {
   /// It turns the controller's records back into the caller's.
   friend class SavedState;
 
+  /// The default is none.
   struct KnownAssociation {
-    AssocId assoc = kRootAssoc;
+    AssocId assoc{UINT32_MAX};
     bool is_user = false;
+
+    bool operator==(const KnownAssociation&) const = default;
+  };
+  struct CheckedJob {
+    slurm::JobKey key;
+    AssocId owner{};
+    std::uint32_t entries = 0;
+    /// An anonymous job has none.
+    std::optional<RequestId> request;
   };
   /// What a fairwarp_start points to. Their elements stay where they are when the vectors are
   /// moved.
@@ -93,12 +103,20 @@ class Engine {
   /// It is made if the id is new.
   ReservationId reservation_with(std::uint64_t id);
 
-  /// Checks all but the job's association, and fills in `request_`.
-  void read_request(const fairwarp_job& job);
-  void check_job(const fairwarp_job& job);
+  // These change nothing, so threads can share a batch.
+  /// Checks all but the job's request, and returns its association.
+  AssocId check_job(const fairwarp_job& job) const;
+  /// Checks the request, and gives it without its reservation.
+  Request read_request(const fairwarp_job& job) const;
+  /// Checks the request too. Nothing if it is new, or the job has none.
+  std::optional<RequestId> known_request(const fairwarp_job& job) const;
+
+  /// It is added if it is new.
   RequestId request_of(const fairwarp_job& job);
   Submission submission_of(const fairwarp_job& job, AssocId assoc, RequestId request);
   slurm::RunningJob running_job_of(const fairwarp_job& job, AssocId assoc, RequestId request);
+  std::vector<CheckedJob> check_jobs(const InputArray<fairwarp_job>& jobs);
+  void prefetch_for(std::span<const CheckedJob> jobs) const;
 
   StartArrays arrays_of(const slurm::Allocation& allocation);
   const LastPlan& last_plan() const;
@@ -128,7 +146,7 @@ class Engine {
   Execution execution_;
   slurm::Controller controller_;
 
-  slurm::IdTable<KnownAssociation> associations_{{FAIRWARP_ROOT, KnownAssociation{}}};
+  slurm::IdTable<KnownAssociation> associations_;
   /// As the caller wrote them, for a save.
   absl::flat_hash_map<std::uint64_t, std::string> limit_texts_;
   /// It also has those that a request names, and that are not there.
@@ -138,8 +156,6 @@ class Engine {
 
   std::optional<LastPlan> last_plan_;
   std::set<std::string> reason_names_;
-  /// Scratch, whose memory serves one job after another.
-  Request request_;
 };
 
 /// A job's id or its array's as a Submission::number, in the same order, and back.

@@ -1,5 +1,7 @@
 // The calls on jobs.
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -29,6 +31,11 @@ std::optional<PlainShape> plain_shape_of(const fairwarp_job& job) {
 
 fairwarp_request request_in(const fairwarp_job& job) {
   return job.request == nullptr ? fairwarp_request{} : InputArray("request", job.request, 1)[0];
+}
+
+/// Or 0.
+std::uint64_t reservation_in(const fairwarp_job& job) {
+  return runs(job) ? 0 : request_in(job).reservation;
 }
 
 Memory memory_in(const fairwarp_request& asked) {
@@ -76,24 +83,21 @@ slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tr
 
 }  // namespace
 
-void Engine::read_request(const fairwarp_job& job) {
-  Request& request =
-      request_ = {.partitions = std::move(request_.partitions), .qos = std::move(request_.qos)};
-  request.qos.assign(1, QosId{job.qos});
-  request.partitions.clear();
+Request Engine::read_request(const fairwarp_job& job) const {
+  Request request{.qos = {QosId{job.qos}}};
   for (const std::uint32_t partition :
        std::span(job.partitions, runs(job) ? 1 : job.partition_count)) {
     request.partitions.push_back(PartitionId{partition});
   }
   const fairwarp_request asked = request_in(job);
   request.licenses = tres_.read(asked.tres_per_job, TresList::Kind::kLicense, kMostRequested);
-  if (runs(job)) return;
+  if (runs(job)) return request;
 
   request.min_nodes = request.max_nodes = request.cpus = job.nodes;
   if (job.request == nullptr) {
     request.memory = {Memory::Per::kNode, 0};
     request.is_exclusive = request.takes_any_size = true;
-    return;
+    return request;
   }
   read_size(asked, request);
   request.memory = memory_in(asked);
@@ -105,13 +109,20 @@ void Engine::read_request(const fairwarp_job& job) {
   request.is_contiguous = checked_flag("is_contiguous", asked.is_contiguous);
   request.is_spread = checked_flag("is_spread", asked.is_spread);
   checked("time_min_minutes", asked.time_min_minutes, 0, job.time_limit_minutes);
+  return request;
 }
 
-void Engine::check_job(const fairwarp_job& job) {
+AssocId Engine::check_job(const fairwarp_job& job) const {
+  checked("state", job.state, 0, FAIRWARP_RUNNING);
+  const KnownAssociation owner =
+      is_anonymous(job) ? KnownAssociation{kRootAssoc, true} : association(job.association);
+  if (!owner.is_user) {
+    throw InputError(fmt::format("association {} is an account, not a user", job.association));
+  }
   if (runs(job)) {
     checked_time_or_never("end", job.end);
     allocation_in(job, tres_);
-    if (is_anonymous(job)) return;
+    if (is_anonymous(job)) return owner.assoc;
     checked_time("start", job.start);
     checked_time("grace_end", job.grace_end);
   } else {
@@ -124,25 +135,38 @@ void Engine::check_job(const fairwarp_job& job) {
   checked<std::size_t>("qos", job.qos, 0, site().qos.size() - 1);
   checked("partition_count", job.partition_count, 1, site().partitions.size());
   check_partitions(job.partitions, job.partition_count, site().partitions.size());
-  if (job.request != nullptr) read_request(job);
+  return owner.assoc;
+}
+
+std::optional<RequestId> Engine::known_request(const fairwarp_job& job) const {
+  if (is_anonymous(job)) return std::nullopt;
+  if (const std::optional<PlainShape> shape = plain_shape_of(job)) {
+    const auto known = plain_requests_.find(*shape);
+    return known != plain_requests_.end() ? std::optional(known->second) : std::nullopt;
+  }
+  Request request = read_request(job);
+  if (const std::uint64_t reservation = reservation_in(job)) {
+    const auto known = reservations_.find(reservation);
+    if (known == reservations_.end()) return std::nullopt;
+    request.reservation = known->second;
+  }
+  return site().requests.find(request);
 }
 
 RequestId Engine::request_of(const fairwarp_job& job) {
   const std::optional<PlainShape> shape = plain_shape_of(job);
-  if (const auto known = shape ? plain_requests_.find(*shape) : plain_requests_.end();
-      known != plain_requests_.end()) {
-    return known->second;
+  // An earlier job of the batch may have brought it.
+  if (const auto known = shape ? known_request(job) : std::nullopt) return *known;
+  Request request = read_request(job);
+  if (const std::uint64_t reservation = reservation_in(job)) {
+    request.reservation = reservation_with(reservation);
   }
-  read_request(job);
-  const std::uint64_t reservation = runs(job) ? 0 : request_in(job).reservation;
-  if (reservation != 0) request_.reservation = reservation_with(reservation);
-  const RequestId id = controller_.add_request(request_);
+  const RequestId id = controller_.add_request(request);
   if (shape) plain_requests_.emplace(*shape, id);
   return id;
 }
 
 Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc, RequestId request) {
-  const fairwarp_request asked = runs(job) ? fairwarp_request{} : request_in(job);
   Submission submission{
       .number = number_of(job.array != 0 ? job.array : job.id), .assoc = assoc, .request = request};
   OutsideFacts& outside = submission.outside.emplace();
@@ -152,17 +176,16 @@ Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc, Request
   submission.time_limit = std::chrono::minutes{job.time_limit_minutes};
   submission.submit = at_second(job.submit);
   submission.accrue = checked_time_or_never("accrue", job.accrue);
-  const TresAmounts counted = tres_.read(job.tres, TresList::Kind::kAny, UINT64_MAX);
   outside.is_blocked = job.state == FAIRWARP_BLOCKED;
   outside.cpus = job.cpus;
-  outside.tres.assign(counted.begin(), counted.end());
+  tres_.append(job.tres, outside.tres);
   // Only the caller knows the tasks' indices. With one for all, a throttle keeps a single count.
   if (job.task_count > 1) submission.tasks.assign(job.task_count, 0);
   if (job.nice != 0) submission.details.edit().nice = job.nice;
   if (job.site_factor != 0) submission.details.edit().site_factor = job.site_factor;
   if (job.priority > 0) submission.details.edit().fixed_priority = job.priority;
-  if (asked.time_min_minutes > 0) {
-    submission.details.edit().time_min = std::chrono::minutes{asked.time_min_minutes};
+  if (const std::uint32_t least = job.request != nullptr ? request_in(job).time_min_minutes : 0) {
+    submission.details.edit().time_min = std::chrono::minutes{least};
   }
   return submission;
 }
@@ -184,61 +207,69 @@ slurm::RunningJob Engine::running_job_of(const fairwarp_job& job, AssocId assoc,
   return running;
 }
 
-void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
-  std::size_t entries = controller_.entry_count() + controller_.running().size();
-  std::vector<AssocId> owners;
-  owners.reserve(jobs.size());
+std::vector<Engine::CheckedJob> Engine::check_jobs(const InputArray<fairwarp_job>& jobs) {
+  std::vector<CheckedJob> found(jobs.size());
   const auto prefetch = [&](const fairwarp_job& job) {
-    slurm::prefetch_id(associations_, job.association);
+    associations_.prefetch_id(job.association);
   };
-  check_each("jobs", jobs, prefetch, [&](const fairwarp_job& job) {
-    checked("state", job.state, 0, FAIRWARP_RUNNING);
-    const KnownAssociation owner =
-        is_anonymous(job) ? KnownAssociation{kRootAssoc, true} : association(job.association);
-    if (!owner.is_user) {
-      throw InputError(fmt::format("association {} is an account, not a user", job.association));
-    }
-    owners.push_back(owner.assoc);
-    check_job(job);
-    entries += runs(job) ? 1 : job.partition_count;
-    checked("the number of entries", entries, 0, kMaxRecords);
+  const auto look_up = [&](const fairwarp_job& job, std::size_t i) {
+    const AssocId owner = check_job(job);
+    found[i] = {{job.id},
+                owner,
+                runs(job) ? 1 : static_cast<std::uint32_t>(job.partition_count),
+                known_request(job)};
+  };
+  check_each("jobs", jobs, controller_.workers(), prefetch, look_up);
+  std::size_t entries = controller_.entry_count() + controller_.running().size();
+  check_each("jobs", found, [&](const CheckedJob& job) {
+    checked("the number of entries", entries += job.entries, 0, kMaxRecords);
   });
+  return found;
+}
 
-  std::vector<RequestId> requests(jobs.size());
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (const fairwarp_job job = jobs[i]; !is_anonymous(job)) requests[i] = request_of(job);
+void Engine::prefetch_for(std::span<const CheckedJob> jobs) const {
+  absl::InlinedVector<slurm::JobKey, kItemsPerGroup> keys;
+  absl::InlinedVector<AssocId, kItemsPerGroup> owners;
+  absl::InlinedVector<RequestId, kItemsPerGroup> requests;
+  for (const CheckedJob& job : jobs) {
+    keys.push_back(job.key);
+    owners.push_back(job.owner);
+    if (job.request) requests.push_back(*job.request);
   }
+  controller_.prefetch_jobs(keys);
+  controller_.prefetch_for_puts(owners, requests);
+}
 
-  // What a put reads lies anywhere in memory, and is fetched in two steps ahead of its turn.
-  constexpr std::size_t kJobsAhead = 8;
+void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
+  std::vector<CheckedJob> found = check_jobs(jobs);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (const std::size_t far = i + 2 * kJobsAhead; far < jobs.size()) {
-      controller_.prefetch(slurm::JobKey{jobs[far].id});
-      controller_.prefetch(owners[far], requests[far]);
-    }
-    if (const std::size_t near = i + kJobsAhead; near < jobs.size()) {
-      controller_.prefetch_records(slurm::JobKey{jobs[near].id}, requests[near]);
-    }
-    const fairwarp_job job = jobs[i];
-    if (runs(job)) {
-      // No time is known here. Each plan expects the job to end within a year of its own.
-      controller_.put_running({job.id}, running_job_of(job, owners[i], requests[i]),
-                              at_second(kLatestTime));
-    } else {
-      controller_.put_job({job.id}, submission_of(job, owners[i], requests[i]));
-    }
+    if (!found[i].request && !is_anonymous(jobs[i])) found[i].request = request_of(jobs[i]);
   }
+  for_each_group(0, jobs.size(), [&](Positions group) {
+    jobs.prefetch_records(group);
+    prefetch_for(std::span(found).subspan(group.front(), group.size()));
+    for (const std::size_t i : group) __builtin_prefetch(jobs[i].tres);
+    for (const std::size_t i : group) {
+      const fairwarp_job job = jobs[i];
+      const RequestId request = found[i].request.value_or(RequestId{});
+      if (runs(job)) {
+        // No time is known here. Each plan expects the job to end within a year of its own.
+        controller_.put_running({job.id}, running_job_of(job, found[i].owner, request),
+                                at_second(kLatestTime));
+      } else {
+        controller_.put_job({job.id}, submission_of(job, found[i].owner, request));
+      }
+    }
+  });
   if (controller_.forget_unused_requests()) plain_requests_.clear();
 }
 
 void Engine::remove_jobs(std::span<const std::uint64_t> ids) {
-  std::vector<slurm::JobKey> keys;
-  keys.reserve(ids.size());
-  const auto prefetch = [&](std::uint64_t id) { controller_.prefetch(slurm::JobKey{id}); };
-  check_each("ids", ids, prefetch, [&](std::uint64_t id) {
-    if (!controller_.has_job(keys.emplace_back(slurm::JobKey{id}))) {
-      throw InputError(fmt::format("there is no job {}", id));
-    }
+  std::vector<slurm::JobKey> keys(ids.size());
+  const auto prefetch = [&](std::uint64_t id) { controller_.prefetch_key({id}); };
+  check_each("ids", ids, controller_.workers(), prefetch, [&](std::uint64_t id, std::size_t i) {
+    keys[i] = {id};
+    if (!controller_.has_job(keys[i])) throw InputError(fmt::format("there is no job {}", id));
   });
   controller_.remove_jobs(keys);
 }

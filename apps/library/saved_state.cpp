@@ -80,8 +80,7 @@ class SavedState {
     const ShareTree& tree = site().associations.shape();
     std::vector<AssocId> all = top_down(tree);
     std::erase_if(all, [&](AssocId assoc) {
-      const auto known = engine_.associations_.find(engine_.id_of(assoc));
-      return known == engine_.associations_.end() || known->second.assoc != assoc;
+      return engine_.associations_.find(engine_.id_of(assoc)).assoc != assoc;
     });
     write_(std::uint64_t{all.size() - 1});
     for (const AssocId assoc : std::span(all).subspan(1)) {

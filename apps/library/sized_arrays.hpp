@@ -64,11 +64,18 @@ class InputArray {
       : first_(reinterpret_cast<const char*>(records.data())), count_(records.size()) {}
 
   std::size_t size() const { return count_; }
+  /// A hint that these are about to be read.
+  void prefetch_records(Positions group) const {
+    const std::size_t end = (group.back() + 1) * stride_;
+    for (std::size_t i = group.front() * stride_; i < end; i += kCacheLineBytes)
+      prefetch(first_[i]);
+  }
   T operator[](std::size_t i) const {
-    T record{};
+    T record;
     if (stride_ >= sizeof(T)) {
       std::memcpy(&record, first_ + i * stride_, sizeof(T));
     } else {
+      record = {};
       std::memcpy(&record, first_ + i * stride_, kFirstSize<T>);
     }
     return record;

@@ -23,6 +23,13 @@ class TresList {
 
   /// Those of that kind that are not 0. Throws InputError for one above `most`.
   TresAmounts read(const std::uint64_t* amounts, Kind kind, std::uint64_t most) const;
+  /// Appends all that are not 0, in the caller's order.
+  template <class Items>
+  void append(const std::uint64_t* amounts, Items& items) const {
+    for (std::size_t i = 0; amounts != nullptr && i < size(); ++i) {
+      if (amounts[i] != 0) items.emplace_back(places_[i].tres, amounts[i]);
+    }
+  }
   /// Memory and GRES, with each device once: under its type, if it has one.
   NodeShare read_share(std::uint32_t cpus, const std::uint64_t* amounts) const;
 

@@ -45,7 +45,8 @@ Controller::Controller(Site site, Config config, Execution execution)
       accrual_(ledger_),
       accounting_(site_.layout(), ledger_, execution_),
       resolver_(site_.layout(), ledger_),
-      queue_(site_.layout(), accounting_, resolver_, execution_.backend != Backend::kReference),
+      queue_(site_.layout(), accounting_, resolver_, workers_,
+             execution_.backend != Backend::kReference),
       dispatch_(site_.layout(), ledger_, dependencies_, execution_.backend != Backend::kReference) {
   for (const AssocId parent : site_.site().associations.shape().parent | std::views::drop(1)) {
     ++dependents_[parent];
@@ -67,7 +68,7 @@ Controller::Controller(const Controller& other)
       accounting_(other.accounting_, site_.layout(), ledger_),
       resolver_(site_.layout(), ledger_),
       waiting_(other.waiting_),
-      queue_(other.queue_, site_.layout(), accounting_, resolver_, waiting_),
+      queue_(other.queue_, site_.layout(), accounting_, resolver_, workers_, waiting_),
       dispatch_(other.dispatch_, site_.layout(), ledger_, dependencies_),
       lists_(other.lists_),
       stops_(other.stops_) {}

@@ -117,11 +117,13 @@ class Controller {
   /// Announces a job that has dependencies or a throttle, before those that it refers to are put.
   /// Otherwise its coming makes the controller follow every job from then on.
   void expect(const Submission& submission);
-  /// A hint that such a job is about to be put or looked up.
-  void prefetch(JobKey key) const { waiting_.prefetch(key); }
-  void prefetch(AssocId assoc, RequestId request) const;
-  /// The next step, a little later: what those lead to.
-  void prefetch_records(JobKey key, RequestId request) const;
+  /// A hint that the job is about to be looked up.
+  void prefetch_key(JobKey key) const { waiting_.prefetch_key(key); }
+  /// A hint that these jobs are about to be put or removed. They are at most kItemsPerGroup.
+  void prefetch_jobs(std::span<const JobKey> keys) const;
+  /// A hint that jobs which refer to these are about to be put.
+  void prefetch_for_puts(std::span<const AssocId> owners,
+                         std::span<const RequestId> requests) const;
 
   bool has_job(JobKey key) const { return waiting(key) != nullptr || running().contains(key); }
   /// Those of all the waiting jobs.
@@ -193,6 +195,8 @@ class Controller {
   Dispatch& dispatch();
   PendingQueue& queue();
   Accounting& accounting() { return accounting_; }
+  /// For work on large batches that only reads the controller.
+  Workers& workers() { return workers_; }
   /// By AssocId.
   std::span<const double> fairshares() { return queue().fairshares(); }
   double fairshare(AssocId assoc) { return fairshares()[index(assoc)]; }
@@ -239,7 +243,7 @@ class Controller {
   // In job_changes.cpp.
   void watch_all_jobs();
   void give_jobs_to(UserId user, AssocId assoc);
-  void enqueue(JobKey key, Submission submission, std::uint32_t requeue_order);
+  void enqueue(JobKey key, Submission&& submission, std::uint32_t requeue_order);
   void enroll(WaitingJob& job);
   void unenroll(const WaitingJob& job);
   void forget_tasks(const WaitingJob& job);
@@ -262,6 +266,7 @@ class Controller {
   void follow_outside_jobs(Instant now);
 
   Execution execution_;
+  Workers workers_{execution_.threads};
   LiveSite site_;
   Column<AssocId, std::uint32_t, HugePageAllocator<std::uint32_t>> dependents_;
   std::vector<AssocId> free_associations_;

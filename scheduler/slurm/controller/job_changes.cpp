@@ -1,6 +1,9 @@
 // How jobs enter and leave a controller. To *enroll* one is to count it wherever jobs are counted.
 
 #include <algorithm>
+#include <array>
+#include <memory>
+#include <tuple>
 
 #include "scheduler/slurm/controller/controller.hpp"
 #include "scheduler/slurm/jobs/keyed_allocation.hpp"
@@ -8,7 +11,6 @@
 namespace fairwarp::slurm {
 namespace {
 
-/// Whether backfill may test its entry more than once, or skip it.
 bool is_array(const WaitingJob& job, const Request& request) {
   const JobDetails& details = *job.submission.details;
   return job.submission.tasks.size() > 1 || details.throttle > 0 || job.entries > 1 ||
@@ -28,17 +30,39 @@ std::vector<const WaitingJob*> Controller::all_waiting() const {
   return jobs;
 }
 
-void Controller::prefetch(AssocId assoc, RequestId request) const {
-  __builtin_prefetch(&dependents_[assoc]);
-  site_.prefetch_user_of(assoc);
-  if (index(request) < site().requests.size()) __builtin_prefetch(&site().requests[request]);
+void Controller::prefetch_jobs(std::span<const JobKey> keys) const {
+  std::array<const WaitingJob*, kItemsPerGroup> found;
+  std::size_t count = 0;
+  for (const JobKey key : keys) prefetch_key(key);
+  for (const JobKey key : keys) {
+    if (const WaitingJob* const job = waiting(key)) found[count++] = job;
+  }
+  const auto jobs = std::span(found).first(count);
+  for (const WaitingJob* const job : jobs) prefetch(*job);
+  waiting_.prefetch_room(keys.size() - count);
+  queue_.prefetch_room(keys.size() - count);
+  for (const WaitingJob* const job : jobs) {
+    queue_.prefetch_entry(*job);
+    prefetch(dependents_[job->submission.assoc]);
+  }
 }
 
-void Controller::prefetch_records(JobKey key, RequestId request) const {
-  if (const WaitingJob* const job = waiting(key)) WaitingJobs::prefetch_record(*job);
-  if (index(request) >= site().requests.size()) return;
-  __builtin_prefetch(site().requests[request].partitions.data());
-  __builtin_prefetch(site().requests[request].qos.data());
+void Controller::prefetch_for_puts(std::span<const AssocId> owners,
+                                   std::span<const RequestId> requests) const {
+  for (const AssocId assoc : owners) {
+    prefetch(dependents_[assoc]);
+    site_.prefetch_user_of(assoc);
+  }
+  const RequestTable& table = site().requests;
+  for (const RequestId id : requests) {
+    prefetch(table[id].partitions);
+    prefetch(table[id].reservation);
+    prefetch(table[id].preferred_features);
+  }
+  for (const RequestId id : requests) {
+    prefetch(table[id].partitions.front());
+    prefetch(table[id].qos.front());
+  }
 }
 
 void Controller::expect(const Submission& submission) {
@@ -101,32 +125,38 @@ void Controller::requeue(JobKey key, Submission submission) {
   enqueue(key, std::move(submission), ++lists_.requeues);
 }
 
-void Controller::enqueue(JobKey key, Submission submission, std::uint32_t requeue_order) {
+void Controller::enqueue(JobKey key, Submission&& submission, std::uint32_t requeue_order) {
   round_up_to_minutes(submission);
-  WaitingJob fresh{.id = key, .requeue_order = requeue_order, .submission = std::move(submission)};
-  fresh.user = site_.user_of(fresh.submission.assoc);
-
   WaitingJob* job = waiting_.find(key);
   if (job != nullptr) {
-    const Request& request = site().requests[fresh.submission.request];
-    if (job->arrival() != fresh.arrival() ||
+    const Request& request = site().requests[submission.request];
+    if (job->arrival() != WaitingJob::arrival_of(key, submission, requeue_order) ||
         job->entries != request.partitions.size() * request.qos.size()) {
       remove_jobs({&key, 1});
       job = nullptr;
     }
   }
-  expect(fresh.submission);
+  expect(submission);
+  // The record is made where it stays, since it is too large to copy for each of a batch.
+  const auto write = [&](WaitingJob* record) {
+    std::destroy_at(record);
+    ::new (record) WaitingJob;
+    record->id = key;
+    record->requeue_order = requeue_order;
+    record->user = site_.user_of(submission.assoc);
+    record->submission = std::move(submission);
+  };
   if (job == nullptr) {
-    job = &(waiting_.insert(key) = std::move(fresh));
+    write(job = &waiting_.insert(key));
     queue_.add(*job);
   } else {
     forget_tasks(*job);
     unenroll(*job);
-    dependencies_.watch(fresh.submission, fresh.user);
-    fresh.first_entry = job->first_entry;
-    fresh.entries = job->entries;
+    const std::pair entries(job->first_entry, job->entries);
     const RequestId old_request = job->submission.request;
-    *job = std::move(fresh);
+    write(job);
+    std::tie(job->first_entry, job->entries) = entries;
+    dependencies_.watch(job->submission, job->user);
     queue_.replace(*job, old_request);
     if (schedulers_) schedulers_->backfill.forget_last_cycle();
   }
@@ -137,7 +167,8 @@ void Controller::enroll(WaitingJob& job) {
   const Submission& submission = job.submission;
   ++dependents_[submission.assoc];
   const Request& request = site().requests[submission.request];
-  lists_.arrays += is_array(job, request) ? 1 : 0;
+  job.is_array = is_array(job, request);
+  lists_.arrays += job.is_array ? 1 : 0;
   lists_.unended_tasks += job.tasks_left();
   if (const auto leader = job.leader()) ++dispatch_.waiting_components()[*leader];
   count_submitted(job);
@@ -158,7 +189,7 @@ void Controller::enroll(WaitingJob& job) {
 /// It leaves the count of submitted jobs alone, since a job that starts stays in that.
 void Controller::unenroll(const WaitingJob& job) {
   --dependents_[job.submission.assoc];
-  lists_.arrays -= is_array(job, site().requests[job.submission.request]) ? 1 : 0;
+  lists_.arrays -= job.is_array ? 1 : 0;
   if (const auto leader = job.leader(); leader && --dispatch_.waiting_components()[*leader] == 0) {
     dispatch_.waiting_components().erase(*leader);
   }
@@ -242,18 +273,16 @@ void Controller::put_ended(const Submission& submission, Interval ran, bool has_
   std::ranges::for_each(submission.tasks, end_task);
 }
 
-/// Each step is taken for a few dozen jobs before the next, so that their cache misses overlap.
 void Controller::remove_jobs(std::span<const JobKey> keys) {
-  constexpr std::size_t kJobsAtOnce = 32;
   if (schedulers_) schedulers_->backfill.forget_last_cycle();
   std::vector<WaitingJob*> jobs;
-  while (!keys.empty()) {
-    const std::span<const JobKey> some = keys.first(std::min(kJobsAtOnce, keys.size()));
-    keys = keys.subspan(some.size());
-    for (const JobKey key : some) prefetch(key);
+  for_each_group(0, keys.size(), [&](Positions group) {
+    const std::span<const JobKey> some = keys.subspan(group.front(), group.size());
+    if (some.size() > 1) prefetch_jobs(some);
     for (const JobKey key : some) {
       if (WaitingJob* const job = waiting_.find(key)) {
-        WaitingJobs::prefetch_record(*jobs.emplace_back(job));
+        // A key may be given twice.
+        if (!std::exchange(job->is_leaving, true)) jobs.push_back(job);
       } else if (running().contains(key)) {
         const RunningJob left = dispatch_.vacate(key);
         unenroll(key, left);
@@ -262,16 +291,10 @@ void Controller::remove_jobs(std::span<const JobKey> keys) {
         dependencies_.forget(left.submission, left.task());
       }
     }
-    // A key may be given twice.
-    std::erase_if(jobs, [](WaitingJob* job) { return std::exchange(job->is_leaving, true); });
-    for (const WaitingJob* const job : jobs) {
-      queue_.prefetch(*job);
-      __builtin_prefetch(&dependents_[job->submission.assoc]);
-    }
     for (const WaitingJob* const job : jobs) forget_tasks(*job);
     retire(jobs);
     jobs.clear();
-  }
+  });
 }
 
 void Controller::retire(std::span<WaitingJob* const> jobs) {

@@ -132,8 +132,14 @@ void Controller::put_association(AssocId assoc, Association association, UserId 
   if (is_new_user && dependents(assoc) > 0) give_jobs_to(user, assoc);
   --dependents_[tree.parent(assoc)];
   ++dependents_[association.parent];
+  const ShareTree& shape = tree.shape();
+  // The name decides between tied siblings in a tree that is not resolved.
+  const bool changes_fairshare =
+      association.parent != shape.parent[assoc] || association.shares != shape.shares[assoc] ||
+      association.stored_order != shape.stored_order[assoc] ||
+      association.serial != shape.serial[assoc] || association.name != tree.name(assoc);
   own_site().put_association(assoc, std::move(association), user);
-  accounting_.note_change(assoc);
+  if (changes_fairshare) accounting_.note_change(assoc);
   queue_.read_association(assoc,
                           dependents(assoc) > 0 && (tree.is_user(assoc) || !tree.is_resolved));
 }

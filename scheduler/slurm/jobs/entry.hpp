@@ -34,6 +34,8 @@ struct WaitingJob {
   bool is_leaving = false;
   /// Whether the wait of its `--switches` is over.
   bool takes_any_switches = false;
+  /// Whether backfill may test its entry more than once, or skip it.
+  bool is_array = false;
 
   Submission submission;
   UserId user{};
@@ -53,10 +55,11 @@ struct WaitingJob {
 
   /// Of jobs with equal priority, the one with the lesser arrival goes first.
   using Arrival = std::tuple<Instant, std::uint32_t, std::int64_t, std::uint32_t, JobKey>;
-  Arrival arrival() const {
+  static Arrival arrival_of(JobKey id, const Submission& submission, std::uint32_t requeue_order) {
     return {submission.submit, requeue_order, submission.number,
             submission.tasks.empty() ? 0 : submission.tasks.front(), id};
   }
+  Arrival arrival() const { return arrival_of(id, submission, requeue_order); }
 
   std::uint32_t tasks_left() const {
     return std::max(static_cast<std::uint32_t>(submission.tasks.size()), 1U) - tasks_started;
@@ -94,7 +97,7 @@ struct Entry {
   // The queue's own marks.
   /// The priority passes have it in their order.
   bool is_ordered = false;
-  /// They have yet to hear of its change or its removal.
+  /// They have yet to hear of its change.
   bool is_logged = false;
   /// It came after an entry that it precedes in a tie, so its EntryId says nothing of its place.
   bool is_late = false;

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "kernels/core/groups.hpp"
 #include "kernels/core/huge_pages.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 #include "scheduler/slurm/jobs/id_table.hpp"
@@ -20,21 +24,24 @@ class WaitingJobs {
   ~WaitingJobs() = default;
 
   std::size_t size() const { return by_key_.size(); }
-  WaitingJob* find(JobKey key) const {
-    const auto found = by_key_.find(key.value);
-    return found == by_key_.end() ? nullptr : found->second;
-  }
+  WaitingJob* find(JobKey key) const { return by_key_.find(key.value); }
   /// Null too if that stay is over and another has begun.
   WaitingJob* find(WaitingKey key) const {
     WaitingJob* const job = find(key.job);
     return job != nullptr && job->key() == key ? job : nullptr;
   }
   /// A hint that it is about to be looked up.
-  void prefetch(JobKey key) const { prefetch_id(by_key_, key.value); }
+  void prefetch_key(JobKey key) const { by_key_.prefetch_id(key.value); }
+  /// A hint that so many are about to be inserted.
+  void prefetch_room(std::size_t jobs) const {
+    for (const WaitingJob* const job : std::span(free_).last(std::min(jobs, free_.size()))) {
+      prefetch(*job);
+    }
+  }
   /// In no order.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const auto& [key, job] : by_key_) visit(*job);
+    by_key_.for_each([&](WaitingJob* job) { visit(*job); });
   }
 
   /// The key is not in use. The caller writes the whole record.
@@ -45,28 +52,21 @@ class WaitingJobs {
       }
       free_.push_back(&blocks_.back().emplace_back());
     }
-    WaitingJob* const job = by_key_[key.value] = free_.back();
+    WaitingJob* const job = free_.back();
+    by_key_.insert(key.value, job);
     free_.pop_back();
-    if (free_.size() >= kRecordsAhead) prefetch_record(*free_[free_.size() - kRecordsAhead]);
     return *job;
   }
 
   void erase(WaitingJob& job) {
     by_key_.erase(job.id.value);
     // The vectors' memory goes back now, and not when the record is next used.
-    job.submission = {};
+    const Submission dropped = std::move(job.submission);
     free_.push_back(&job);
-  }
-
-  static void prefetch_record(const WaitingJob& job) {
-    for (std::size_t line = 0; line < sizeof job; line += kCacheLineBytes) {
-      __builtin_prefetch(reinterpret_cast<const char*>(&job) + line);
-    }
   }
 
  private:
   static constexpr std::size_t kFirstBlock = 256;
-  static constexpr std::size_t kRecordsAhead = 8;
 
   IdTable<WaitingJob*> by_key_;
   /// No block grows past the room that it was given, so no record moves.

@@ -15,24 +15,42 @@ constexpr std::size_t kEntriesPerLate = 32;
 
 /// Entries are appended in pieces, so that what is staged for the passes stays in the cache.
 constexpr std::size_t kEntriesPerAppend = 65'536;
-/// How far ahead of its use an entry's job is fetched.
-constexpr std::size_t kJobsAhead = 8;
+
+/// Writes what the passes are to have of an entry, and returns whether it joins or leaves their
+/// order. A removed entry's association may be gone, so it is sent as a blank that is then erased.
+bool write_row(const Scoring& scoring, Entry& entry, QueueEntry& row,
+               std::span<std::uint64_t> tres) {
+  entry.is_logged = false;
+  if (entry.job == nullptr) {
+    row = {.is_fixed = true};
+    std::ranges::fill(tres, 0);
+    return false;
+  }
+  row = scoring.queue_entry(entry);
+  scoring.write_tres(entry, tres);
+  entry.precedence = row.precedence;
+  const bool is_ordered = entry.job->gate == Cause::kNone;
+  if (!is_ordered) row.state = EntryState::kBlocked;
+  return is_ordered != entry.is_ordered;
+}
 
 }  // namespace
 
 PendingQueue::PendingQueue(const Layout& layout, Accounting& accounting, EntryResolver& resolver,
-                           bool keeps_order)
+                           Workers& workers, bool keeps_order)
     : layout_(layout),
       accounting_(accounting),
       resolver_(resolver),
+      workers_(workers),
       scoring_(layout),
       keeps_order_(keeps_order) {}
 
 PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Accounting& accounting,
-                           EntryResolver& resolver, const WaitingJobs& jobs)
+                           EntryResolver& resolver, Workers& workers, const WaitingJobs& jobs)
     : layout_(layout),
       accounting_(accounting),
       resolver_(resolver),
+      workers_(workers),
       scoring_(other.scoring_, layout),
       entries_(other.entries_),
       removed_(other.removed_),
@@ -123,7 +141,7 @@ void PendingQueue::remove(std::span<WaitingJob* const> jobs) {
       entry.job = nullptr;
       recount(entry);
       in_head += entry.is_ordered && entry.needs != nullptr && entry.bar == Cause::kNone ? 1 : 0;
-      log(id);
+      erased_.push_back(id);
     }
     removed_ += job->entries;
   }
@@ -148,8 +166,29 @@ void PendingQueue::read_machine(bool is_only_nodes) {
 
 void PendingQueue::read_association(AssocId assoc, bool may_have_jobs) {
   const std::uint32_t largest = scoring_.rules().multifactor.largest_assoc_priority;
-  if (scoring_.read_association(assoc) && may_have_jobs) resend_all();
+  const std::vector<AssocId> changed = scoring_.read_association(assoc);
+  if (may_have_jobs && !must_send_all_) {
+    changed_associations_.insert(changed_associations_.end(), changed.begin(), changed.end());
+  }
   has_new_rules_ |= scoring_.rules().multifactor.largest_assoc_priority != largest;
+}
+
+/// Nothing lists an association's jobs, so one walk over the queue serves all the changes.
+void PendingQueue::log_changed_associations() {
+  if (changed_associations_.empty()) return;
+  Column<AssocId, bool> has_changed(layout_.site().associations.size());
+  for (const AssocId assoc : changed_associations_) has_changed[assoc] = true;
+  changed_associations_.clear();
+  std::vector<std::uint8_t> is_affected(sent_);
+  for_each_group(workers_, sent_, [&](Positions group) {
+    for (const std::size_t i : group) {
+      const WaitingJob* const job = peek(id_at<EntryId>(i)).job;
+      is_affected[i] = job != nullptr && has_changed[job->submission.assoc] ? 1 : 0;
+    }
+  });
+  for (std::size_t i = 0; i < sent_; ++i) {
+    if (is_affected[i] != 0) log(id_at<EntryId>(i));
+  }
 }
 
 void PendingQueue::unresolve_all() {
@@ -203,12 +242,14 @@ void PendingQueue::resend_all() {
 
 void PendingQueue::forget_sent() {
   must_send_all_ = true;
+  changed_associations_.clear();
   newly_ordered_.clear();
   forget_order();
 }
 
 /// Drops the removed entries, and empties the log.
 void PendingQueue::renumber(bool by_arrival) {
+  for (const EntryId id : logged_) entries_[id].is_logged = false;
   std::erase_if(entries_, [](const Entry& entry) { return entry.job == nullptr; });
   if (by_arrival && !late_.empty()) {
     std::vector<std::pair<WaitingJob::Arrival, EntryId>> order;
@@ -222,22 +263,28 @@ void PendingQueue::renumber(bool by_arrival) {
       entries_[EntryId{i}] = old[order[i].second];
       entries_[EntryId{i}].is_late = false;
     }
+    late_.clear();
   }
 
-  late_.clear();
-  const WaitingJob* last = nullptr;
-  const WaitingJob* latest = nullptr;
-  for (std::uint32_t i = 0; i < entries_.size(); ++i) {
-    if (i + kJobsAhead < entries_.size())
-      __builtin_prefetch(peek(id_at<EntryId>(i + kJobsAhead)).job);
-    Entry& entry = entries_[EntryId{i}];
-    if (std::exchange(last, entry.job) != entry.job) entry.job->first_entry = EntryId{i};
-    entry.is_logged = false;
-    entry.is_late ? late_.push_back(EntryId{i}) : void(latest = entry.job);
+  if (!late_.empty()) {
+    late_.clear();
+    for (std::uint32_t i = 0; i < entries_.size(); ++i) {
+      if (entries_[EntryId{i}].is_late) late_.push_back(EntryId{i});
+    }
   }
+  const auto job_at = [&](std::size_t i) { return peek(id_at<EntryId>(i)).job; };
+  for_each_group(workers_, entries_.size(), [&](Positions group) {
+    for (const std::size_t i : group) prefetch(job_at(i)->first_entry);
+    for (const std::size_t i : group) {
+      if (i == 0 || job_at(i - 1) != job_at(i)) job_at(i)->first_entry = id_at<EntryId>(i);
+    }
+  });
   // Only a late entry can come after the last of the others.
-  if (late_.empty()) latest_ = latest != nullptr ? std::optional(latest->arrival()) : std::nullopt;
+  if (late_.empty()) {
+    latest_ = entries_.empty() ? std::nullopt : std::optional(entries_.back().job->arrival());
+  }
   logged_.clear();
+  erased_.clear();
   removed_ = resolved_ = 0;
   sent_ = entries_.size();
 }
@@ -258,8 +305,9 @@ std::span<const double> PendingQueue::fairshares() {
 void PendingQueue::send(Instant now, bool scores_all) {
   if (late_.size() * kEntriesPerLate > entries_.size()) resend_all();
   prepare_passes(scores_all || sent_ < entries_.size());
-  const bool is_unchanged =
-      !must_send_all_ && !has_new_rules_ && logged_.empty() && sent_ == entries_.size();
+  log_changed_associations();
+  const bool is_unchanged = !must_send_all_ && !has_new_rules_ && logged_.empty() &&
+                            erased_.empty() && sent_ == entries_.size();
   if (is_unchanged && (!scores_all || refreshed_at_ == now)) return;
 
   if (std::exchange(must_send_all_, false)) {
@@ -303,15 +351,10 @@ void PendingQueue::send_new(bool keeps_priorities) {
 }
 
 void PendingQueue::send_logged() {
-  batch_ids_.clear();
-  std::erase_if(logged_, [&](EntryId id) {
-    entries_[id].is_logged = false;
-    if (entries_[id].job != nullptr) batch_ids_.push_back(id);
-    return entries_[id].job != nullptr;
-  });
-  if (!batch_ids_.empty()) passes().update(batch_ids_, batch(batch_ids_));
-  if (!logged_.empty()) passes().erase(logged_);
+  if (!logged_.empty()) passes().update(logged_, batch(logged_));
+  if (!erased_.empty()) passes().erase(erased_);
   logged_.clear();
+  erased_.clear();
   if (!newly_ordered_.empty()) insert_in_order(newly_ordered_);
   newly_ordered_.clear();
   if (removed_ * kEntriesPerRemoved > entries_.size()) {
@@ -320,34 +363,37 @@ void PendingQueue::send_logged() {
   }
 }
 
-/// A removed entry's association may be gone, so it is sent as a blank that is then erased.
 EntryBatch PendingQueue::batch(std::span<const EntryId> ids) {
-  batch_.clear();
-  batch_tres_.clear();
-  const auto job_at = [&](std::size_t i) {
-    return i < ids.size() ? entries_[ids[i]].job : nullptr;
-  };
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (const WaitingJob* const job = job_at(i + 2 * kJobsAhead))
-      WaitingJobs::prefetch_record(*job);
-    if (const WaitingJob* const job = job_at(i + kJobsAhead))
-      scoring_.prefetch(job->submission.assoc);
-    Entry& entry = entries_[ids[i]];
-    if (entry.job == nullptr) {
-      batch_.push_back({.is_fixed = true});
-      batch_tres_.resize(batch_tres_.size() + scoring_.rules().tres_weights.size());
-      continue;
-    }
-    if (!entry.job->submission.outside) resolved(ids[i]);
-    QueueEntry& scored = batch_.emplace_back(scoring_.queue_entry(entry));
-    scoring_.add_tres(entry, batch_tres_);
-    entry.precedence = scored.precedence;
+  // Resolving changes what entries share, so it precedes the part that threads do.
+  for (std::size_t i = 0; has_sized_jobs_ && i < ids.size(); ++i) {
+    const WaitingJob* const job = entries_[ids[i]].job;
+    if (job != nullptr && !job->submission.outside) resolved(ids[i]);
+  }
 
-    const bool is_ordered = entry.job->gate == Cause::kNone;
-    if (!is_ordered) scored.state = EntryState::kBlocked;
-    if (std::exchange(entry.is_ordered, is_ordered) == is_ordered) continue;
+  const std::size_t width = scoring_.rules().tres_weights.size();
+  batch_.resize(ids.size());
+  batch_tres_.resize(ids.size() * width);
+  batch_moves_.assign(ids.size(), 0);
+  for_each_group(workers_, ids.size(), [&](Positions group) {
+    for (const std::size_t i : group) prefetch(entries_[ids[i]]);
+    for (const std::size_t i : group) {
+      if (const WaitingJob* const job = entries_[ids[i]].job) prefetch(*job);
+    }
+    for (const std::size_t i : group) {
+      if (const WaitingJob* const job = entries_[ids[i]].job) scoring_.prefetch_for(*job);
+    }
+    for (const std::size_t i : group) {
+      batch_moves_[i] = write_row(scoring_, entries_[ids[i]], batch_[i],
+                                  std::span(batch_tres_).subspan(i * width, width));
+    }
+  });
+
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (batch_moves_[i] == 0) continue;
+    Entry& entry = entries_[ids[i]];
+    entry.is_ordered = !entry.is_ordered;
     recount(entry);
-    is_ordered ? newly_ordered_.push_back(ids[i]) : forget_order();
+    entry.is_ordered ? newly_ordered_.push_back(ids[i]) : forget_order();
   }
   return {batch_, batch_tres_};
 }

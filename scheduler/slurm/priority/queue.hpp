@@ -21,10 +21,10 @@ class PendingQueue {
  public:
   /// All outlive it. With `keeps_order`, it follows a few changes to the order by itself.
   PendingQueue(const Layout& layout, Accounting& accounting, EntryResolver& resolver,
-               bool keeps_order);
+               Workers& workers, bool keeps_order);
   /// A copy, for copies of those and of the jobs.
   PendingQueue(const PendingQueue& other, const Layout& layout, Accounting& accounting,
-               EntryResolver& resolver, const WaitingJobs& jobs);
+               EntryResolver& resolver, Workers& workers, const WaitingJobs& jobs);
 
   const Scoring& scoring() const { return scoring_; }
   std::size_t size() const { return entries_.size() - removed_; }
@@ -44,7 +44,12 @@ class PendingQueue {
   void replace(WaitingJob& job, RequestId old_request);
   void remove(std::span<WaitingJob* const> jobs);
   /// A hint that the job is about to be replaced or removed.
-  void prefetch(const WaitingJob& job) const { __builtin_prefetch(&entries_[job.first_entry]); }
+  void prefetch_entry(const WaitingJob& job) const { prefetch(entries_[job.first_entry]); }
+  /// A hint that so many entries are about to be added.
+  void prefetch_room(std::size_t entries) const {
+    const std::size_t end = std::min(entries_.size() + entries, entries_.capacity());
+    for (std::size_t i = entries_.size(); i < end; ++i) __builtin_prefetch(entries_.data() + i);
+  }
 
   // Call these after a change to the site. Stored priorities stay.
   /// To nodes, partitions or QOS. `is_only_nodes`: an outside job's entries are as they were.
@@ -108,6 +113,7 @@ class PendingQueue {
   void send(Instant now, bool scores_all);
   void send_new(bool keeps_priorities);
   void send_logged();
+  void log_changed_associations();
   EntryBatch batch(std::span<const EntryId> ids);
   void fetch_priorities(Entries& entries) const;
   void resend_all();
@@ -119,6 +125,7 @@ class PendingQueue {
   const Layout& layout_;
   Accounting& accounting_;
   EntryResolver& resolver_;
+  Workers& workers_;
   Scoring scoring_;
 
   /// A removed entry keeps its place until the next renumber().
@@ -143,8 +150,12 @@ class PendingQueue {
   std::size_t sent_ = 0;
   bool must_send_all_ = true;
   bool has_new_rules_ = false;
-  /// Changed or removed since they were sent, or removed before that.
+  /// Changed since they were sent.
   std::vector<EntryId> logged_;
+  /// Removed, whether or not they had been sent.
+  std::vector<EntryId> erased_;
+  /// Those with another Priority, whose entries have yet to be found and logged.
+  std::vector<AssocId> changed_associations_;
   /// The time of the last refresh, until anything that a priority depends on changes.
   std::optional<Instant> refreshed_at_;
 
@@ -159,6 +170,8 @@ class PendingQueue {
   std::vector<QueueEntry> batch_;
   std::vector<std::uint64_t> batch_tres_;
   std::vector<EntryId> batch_ids_;
+  /// For each row, whether its entry joins or leaves the order.
+  std::vector<std::uint8_t> batch_moves_;
 };
 
 /// The entries that a pass goes through. Most passes end early, so a queue's are fetched as they

@@ -85,15 +85,20 @@ void Scoring::read_all_associations() {
   }
 }
 
-bool Scoring::read_association(AssocId assoc) {
+std::vector<AssocId> Scoring::read_association(AssocId assoc) {
   const AssociationTree& tree = layout_->site().associations;
   const std::optional<std::uint32_t> own = tree.rules(assoc).priority;
-  if (!layout_->config().multifactor_priority || (assoc_priorities_.empty() && !own)) return false;
+  if (!layout_->config().multifactor_priority || (assoc_priorities_.empty() && !own)) return {};
   assoc_priorities_.resize(tree.size());
   if (!tree.is_resolved) {
     const Column<AssocId, std::uint32_t> before = assoc_priorities_;
     read_all_associations();
-    return before != assoc_priorities_;
+    assoc_priorities_.resize(before.size());
+    std::vector<AssocId> changed;
+    for (std::uint32_t i = 0; i < before.size(); ++i) {
+      if (before[AssocId{i}] != assoc_priorities_[AssocId{i}]) changed.push_back(AssocId{i});
+    }
+    return changed;
   }
   std::uint32_t& largest = rules_.multifactor.largest_assoc_priority;
   const std::uint32_t before = std::exchange(assoc_priorities_[assoc], own.value_or(0));
@@ -102,7 +107,8 @@ bool Scoring::read_association(AssocId assoc) {
     largest = std::ranges::max(assoc_priorities_);
   }
   largest = std::max(largest, assoc_priorities_[assoc]);
-  return before != assoc_priorities_[assoc];
+  if (before == assoc_priorities_[assoc]) return {};
+  return {assoc};
 }
 
 std::uint32_t Scoring::precedence(PartitionId partition, QosId qos) const {
@@ -134,18 +140,23 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
           .in_several_partitions = request.partitions.size() > 1};
 }
 
-void Scoring::add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const {
-  if (rules_.tres_weights.empty()) return;
+void Scoring::write_tres(const Entry& entry, std::span<std::uint64_t> row) const {
   const std::optional<OutsideFacts>& outside = entry.job->submission.outside;
-  for (const auto& [tres, weight] : layout_->config().priority_weight_tres) {
-    rows.push_back(outside ? outside->amount_of(tres) : entry.needs->tres[tres]);
+  auto weighted = layout_->config().priority_weight_tres.begin();
+  for (std::uint64_t& amount : row) {
+    const TresId tres = weighted++->tres;
+    amount = outside ? outside->amount_of(tres) : entry.needs->tres[tres];
   }
 }
 
+std::vector<std::uint64_t> Scoring::tres_of(const Entry& entry) const {
+  std::vector<std::uint64_t> row(rules_.tres_weights.size());
+  write_tres(entry, row);
+  return row;
+}
+
 StandingTerms Scoring::standing_terms_of(const Entry& entry) const {
-  std::vector<std::uint64_t> amounts;
-  add_tres(entry, amounts);
-  return standing_terms(rules_.view(), queue_entry(entry), amounts);
+  return standing_terms(rules_.view(), queue_entry(entry), tres_of(entry));
 }
 
 PriorityFactors Scoring::factors(const Entry& entry, double fairshare, Instant now) const {
@@ -168,8 +179,7 @@ PriorityFactors Scoring::factors(const Entry& entry, double fairshare, Instant n
       .qos = ratio_factor(scored.qos_priority, rules.largest_qos_priority, rules.normalize_qos),
       .site = scored.site,
       .nice = scored.nice};
-  std::vector<std::uint64_t> amounts;
-  add_tres(entry, amounts);
+  const std::vector<std::uint64_t> amounts = tres_of(entry);
   auto weighted = layout_->config().priority_weight_tres.begin();
   for (std::size_t i = 0; i < amounts.size(); ++i, ++weighted) {
     const std::uint64_t total = rules_.partition_tres[index(scored.partition) * amounts.size() + i];

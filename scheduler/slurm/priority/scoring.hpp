@@ -3,10 +3,12 @@
 // Turns a site and its jobs into what the priority passes take.
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "kernels/arithmetic/multifactor.hpp"
+#include "kernels/core/groups.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 
 namespace fairwarp::slurm {
@@ -37,27 +39,29 @@ class Scoring {
 
   /// Call it after the nodes, the partitions or the QOS have changed.
   void read_machine();
-  /// Call it after an association was put or removed. Returns whether that has changed the Priority
-  /// of one that was there.
-  bool read_association(AssocId assoc);
+  /// Call it after an association was put or removed. Returns those whose Priority that changes.
+  std::vector<AssocId> read_association(AssocId assoc);
 
   const ScoreRules& rules() const { return rules_; }
   /// Of an entry without a reservation.
   std::uint32_t precedence(PartitionId partition, QosId qos) const;
   /// Its state is kQueued. Here and below, only an outside job's entry may be unresolved.
   QueueEntry queue_entry(const Entry& entry) const;
-  /// Appends the entry's row of the TRES that have a weight.
-  void add_tres(const Entry& entry, std::vector<std::uint64_t>& rows) const;
+  /// Fills in the entry's row of the TRES that have a weight.
+  void write_tres(const Entry& entry, std::span<std::uint64_t> row) const;
   /// By the same arithmetic as the passes.
   PriorityFactors factors(const Entry& entry, double fairshare, Instant now) const;
   /// The weighted terms that do not change with time.
   StandingTerms standing_terms_of(const Entry& entry) const;
-  void prefetch(AssocId assoc) const {
-    if (!assoc_priorities_.empty()) __builtin_prefetch(&assoc_priorities_[assoc]);
+  /// A hint that queue_entry() is about to read what the job refers to.
+  void prefetch_for(const WaitingJob& job) const {
+    if (!assoc_priorities_.empty()) prefetch(assoc_priorities_[job.submission.assoc]);
+    prefetch(layout_->site().requests[job.submission.request].min_nodes);
   }
 
  private:
   void read_all_associations();
+  std::vector<std::uint64_t> tres_of(const Entry& entry) const;
 
   const Layout* layout_;
   /// Higher than that of any QOS which it may preempt.

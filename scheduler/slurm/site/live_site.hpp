@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/groups.hpp"
 #include "kernels/core/huge_pages.hpp"
 #include "scheduler/slurm/selection/layout.hpp"
 #include "scheduler/slurm/site/node_keys.hpp"
@@ -48,7 +49,7 @@ class LiveSite {
   const NodeKeys& node_keys() const { return shared_->keys; }
 
   UserId user_of(AssocId assoc) const { return shared_->users[assoc]; }
-  void prefetch_user_of(AssocId assoc) const { __builtin_prefetch(&shared_->users[assoc]); }
+  void prefetch_user_of(AssocId assoc) const { prefetch(shared_->users[assoc]); }
   bool has_node(NodeKey key) const;
   /// With the changes that wait.
   std::size_t node_count() const { return node_count_; }

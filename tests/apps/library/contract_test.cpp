@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kernels/core/groups.hpp"
 #include "kernels/core/workers.hpp"
 #include "kernels/cpu/priority_tuning.hpp"
 #include "tests/apps/library/engine.hpp"
@@ -97,7 +98,7 @@ TEST_F(Library, KeepsPrioritiesFromFallingOnlyUnderIncrOnly) {
   for (const Engine* each : std::array<const Engine*, 2>{&engine, &rising}) {
     EXPECT_EQ(each->order(0, 1), Lines{"2/0 600"});
     each->charge(300, {{0, 11, 300, 8}});
-    // A new node has the whole queue sent again.
+    // A new node changes the rules.
     each->put({OwnNode{{.id = 8, .cpus = 4}}});
     EXPECT_EQ(each->order(300, 1), Lines{each == &rising ? "2/0 600" : "2/0 200"});
   }
@@ -390,6 +391,30 @@ TEST_F(Library, StartsAPoolOnlyWithMoreThanOneThread) {
   if (thread_count(0) > 1) {
     EXPECT_GT(threads_after_pass(2), 1);
   }
+}
+
+TEST_F(Library, SharesALargeBatchAmongThreadsAndNamesItsFirstBadJob) {
+  const Rules rules{{"PriorityWeightJobSize=1000"}};
+  const Engine alone(rules);
+  const Engine shared(rules, FAIRWARP_CPU, 2);
+  std::vector<OwnJob> jobs;
+  for (std::uint32_t i = 0; i < 2 * kItemsPerGroupTask + 5; ++i) {
+    jobs.push_back(job_of(10 + i, 1 + i % 3, 10));
+    if (i % 100 == 0) jobs.back().asks.emplace();
+  }
+  for (const Engine* each : {&alone, &shared}) {
+    put_small_cluster(*each);
+    each->put(jobs);
+    each->rank(0, 1);
+    // Now the requests are known, and the entries are updated.
+    each->put(jobs);
+  }
+  EXPECT_EQ(shared.order(0), alone.order(0));
+
+  jobs[kItemsPerGroupTask].association = jobs[kItemsPerGroupTask + 9].association = 99;
+  EXPECT_EQ(shared.try_put(jobs), FAIRWARP_BAD_ARGUMENT);
+  EXPECT_EQ(fairwarp_error(),
+            "jobs[" + std::to_string(kItemsPerGroupTask) + "]: there is no association 99");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 set(sources
     backfill_test.cpp
     changes_test.cpp
+    id_table_test.cpp
     limits_test.cpp
     live_properties_test.cpp
     preemption_test.cpp
