@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -13,7 +14,9 @@
 #include "apps/cli/bench_cases/library_case.hpp"
 #include "apps/cli/bench_cases/timing.hpp"
 #include "kernels/core/random.hpp"
-#include "kernels/cuda/backend.hpp"
+#include "kernels/dynamic_priority.hpp"
+#include "kernels/gpu.hpp"
+#include "kernels/maui_passes.hpp"
 
 namespace fairwarp {
 namespace {
@@ -70,31 +73,34 @@ class IdlePasses final : public PriorityPasses {
 
 }  // namespace
 
-std::optional<std::string> cuda::why_unavailable() {
+// What the kernels leave for a program to supply, by linking one cuda back end or another.
+namespace cuda {
+
+std::optional<std::string> why_unavailable() {
   return std::nullopt;
 }
 
-std::string cuda::device_name() {
+std::string device_name() {
   refuse();
 }
 
-std::unique_ptr<PriorityPasses> cuda::make_priority_passes() {
+std::unique_ptr<PriorityPasses> make_priority_passes() {
   return std::make_unique<IdlePasses>();
 }
 
-std::unique_ptr<DynamicPriorityPass> cuda::make_dynamic_priority_pass(
-    const LoadFactors& /*factors*/) {
+std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactors& /*factors*/) {
   refuse();
 }
 
-std::unique_ptr<maui::Passes> cuda::make_maui_passes() {
+std::unique_ptr<maui::Passes> make_maui_passes() {
   refuse();
 }
 
-std::unique_ptr<SlotSearch> cuda::make_slot_search(std::uint32_t /*nodes*/) {
+std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t /*nodes*/) {
   refuse();
 }
 
+}  // namespace cuda
 }  // namespace fairwarp
 
 int main(int count, char** words) try {
