@@ -15,6 +15,7 @@
 #include "apps/cli/bench_cases/timing.hpp"
 #include "kernels/core/random.hpp"
 #include "kernels/dynamic_priority.hpp"
+#include "kernels/ensemble.hpp"
 #include "kernels/gpu.hpp"
 #include "kernels/maui_passes.hpp"
 
@@ -97,6 +98,11 @@ std::unique_ptr<maui::Passes> make_maui_passes() {
 }
 
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t /*nodes*/) {
+  refuse();
+}
+
+std::vector<std::uint32_t> run_ensemble(const Ensemble& /*ensemble*/,
+                                        EnsembleResults& /*results*/) {
   refuse();
 }
 

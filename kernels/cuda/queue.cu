@@ -1,3 +1,4 @@
+#include <cstring>
 #include <utility>
 
 #include "kernels/arithmetic/multifactor.hpp"
@@ -96,7 +97,9 @@ __global__ void move_live(std::span<const std::uint32_t> live_before, std::size_
                           std::span<const T> from, std::span<T> to) {
   for (const std::size_t i : items_of_thread(from.size())) {
     const std::size_t id = i / width;
-    if (live_before[id + 1] != live_before[id]) to[live_before[id] * width + i % width] = from[i];
+    if (live_before[id + 1] == live_before[id]) continue;
+    // An assignment would leave the padding unwritten, and the next copy would read that.
+    std::memcpy(&to[live_before[id] * width + i % width], &from[i], sizeof(T));
   }
 }
 
