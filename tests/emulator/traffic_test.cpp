@@ -83,8 +83,7 @@ TEST(SteadyPriorityPass, IsOneGraphLaunchThatMovesOnlyTheChargesAndTheOrder) {
     SCOPED_TRACE(size);
     const Counters counts = Periods(size).steady(kWholeQueue);
     EXPECT_EQ(counts.launches, 1);
-    // Only the larger tree has a group of siblings that must be sorted.
-    EXPECT_EQ(counts.kernels, size > kComparedSiblings ? 19 : 16);
+    EXPECT_EQ(counts.kernels, 16);
     EXPECT_EQ(counts.waits, 1);
     EXPECT_EQ(counts.graphs_recorded, 0);
     EXPECT_EQ(counts.allocations, 0);
