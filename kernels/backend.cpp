@@ -102,6 +102,11 @@ EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensembl
   std::iota(left.begin(), left.end(), 0U);
   try {
     if (backend == Backend::kCuda) left = cuda::run_ensemble(ensemble, results);
+    if (backend == Backend::kCuda && !left.empty()) {
+      execution.notify("the CPU runs " + std::to_string(left.size()) + " of " +
+                       std::to_string(ensemble.members.size()) +
+                       " simulations, whose order or number of jobs is beyond the GPU");
+    }
   } catch (const DeviceError& error) {
     execution.notify(std::string("the GPU failed, so the CPU does its work: ") + error.what());
   }

@@ -24,7 +24,7 @@ struct EasyJob {
   std::uint32_t nodes = 1;
   /// The first job that its line ever had.
   JobId line{};
-  /// It has a higher id.
+  /// The job behind it in its line, which has a higher id.
   JobId next_in_line = kNoJob;
 };
 
@@ -33,10 +33,13 @@ struct EnsembleJob : EasyJob {
   std::uint32_t run_s = 1;
   /// When it joins the queue.
   Instant arrival{};
-  /// Its wait counts from here. It is kNever for a job that the figures leave out.
+  /// Its wait counts from here.
   Instant submit{};
   /// It ends then at the latest, or a second after it starts.
   Instant cancel = kNever;
+  /// It was running when the workload began. If it starts as it arrives, it has no wait or
+  /// slowdown.
+  bool was_running = false;
 };
 
 /// One simulation of an ensemble.
@@ -81,10 +84,11 @@ struct Ensemble {
 };
 
 struct MemberFigures {
-  /// Those that started. The waits and slowdowns leave out those without a submit time.
+  /// The jobs that started, and those of them that have a wait and a slowdown.
   std::uint32_t jobs = 0;
+  std::uint32_t measured_jobs = 0;
   /// If not, the order gave a value that is not finite. The member is void, and all else is 0.
-  std::uint32_t is_valid = 0;
+  std::uint64_t is_valid = 0;
   Duration total_wait{0};
   Duration longest_wait{0};
   /// Of bounded_slowdown(), added in the order in which the jobs end.
@@ -120,7 +124,7 @@ struct EnsembleResults {
 };
 
 /// It waits for the results. The CPU runs the members that a GPU cannot, and after a DeviceError
-/// all of them, with a notice.
+/// all of them. Either gets a notice.
 EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensemble);
 
 }  // namespace fairwarp

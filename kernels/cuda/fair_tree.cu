@@ -76,7 +76,9 @@ __global__ void place_by_counting(TreeView tree, std::span<const WideKey> keys, 
     const WideKey own = keys[slot];
     std::uint32_t place = group.begin_slot;
     for (std::uint32_t other = group.begin_slot; other < group.end_slot; ++other) {
-      place += keys[other] < own + (other < slot ? 1 : 0) ? 1 : 0;
+      // Of equal siblings the earlier goes first.
+      const bool goes_before = other < slot ? keys[other] <= own : keys[other] < own;
+      place += goes_before ? 1 : 0;
     }
     sorted.put(place, slot, tree);
   }

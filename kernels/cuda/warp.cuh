@@ -102,7 +102,8 @@ class RunningList {
         continue;
       }
       ++ending;
-      if (job.sequence < sequence) sequence = job.sequence, own_place = place;
+      if (job.sequence < sequence) own_place = place;
+      sequence = std::min(sequence, job.sequence);
     }
     const std::uint32_t gap =
         Warp::least(sequence == Warp::least(sequence) ? own_place : kNoNumber);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <vector>
 
 #include "kernels/core/stride.hpp"
@@ -10,7 +11,9 @@
 namespace fairwarp::easy {
 
 /// What a Core throws when a job's value under the order is not finite.
-struct NotFinite {
+struct NotFinite : std::exception {
+  explicit NotFinite(JobId failed) : job(failed) {}
+
   JobId job;
 };
 
@@ -33,7 +36,7 @@ class Core {
   static std::uint32_t least(std::uint32_t value) { return value; }
   static Choice best(const Choice& choice) { return choice; }
   static void sync() {}
-  [[noreturn]] static void give_up(JobId job) { throw NotFinite{job}; }
+  [[noreturn]] static void give_up(JobId job) { throw NotFinite(job); }
   static bool has_given_up() { return false; }
 
   const QueueRoom& queue() const { return queue_; }

@@ -54,7 +54,7 @@ class MemberCluster {
     find_arrival();
   }
 
-  /// Or kNever.
+  /// That of the next arrival or end, or kNever after the last.
   FAIRWARP_HOST_DEVICE Instant next_second() const {
     return std::min(next_arrival_, running_.next_end());
   }
@@ -72,7 +72,9 @@ class MemberCluster {
     const Duration run = std::clamp(job.cancel - now, Duration{1}, Duration{job.run_s});
     figures_.node_seconds += job.nodes * static_cast<std::uint64_t>(run.count());
     double slowdown = 0;
-    if (const Duration wait = now - job.submit; wait >= Duration{0}) {
+    if (!job.was_running || now != job.arrival) {
+      const Duration wait = now - job.submit;
+      ++figures_.measured_jobs;
       figures_.total_wait += wait;
       figures_.longest_wait = std::max(figures_.longest_wait, wait);
       slowdown = bounded_slowdown(wait, run);

@@ -70,8 +70,8 @@ class Step {
   /// An outage may take nodes that jobs still hold, and then none is free for a while.
   FAIRWARP_HOST_DEVICE void add_free(std::int64_t nodes) { free_ += nodes; }
 
-  /// Takes the events of a second. `has_more_room` asks for one more pass after them.
-  FAIRWARP_HOST_DEVICE void run_second(Instant now, bool has_more_room = false) {
+  /// Takes the events of a second. `has_outage_ended` asks for one more pass after them.
+  FAIRWARP_HOST_DEVICE void run_second(Instant now, bool has_outage_ended = false) {
     if (order_.depends_on_time && now != now_) ranked_ = 0;
     now_ = now;
     free_ += cluster_.release_expired(now);
@@ -82,8 +82,8 @@ class Step {
         calls_for_pass = submit(cluster_.take_arrival());
       } else if (cluster_.has_end(now)) {
         free_ += cluster_.take_end(now);
-      } else if (has_more_room) {
-        has_more_room = false;
+      } else if (has_outage_ended) {
+        has_outage_ended = false;
       } else {
         return;
       }
@@ -93,7 +93,7 @@ class Step {
 
  private:
   /// A job fits if it is no wider than `extra`, or no wider than `free` and no longer than `time`.
-  struct Room {
+  struct Opening {
     std::uint32_t free;
     std::uint32_t extra;
     Duration time;
@@ -172,11 +172,11 @@ class Step {
     ranked_ = size_;
   }
 
-  FAIRWARP_HOST_DEVICE Choice best_in(const Room& room) const {
+  FAIRWARP_HOST_DEVICE Choice best_in(const Opening& opening) const {
     Choice best;
     for (const auto place : team_.share(0, size_)) {
       const Line& line = lines()[place];
-      if (line.nodes > (line.limit <= room.time ? room.free : room.extra)) continue;
+      if (line.nodes > (line.limit <= opening.time ? opening.free : opening.extra)) continue;
       if (line.rank > best.rank || (line.rank == best.rank && line.job < best.job)) {
         best = {line.rank, line.job, place};
       }
@@ -185,30 +185,31 @@ class Step {
   }
 
   /// First any line is a candidate. Once the head does not fit, only those that would not delay it
-  /// are. Room only shrinks, so the best that fits is the next that a walk down the queue takes.
+  /// are. The opening only shrinks, so the best that fits is the next that a walk down the queue
+  /// takes.
   FAIRWARP_HOST_DEVICE void pass(bool is_due) {
-    Room room{kAnyWidth, kAnyWidth, Duration{0}};
+    Opening opening{kAnyWidth, kAnyWidth, Duration{0}};
     for (;;) {
       const bool may_start = is_due && narrowest_ <= free_;
       // An order that may fail is worked out at every event, so that it fails when the rule's does.
       if (ranked_ < size_ && (!order_.is_bounded || (may_start && size_ > 1))) rank();
       if (!may_start) return;
-      const Choice choice = best_in(room);
+      const Choice choice = best_in(opening);
       if (choice.job == kNoJob) return;
       const Line line = lines()[choice.place];
       if (line.nodes <= free_) {
         start_first(choice.place, line);
-        if (room.free == kAnyWidth) continue;
-        if (line.limit > room.time) room.extra -= line.nodes;
+        if (opening.free == kAnyWidth) continue;
+        if (line.limit > opening.time) opening.extra -= line.nodes;
       } else if (backfills_) {
         const auto missing = static_cast<std::uint32_t>(line.nodes - free_);
         const Expiry shadow = cluster_.first_to_free(missing);
-        room = {0, shadow.nodes - missing, shadow.time - now_};
+        opening = {0, shadow.nodes - missing, shadow.time - now_};
       } else {
         return;
       }
-      room.free = static_cast<std::uint32_t>(free_);
-      room.extra = std::min(room.extra, room.free);
+      opening.free = static_cast<std::uint32_t>(free_);
+      opening.extra = std::min(opening.extra, opening.free);
     }
   }
 

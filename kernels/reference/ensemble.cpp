@@ -107,7 +107,8 @@ class PlainMember {
     figures_.node_seconds +=
         jobs_[run->job].nodes * static_cast<std::uint64_t>((now_ - run->start).count());
     figures_.last_end = now_;
-    if (jobs_[run->job].submit != kNever) {
+    if (!jobs_[run->job].was_running || run->start != jobs_[run->job].arrival) {
+      ++figures_.measured_jobs;
       const Duration wait = run->start - jobs_[run->job].submit;
       figures_.total_wait += wait;
       figures_.longest_wait = std::max(figures_.longest_wait, wait);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <optional>
 
 #include "host/text/lines/line_reader.hpp"
 
@@ -48,10 +49,8 @@ FormulaOrder::FormulaOrder(const Workload& workload, const std::string& formula)
   terms_.push_back({Operation::kChoose});
 }
 
-FormulaOrder::Rank FormulaOrder::rank(JobId job, Instant now) {
-  const double value = evaluate(terms_, order_variables(workload_, job, now), stack_);
-  if (!std::isfinite(value)) throw not_finite(job, now);
-  return {value, job};
+double FormulaOrder::value_of(JobId job, Instant now) {
+  return evaluate(terms_, order_variables(workload_, job, now), stack_);
 }
 
 InputError FormulaOrder::not_finite(JobId job, Instant now) const {
@@ -64,7 +63,12 @@ InputError FormulaOrder::not_finite(JobId job, Instant now) const {
 
 void FormulaOrder::sort(std::vector<JobId>& queue, Instant now) {
   ranks_.clear();
-  for (const JobId job : queue) ranks_.push_back(rank(job, now));
+  std::optional<JobId> failed;
+  for (const JobId job : queue) {
+    ranks_.push_back({value_of(job, now), job});
+    if (!std::isfinite(ranks_.back().value)) failed = std::min(job, failed.value_or(job));
+  }
+  if (failed) throw not_finite(*failed, now);
   if (std::ranges::is_sorted(ranks_, std::less{})) return;
   std::ranges::sort(ranks_, std::less{});
   std::ranges::transform(ranks_, queue.begin(), &Rank::job);

@@ -21,6 +21,17 @@ OrderVariables order_variables(const Workload& workload, JobId job, Instant now)
 /// older. Before them all go the jobs that a warm start finds running.
 class FormulaOrder {
  public:
+  /// Throws InputError if the formula is wrong. An empty one gives all jobs the same value.
+  FormulaOrder(const Workload& workload, const std::string& formula);
+
+  /// With the part that puts running jobs first.
+  std::span<const FormulaTerm> terms() const { return terms_; }
+
+  /// Throws not_finite() for the oldest job whose value is not finite.
+  void sort(std::vector<JobId>& queue, Instant now);
+  InputError not_finite(JobId job, Instant now) const;
+
+ private:
   /// The lesser goes first.
   struct Rank {
     double value;
@@ -31,18 +42,8 @@ class FormulaOrder {
     }
   };
 
-  /// Throws InputError if the formula is wrong. An empty one gives all jobs the same value.
-  FormulaOrder(const Workload& workload, const std::string& formula);
+  double value_of(JobId job, Instant now);
 
-  /// With the part that puts running jobs first.
-  std::span<const FormulaTerm> terms() const { return terms_; }
-
-  // These throw InputError if a value is not finite.
-  Rank rank(JobId job, Instant now);
-  void sort(std::vector<JobId>& queue, Instant now);
-  InputError not_finite(JobId job, Instant now) const;
-
- private:
   const Workload& workload_;
   RunOption origin_;
   Formula formula_;

@@ -118,7 +118,7 @@ class Translator {
     join({Operation::kDivide});
   }
 
-  /// A sign has none.
+  /// A leading plus or minus is a call without a name.
   std::string name_of(const mu::SToken& call) const {
     for (const auto& [name, callback] : parser_.GetFunDef()) {
       if (callback.GetAddr() == reinterpret_cast<void*>(call.Fun.cb._pRawFun)) return name;
@@ -139,7 +139,7 @@ class Translator {
       join({.operation = Operation::kCall,
             .function = function,
             .rises = std::ranges::count(kRising, name) > 0});
-    } else if (function(1) < 0) {
+    } else if (const bool is_minus = function(1) < 0; is_minus) {
       join({Operation::kNegate});
     }
   }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "kernels/arithmetic/order_program.hpp"
@@ -29,11 +32,17 @@ struct FormulaTerm {
   /// Of an operation on one or two values.
   double apply(double a, double b) const;
 
-  bool operator==(const FormulaTerm&) const = default;
+  /// Numbers go by their bits, so that a term equals itself even if it holds a NaN.
+  auto key() const {
+    return std::tuple(operation, variable, std::bit_cast<std::uint64_t>(scale),
+                      std::bit_cast<std::uint64_t>(offset),
+                      reinterpret_cast<std::uintptr_t>(function));
+  }
+  bool operator==(const FormulaTerm& other) const { return key() == other.key(); }
   template <class Hash>
   // NOLINTNEXTLINE(readability-identifier-naming): this is Abseil's name.
   friend Hash AbslHashValue(Hash hash, const FormulaTerm& term) {
-    return Hash::combine(std::move(hash), term.operation, term.variable, term.scale, term.offset);
+    return Hash::combine(std::move(hash), term.key());
   }
 };
 

@@ -21,7 +21,7 @@ struct ValueRange {
 };
 
 /// What follows for a formula from the range and the trend of each variable. It holds in floating
-/// point too, since rounding keeps order.
+/// point too, since rounding keeps order. It trusts the C library's rising functions to do so.
 ///
 /// With `wait` rising from 0 to 120 and `limit` steady at 60, `wait / limit` rises from 0 to 2.
 ValueRange range_of(std::span<const FormulaTerm> terms, std::span<const ValueRange> variables);

@@ -92,7 +92,7 @@ test_bad_input_gets_one_line_and_no_output() {
   [[ $(ls -A taken) == summary.json ]]
   refused 2 'whole number' generate --seed -1 --out out
   refused 2 empty generate --offered-load '' --out out
-  refused 2 'backfill, probe or site' bench
+  refused 2 'probe, ensemble or site' bench
   refused 2 load generate --offered-load -1 --out out
   refused 2 subcommand
   refused 2 "no subcommand 'simulat'; try simulate" simulat trace.swf

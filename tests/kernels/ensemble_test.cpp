@@ -109,7 +109,7 @@ Ensemble random_ensemble(Random& random, std::size_t size, std::uint32_t widest)
   Ensemble ensemble = ensemble_of(jobs);
   for (EnsembleJob& job : ensemble.jobs) {
     if (random.chance(0.1)) job.cancel = job.submit + Duration{10 * random.below(9)};
-    if (random.chance(0.1)) job.submit = kNever;
+    job.was_running = random.chance(0.1);
   }
   return ensemble;
 }
@@ -171,8 +171,8 @@ TEST_P(Ensembles, GiveFiguresWithoutSchedules) {
   ensemble.keeps_schedules = false;
   add_member(ensemble, 1, oldest_first);
   const EnsembleResults results = run(ensemble);
-  EXPECT_EQ(results.figures.front(),
-            (MemberFigures{3, 1, Duration{140}, Duration{90}, 1 + 2 + 9.5, 115, at_second(115)}));
+  EXPECT_EQ(results.figures.front(), (MemberFigures{3, 3, 1, Duration{140}, Duration{90},
+                                                    1 + 2 + 9.5, 115, at_second(115)}));
   EXPECT_TRUE(results.schedule(0).empty());
 }
 

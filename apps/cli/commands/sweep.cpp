@@ -99,25 +99,24 @@ void sweep_for_figures(const Workload& workload, std::span<const GridPoint> poin
                        const SweepOptions& options) {
   const std::size_t runs = points.size() * options.repeats;
   const auto too_many = [&](std::string_view obstacle) {
-    return InputError(
-        fmt::format("the sweep has {} runs, and the limit is {} {}; try fewer values or repeats",
-                    runs, kMostKeptRuns, obstacle));
+    return InputError(fmt::format("the sweep has {} runs, and the limit is {} {}", runs,
+                                  kMostKeptRuns, obstacle));
   };
   if (options.submit) throw too_many("with --submit");
   ResultFolder folder(options.out, "sweep");
   check_names(folder);
+  if (!options.is_figures_only) {
+    options.execution.notify(
+        fmt::format("a sweep of more than {} runs keeps only their figures, as --figures-only does",
+                    kMostKeptRuns));
+  }
   try {
     const std::vector<Variant> variants =
         sweep_as_ensemble(workload, points, options.repeats, options.execution);
-    if (!options.is_figures_only) {
-      options.execution.notify(fmt::format(
-          "a sweep of more than {} runs keeps only their figures, as --figures-only does",
-          kMostKeptRuns));
-    }
     report_sweep(variants, figures_by_run(variants), options, folder);
-  } catch (const NoEnsemble& refusal) {
-    if (!options.is_figures_only) throw too_many(refusal.obstacle);
-    throw InputError("--figures-only does not work " + refusal.obstacle);
+  } catch (const NoEnsemble& obstacle) {
+    if (!options.is_figures_only) throw too_many(obstacle.what());
+    throw InputError(fmt::format("--figures-only does not work {}", obstacle.what()));
   }
 }
 

@@ -36,7 +36,8 @@ void add_sweep(CLI::App& app, const Notify& notify) {
                        "Spread the runs as a Slurm job array; a second call gathers them");
   command
       .add_flag("--figures-only", options->is_figures_only,
-                "Under fcfs and easy, keep only four figures of each run; far faster")
+                "Under fcfs and easy, keep four figures of each run and no folder; faster, but it "
+                "does not resume")
       ->excludes(submit);
   command.add_option("--array-task", options->array_task)->group("");
   command.add_option("--out", options->out, "Keep the runs, the table and the report here")

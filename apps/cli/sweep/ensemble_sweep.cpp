@@ -23,14 +23,14 @@ constexpr std::size_t kResidentJobs = 4'000'000;
 using Family = std::vector<std::size_t>;
 
 /// What the figures of a family's members need from the workload of one repeat.
-struct Basis {
+struct SharedFigures {
   /// With all that those members have in common.
   RunResult result;
   double cpus = 0;
   std::uint32_t node_cpus = 0;
 
-  Basis() = default;
-  explicit Basis(const Workload& workload)
+  SharedFigures() = default;
+  explicit SharedFigures(const Workload& workload)
       : result{.has_few_figures = true,
                .jobs = workload.jobs.size(),
                .workload_digest = digest_of(workload.jobs),
@@ -39,15 +39,13 @@ struct Basis {
     const Scope scope(workload);
     cpus = scope.cpus();
     result.figures.span.begin = scope.begin();
-    for (std::uint32_t row = 0; row < workload.jobs.size(); ++row) {
-      result.figures.all.runs += workload.is_running_at_start(JobId{row}) ? 0 : 1;
-    }
   }
 
   RunResult result_of(const MemberFigures& member) const {
     RunResult own = result;
     Figures& figures = own.figures;
-    const auto runs = static_cast<double>(figures.all.runs);
+    figures.all.runs = member.measured_jobs;
+    const auto runs = static_cast<double>(member.measured_jobs);
     figures.span.end = member.last_end;
     figures.all.wait.mean_s = ratio(in_seconds(member.total_wait), runs);
     if (runs > 0) figures.all.wait.max_s = in_seconds(member.longest_wait);
@@ -72,7 +70,8 @@ class EnsembleSweep {
       Scenario scenario =
           make_scenario(lines_of_run(point, 0, repeats, clock_), clock_, workload.site.scheduler);
       const std::string policy = std::exchange(scenario.policy, {});
-      if (policy != "fcfs" && policy != "easy") throw NoEnsemble{"under " + policy};
+      if (policy != "fcfs" && policy != "easy")
+        throw NoEnsemble("under " + policy + "; try --policy easy or fcfs");
       options_.push_back({std::exchange(scenario.order, {}), policy == "easy"});
       const auto [known, is_new] =
           family_of.try_emplace(scenario_file_lines(scenario), families_.size());
@@ -87,7 +86,7 @@ class EnsembleSweep {
     const std::size_t at_once = std::max<std::size_t>(thread_count(execution_.threads),
                                                       kResidentJobs / (workload_.jobs.size() + 1));
     for (std::size_t first = 0; first < workloads; first += at_once) {
-      std::vector<Part> parts;
+      std::vector<FamilyRepeat> parts;
       for (std::size_t i = first; i < std::min(workloads, first + at_once); ++i) {
         parts.push_back({&families_[i / repeats_], static_cast<std::uint32_t>(i % repeats_)});
       }
@@ -98,10 +97,10 @@ class EnsembleSweep {
 
  private:
   /// One repeat of a family, whose members are neighbours in an ensemble.
-  struct Part {
+  struct FamilyRepeat {
     const Family* family;
     std::uint32_t repeat;
-    Basis basis;
+    SharedFigures shared;
     std::size_t first_member = 0;
     std::exception_ptr failure;
   };
@@ -121,22 +120,26 @@ class EnsembleSweep {
     throw std::logic_error("a run fails only as a member of an ensemble");
   }
 
-  void add(Part& part, Ensemble& ensemble, std::mutex& turn) const {
+  void add(FamilyRepeat& part, Ensemble& ensemble, std::mutex& turn) const {
     std::size_t point = part.family->front();
     try {
       const Simulation simulation = open(point, part.repeat);
-      if (!classic::fits_ensemble(simulation.workload())) throw NoEnsemble{"with outages"};
-      part.basis = Basis(simulation.workload());
+      if (!classic::fits_ensemble(simulation.workload()))
+        throw NoEnsemble("with outages, such as those of --failures");
+      part.shared = SharedFigures(simulation.workload());
       const std::scoped_lock lock(turn);
       part.first_member = ensemble.members.size();
       classic::EnsembleBuilder builder(simulation.workload(), ensemble);
-      for (const std::size_t each : *part.family) builder.add_member(options_[point = each]);
+      for (const std::size_t each : *part.family) {
+        point = each;
+        builder.add_member(options_[point]);
+      }
     } catch (const InputError&) {
       explain_failure(point, part.repeat);
     }
   }
 
-  void run_together(std::span<Part> parts) {
+  void run_together(std::span<FamilyRepeat> parts) {
     Ensemble ensemble;
     std::mutex turn;
     Workers(execution_.threads).run(parts.size(), [&](std::size_t i) {
@@ -146,16 +149,16 @@ class EnsembleSweep {
         parts[i].failure = std::current_exception();
       }
     });
-    for (const Part& part : parts) {
+    for (const FamilyRepeat& part : parts) {
       if (part.failure) std::rethrow_exception(part.failure);
     }
 
     const EnsembleResults results = run_ensemble(execution_, ensemble);
-    for (const Part& part : parts) {
+    for (const FamilyRepeat& part : parts) {
       const MemberFigures* member = &results.figures[part.first_member];
       for (const std::size_t point : *part.family) {
         if (member->is_valid == 0) explain_failure(point, part.repeat);
-        variants_[point].repeats[part.repeat] = part.basis.result_of(*member++);
+        variants_[point].repeats[part.repeat] = part.shared.result_of(*member++);
       }
     }
   }

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
+#include <stdexcept>
 #include <vector>
 
 #include "apps/cli/results/comparison.hpp"
@@ -13,10 +13,10 @@
 
 namespace fairwarp {
 
-/// Thrown for a run that no member of an ensemble can stand for.
-struct NoEnsemble {
-  /// Such as `under slurm`.
-  std::string obstacle;
+/// Thrown for a run that no member of an ensemble can stand for. Its text is such as `with
+/// outages`.
+class NoEnsemble : public std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// Throws the InputError of a run that fails, with its point's label. Several threads may notify at

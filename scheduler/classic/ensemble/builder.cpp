@@ -21,7 +21,8 @@ EnsembleBuilder::EnsembleBuilder(const Workload& workload, Ensemble& ensemble)
     job.run_s = static_cast<std::uint32_t>(
         std::clamp(jobs.run_time[id], Duration{1}, jobs.time_limit[id]).count());
     job.arrival = std::max(jobs.eligible[id], workload.warm_start.value_or(Instant{}));
-    job.submit = workload.is_running_at_start(id) ? kNever : jobs.submit[id];
+    job.submit = jobs.submit[id];
+    job.was_running = workload.is_running_at_start(id);
     if (!is_withdrawn(jobs, id)) job.cancel = jobs.details_of(id).cancel;
   }
 }

@@ -22,14 +22,14 @@ bool depends_on_time(Terms terms) {
 /// Over all jobs, as one of them gets older than its like.
 ValueRange range_with_age(Terms terms) {
   constexpr double kLatest = 0x1p62;
-  constexpr std::array<ValueRange, OrderVariables().size()> kRanges{{{0, kLatest, Trend::kRises},
-                                                                     {1, kLatest},
-                                                                     {1, kMaxProcs},
-                                                                     {1, kMaxProcs},
-                                                                     {0, kLatest, Trend::kFalls},
-                                                                     {0, kLatest},
-                                                                     {0, 1}}};
-  return range_of(terms, kRanges);
+  std::array<ValueRange, OrderVariables().size()> ranges{};
+  ranges[kWait] = {0, kLatest, Trend::kRises};
+  ranges[kSubmit] = {0, kLatest, Trend::kFalls};
+  ranges[kNow] = {0, kLatest};
+  ranges[kLimit] = {1, kLatest};
+  ranges[kNodes] = ranges[kProcs] = {1, kMaxProcs};
+  ranges[kRunsAtStart] = {0, 1};
+  return range_of(terms, ranges);
 }
 
 /// Takes the last operand off the end of `terms`.
@@ -73,7 +73,7 @@ class Compiler {
     const FormulaTerm& term = terms.front();
     Instruction read{.scale = term.scale, .offset = term.offset};
     if (term.variable == FormulaTerm::kConstant) {
-      read.scale = -0.0;
+      read.scale = -0.0;  // Only the offset is left, to the bit.
     } else if (depends_on_time(terms)) {
       read.is_elapsed = true;
       read.column = term.variable == kWait ? 0 : input({FormulaTerm::constant(0)});
@@ -135,7 +135,8 @@ CompiledOrder::CompiledOrder(std::span<const FormulaTerm> terms) {
   const ValueRange range = range_with_age(terms);
   traits.depends_on_time = depends_on_time(terms);
   traits.is_bounded = range.is_bounded();
-  traits.favours_age = range.is_bounded() && range.trend <= Trend::kRises;
+  traits.favours_age =
+      range.is_bounded() && (range.trend == Trend::kRises || range.trend == Trend::kSteady);
   Compiler(*this).compile(terms);
 }
 

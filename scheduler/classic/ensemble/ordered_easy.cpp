@@ -11,7 +11,7 @@
 namespace fairwarp::classic {
 namespace {
 
-/// It is the Cluster of its own Step.
+/// Its easy::Step calls back for the jobs and the events, through the functions of a Cluster.
 class OrderedEasy final : public Starter {
  public:
   OrderedEasy(const PolicyInputs& inputs, bool backfills)

@@ -53,6 +53,7 @@ void expect_as_simulated(const Workload& workload, const Scenario& scenario) {
 
   const Figures figures = metrics.figures();
   const MemberFigures& member = results.figures[1];
+  EXPECT_EQ(member.measured_jobs, figures.all.runs);
   const auto runs = static_cast<double>(figures.all.runs);
   EXPECT_EQ(in_seconds(member.total_wait) / runs, figures.all.wait.mean_s);
   EXPECT_EQ(in_seconds(member.longest_wait), figures.all.wait.max_s);
@@ -74,6 +75,12 @@ TEST(EnsembleMember, GivesTheScheduleAndFiguresOfItsSimulation) {
     if (seed % 3 == 2) scenario.from = workload.jobs.submit[JobId{12}] + Duration{1};
     expect_as_simulated(workload, scenario);
   }
+}
+
+TEST(EnsembleMember, CountsTheWaitOfARunningJobThatAWarmStartHasNoRoomFor) {
+  Workload workload = workload_of(2, {{0, 2, 100, 100}, {1, 2, 100, 100}, {60, 1, 9, 9}});
+  std::ranges::copy(workload.jobs.submit, workload.jobs.recorded_start.begin());
+  expect_as_simulated(workload, {.policy = "easy", .from = at_second(50)});
 }
 
 TEST(EnsembleMember, TakesAWindowAndAMachineOfItsOwn) {

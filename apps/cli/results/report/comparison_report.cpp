@@ -185,8 +185,9 @@ std::string comparison_report(std::span<const Variant> variants) {
   const RunResult& baseline = variants.front().repeats.front();
   return report::html_of(
       {.title = "Comparison of " + counted(variants.size(), "run"),
-       .subtitle = fmt::format("The baseline is {}, with {}", variants.front().label,
-                               counted(baseline.jobs, "job")),
+       .subtitle = fmt::format(
+           "The baseline is {}, with {}{}", variants.front().label, counted(baseline.jobs, "job"),
+           baseline.has_few_figures ? ". Only four figures of each run were kept" : ""),
        .time_zone = baseline.time_zone,
        .begin = baseline.figures.span.begin,
        .alerts = {report::other_workloads(variants)},
