@@ -111,7 +111,7 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   return last.starts;
 }
 
-const Engine::LastPlan& Engine::last_plan() const {
+Engine::LastPlan& Engine::last_plan() {
   if (!last_plan_) throw InputError("there is no plan to ask about; call fairwarp_plan() first");
   return *last_plan_;
 }
@@ -136,12 +136,12 @@ std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reaso
   return filled;
 }
 
-std::vector<fairwarp_victim> Engine::get_victims() const {
+std::vector<fairwarp_victim> Engine::get_victims() {
   return last_plan().victims;
 }
 
 std::vector<Instant> Engine::probe(const InputArray<fairwarp_shape>& shapes) {
-  const slurm::Occupancy& occupancy = last_plan().occupancy;
+  slurm::Occupancy& occupancy = last_plan().occupancy;
   std::vector<slurm::JobShape> wanted;
   check_each("shapes", shapes, [&](const fairwarp_shape& shape) {
     checked<std::size_t>("partition", shape.partition, 0, site().partitions.size() - 1);

@@ -58,7 +58,7 @@ class Engine {
                                    std::vector<fairwarp_factors>* factors);
   std::span<const fairwarp_start> plan(Instant now, std::size_t depth);
   std::vector<fairwarp_reason> get_reasons(const InputArray<fairwarp_reason>& rows);
-  std::vector<fairwarp_victim> get_victims() const;
+  std::vector<fairwarp_victim> get_victims();
   std::vector<Instant> probe(const InputArray<fairwarp_shape>& shapes);
 
  private:
@@ -119,7 +119,7 @@ class Engine {
   void prefetch_for(std::span<const CheckedJob> jobs) const;
 
   StartArrays arrays_of(const slurm::Allocation& allocation);
-  const LastPlan& last_plan() const;
+  LastPlan& last_plan();
   void leave_gpu(const DeviceError& error);
   /// Returns work(), which is done again without the GPU if that fails.
   template <class Work>

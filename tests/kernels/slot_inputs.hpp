@@ -95,13 +95,13 @@ class SlotInputs {
     }
   }
 
- private:
   void edit(SlotSearch& search, bool take) {
     const Instant begin = instant();
     const Interval during{begin, random_.chance(0.03) ? kNever : begin + duration()};
     take ? search.reserve(node_list(), during) : search.release(node_list(), during);
   }
 
+ private:
   /// Now and then gives one reservation back, as a policy that replans does.
   void plan(SlotSearch& search, std::uint32_t count) {
     const std::vector<SlotRequest> batch = requests(count);

@@ -287,6 +287,19 @@ TEST_P(Slots, LargeRandomBatchesEqualTheReference) {
   follow_reference(201, {.nodes = 20'011, .ticks = 300}, 15, 200);
 }
 
+// The cpu back end makes these together, unless they have few runs for their nodes.
+TEST_P(Slots, LargeRunsOfReservationsAfterAResetEqualTheReference) {
+  for (std::uint64_t seed = 500; seed < 512; ++seed) {
+    const SlotScale scale{.nodes = seed % 4 == 0 ? 5000U : 90U, .ticks = seed % 2 == 0 ? 5U : 60U};
+    const auto search = verified(make_search(scale.nodes), scale.nodes);
+    SlotInputs inputs(seed, scale);
+    inputs.reset(*search);
+    for (int call = 0; call < 15; ++call) inputs.edit(*search, true);
+    SlotPlan plan;
+    EXPECT_NO_THROW(search->plan(inputs.requests(30), plan)) << "seed " << seed;
+  }
+}
+
 TEST_P(Slots, LargeProbesThatTravelInPiecesEqualTheReference) {
   const SlotScale scale{.nodes = 70, .ticks = 6};
   const auto search = verified(make_search(scale.nodes), scale.nodes);

@@ -118,6 +118,48 @@ void FreeMap::reserve(std::span<const NodeRun> nodes, Interval during) {
   take(parts_, during);
 }
 
+// In the order of their beginnings, each reservation ends the gap that its nodes were last left in.
+void FreeMap::reserve_after_reset(Reservations& reservations) {
+  std::size_t visited = nodes_;
+  for (const NodeRun run : reservations.runs) visited += run.count;
+  if (visited > tuning::kNodesPerReservedRun * reservations.runs.size()) {
+    for (const auto& call : reservations.calls) reserve(reservations.nodes(call), call.during);
+    return;
+  }
+  free_from_.assign(nodes_, kOpenEnd);
+  gaps_.scan(
+      {}, [](const Gap& /*gap*/) { return true; },
+      [&](const Gap& gap) {
+        std::ranges::fill(std::span(free_from_).subspan(gap.first, gap.nodes()), gap.from);
+        return true;
+      });
+  parts_.clear();
+  std::ranges::sort(reservations.calls, {}, [](const auto& call) { return call.during.begin; });
+  for (const auto& call : reservations.calls) {
+    const auto [begin, end] = as_filed(call.during);
+    if (begin >= end) continue;
+    for (const NodeRun run : reservations.nodes(call)) {
+      close_gaps(run, begin);
+      for (Instant& from : std::span(free_from_).subspan(run.begin_index(), run.count)) {
+        from = std::max(from, end);
+      }
+    }
+  }
+  close_gaps({NodeId{0}, nodes_}, kOpenEnd);
+  sort_and_join(parts_);
+  gaps_.fill(parts_);
+}
+
+void FreeMap::close_gaps(NodeRun nodes, Instant until) {
+  for (std::uint32_t first = nodes.begin_index(); first < nodes.end_index();) {
+    const Instant from = free_from_[first];
+    std::uint32_t end = first + 1;
+    while (end < nodes.end_index() && free_from_[end] == from) ++end;
+    if (from < until) parts_.push_back({from, until, first, end});
+    first = end;
+  }
+}
+
 void FreeMap::take(std::span<const Gap> parts, Interval during) {
   const auto [begin, end] = as_filed(during);
   Gap after{};

@@ -9,6 +9,30 @@
 
 namespace fairwarp::cpu {
 
+/// The arguments of many calls of SlotSearch::reserve().
+struct Reservations {
+  struct Call {
+    Interval during;
+    std::size_t first_run;
+    std::size_t runs;
+  };
+
+  void add(std::span<const NodeRun> nodes, Interval during) {
+    calls.push_back({during, runs.size(), nodes.size()});
+    runs.insert(runs.end(), nodes.begin(), nodes.end());
+  }
+  void clear() {
+    calls.clear();
+    runs.clear();
+  }
+  std::span<const NodeRun> nodes(const Call& call) const {
+    return std::span(runs).subspan(call.first_run, call.runs);
+  }
+
+  std::vector<Call> calls;
+  NodeList runs;
+};
+
 /// Which nodes are free when, as gaps. Its size and the cost of an edit follow the number of jobs
 /// and how scattered they are, not the number of nodes. The calls are those of SlotSearch.
 ///
@@ -25,6 +49,8 @@ class FreeMap {
   void reset(Interval window, std::span<const BusyRun> busy);
   void advance(Instant now);
   void reserve(std::span<const NodeRun> nodes, Interval during);
+  /// As reserve() for each, on a map that has had no other edit. It may reorder them.
+  void reserve_after_reset(Reservations& reservations);
   void release(std::span<const NodeRun> nodes, Interval during);
 
   /// Reserves an interval in `parts`, which are gaps that overlap it, each cut to some of its
@@ -36,6 +62,8 @@ class FreeMap {
   Interval as_filed(Interval during) const;
   /// Adds the idle nodes to `parts_`.
   void list_idle(std::span<const BusyRun> busy);
+  /// Adds to `parts_` the gaps on those nodes that begin at `free_from_` and end at `until`.
+  void close_gaps(NodeRun nodes, Instant until);
   /// Fills `parts_` with the gaps that overlap an interval, cut to `nodes`.
   void find_parts(std::span<const NodeRun> nodes, Interval during);
   /// The same, if each node is free throughout the interval, and returns whether that is so.
@@ -52,6 +80,8 @@ class FreeMap {
   std::vector<Gap> parts_;
   std::vector<Gap> earlier_;
   std::vector<Gap> later_;
+  /// By node: the end of all that is reserved so far.
+  std::vector<Instant> free_from_;
   /// A bit for each boundary between nodes, all 0 between calls.
   std::vector<std::uint64_t> edges_;
 };

@@ -16,14 +16,19 @@ class SlotFinder {
   /// To be called when the map gains free time.
   void forget() { bounds_.forget(); }
 
+  /// The requests ascend by nodes, and are otherwise equal, so that one sweep serves them all.
   template <class Mask>
-  Instant slot(const FreeMap& map, const SlotRequest& request, const Mask& mask) {
-    const Instant bound = std::max(map.window().begin, bounds_.lookup(request));
-    const Instant earliest = std::max(bound, request.not_before);
-    if (earliest >= map.window().end) return kNever;
-    const Instant start = sweep(map.gaps(), request, mask, earliest);
-    if (earliest == bound && start > bound) bounds_.record(request, start);
-    return start;
+  void find_slots(const FreeMap& map, std::span<const SlotRequest> requests, const Mask& mask,
+                  std::span<Instant> starts) {
+    const SlotRequest& narrowest = requests.front();
+    const Instant bound = std::max(map.window().begin, bounds_.lookup(narrowest));
+    const Instant earliest = std::max(bound, narrowest.not_before);
+    std::ranges::fill(starts, kNever);
+    if (earliest >= map.window().end) return;
+    sweep(map.gaps(), requests, mask, earliest, starts);
+    for (std::size_t i = 0; i < requests.size() && earliest == bound; ++i) {
+      if (starts[i] > bound) bounds_.record(requests[i], starts[i]);
+    }
   }
 
   /// The lowest-numbered nodes for a request's slot, as parts of gaps in the order of their nodes.
@@ -57,10 +62,11 @@ class SlotFinder {
   /// Goes through the gaps that are long enough, as they begin, and adds up their nodes. Only when
   /// the sum would do is it cleared of the gaps that end too soon by then.
   template <class Mask>
-  Instant sweep(const GapList& gaps, const SlotRequest& request, const Mask& mask,
-                Instant earliest) {
-    const Duration duration = request.duration;
-    Instant found = kNever;
+  void sweep(const GapList& gaps, std::span<const SlotRequest> requests, const Mask& mask,
+             Instant earliest, std::span<Instant> starts) {
+    const Duration duration = requests.front().duration;
+    std::size_t answered = 0;
+    std::uint32_t wanted = requests.front().nodes;
     std::uint64_t offered = 0;
     offers_.clear();
     gaps.scan(
@@ -70,14 +76,15 @@ class SlotFinder {
           const std::uint32_t nodes = mask.count(gap.first, gap.end);
           offered += nodes;
           if (gap.until != kOpenEnd) offers_.push_back({gap.until, nodes});
-          if (offered < request.nodes) return true;
+          if (offered < wanted) return true;
           const Instant start = std::max(gap.from, earliest);
           offered -= drop_offers_ending_before(start + duration);
-          if (offered < request.nodes) return true;
-          found = start;
-          return false;
+          for (; offered >= wanted; wanted = requests[answered].nodes) {
+            starts[answered] = start;
+            if (++answered == requests.size()) return false;
+          }
+          return true;
         });
-    return found;
   }
 
   /// Returns how many nodes they had.

@@ -1,9 +1,12 @@
 // The slot search on a map of gaps. A plan is one chain of dependent steps and stays on one
-// thread. A large probe is shared out by mask.
+// thread. A large probe is sorted, so that like requests share a sweep, and shared out.
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <numeric>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "kernels/core/column.hpp"
@@ -30,39 +33,62 @@ class Search final : public SlotSearch {
 
   void reset(Interval window, std::span<const BusyRun> busy) override {
     map_.reset(window, busy);
+    put_off_.clear();
+    is_fresh_ = true;
     finder_.forget();
   }
-  void advance(Instant now) override { map_.advance(now); }
+  void advance(Instant now) override {
+    catch_up();
+    map_.advance(now);
+  }
 
   void reserve(std::span<const NodeRun> nodes, Interval during) override {
-    map_.reserve(nodes, during);
+    is_fresh_ ? put_off_.add(nodes, during) : map_.reserve(nodes, during);
   }
   void release(std::span<const NodeRun> nodes, Interval during) override {
+    catch_up();
     map_.release(nodes, during);
     finder_.forget();
   }
 
   void probe(std::span<const SlotRequest> requests, std::span<Instant> starts) override {
-    if (requests.size() > tuning::kProbesPerTask) return probe_by_mask(requests, starts);
+    catch_up();
+    if (requests.size() > tuning::kProbesPerTask) return probe_in_order(requests, starts);
     std::ranges::transform(requests, starts.begin(),
-                           [&](const SlotRequest& request) { return slot(finder_, request); });
+                           [&](const SlotRequest& request) { return slot(request); });
   }
 
   void plan(std::span<const SlotRequest> requests, SlotPlan& plan) override {
+    catch_up();
     plan.clear();
     for (const SlotRequest& request : requests) {
-      const Instant start = slot(finder_, request);
+      const Instant start = slot(request);
       if (start != kNever) take_lowest(request, start, plan.runs);
       plan.close_answer(start);
     }
   }
 
  private:
-  Instant slot(SlotFinder& finder, const SlotRequest& request) const {
-    const RankedMask& mask = masks_[request.mask];
-    if (request.nodes > mask.size()) return kNever;
-    return mask.size() == nodes_ ? finder.slot(map_, request, FullMask{})
-                                 : finder.slot(map_, request, mask);
+  void catch_up() {
+    if (std::exchange(is_fresh_, false)) map_.reserve_after_reset(put_off_);
+  }
+
+  void find_slots(SlotFinder& finder, std::span<const SlotRequest> like,
+                  std::span<Instant> starts) const {
+    const RankedMask& mask = masks_[like.front().mask];
+    for (; !like.empty() && like.back().nodes > mask.size(); like = like.first(like.size() - 1)) {
+      starts[like.size() - 1] = kNever;
+    }
+    if (like.empty()) return;
+    starts = starts.first(like.size());
+    mask.size() == nodes_ ? finder.find_slots(map_, like, FullMask{}, starts)
+                          : finder.find_slots(map_, like, mask, starts);
+  }
+
+  Instant slot(const SlotRequest& request) {
+    Instant start;
+    find_slots(finder_, {&request, 1}, {&start, 1});
+    return start;
   }
 
   /// Reserves the nodes for a slot, and appends them to `runs`.
@@ -79,43 +105,80 @@ class Search final : public SlotSearch {
     }
   }
 
-  /// Requests with the same mask go together, so that it stays in the cache and they bound each
-  /// other's slots.
-  void probe_by_mask(std::span<const SlotRequest> requests, std::span<Instant> starts) {
-    order_by_mask(requests);
+  /// A request of a large probe, and its place in the batch.
+  struct Placed {
+    SlotRequest request;
+    std::size_t place;
+  };
+
+  static auto likeness(const SlotRequest& request) {
+    return std::tuple(request.mask, request.duration, request.not_before);
+  }
+
+  void probe_in_order(std::span<const SlotRequest> requests, std::span<Instant> starts) {
+    gather_like(requests);
     const std::size_t tasks = (requests.size() - 1) / tuning::kProbesPerTask + 1;
     team_.resize(workers_.threads());
     std::atomic<std::size_t> next_task{0};
     workers_.run(std::min(tasks, team_.size()), [&](std::size_t member) {
-      SlotFinder& finder = team_[member];
-      finder.forget();
+      team_[member].forget();
       for (std::size_t task = next_task++; task < tasks; task = next_task++) {
         const std::size_t end = std::min(requests.size(), (task + 1) * tuning::kProbesPerTask);
-        for (std::size_t i = task * tuning::kProbesPerTask; i < end; ++i) {
-          starts[order_[i]] = slot(finder, requests[order_[i]]);
-        }
+        const std::size_t first = task * tuning::kProbesPerTask;
+        probe_part(team_[member], std::span(gathered_).subspan(first, end - first), starts);
       }
     });
   }
 
-  void order_by_mask(std::span<const SlotRequest> requests) {
-    mask_begin_.assign(masks_.size(), 0);
-    for (const SlotRequest& request : requests) ++mask_begin_[request.mask];
-    std::exclusive_scan(mask_begin_.begin(), mask_begin_.end(), mask_begin_.begin(), 0U);
-    order_.resize(requests.size());
-    for (std::uint32_t i = 0; i < requests.size(); ++i) order_[mask_begin_[requests[i].mask]++] = i;
+  /// The shorter go first, so that they bound the others' slots.
+  void probe_part(SlotFinder& finder, std::span<Placed> part, std::span<Instant> starts) const {
+    std::ranges::sort(part, {}, [](const Placed& each) {
+      return std::pair(likeness(each.request), each.request.nodes);
+    });
+    std::array<SlotRequest, tuning::kProbesPerTask> like;
+    std::array<Instant, tuning::kProbesPerTask> found;
+    while (!part.empty()) {
+      std::size_t count = 0;
+      for (; count < part.size() && likeness(part[count].request) == likeness(part[0].request);
+           ++count) {
+        like[count] = part[count].request;
+      }
+      find_slots(finder, std::span(like).first(count), std::span(found).first(count));
+      for (std::size_t i = 0; i < count; ++i) starts[part[i].place] = found[i];
+      part = part.subspan(count);
+    }
+  }
+
+  /// Requests with the same mask go together, so that it stays in the cache. Among them a hash
+  /// brings those of one duration together, which leaves the sorting to the threads.
+  void gather_like(std::span<const SlotRequest> requests) {
+    const std::size_t per_mask = requests.size() / tuning::kProbesPerBucket / masks_.size() + 1;
+    const auto bucket_of = [&](const SlotRequest& request) {
+      const std::uint32_t hash = static_cast<std::uint32_t>(request.duration.count()) * 0x9e3779b9U;
+      return index(request.mask) * per_mask + (hash * per_mask >> 32);
+    };
+    bucket_begin_.assign(masks_.size() * per_mask, 0);
+    for (const SlotRequest& request : requests) ++bucket_begin_[bucket_of(request)];
+    std::exclusive_scan(bucket_begin_.begin(), bucket_begin_.end(), bucket_begin_.begin(), 0U);
+    gathered_.resize(requests.size());
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      gathered_[bucket_begin_[bucket_of(requests[i])]++] = {requests[i], i};
+    }
   }
 
   std::uint32_t nodes_;
   Column<MaskId, RankedMask> masks_;
   FreeMap map_;
   SlotFinder finder_;
+  /// The reservations that follow a reset are put off, since many are quicker to make together.
+  bool is_fresh_ = false;
+  Reservations put_off_;
 
   // For large probes.
   Workers workers_;
   std::vector<SlotFinder> team_;
-  Column<MaskId, std::uint32_t> mask_begin_;
-  std::vector<std::uint32_t> order_;
+  std::vector<std::uint32_t> bucket_begin_;
+  std::vector<Placed> gathered_;
 };
 
 }  // namespace

@@ -19,4 +19,11 @@ inline constexpr std::uint32_t kGapsPerNewBlock = kGapsPerBlock * 3 / 4;
 /// take about 0.4 ms; other values were not measured.
 inline constexpr std::size_t kProbesPerTask = 1024;
 
+/// About so many requests of a large probe share a bucket. Not measured.
+inline constexpr std::size_t kProbesPerBucket = 128;
+
+/// Reservations are made node by node if that visits no more nodes than this for each of their
+/// runs. A run costs some 200 ns, and a node under 1.
+inline constexpr std::size_t kNodesPerReservedRun = 256;
+
 }  // namespace fairwarp::cpu::tuning

@@ -126,17 +126,22 @@ std::unique_ptr<SlotSearch> Occupancy::map(const Execution& execution,
 }
 
 std::vector<Instant> Occupancy::earliest_starts(std::span<const JobShape> shapes,
-                                                const Execution& execution) const {
+                                                const Execution& execution) {
   std::vector<Instant> starts(shapes.size(), kNever);
   if (nodes_ == 0) return starts;
-  const auto search = map(execution, shapes.size());
-  Column<PartitionId, MaskId> masks;
-  for (const NodeSet& nodes : usable_) masks.push_back(search->add_mask(nodes));
+  if (const Backend backend = slot_backend(execution, nodes_, shapes.size());
+      backend != probed_on_) {
+    probed_on_ = Backend::kAuto;  // Until the new map is whole.
+    probed_ = map(execution, shapes.size());
+    masks_.clear();
+    for (const NodeSet& nodes : usable_) masks_.push_back(probed_->add_mask(nodes));
+    probed_on_ = backend;
+  }
   std::vector<SlotRequest> requests;
   for (const auto& [partition, nodes, time_limit] : shapes) {
-    requests.push_back({nodes, masks[partition], time_limit, now_});
+    requests.push_back({nodes, masks_[partition], time_limit, now_});
   }
-  search->probe(requests, starts);
+  probed_->probe(requests, starts);
   return starts;
 }
 

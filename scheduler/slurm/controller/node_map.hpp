@@ -25,9 +25,10 @@ class Occupancy {
   Occupancy(const CyclePlan& plan, const Dispatch& dispatch, Instant now);
 
   std::unique_ptr<SlotSearch> map(const Execution& execution, std::size_t probe_batch) const;
-  /// When each would start on its own, or kNever. It is one batch of probes.
+  /// When each would start on its own, or kNever. It is one batch of probes, on a map that is kept
+  /// for the next.
   std::vector<Instant> earliest_starts(std::span<const JobShape> shapes,
-                                       const Execution& execution) const;
+                                       const Execution& execution);
 
  private:
   Instant now_;
@@ -36,6 +37,11 @@ class Occupancy {
   std::vector<std::pair<NodeList, Interval>> promised_;
   std::vector<Reservation> reservations_;
   Column<PartitionId, NodeSet> usable_;
+
+  /// The map that was last probed, its back end, and its mask for each partition.
+  std::unique_ptr<SlotSearch> probed_;
+  Backend probed_on_ = Backend::kAuto;
+  Column<PartitionId, MaskId> masks_;
 };
 
 /// Plans entries in order by the slot search alone, and appends their estimates. As in backfill
