@@ -7,6 +7,7 @@
 #include "scheduler/classic/queue_order.hpp"
 #include "scheduler/classic/rules.hpp"
 #include "scheduler/classic/timeline.hpp"
+#include "scheduler/classic/tuning.hpp"
 
 namespace fairwarp::classic {
 namespace {
@@ -124,21 +125,27 @@ class Conservative final : public Starter {
     queue_.push_back(cohort);
   }
 
+  /// Cohorts part and join all the time. So the queue is rewritten as it is walked, with a gap
+  /// between the `kept_` cohorts that have had their turn and those from `next_` on.
   void compress() {
-    for (std::size_t position = 0; position < queue_.size();) {
-      const Cohort& cohort = queue_[position];
+    for (kept_ = next_ = 0; next_ < queue_.size();) {
+      const Cohort& cohort = queue_[next_];
       const bool may_move = timeline_.free(timeline_.previous(cohort.start)) >= cohort.nodes_each ||
                             bounds_.may_fit_by(cohort.shape, timeline_.time(cohort.start));
-      position = may_move ? replan(position) : position + 1;
+      if (may_move && replan()) continue;
+      if (kept_ != next_) queue_[kept_] = cohort;
+      ++kept_;
+      ++next_;
     }
+    queue_.resize(kept_);
   }
 
-  /// Moves the first jobs of a cohort, if they can move. Returns the position to go on from.
-  std::size_t replan(std::size_t position) {
-    const Cohort old = queue_[position];
+  /// Moves the first jobs of the next cohort, and returns whether they could move.
+  bool replan() {
+    const Cohort old = queue_[next_];
     const SliceId start =
         bounds_.first_hole(old.shape, timeline_.stretch_before(old.start, old.nodes_each));
-    if (start == old.start) return position + 1;
+    if (start == old.start) return false;
 
     const Instant until = timeline_.time(start) + bounds_.shape(old.shape).length;
     const bool overlaps = until > timeline_.time(old.start);
@@ -156,25 +163,23 @@ class Conservative final : public Starter {
     pin(moved);
     timeline_.unpin(old.start, moved.jobs);
     timeline_.unpin(old.end, moved.jobs);
-    return requeue(position, moved);
+    requeue(moved);
+    return true;
   }
 
-  /// Parts the jobs that moved from their cohort. Returns the position after them.
-  std::size_t requeue(std::size_t position, Cohort moved) {
-    const auto rest = queue_.begin() + static_cast<std::ptrdiff_t>(position);
-    rest->first_job += moved.jobs;
-    rest->jobs -= moved.jobs;
-    if (position > 0 && absorb(queue_[position - 1], moved)) {
-      if (rest->jobs == 0) queue_.erase(rest);
-      return position;
+  /// Parts the jobs that moved from the next cohort, and keeps them.
+  void requeue(Cohort moved) {
+    Cohort& rest = queue_[next_];
+    rest.first_job += moved.jobs;
+    rest.jobs -= moved.jobs;
+    if (rest.jobs == 0) ++next_;
+    if (kept_ > 0 && absorb(queue_[kept_ - 1], moved)) return;
+    if (kept_ == next_) {
+      queue_.insert(queue_.begin() + static_cast<std::ptrdiff_t>(next_), kCohortGap, {});
+      next_ += kCohortGap;
     }
     moved.plan_order = ++plans_;
-    if (rest->jobs == 0) {
-      *rest = moved;
-    } else {
-      queue_.insert(rest, moved);
-    }
-    return position + 1;
+    queue_[kept_++] = moved;
   }
 
   /// Adds jobs that have just got their slot to the cohort before them, if they continue it.
@@ -222,6 +227,8 @@ class Conservative final : public Starter {
   Timeline timeline_;
   HoleBounds bounds_;
   std::vector<Cohort> queue_;
+  std::size_t kept_ = 0;
+  std::size_t next_ = 0;
   std::vector<Cohort> due_;
   Column<JobId, SliceId> end_of_running_;
   std::optional<FormulaOrder> order_;
