@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "scheduler/classic/tuning.hpp"
+
 namespace fairwarp::classic {
 
 ShapeId HoleBounds::enter(const Shape& shape) {
@@ -72,11 +74,14 @@ void HoleBounds::measure(Width& width, SliceId through, Instant changed_until) {
 
   const Duration length = shape(*longest).length;
   SliceId start = through;
-  while (timeline_.free(timeline_.previous(start)) >= width.nodes &&
-         timeline_.time(start) + length > opened) {
+  Instant begin = opened;
+  // A hole that goes far back is taken to go back far enough. A bound that is too early costs one
+  // search, and the walk would be repeated for every job that moves up.
+  for (std::size_t slices = 0; begin + length > opened; ++slices) {
+    if (timeline_.free(timeline_.previous(start)) < width.nodes) break;
     start = timeline_.previous(start);
+    begin = slices < kSlicesMeasuredBack ? timeline_.time(start) : opened - length;
   }
-  const Instant begin = timeline_.time(start);
   const Instant far_enough = std::max(changed_until, begin + length);
   SliceId end = through;
   do {
