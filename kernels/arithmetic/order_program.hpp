@@ -109,6 +109,10 @@ struct alignas(16) Instruction {
   /// The column holds a time, and stands for the seconds from then until now.
   bool is_elapsed = false;
   UnaryFunction function = nullptr;
+
+  FAIRWARP_HOST_DEVICE double operand(double held, double now) const {
+    return (is_elapsed ? now - held : held) * scale + offset;
+  }
 };
 
 /// What is known of an order's program.
@@ -139,10 +143,7 @@ FAIRWARP_HOST_DEVICE std::array<double, Jobs> run_order(std::span<const Instruct
       for (std::size_t j = 0; j < Jobs; ++j) values[j] = column[values[j] != 0 ? j : stride + j];
     } else {
       std::array<double, Jobs> operands;
-      for (std::size_t j = 0; j < Jobs; ++j) {
-        const double held = instruction.is_elapsed ? second - column[j] : column[j];
-        operands[j] = held * instruction.scale + instruction.offset;
-      }
+      for (std::size_t j = 0; j < Jobs; ++j) operands[j] = instruction.operand(column[j], second);
       with_operation(instruction.operation, instruction.function, [&](auto operation) {
         for (std::size_t j = 0; j < Jobs; ++j) values[j] = operation(values[j], operands[j]);
       });

@@ -19,13 +19,13 @@ class RunningHeap {
   void add(const RunningJob& job) {
     expiries_.insert({job.expiry, job.nodes});
     heap_.push_back(job);
-    std::ranges::push_heap(heap_, ends_later);
+    std::ranges::push_heap(heap_, kEndsLater);
   }
 
   Instant next_end() const { return heap_.empty() ? kNever : heap_.front().end; }
 
   RunningJob take_next() {
-    std::ranges::pop_heap(heap_, ends_later);
+    std::ranges::pop_heap(heap_, kEndsLater);
     RunningJob job = heap_.back();
     heap_.pop_back();
     if (job.expiry == job.end) {
@@ -41,7 +41,7 @@ class RunningHeap {
 
  private:
   /// It has no branch, which the heap would mispredict at every level.
-  static constexpr auto ends_later = [](const RunningJob& a, const RunningJob& b) {
+  static constexpr auto kEndsLater = [](const RunningJob& a, const RunningJob& b) {
     return a.end + Duration{a.sequence > b.sequence ? 1 : 0} > b.end;
   };
 

@@ -1,21 +1,22 @@
 #pragma once
 
-// None of these numbers has been measured on a GPU. They change speed, never a result.
+// These numbers change speed, never a result. The measurements are from an H100 beside 16 cores of
+// a Xeon; see docs/gpu.md. A number without one has not been tuned.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace fairwarp::cuda {
 
-// When `auto` takes a GPU. Starting CUDA and checking the card must be paid for, so both are set
-// where one core needs tens of milliseconds for every pass.
+// When `auto` takes a GPU. Starting CUDA takes 0.3 s, which the work must pay for.
 
-/// Queue entries plus associations.
+/// Queue entries plus associations. The GPU wins from 31,000, but here first saves 10 ms a pass.
 inline constexpr std::size_t kAutoPriorityItems = 4'000'000;
 /// Requests in one probe, and the nodes of the cluster. No size pays: at 100,000 on 160,000 the GPU
 /// takes six times as long as the cores, and it must first be sent the map.
 inline constexpr std::size_t kAutoProbeSize = SIZE_MAX;
-/// Members of an ensemble, and their jobs in all, for each core that may be used instead.
+/// Members of an ensemble, and their jobs in all, for each core that may be used instead. A warp
+/// takes about 14 times as long over a member as a core, which runs so many jobs in half a second.
 inline constexpr std::size_t kAutoEnsembleMembers = 32;
 inline constexpr std::size_t kAutoEnsembleJobs = 2'000'000;
 
@@ -47,9 +48,11 @@ inline constexpr std::size_t kOrderSurplus = 4;
 /// Requests that a plan probes together. The bounds of a longer batch go stale before their turn.
 inline constexpr std::size_t kPlanBatch = 64;
 
-/// The warps of an ensemble on each multiprocessor.
+/// The warps of an ensemble on each multiprocessor. With 24 it took 16% longer, and with 16 39%. No
+/// more blocks fit, and the kernel has just the 64 registers that this leaves.
 inline constexpr std::uint32_t kEnsembleWarps = 32;
-/// A warp's room: for lines of waiting jobs, for the columns of each, and for running jobs.
+/// A warp's room: for lines of waiting jobs, for the columns of each, and for running jobs. The
+/// counts are odd multiples of 32, so that columns do not share their places in the cache.
 inline constexpr std::uint32_t kEnsembleLines = 1056;
 inline constexpr std::uint32_t kEnsembleColumns = 32;
 inline constexpr std::uint32_t kEnsembleRunning = 2080;

@@ -139,7 +139,8 @@ class Ensembles : public EveryBackend {
   }
 
   /// The members that the GPU does not finish itself.
-  static void expect_left_to_the_cpu(const Ensemble& ensemble, std::vector<std::uint32_t> members) {
+  static void expect_left_to_the_cpu(const Ensemble& ensemble,
+                                     const std::vector<std::uint32_t>& members) {
     if (GetParam().backend != Backend::kCuda) return;
     EnsembleResults results(ensemble);
     EXPECT_EQ(cuda::run_ensemble(ensemble, results), members);
@@ -197,6 +198,7 @@ TEST_P(Ensembles, VoidOnlyTheMemberWhoseOrderIsNotFinite) {
 
 TEST_P(Ensembles, HoldMoreJobsThanAWarpHasLanes) {
   std::vector<TestJob> jobs;
+  jobs.reserve(69);
   for (std::uint32_t i = 0; i < 35; ++i) jobs.push_back({0, 1, 100 - i / 2, 40 + i % 3});
   jobs.push_back({1, 36, 10});
   for (std::uint32_t i = 0; i < 33; ++i) jobs.push_back({2, 2, 120 - i, 5});
