@@ -69,7 +69,7 @@ class PromiseGaps final : public PromiseMap {
     const WordGap** last = covering_.data();
     for (const WordGap& gap : begun) {
       *last = &gap;
-      last += (gap.until >= end) & (gap.among(nodes) != 0) ? 1 : 0;
+      last += ((gap.until >= end) & (gap.among(nodes) != 0)) ? 1 : 0;
     }
     for (const WordGap* const gap : std::span(covering_.data(), last))
       scratch_.words()[gap->word] |= gap->nodes;
