@@ -61,6 +61,29 @@ Backend choose(const Execution& execution, bool is_large) {
   return execution.backend;
 }
 
+std::vector<std::uint32_t> all_members(const Ensemble& ensemble) {
+  std::vector<std::uint32_t> places(ensemble.members.size());
+  std::iota(places.begin(), places.end(), 0U);
+  return places;
+}
+
+/// Runs the ensemble on the GPU, and returns the members that the CPU must still run.
+std::vector<std::uint32_t> left_by_gpu(const Ensemble& ensemble, EnsembleResults& results,
+                                       const Notify& notify) {
+  try {
+    std::vector<std::uint32_t> left = cuda::run_ensemble(ensemble, results);
+    if (!left.empty()) {
+      notify("the CPU runs " + std::to_string(left.size()) + " of " +
+             std::to_string(ensemble.members.size()) +
+             " simulations, whose order or number of jobs is beyond the GPU");
+    }
+    return left;
+  } catch (const DeviceError& error) {
+    notify(std::string("the GPU failed, so the CPU does its work: ") + error.what());
+    return all_members(ensemble);
+  }
+}
+
 }  // namespace
 
 std::string_view backend_name(Backend backend) {
@@ -98,18 +121,9 @@ EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensembl
     reference::run_ensemble(ensemble, results);
     return results;
   }
-  std::vector<std::uint32_t> left(ensemble.members.size());
-  std::iota(left.begin(), left.end(), 0U);
-  try {
-    if (backend == Backend::kCuda) left = cuda::run_ensemble(ensemble, results);
-    if (backend == Backend::kCuda && !left.empty()) {
-      execution.notify("the CPU runs " + std::to_string(left.size()) + " of " +
-                       std::to_string(ensemble.members.size()) +
-                       " simulations, whose order or number of jobs is beyond the GPU");
-    }
-  } catch (const DeviceError& error) {
-    execution.notify(std::string("the GPU failed, so the CPU does its work: ") + error.what());
-  }
+  const std::vector<std::uint32_t> left = backend == Backend::kCuda
+                                              ? left_by_gpu(ensemble, results, execution.notify)
+                                              : all_members(ensemble);
   cpu::run_ensemble(ensemble, left, results, execution.threads);
   if (execution.verify) verify_ensemble(ensemble, results);
   return results;

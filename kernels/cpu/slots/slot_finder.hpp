@@ -17,13 +17,13 @@ class SlotFinder {
   void forget() { bounds_.forget(); }
 
   /// The requests ascend by nodes, and are otherwise equal, so that one sweep serves them all.
+  /// `starts` holds kNever, which stays for a request without a slot.
   template <class Mask>
   void find_slots(const FreeMap& map, std::span<const SlotRequest> requests, const Mask& mask,
                   std::span<Instant> starts) {
     const SlotRequest& narrowest = requests.front();
     const Instant bound = std::max(map.window().begin, bounds_.lookup(narrowest));
     const Instant earliest = std::max(bound, narrowest.not_before);
-    std::ranges::fill(starts, kNever);
     if (earliest >= map.window().end) return;
     sweep(map.gaps(), requests, mask, earliest, starts);
     for (std::size_t i = 0; i < requests.size() && earliest == bound; ++i) {

@@ -76,11 +76,9 @@ class Search final : public SlotSearch {
   void find_slots(SlotFinder& finder, std::span<const SlotRequest> like,
                   std::span<Instant> starts) const {
     const RankedMask& mask = masks_[like.front().mask];
-    for (; !like.empty() && like.back().nodes > mask.size(); like = like.first(like.size() - 1)) {
-      starts[like.size() - 1] = kNever;
-    }
+    std::ranges::fill(starts, kNever);
+    while (!like.empty() && like.back().nodes > mask.size()) like = like.first(like.size() - 1);
     if (like.empty()) return;
-    starts = starts.first(like.size());
     mask.size() == nodes_ ? finder.find_slots(map_, like, FullMask{}, starts)
                           : finder.find_slots(map_, like, mask, starts);
   }
