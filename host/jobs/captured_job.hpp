@@ -26,8 +26,8 @@ struct NodeShare {
   std::vector<std::uint32_t> cores;
   /// If known, a count for each of NodeKind::devices.
   std::vector<std::uint64_t> devices;
-  /// Other jobs may be put on its cores.
-  bool is_oversubscribable = false;
+  /// If known, the numbers of its cores, in order.
+  std::vector<std::uint32_t> core_ids;
 };
 
 /// One record of `scontrol show job`.
@@ -36,6 +36,8 @@ struct CapturedJob {
   Submission submission;
   /// The record's own JobId, which for an array's task is not the array's.
   std::int64_t raw_number = 0;
+  /// Its place among the controller's records.
+  std::size_t record = 0;
   std::string user;
   std::string account;
   /// The site has no association for this user and account.

@@ -117,6 +117,8 @@ struct Request {
   /// What a controller showed as requested, which priorities and limits go by. If it is empty, it
   /// is worked out from the rest.
   TresAmounts shown_tres;
+  /// The least CPUs that a controller showed for a waiting job, or 0.
+  std::uint32_t shown_cpus = 0;
   /// It wants a number of whole nodes, and selection takes a large one to be as good as a small
   /// one.
   bool takes_any_size = false;

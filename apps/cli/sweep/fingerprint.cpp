@@ -67,7 +67,7 @@ class Hasher {
                       shown_tres, sockets, threads, cores, restricted, devices, specialized_memory,
                       disk)
   FAIRWARP_ADD_FIELDS(Nodes, kinds, kind, state, names)
-  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres, cores, devices, is_oversubscribable)
+  FAIRWARP_ADD_FIELDS(NodeShare, cpus, memory, gres, cores, devices, core_ids)
   FAIRWARP_ADD_FIELDS(Switch, name, children, nodes, parents, level)
   FAIRWARP_ADD_FIELDS(Block, name, nodes)
   FAIRWARP_ADD_FIELDS(Topology, name, kind, switches, blocks, block_sizes)
@@ -101,7 +101,7 @@ class Hasher {
                       has_gpus_per_socket, cpus_per_gpu, memory_per_gpu, binding, licenses,
                       is_exclusive, is_exclusive_to_user, allows_oversubscription, is_contiguous,
                       is_spread, features, preferred_features, max_switches, switch_wait,
-                      segment_size, required, excluded, lacks_required_node, shown_tres,
+                      segment_size, required, excluded, lacks_required_node, shown_tres, shown_cpus,
                       takes_any_size)
   FAIRWARP_ADD_FIELDS(Component, leader, offset)
   FAIRWARP_ADD_FIELDS(Dependency, kind, number, task, delay, has_failed)
@@ -110,8 +110,8 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(OutsideFacts, is_blocked, cpus, tres)
   void add(const SharedDetails& details) { add(*details); }
   FAIRWARP_ADD_FIELDS(CapturedJob::Answers, priority, reason, planned_start)
-  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, user, account, is_orphan, defect, state,
-                      start, end, nodes, allocated, shares, answers)
+  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, place, user, account, is_orphan, defect,
+                      state, start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, tried_cpus, refuses_requeue, cancel,
                       is_resumable, user_priority, group, component, deadline,

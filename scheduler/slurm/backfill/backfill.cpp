@@ -167,7 +167,8 @@ bool Backfill::leaves_only_a_count(const Entry& entry) const {
   return dispatch_.is_at_a_limit(entry) && !config_.bf_one_resv_per_job && !entry.job->leader();
 }
 
-/// The shortcuts know nothing of licences, or of trials that begin later.
+/// The shortcuts know nothing of licences, of trials that begin later, or of the CPUs that a trial
+/// finds if it is then passed over.
 Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
   const Entry& entry = turn.entries.front();
   if (cycle.stops_early && leaves_only_a_count(entry)) {
@@ -175,7 +176,8 @@ Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
     return {.had_fit = turn.count_matters && trials_.has_candidates(entry, may_reserve, turn.from)};
   }
   if (shortcuts_) {
-    if (!entry.job->leader() && !trials_.plans_licenses_of(entry)) {
+    const bool wants_each_trial = dispatch_.tried_cpus() != nullptr && !entry.needs->has_one_size;
+    if (!entry.job->leader() && !trials_.plans_licenses_of(entry) && !wants_each_trial) {
       return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);
     }
     shortcuts_->forget_last_failure();
@@ -260,34 +262,27 @@ Backfill::Outcome Backfill::wait_for_victims(const Entry& entry, std::span<const
   return outcome;
 }
 
-/// A job that keeps nodes from now on may have moved others since its trial. Where no trial has led
-/// to a start, one on idle nodes stands in for the last, which the shortcuts may have skipped.
-Amount Backfill::tried_cpus(const Entry& entry, const Verdict& verdict, Instant now) {
-  if (verdict.start == kNever) return verdict.had_fit ? entry.needs->sized_cpus : 0;
-  const Amount cpus = verdict.start == now ? 0 : placer_->chosen_cpus();
-  return cpus > 0 ? cpus : entry.needs->cpus_if_idle(dispatch_.layout(), placer_->chosen());
-}
-
 Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cycle& cycle) {
   bool reserves = verdict.kind == Verdict::Kind::kReserve;
   if (config_.bf_one_resv_per_job && verdict.start != kNever) cycle.planned.insert(entry.job->id);
-  const bool wants_cpus = cycle.estimates != nullptr || (reserves && entry.rules != kNoRules);
-  const Amount cpus = wants_cpus ? tried_cpus(entry, verdict, cycle.now) : 0;
-  if (reserves) {
-    const Reason reason =
-        entry.rules == kNoRules ? Reason{} : dispatch_.test_plan(entry, placer_->chosen(), cpus);
+  if (reserves && entry.rules != kNoRules) {
+    // A job that keeps nodes from now on may have moved others since its trial.
+    const Amount cpus = verdict.start == cycle.now ? 0 : trials_.chosen_cpus(entry);
+    const Reason reason = dispatch_.test_plan(entry, placer_->chosen(), cpus);
     if (reason) entry.job->reason = reason;
-    reserves = !reason && !dispatch_.layout().site().qos[entry.qos].no_reserve;
+    reserves = !reason;
   }
+  reserves = reserves && !dispatch_.layout().site().qos[entry.qos].no_reserve &&
+             !reaches(cycle.reserved[entry.partition()], config_.bf_job_part_count_reserve);
   if (cycle.estimates != nullptr) {
     const std::span<const NodeRun> nodes =
         reserves ? placer_->chosen() : std::span<const NodeRun>();
-    cycle.estimates->push_back({.job = entry.job->id,
-                                .start = verdict.start,
-                                .nodes = {nodes.begin(), nodes.end()},
-                                .partition = entry.partition(),
-                                .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves,
-                                .cpus = cpus});
+    cycle.estimates->push_back(
+        {.job = entry.job->id,
+         .start = verdict.start,
+         .nodes = {nodes.begin(), nodes.end()},
+         .partition = entry.partition(),
+         .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves});
   }
   // The job that finds the map full still shows its plan.
   if (reserves && trials_.slices().records() >= config_.node_space_size()) {

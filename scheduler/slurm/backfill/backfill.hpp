@@ -32,8 +32,6 @@ struct Estimate {
   bool is_next_task = false;
   /// It had a start within the window, but a limit or NoReserve kept it from reserving.
   bool is_stopped = false;
-  /// Those of its last trial placement, or 0.
-  Amount cpus = 0;
   /// The entry has a bar, so the job will not really start there.
   bool is_barred = false;
 
@@ -109,7 +107,6 @@ class Backfill {
   Outcome start(const Entry& entry, bool may_reserve, Cycle& cycle);
   Outcome wait_for_victims(const Entry& entry, std::span<const JobKey> victims, Cycle& cycle);
   static void put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle);
-  Amount tried_cpus(const Entry& entry, const Verdict& verdict, Instant now);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
   void start_heterogeneous_jobs(Cycle& cycle);
 

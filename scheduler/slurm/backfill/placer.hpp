@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <optional>
@@ -23,16 +25,37 @@ struct Trial {
   /// A promise that begins in the very second when the job would end is in its way.
   Interval unpromised() const { return {time, time + duration + Duration{1}}; }
 
-  /// The needs of its first selection. Only that one can be made on the nodes as they are.
-  const Needs& first_needs(const Config& config) const {
-    return config.release.trial_releases_ended_jobs && time > now ? job.needs->in_look_ahead()
-                                                                  : *job.needs;
-  }
-  /// Whether a first selection that fails is made again in the look-ahead, before any job ends.
-  /// That is not so for a draft, as it is not for `sbatch --test-only`.
-  bool repeats_first_selection(const Config& config) const {
-    return config.release.trial_releases_ended_jobs && !job.job->is_draft() &&
-           &first_needs(config) != &job.needs->in_look_ahead();
+  /// A selection that is made before any job is imagined to end later than the trial's time.
+  struct Attempt {
+    const Needs* needs;
+    /// See Needs::offer().
+    bool in_full;
+    /// Whether the jobs that it may preempt have left.
+    bool preempts;
+  };
+
+  /// A job without a constraint is first tried as if it would share with no other, and that is when
+  /// offers are in full. Each try is made on the nodes as they are, and then in the look-ahead.
+  absl::InlinedVector<Attempt, 4> first_attempts(const Layout& layout, bool may_preempt) const {
+    const Config& config = layout.config();
+    const Needs& needs = *job.needs;
+    const bool is_told_time = config.cons_tres && config.release.trial_releases_ended_jobs;
+    const bool is_later = is_told_time && time > now;
+    // `sbatch --test-only` tells no time, and a draft stands for that.
+    const Needs& ahead =
+        is_later || (is_told_time && !job.job->is_draft()) ? needs.in_look_ahead() : needs;
+    absl::InlinedVector<Attempt, 4> attempts;
+    const auto add = [&](bool in_full) {
+      if (!is_later) attempts.push_back({&needs, in_full, false});
+      if (is_later || may_preempt || &ahead != &needs) attempts.push_back({&ahead, in_full, true});
+    };
+    const bool has_constraint = !needs.request->features.empty();
+    if (!has_constraint) add(true);
+    if (has_constraint || layout.sharing().is_voluntary(needs.tenancy) ||
+        (needs.is_linear && needs.tenancy.shares)) {
+      add(false);
+    }
+    return attempts;
   }
 
   /// The planned start, if the job has to wait for one with this expected end. A job that is past

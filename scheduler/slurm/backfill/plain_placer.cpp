@@ -33,7 +33,7 @@ class CandidatesByJob {
 
   void take() {
     for (released_ = next_rank(); next_ < released_; ++next_) {
-      selector_.offers().release(held_[next_], candidates_);
+      if (!is_first_) selector_.offers().release(held_[next_], candidates_);
     }
   }
 
@@ -50,27 +50,36 @@ class CandidatesByJob {
            dispatch_.layout().members(trial_.job.partition()).count_in(held.nodes) > 0;
   }
 
-  /// Only the first selection sees full offers. After it, all that the job may preempt are gone.
   bool fit() {
-    if (selector_.choose(Purpose::kPlan)) return true;
-    if (!std::exchange(is_first_, false)) return false;
-    if (const Needs& needs = trial_.job.needs->in_look_ahead();
-        &needs != &selector_.offers().needs()) {
-      selector_.offers().begin(needs, candidates_);
-    }
-    selector_.offers().shrink();
+    if (!std::exchange(is_first_, false)) return choose();
+    const bool may_preempt =
+        dispatch_.preemption().preemptor(trial_.job, trial_.now).may_preempt_any();
     set_aside_ = dispatch_.preemption().exposed_to(trial_.job, candidates_, trial_.now);
-    if (set_aside_.empty() && !trial_.repeats_first_selection(dispatch_.layout().config()))
-      return false;
     std::ranges::sort(set_aside_);
-    for (const Machine::Held& held : held_.subspan(released_)) {
-      if (std::ranges::binary_search(set_aside_, held.job))
-        selector_.offers().release(held, candidates_);
+    for (const Trial::Attempt& attempt : trial_.first_attempts(dispatch_.layout(), may_preempt)) {
+      offer_for(attempt);
+      if (choose()) return true;
     }
-    return selector_.choose(Purpose::kPlan);
+    offer_for({&trial_.job.needs->in_look_ahead(), false, true});
+    return false;
   }
 
  private:
+  bool choose() {
+    if (dispatch_.leaves_weights()) selector_.weights().leave_gpus(selector_.offers(), candidates_);
+    return selector_.choose(Purpose::kPlan);
+  }
+
+  void offer_for(const Trial::Attempt& attempt) {
+    selector_.offers().begin(*attempt.needs, candidates_, attempt.in_full);
+    const bool preempts = attempt.preempts && !set_aside_.empty();
+    for (std::size_t i = 0; i < (preempts ? held_.size() : released_); ++i) {
+      if (i < released_ || std::ranges::binary_search(set_aside_, held_[i].job)) {
+        selector_.offers().release(held_[i], candidates_);
+      }
+    }
+  }
+
   Dispatch& dispatch_;
   std::span<const Machine::Held> held_;
   Selector& selector_;
@@ -86,7 +95,6 @@ class CandidatesByJob {
 
 std::optional<Instant> PlainPlacer::fit(const Trial& trial, const NodeSet& candidates) {
   const Config& config = dispatch_.layout().config();
-  dispatch_.selector().offers().begin(trial.first_needs(config), candidates, true);
   CandidatesByJob by_job(dispatch_, candidates, trial);
   const std::optional<Instant> start =
       Releases(config, dispatch_.machine(), by_job).until_fit(trial);

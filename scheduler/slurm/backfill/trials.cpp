@@ -54,6 +54,9 @@ Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict
   const Trial trial = trial_at(job, time);
   const std::optional<Instant> start = placer_.earliest(trial);
   verdict.had_fit |= start.has_value();
+  if (TriedCpus* const tried = dispatch_.tried_cpus(); tried != nullptr && start) {
+    (*tried)[job.job->id] = chosen_cpus(job);
+  }
   if (start == now_) {
     verdict = {kStartNow, now_, true};
     return kNever;
@@ -111,8 +114,15 @@ void Trials::forget_owners() {
 }
 
 Instant Trials::licenses_allow_from(const Entry& job, Instant time) const {
-  return licenses_.end_of_shortage(job.needs->request->licenses,
-                                   Trial{job, job.duration(), now_, time}.unpromised());
+  const Instant end = licenses_.end_of_shortage(
+      job.needs->request->licenses, Trial{job, job.duration(), now_, time}.unpromised());
+  // The map knows of no shortage past its window.
+  return end == kNever ? end : std::min(end, std::max(time, slices_.window().end));
+}
+
+Amount Trials::chosen_cpus(const Entry& job) {
+  const Amount cpus = placer_.chosen_cpus();
+  return cpus > 0 ? cpus : job.needs->cpus_if_idle(dispatch_.layout(), placer_.chosen());
 }
 
 Trial Trials::trial_at(const Entry& job, Instant time) {

@@ -61,6 +61,8 @@ class Trials {
   void reserve_running(const RunningJob& job);
 
   // These act on the last verdict.
+  /// The CPUs that the job would be charged for.
+  Amount chosen_cpus(const Entry& job);
   /// The limit with which the job starts on these nodes.
   Duration time_limit(const Entry& job, std::span<const NodeRun> nodes);
   /// Returns the grid steps promised, which are none past the window.

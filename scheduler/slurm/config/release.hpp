@@ -80,6 +80,21 @@ struct Release {
   /// A job of at most one node takes the first that fits.
   bool single_node_takes_first_fit = false;
 
+  /// A job that does not share may join those of a partition that oversubscribes, if none shares.
+  bool only_sharing_jobs_bar_others = false;
+  /// No trial of a job with GPUs leaves their nodes lighter for the trials after it.
+  bool trials_restore_weights = false;
+
+  /// The GPUs that a job's first try has left out on a node count again in its second.
+  bool tries_count_gpus_afresh = false;
+  /// A node offers the tasks of only those GPUs that the job wants.
+  bool offers_only_wanted_gpus = false;
+  /// A node that a failed first try has taken, for devices that are counted for the whole job,
+  /// offers no more than that grant in the second.
+  bool grants_outlast_a_try = false;
+  /// CR_LLN does not cut the offers of the nodes that it compares.
+  bool least_loaded_keeps_offers = false;
+
   // Topology.
   /// A switch has room for a job only if it has the CPUs too. A job with a range of nodes takes
   /// heavier ones to get its most, and gives nodes up to keep to `--switches`.

@@ -235,11 +235,6 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
   if (config.dragonfly && (!config.cons_tres || config.cons_res)) {
     site.unmodelled.push_back({"TopologyParam=Dragonfly", "outside cons_tres it is a plain tree"});
   }
-  for (const Partition& partition : site.partitions) {
-    if (config.cons_tres || partition.jobs_per_core == 1) continue;
-    site.unmodelled.push_back({"OverSubscribe under select/linear", "no job shares a node",
-                               fairwarp::Reach::kPartition, partition.name});
-  }
   if (suspends_jobs(site, config)) {
     site.unmodelled.push_back({"PreemptMode=SUSPEND or GANG", "no job is suspended"});
   }

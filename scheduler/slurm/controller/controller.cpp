@@ -35,6 +35,28 @@ void align_components(CyclePlan& plan, std::span<const std::pair<WaitingJob*, Re
   }
 }
 
+/// Whether a job can leave weights that sway the plan of another: one under a limit on nodes, or
+/// one with GPUs where a job without may go.
+bool heeds_left_weights(const Layout& layout, const Ledger& ledger, std::span<const Entry> order) {
+  const Config& config = layout.config();
+  if (config.release.trials_restore_weights || !config.cons_tres || config.cons_res ||
+      !config.backfills() || config.never_gives_up) {
+    return false;
+  }
+  std::set<KindId> weighed;
+  std::set<KindId> chosen_among;
+  for (const Entry& entry : order) {
+    const Needs& needs = *entry.needs;
+    if (ledger.node_limit(entry.rules) != kUnlimitedCount) return true;
+    for (const Layout::KindCount each : layout.kinds(needs.partition)) {
+      if (needs.gres.empty()) chosen_among.insert(each.kind);
+      if (needs.wants_gpus && !layout.site().nodes.kinds[each.kind].gres.empty())
+        weighed.insert(each.kind);
+    }
+  }
+  return std::ranges::any_of(weighed, [&](KindId kind) { return chosen_among.contains(kind); });
+}
+
 }  // namespace
 
 Controller::Controller(Site site, Config config, Execution execution)
@@ -360,6 +382,22 @@ void Controller::follow_outside_jobs(Instant now) {
   }
 }
 
+/// The main scheduler puts back only some weights, so a cycle begins with what the last one left.
+void Controller::leave_weights_of_a_cycle(Instant now, std::span<const Entry> order,
+                                          std::span<const Entry> tried) {
+  drop_machine();
+  dispatch_.set_leaves_weights(true);
+  if (getenv("NOWARM")) return;
+  Schedulers& passes = schedulers();
+  std::vector<JobStart> starts;
+  std::vector<Estimate> estimates;
+  dispatch_.begin_rehearsal();
+  passes.main.pass(now, QueueCursor(order), false, starts);
+  passes.backfill.cycle(now, QueueCursor(tried), true, starts, &estimates);
+  dispatch_.end_rehearsal(starts);
+  for (const Entry& entry : order) entry.job->reason = {};
+}
+
 CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth depth) {
   follow_outside_jobs(now);
   CyclePlan plan;
@@ -371,6 +409,11 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
     reasons_before.emplace_back(entry.job, std::exchange(entry.job->reason, {}));
   }
   if (order.empty()) return plan;
+  const std::span<const Entry> planned = order.first(std::min(depth.entries, order.size()));
+  const std::span<const Entry> tried = planned.first(std::min(depth.trials, planned.size()));
+  const bool leaves_weights = heeds_left_weights(site_.layout(), ledger(), order);
+  if (leaves_weights)
+    leave_weights_of_a_cycle(now, order, order.first(std::min(depth.trials, order.size())));
   Schedulers& passes = schedulers();
   const std::set<std::pair<Instant, JobKey>> noticed_before = dispatch_.on_notice();
 
@@ -378,8 +421,6 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
   dispatch_.begin_rehearsal();
   passes.main.pass(now, QueueCursor(order), true, starts);
   plan.unavailable = passes.main.take_unavailable();
-  const std::span<const Entry> planned = order.first(std::min(depth.entries, order.size()));
-  const std::span<const Entry> tried = planned.first(std::min(depth.trials, planned.size()));
   if (config().backfills()) {
     passes.backfill.cycle(now, QueueCursor(tried), true, starts, &plan.estimates);
   }
@@ -411,6 +452,10 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
   std::ranges::sort(plan.preempted);
 
   dispatch_.end_rehearsal(starts);
+  if (leaves_weights) {
+    drop_machine();
+    dispatch_.set_leaves_weights(false);
+  }
   for (std::size_t i = 0; i < plan.jobs.size(); ++i) {
     const auto& [job, before] = reasons_before[i];
     plan.jobs[i].second.reason = std::exchange(job->reason, before);

@@ -239,6 +239,8 @@ class Controller {
   void find_allocations();
   void find_allocation(RunningJob& job) const;
   Schedulers& schedulers();
+  void leave_weights_of_a_cycle(Instant now, std::span<const Entry> order,
+                                std::span<const Entry> tried);
 
   // In job_changes.cpp.
   void watch_all_jobs();

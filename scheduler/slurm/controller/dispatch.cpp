@@ -34,7 +34,7 @@ Dispatch::Dispatch(const Dispatch& other, const Layout& layout, Ledger& ledger,
 void Dispatch::build_machine(bool counts_nodes) {
   counts_nodes_ = counts_nodes;
   nodes_ = std::make_unique<MachineState>(layout_, running_);
-  if (takes_shortcuts_ && !counts_nodes) {
+  if (takes_shortcuts() && !counts_nodes) {
     nodes_->ready_selector =
         std::make_unique<ReadySelector>(layout_, machine(), selector(), preemption().exposures());
   }
@@ -149,17 +149,55 @@ std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& cand
 
 std::optional<Placement> Dispatch::place_among(const Entry& entry, const NodeSet& candidates,
                                                Instant now) {
+  if (leaves_weights_) weigh_for_start(entry, candidates);
   const bool fits =
       nodes_->ready_selector
           ? ready_selector().choose(*entry.needs, candidates, kNoRelease, false, Purpose::kStart)
           : selector().fits_now(*entry.needs, candidates);
-  if (fits) return Placement{selector().allocation()};
+  if (fits) return Placement{prefer_group_nodes(entry, candidates)};
   if (nodes_->ready_selector &&
       !ready_selector().may_fit_by(kReadyNow, *entry.needs, preemption().preemptor(entry, now),
                                    candidates)) {
     return std::nullopt;
   }
   return preemption().make_room(entry, candidates, now, selector());
+}
+
+/// Call it once the selector has found room. A job under a limit on nodes chooses again, with a
+/// preference for those that count against it already.
+Allocation Dispatch::prefer_group_nodes(const Entry& entry, const NodeSet& candidates) {
+  Allocation allocation = selector().allocation();
+  const Needs& needs = *entry.needs;
+  if (leaves_weights_ || needs.is_whole || entry.rules == kNoRules) return allocation;
+  NodeWeights& weights = selector().weights();
+  if (const std::optional<NodeSet> own = ledger_.group_nodes(entry.rules);
+      own && weights.prefer(*own, eligibility().large_enough(needs)) &&
+      selector().fits_now(needs, candidates)) {
+    allocation = selector().allocation();
+  }
+  weights.restore_all();
+  return allocation;
+}
+
+/// Only an attempt to start a job puts the weights of its nodes back. If it finds no room it is
+/// tried on idle nodes, to tell whether it ever could.
+void Dispatch::weigh_for_start(const Entry& entry, const NodeSet& candidates) {
+  const Needs& needs = *entry.needs;
+  NodeWeights& weights = selector().weights();
+  NodeSet nodes = eligibility().large_enough(needs);
+  nodes.erase(needs.request->excluded_nodes);
+  weights.restore(nodes);
+  if (const std::optional<NodeSet> own = ledger_.group_nodes(entry.rules))
+    weights.prefer(*own, nodes);
+  if (needs.gres.empty()) return;
+  const bool fits = selector().fits_now(needs, candidates);
+  weights.leave_gpus(selector().offers(), candidates);
+  if (fits) return;
+  const bool fits_candidates = selector().fits_when_idle(needs, candidates);
+  weights.leave_gpus(selector().offers(), candidates);
+  if (fits_candidates) return;
+  selector().offers().begin_on_idle(needs, nodes);
+  weights.leave_gpus(selector().offers(), nodes);
 }
 
 bool Dispatch::start(const Entry& entry, Placement placement, Interval during, bool backfilled,

@@ -23,6 +23,9 @@ struct JobStart {
   bool backfilled = false;
 };
 
+/// By WaitingJob::id.
+using TriedCpus = absl::flat_hash_map<JobKey, Amount>;
+
 /// The running jobs and all that they hold: nodes, licences and places under limits. Both
 /// schedulers ask it whether a job may start, and start jobs through it.
 class Dispatch {
@@ -55,7 +58,15 @@ class Dispatch {
   RunningJobs& running() { return running_; }
   const RunningJobs& running() const { return running_; }
 
-  bool takes_shortcuts() const { return takes_shortcuts_; }
+  bool takes_shortcuts() const { return takes_shortcuts_ && !leaves_weights_; }
+  /// Without a machine: whether on the next, what a selection adds to NodeWeights stays. Every
+  /// trial then counts, so no shortcut is taken.
+  void set_leaves_weights(bool leaves) { leaves_weights_ = leaves; }
+  bool leaves_weights() const { return leaves_weights_; }
+  /// While it is not null, each selection that finds nodes for a job writes there the CPUs that the
+  /// job would have.
+  TriedCpus* tried_cpus() const { return tried_cpus_; }
+  void set_tried_cpus(TriedCpus* cpus) { tried_cpus_ = cpus; }
   /// Whether counts of nodes may stand in for node selection.
   bool counts_nodes() const { return counts_nodes_; }
   /// Whether any running job has only a part of a node, or owns one for its user.
@@ -88,7 +99,7 @@ class Dispatch {
   bool is_at_a_limit(const Entry& entry) const;
   /// Whether that holds of every entry, so that a pass over them can start nothing more.
   bool is_at_limits(const QueueCursor& queue) const {
-    return takes_shortcuts_ &&
+    return takes_shortcuts() &&
            queue.is_all_held([this](const Entry& entry) { return is_at_a_limit(entry); });
   }
   /// The limits that no other job affects.
@@ -174,6 +185,8 @@ class Dispatch {
   void hold(JobKey id, RunningJob& job, int sign);
   void hold_nodes(JobKey id, const RunningJob& job, int sign);
   std::optional<Placement> place_among(const Entry& entry, const NodeSet& candidates, Instant now);
+  Allocation prefer_group_nodes(const Entry& entry, const NodeSet& candidates);
+  void weigh_for_start(const Entry& entry, const NodeSet& candidates);
   bool preempt(std::span<const JobKey> victims, Instant now);
   bool has_licenses(const TresAmounts& wanted) const;
   TresAmounts tres_under_limits(const Needs& needs, const Allocation& allocation) const;
@@ -185,6 +198,8 @@ class Dispatch {
   Ledger& ledger_;
   Dependencies& dependencies_;
   bool takes_shortcuts_;
+  bool leaves_weights_ = false;
+  TriedCpus* tried_cpus_ = nullptr;
   bool counts_nodes_ = false;
 
   RunningJobs running_;

@@ -52,7 +52,7 @@ bool MainScheduler::fare_alike(const Entry& entry) const {
 
 void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts) {
   WaitingJob& job = *entry.job;
-  if (entry.bar != Cause::kNone) return;
+  if (entry.bar != Cause::kNone) return pass_over_barred(entry);
   if (job.leader()) {
     // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
     close(entry.partition());
@@ -67,6 +67,21 @@ void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts)
     is_preference_ = false;
   }
   try_tasks(entry, starts);
+}
+
+/// Slurm finds a bar only as it selects nodes, so by then the entry may have closed its partition.
+void MainScheduler::pass_over_barred(const Entry& entry) {
+  if (is_closed(entry)) return;
+  has_too_few_nodes(entry) ? close(entry.partition()) : block(entry, entry.bar);
+}
+
+/// On equal nodes every partition has them all, so one that is closed has withdrawn them.
+bool MainScheduler::has_too_few_nodes(const Entry& entry) const {
+  if (dispatch_.counts_nodes()) return !closed_.empty();
+  const Request& request = *entry.needs->request;
+  const NodeSet& usable = layout_.usable(entry.partition());
+  return request.required_nodes.empty() && !request.reservation &&
+         usable.count() - (has_withdrawn_ ? usable.count_in(withdrawn_) : 0) < request.min_nodes;
 }
 
 /// An array goes on until a task fails.
@@ -108,14 +123,7 @@ Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& st
     is_held_by_limit_ = reason.cause == Cause::kLimit;
     return reason;
   }
-  const Request& request = *entry.needs->request;
-  const NodeSet& usable = layout_.usable(entry.partition());
-  // On equal nodes every partition has them all, so one that is closed has withdrawn them.
-  if (dispatch_.counts_nodes()
-          ? !closed_.empty()
-          : request.required_nodes.empty() && !request.reservation &&
-                usable.count() - (has_withdrawn_ ? usable.count_in(withdrawn_) : 0) <
-                    request.min_nodes) {
+  if (has_too_few_nodes(entry)) {
     close(entry.partition());
     return {Cause::kResources};
   }
@@ -138,6 +146,10 @@ Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& st
   }
 
   std::optional<Placement> placement = place(entry);
+  if (TriedCpus* const tried = dispatch_.tried_cpus(); tried != nullptr && placement) {
+    (*tried)[entry.job->id] =
+        static_cast<Amount>(entry.needs->tres_of(layout_, placement->allocation)[kCpuTres]);
+  }
   Reason reason =
       dispatch_.test_after_selection(entry, placement ? &placement->allocation : nullptr);
   if (placement && !reason) {

@@ -35,6 +35,8 @@ class MainScheduler {
  private:
   bool fare_alike(const Entry& entry) const;
   void try_entry(const Entry& entry, std::vector<JobStart>& starts);
+  void pass_over_barred(const Entry& entry);
+  bool has_too_few_nodes(const Entry& entry) const;
   void try_tasks(const Entry& entry, std::vector<JobStart>& starts);
   bool has_started_enough(const std::vector<JobStart>& starts) const;
   Reason reason_to_pass_over(const Entry& entry, Cause otherwise);

@@ -265,10 +265,15 @@ void Controller::recount_limits() {
 
 void Controller::find_allocation(RunningJob& job) const {
   if (!job.keyed) return;
-  job.allocation = numbered(*job.keyed, site_);
-  if (job.is_anonymous || !job.submission.outside) return;
-  job.tres = tres_held(job.allocation, site().requests[job.submission.request].licenses,
-                       job.partition, site_.layout());
+  if (job.is_anonymous) {
+    job.allocation = numbered(*job.keyed, std::nullopt, site_);
+    return;
+  }
+  const Request& request = site().requests[job.submission.request];
+  job.allocation =
+      numbered(*job.keyed, site_.layout().sharing().tenancy_of(request, job.partition), site_);
+  if (!job.submission.outside) return;
+  job.tres = tres_held(job.allocation, request.licenses, job.partition, site_.layout());
 }
 
 void Controller::find_allocations() {

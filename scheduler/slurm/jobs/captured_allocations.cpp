@@ -45,7 +45,7 @@ class AllocationGuesser {
 
   /// Whether the job's share of each node is known without looking at the others.
   bool is_certain(const CapturedJob& job) const {
-    return !job.shares.empty() || node_count(job.nodes) == 1 || is_exclusive(job) ||
+    return !job.shares.empty() || node_count(job.nodes) == 1 || tenancy_of(job).is_whole ||
            site_.requests[job.submission.request].tasks_per_node > 0;
   }
 
@@ -53,14 +53,15 @@ class AllocationGuesser {
     std::vector<NodeId> nodes;
     for_each_node(job.nodes, [&](NodeId node) { nodes.push_back(node); });
     const bool is_alone = std::ranges::all_of(nodes, [&](NodeId n) { return jobs_on_[n] == 1; });
-    if (nodes.empty() || (is_alone && is_exclusive(job))) return {job.nodes};
+    const Tenancy tenancy = tenancy_of(job);
+    if (nodes.empty() || (is_alone && tenancy.is_whole && !tenancy.shares)) return {job.nodes};
 
     std::vector<NodeShare> shares =
         job.shares.size() == nodes.size() ? job.shares : even_shares(job, nodes);
     Allocation allocation{job.nodes, std::vector<Amount>(nodes.size() * size_, 0)};
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      shares[i].is_oversubscribable = is_oversubscribable(job);
-      explain_row(shares[i], nodes[i], std::span(allocation.rows).subspan(i * size_, size_));
+      explain_row(tenancy, shares[i], nodes[i],
+                  std::span(allocation.rows).subspan(i * size_, size_));
     }
     return allocation;
   }
@@ -70,17 +71,9 @@ class AllocationGuesser {
     return std::span(unexplained_).subspan(index(node) * size_, size_);
   }
 
-  bool is_exclusive(const CapturedJob& job) const {
+  Tenancy tenancy_of(const CapturedJob& job) const {
     const Request& request = site_.requests[job.submission.request];
-    return request.is_exclusive || !layout_.config().cons_tres ||
-           site_.partitions[request.partitions.front()].is_exclusive;
-  }
-
-  bool is_oversubscribable(const CapturedJob& job) const {
-    const Request& request = site_.requests[job.submission.request];
-    const Partition& partition = site_.partitions[request.partitions.front()];
-    return partition.jobs_per_core > 1 &&
-           (partition.forces_oversubscription || request.allows_oversubscription);
+    return layout_.sharing().tenancy_of(request, request.partitions.front());
   }
 
   std::vector<NodeShare> even_shares(const CapturedJob& job, std::span<const NodeId> nodes) {
@@ -128,9 +121,10 @@ class AllocationGuesser {
     return devices;
   }
 
-  void explain_row(const NodeShare& share, NodeId node, std::span<Amount> row) {
+  void explain_row(const Tenancy& tenancy, const NodeShare& share, NodeId node,
+                   std::span<Amount> row) {
     const std::span<Amount> left = unexplained(node);
-    fill_row(layout_, node, share, left, row);
+    fill_row(layout_, node, tenancy, share, left, row);
     if (!layout_.config().consumes_memory) row[kMemorySlot] = 0;
     for (std::size_t slot = 0; slot < size_; ++slot) left[slot] -= row[slot];
   }

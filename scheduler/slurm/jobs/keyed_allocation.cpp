@@ -26,14 +26,15 @@ KeyedAllocation keyed(const Allocation& allocation, const LiveSite& site) {
   return result;
 }
 
-Allocation numbered(const KeyedAllocation& keyed, const LiveSite& site) {
+Allocation numbered(const KeyedAllocation& keyed, const std::optional<Tenancy>& tenancy,
+                    const LiveSite& site) {
   const Layout& layout = site.layout();
   Allocation allocation{site.node_keys().nodes_in(keyed.ranges)};
   for (std::size_t i = 0; i < keyed.shares.size(); ++i) {
     const NodeRun run = site.node_keys().run_in(keyed.ranges[i]);
     for_each_node({&run, 1}, [&](NodeId node) {
       allocation.rows.resize(allocation.rows.size() + layout.row_size());
-      fill_row(layout, node, keyed.shares[i], layout.capacity(node),
+      fill_row(layout, node, tenancy, keyed.shares[i], layout.capacity(node),
                std::span(allocation.rows).last(layout.row_size()));
     });
   }

@@ -11,7 +11,8 @@ std::vector<NodeShare> node_shares_of(const Allocation& allocation, const Layout
 
 KeyedAllocation keyed(const Allocation& allocation, const LiveSite& site);
 /// Keys that are no node's are passed over, and so are devices that no node has.
-Allocation numbered(const KeyedAllocation& keyed, const LiveSite& site);
+Allocation numbered(const KeyedAllocation& keyed, const std::optional<Tenancy>& tenancy,
+                    const LiveSite& site);
 
 /// What a job holds with an allocation and these licences, billing included.
 TresAmounts tres_held(const Allocation& allocation, TresAmounts licenses, PartitionId partition,

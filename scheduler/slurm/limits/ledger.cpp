@@ -233,6 +233,21 @@ std::uint32_t Ledger::node_limit(RulesId rules) const {
   return static_cast<std::uint32_t>(most);
 }
 
+std::optional<NodeSet> Ledger::group_nodes(RulesId rules) const {
+  std::optional<NodeSet> nodes;
+  bool has_whole_group = false;
+  for (const auto& [limit, counter] : rules_[rules]) {
+    if (limit.tres != kNodeTres || measure_of(limit.kind) != Measure::kTresInUse ||
+        counters_[counter].nodes.empty() ||
+        (limit.kind == LimitKind::kGrpTres && std::exchange(has_whole_group, true))) {
+      continue;
+    }
+    if (!nodes) nodes = NodeSet::none(site_->site().nodes.size());
+    for (const auto& [node, jobs] : counters_[counter].nodes) nodes->insert(node);
+  }
+  return nodes;
+}
+
 std::optional<Breach> Ledger::breach_of(const Rule& rule, const Claim& claim) const {
   using enum Measure;
   const OwnedLimit& limit = rule.limit;

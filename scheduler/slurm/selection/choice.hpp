@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "scheduler/slurm/selection/node_weights.hpp"
 #include "scheduler/slurm/selection/offers.hpp"
 
 namespace fairwarp::slurm {
@@ -11,7 +12,8 @@ namespace fairwarp::slurm {
 /// A selection under way: the nodes taken so far, and what the job still lacks.
 class Choice {
  public:
-  Choice(const Layout& layout, const Offers& offers) : layout_(layout), offers_(offers) {}
+  Choice(const Layout& layout, const Offers& offers, const NodeWeights& weights)
+      : layout_(layout), offers_(offers), weights_(weights) {}
 
   /// What a job's last node must have, or be passed over.
   enum class Last : std::uint8_t { kAllThatLacks, kItsCpus, kAnything };
@@ -26,11 +28,8 @@ class Choice {
 
   const Layout& layout() const { return layout_; }
   const Offers& offers() const { return offers_; }
-  /// The node's own weight, and below that the GPUs that it lacks beside its free cores.
-  std::uint64_t weight(NodeId node) const {
-    const std::uint64_t own = layout_.site().nodes.kind_of(node).weight;
-    return own << 8 | (offers_.needs().weighs_gpus ? 0xff - offers_.terms(node).near_gpus : 0);
-  }
+  std::uint64_t weight(NodeId node) const { return weights_.of(node, offers_); }
+
   bool is_required(NodeId node) const {
     const NodeList& required = offers_.needs().request->required_nodes;
     return !required.empty() && overlap({node, 1}, required) > 0;
@@ -38,6 +37,11 @@ class Choice {
   std::span<const NodeId> taken() const { return taken_; }
   /// One for each node taken, unless the job has them to itself.
   std::span<const Grant> grants() const { return grants_; }
+  /// The CPUs that the node would be granted if it were taken next.
+  Amount cpus_for(NodeId node) const {
+    return tally_.cpus_for(layout_.shape(node), offers_.terms(node));
+  }
+
   const Supply& lacking() const { return tally_.lacking(); }
 
   bool is_enough(const Supply& supply) const { return tally_.is_enough(supply); }
@@ -69,6 +73,7 @@ class Choice {
 
   const Layout& layout_;
   const Offers& offers_;
+  const NodeWeights& weights_;
   std::vector<NodeId> taken_;
   std::vector<Grant> grants_;
   Tally tally_;

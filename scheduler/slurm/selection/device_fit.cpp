@@ -138,7 +138,9 @@ class DeviceFit {
   }
 
   bool count_devices_and_tasks() {
-    count_ = std::min({count_, wanted_, need_.per_node > 0 ? need_.per_node : kNoCap});
+    if (need_.per_node > 0) count_ = std::min(count_, need_.per_node);
+    if (needs_.offers_only_wanted_gpus || cpus_each_ > 0 || need_.is_shared)
+      count_ = std::min(count_, wanted_);
     if (cpus_each_ > 0) count_ = std::min(count_, offer_.cpus / cpus_each_);
     if (count_ < fewest()) return false;
 
@@ -196,7 +198,7 @@ class DeviceFit {
     const auto homes = static_cast<Amount>(is_home_.count());
     Amount needed = cores_for_tasks();
     if (cpus_each_ > 0) {
-      const Amount cpus = cpus_each_ * count_;
+      const Amount cpus = cpus_each_ * (need_.per_socket > 0 ? need_.per_socket * homes : count_);
       offer_.tasks = std::min(offer_.tasks, cpus);
       needed = std::max(needed, divided_up(cpus, threads_));
     }
@@ -250,6 +252,20 @@ class DeviceFit {
   std::bitset<kMostSockets> is_home_;
 };
 
+/// The GPUs that a node may still count in the second try, if the first has cut them down to those
+/// that the cores beside them serve.
+Amount left_by_first_try(const Needs& needs, const NodeShape& shape, Row used,
+                         const NodeOffer& uncut) {
+  const GresNeed& need = needs.gres.front();
+  if (needs.tries_count_gpus_afresh || !needs.tries_near_first || need.per_job == 0 ||
+      need.cpus_each == 0) {
+    return kNoCap;
+  }
+  NodeOffer near = uncut;
+  const bool serves = DeviceFit(needs, need, shape, used, Reach::kNear, near).run();
+  return serves ? near.devices.front() : kNoCap;
+}
+
 }  // namespace
 
 Amount free_in(const GresNeed& need, const DeviceSlot& source, const NodeShape& shape, Row used) {
@@ -272,12 +288,14 @@ FreeDevices::FreeDevices(const GresNeed& need, const NodeShape& shape, Row used)
 
 void fit_to_devices(const Needs& needs, const NodeShape& shape, Row used, Reach reach,
                     NodeOffer& offer) {
+  const Amount most = reach == Reach::kAny ? left_by_first_try(needs, shape, used, offer) : kNoCap;
   for (const GresNeed& need : needs.gres) {
     if (!DeviceFit(needs, need, shape, used, reach, offer).run()) {
       offer.cpus = 0;
       return;
     }
   }
+  offer.devices.front() = std::min(offer.devices.front(), most);
   if (needs.is_linear || std::ranges::any_of(needs.gres, &GresNeed::fixes_cpus)) return;
   offer.cpus = std::min(offer.cpus, std::max({offer.tasks * needs.cpus_per_task, offer.least_cpus,
                                               Amount{needs.min_cpus_per_node}}));

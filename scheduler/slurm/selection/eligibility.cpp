@@ -13,26 +13,21 @@ Interval occurrence(const Reservation& reservation, Instant time) {
 
 const NodeSet& Eligibility::suitable(const Needs& needs) {
   const NodeSet*& known = by_needs_[&needs];
-  if (known == nullptr) known = &members_that_suit(needs);
+  if (known == nullptr) known = &members_that(needs, &Needs::suits);
   return *known;
 }
 
 const NodeSet& Eligibility::large_enough(const Needs& needs) {
-  if (needs.gres.empty()) return suitable(needs);
-  const NodeSet*& known = by_needs_without_gres_[&needs];
-  if (known == nullptr) {
-    Needs plain = needs;
-    plain.gres.clear();
-    known = &members_that_suit(plain);
-  }
+  const NodeSet*& known = large_by_needs_[&needs];
+  if (known == nullptr) known = &members_that(needs, &Needs::is_large_enough);
   return *known;
 }
 
-const NodeSet& Eligibility::members_that_suit(const Needs& needs) {
+const NodeSet& Eligibility::members_that(const Needs& needs, KindTest test) {
   const Nodes& nodes = layout_.site().nodes;
   std::vector<bool> suits(nodes.kinds.size());
   for (const Layout::KindCount each : layout_.kinds(needs.partition)) {
-    suits[index(each.kind)] = needs.suits(layout_, each.kind);
+    suits[index(each.kind)] = (needs.*test)(layout_, each.kind);
   }
   const auto [place, is_new] = by_kinds_.try_emplace({needs.partition, suits});
   if (is_new) {

@@ -28,13 +28,14 @@ class Eligibility {
   bool is_reserved(const Needs& needs, Interval during, std::span<const NodeRun> nodes) const;
 
  private:
-  const NodeSet& members_that_suit(const Needs& needs);
+  using KindTest = bool (Needs::*)(const Layout&, KindId) const;
+  const NodeSet& members_that(const Needs& needs, KindTest test);
   template <class Visit>
   void for_each_in_the_way(const Needs& needs, Interval during, Visit visit) const;
 
   const Layout& layout_;
   std::unordered_map<const Needs*, const NodeSet*> by_needs_;
-  std::unordered_map<const Needs*, const NodeSet*> by_needs_without_gres_;
+  std::unordered_map<const Needs*, const NodeSet*> large_by_needs_;
   std::map<std::pair<PartitionId, std::vector<bool>>, NodeSet> by_kinds_;
 };
 

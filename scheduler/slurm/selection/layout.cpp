@@ -31,6 +31,21 @@ void add_cores(const NodeKind& kind, NodeShape& shape) {
   }
 }
 
+void list_cores(const NodeKind& kind, NodeShape& shape) {
+  const auto slot = [&](std::uint32_t socket, CoreRole role) -> std::uint32_t {
+    if (role == CoreRole::kSpecialized) return kSpecializedCore;
+    if (!shape.tracks_cores()) return kCpuSlot;
+    return static_cast<std::uint32_t>(shape.core_slot(socket)) +
+           (role == CoreRole::kRestricted ? 1 : 0);
+  };
+  if (kind.cores.empty()) {
+    shape.slot_of_core.assign(kind.cpus / shape.cpus_per_core, slot(0, CoreRole::kOpen));
+  }
+  for (std::uint32_t core = 0; core < kind.cores.size(); ++core) {
+    shape.slot_of_core.push_back(slot(kind.socket_of(core), kind.cores[core]));
+  }
+}
+
 }  // namespace
 
 Layout::Layout(const Site& site, Config config) : site_(&site), config_(std::move(config)) {
@@ -82,12 +97,8 @@ void Layout::list_shapes() {
   const std::size_t slots_per_socket = has_restricted_cores_ ? 2 : 1;
   std::size_t size = first_core_slot + (tracks_cores ? sockets * slots_per_socket : 0);
   uncharged_slot_ = has_threads && config_.cpu_unit == CpuUnit::kCpu ? size++ : 0;
-  jobs_per_core_ = 1;
-  for (const Partition& partition : site_->partitions) {
-    jobs_per_core_ = std::max<Amount>(jobs_per_core_, partition.jobs_per_core);
-  }
-  if (!config_.cons_tres) jobs_per_core_ = 1;
-  const std::size_t lone_jobs_slot = jobs_per_core_ > 1 ? std::exchange(size, size + 2) : 0;
+  sharing_ = Sharing(*site_, config_, size);
+  size = sharing_.row_size();
   nothing_.assign(size, 0);
 
   shapes_.clear();
@@ -101,13 +112,13 @@ void Layout::list_shapes() {
                     .specialized_cores = std::ranges::count(kind.cores, CoreRole::kSpecialized),
                     .restricted_per_gpu = tracks_cores ? kind.restricted_per_gpu : 0,
                     .first_core_slot = tracks_cores ? first_core_slot : 0,
-                    .slots_per_socket = slots_per_socket,
-                    .lone_jobs_slot = lone_jobs_slot};
+                    .slots_per_socket = slots_per_socket};
     shape.cpus_per_socket = std::max<Amount>(kind.cpus_per_socket, shape.cpus_per_core);
     shape.capacity[kCpuSlot] = kind.cpus;
     shape.capacity[kMemorySlot] = static_cast<Amount>(kind.memory);
     add_devices(kind, devices_, config_.cons_tres, shape);
     if (tracks_cores) add_cores(kind, shape);
+    if (sharing_.is_on() && config_.cons_tres) list_cores(kind, shape);
     shapes_.push_back(std::move(shape));
   }
 }
@@ -179,7 +190,7 @@ bool Layout::finds_one_pool() const {
     return each.during.begin < each.during.end;
   };
   if (nodes() == 0 || config_.least_loaded_first || config_.pack_serial_at_end ||
-      has_topology(*this) || config_.preempt_type != PreemptType::kNone ||
+      sharing_.is_on() || has_topology(*this) || config_.preempt_type != PreemptType::kNone ||
       std::ranges::any_of(site_->reservations, holds_nodes)) {
     return false;
   }

@@ -6,53 +6,10 @@
 
 #include "host/site/site.hpp"
 #include "scheduler/slurm/config/config.hpp"
+#include "scheduler/slurm/selection/row.hpp"
+#include "scheduler/slurm/selection/sharing.hpp"
 
 namespace fairwarp::slurm {
-
-/// A *row* is what a node has, or a job has on it: CPUs, memory, each of Layout::devices(), and
-/// then the cores of each socket if any node tells them apart. The CPUs are those of whole cores.
-using Amount = std::int64_t;
-using Row = std::span<const Amount>;
-inline constexpr std::size_t kCpuSlot = 0;
-inline constexpr std::size_t kMemorySlot = 1;
-inline constexpr std::size_t kFirstDeviceSlot = 2;
-
-/// A slot of a row, for devices that are alike to selection.
-struct DeviceSlot {
-  TresId tres{};
-  std::uint32_t socket = kAnySocket;
-  std::uint32_t gpu = kNoGpu;
-  std::uint32_t slot = 0;
-  /// The slots of the same GPU: the whole device, and its shards or MPS.
-  std::vector<std::uint32_t> rivals;
-};
-
-/// A kind of node as selection reads it.
-struct NodeShape {
-  std::vector<Amount> capacity;
-  Amount cpus_per_core = 1;
-  Amount cpus_per_socket = 1;
-  std::uint32_t sockets = 1;
-  /// It has more sockets than `sockets` says, and they count as one.
-  bool has_merged_sockets = false;
-  Amount specialized_cores = 0;
-  /// Not 0 if it has restricted cores.
-  Amount restricted_per_gpu = 0;
-  /// 0 if rows have no slots for cores.
-  std::size_t first_core_slot = 0;
-  std::size_t slots_per_socket = 1;
-  /// Where cores can be oversubscribed, the slot that counts the jobs that do not share theirs. The
-  /// next counts those that do. Otherwise it is 0.
-  std::size_t lone_jobs_slot = 0;
-  /// The slot of each of NodeKind::device_groups().
-  std::vector<std::uint32_t> group_slots;
-
-  bool tracks_cores() const { return first_core_slot != 0; }
-  /// That of a socket's open cores. The next is that of its restricted ones, if it can have any.
-  std::size_t core_slot(std::uint32_t socket) const {
-    return first_core_slot + socket * slots_per_socket;
-  }
-};
 
 /// A site's nodes and partitions in the forms that node selection reads, and its settings.
 class Layout {
@@ -99,8 +56,7 @@ class Layout {
   }
   /// Whether a job can be charged for more CPUs than it asks for, by rounding to cores or sockets.
   bool rounds_cpus() const { return rounds_cpus_; }
-  /// The most that any partition puts on one core.
-  Amount jobs_per_core() const { return jobs_per_core_; }
+  const Sharing& sharing() const { return sharing_; }
   bool has_restricted_cores() const { return has_restricted_cores_; }
   /// Adds a row to a job's or a partition's totals, with a typed GRES under both its names.
   void add_row(Row row, std::uint64_t times, TresAmounts& totals) const;
@@ -140,7 +96,7 @@ class Layout {
   Column<KindId, NodeShape> shapes_;
   std::vector<Amount> nothing_;
   std::size_t uncharged_slot_ = 0;
-  Amount jobs_per_core_ = 1;
+  Sharing sharing_;
   bool rounds_cpus_ = false;
   bool has_restricted_cores_ = false;
   Column<PartitionId, Members> partitions_;

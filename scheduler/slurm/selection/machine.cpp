@@ -91,7 +91,8 @@ void Machine::add_use(const Allocation& allocation, Amount sign) {
     if (row[kCpuSlot] == 0) {
       idle_.insert(node);
       ++idle_count_;
-    } else if (row[kCpuSlot] < layout_.capacity(node)[kCpuSlot] * layout_.jobs_per_core()) {
+    } else if (row[kCpuSlot] <
+               layout_.capacity(node)[kCpuSlot] * layout_.sharing().most_jobs_per_core()) {
       partly_free_.insert(node);
     }
   });

@@ -54,7 +54,9 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
       cpu_unit(is_linear ? CpuUnit::kCpu : layout.config().cpu_unit) {
   const Config& config = layout.config();
   const Partition& limits = layout.site().partitions[partition];
-  is_whole = request->is_exclusive || limits.is_exclusive || is_linear;
+  tenancy = layout.sharing().tenancy_of(asked, partition);
+  is_whole = tenancy.is_whole;
+  meets_sharing = layout.sharing().touches(partition);
   offers_whole_tasks = is_linear || config.release.offers_fit_tasks;
   // Under select/linear it is the tasks of an exclusive job that are counted.
   offers_fit_tasks =
@@ -62,10 +64,8 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
   takes_first_fit =
       config.cons_tres && config.release.single_node_takes_first_fit && request->max_nodes == 1;
   counts_own_tasks = config.release.tasks_must_fit;
-  const bool may_share = limits.forces_oversubscription || request->allows_oversubscription;
-  if (!is_whole && may_share) jobs_per_core = limits.jobs_per_core;
-  avoids_sharing_jobs = limits.jobs_per_core == 1;
   max_cpus_per_node = request->takes_any_size ? 1 : limits.max_cpus_per_node;
+  if (!request->takes_any_size) capped_slot = layout.sharing().cpus_slot(partition);
   if (request->counts_tasks || cpus / cpus_per_task > request->min_nodes) {
     tasks = std::max(cpus / cpus_per_task, 1U);
   }
@@ -286,6 +286,8 @@ void Needs::list_gres(const Layout& layout) {
   if (by_name.empty()) return;
   counts_only_cpus = false;
   ties_cpus_to_gpus = config.release.ties_cpus_to_gpus;
+  tries_count_gpus_afresh = config.release.tries_count_gpus_afresh;
+  offers_only_wanted_gpus = config.release.offers_only_wanted_gpus;
   spreads_shares = config.spreads_shares;
   enforces_binding = request->binding == Binding::kEnforced ||
                      (request->binding == Binding::kUnset && config.enforces_binding);
@@ -476,15 +478,22 @@ Amount Needs::memory_on(Row capacity, Amount cpus_there) const {
 }
 
 bool Needs::suits(const Layout& layout, KindId id) const {
+  return is_large_enough(layout, id) && offer(layout.shape(id), layout.nothing(), true) > 0;
+}
+
+bool Needs::is_large_enough(const Layout& layout, KindId id) const {
   const NodeKind& kind = layout.site().nodes.kinds[id];
   const std::uint32_t per_socket = std::max(kind.cpus_per_socket, 1U);
   const bool has_parts =
       request->threads_per_core <= std::max(kind.threads_per_core, kind.cpus_per_core) &&
       request->cores_per_socket <= per_socket / std::max(kind.cpus_per_core, 1U) &&
       request->sockets_per_node <= divided_up(kind.cpus, per_socket);
-  return has_parts && request->temporary_disk <= kind.temporary_disk &&
-         least_memory <= as_amount(kind.memory + kind.specialized_memory) &&
-         offer(layout.shape(id), layout.nothing(), true) > 0 &&
+  const Amount all_cpus = kind.cpus + layout.shape(id).specialized_cores * kind.cpus_per_core;
+  const Amount mib =
+      product(as_amount(memory.mib), memory.per == Memory::Per::kCpu ? min_cpus_per_node : 1);
+  return has_parts && min_cpus_per_node <= all_cpus &&
+         request->temporary_disk <= kind.temporary_disk &&
+         std::max(least_memory, mib) <= as_amount(kind.memory + kind.specialized_memory) &&
          meets_constraint(request->features, kind.features);
 }
 
@@ -507,6 +516,7 @@ bool Needs::wants_only_a_count(const Layout& layout) const {
                       layout.site().nodes.kinds[kind].weight);
   };
   const std::span<const Layout::KindCount> kinds = layout.kinds(partition);
+  if (is_linear && kinds.size() > 1) return false;
   return std::ranges::all_of(kinds, [&](Layout::KindCount each) {
     const auto own = appeal(each.kind);
     const Amount each_cpus = std::get<0>(own);

@@ -81,11 +81,18 @@ struct Needs {
   Amount device_cpus(Amount nodes) const {
     return std::max(device_cpus_per_job, device_cpus_per_node * nodes);
   }
+  /// Whether no other job can be on its nodes.
+  bool is_alone() const { return is_whole && !tenancy.shares; }
+  /// Whether only idle nodes can offer it anything.
+  bool needs_idle_nodes() const { return is_whole && !meets_sharing; }
+
   /// Whether selection adds up the first of `gres` over nodes.
   bool sums_gres() const { return !gres.empty() && gres.front().per_job > 0; }
 
   /// Whether an idle node of this kind has the size and the features.
   bool suits(const Layout& layout, KindId id) const;
+  /// Whether it has them by its configured totals, which is all that backfill asks of a candidate.
+  bool is_large_enough(const Layout& layout, KindId id) const;
   /// Whether any `min_nodes` idle nodes of its partition will do, each as well as another.
   bool wants_only_a_count(const Layout& layout) const;
   /// What the job holds with this allocation, billing included.
@@ -107,8 +114,11 @@ struct Needs {
   const Needs* without_rivals = nullptr;
   /// The same needs under the constraint of `--prefer`, or null. EntryResolver sets it.
   const Needs* preferred = nullptr;
-  /// It has its nodes to itself.
+  Tenancy tenancy;
+  /// It takes all the cores of its nodes.
   bool is_whole;
+  /// Whether Sharing has any say on its nodes.
+  bool meets_sharing;
   /// It asks for more nodes than `node_limit`.
   bool breaks_node_limit;
   bool is_linear;
@@ -127,7 +137,9 @@ struct Needs {
   std::uint32_t cpus;
   std::uint32_t cpus_per_task;
   std::uint32_t min_cpus_per_node;
+  /// It holds for the CPUs in this slot of a row, with the job's.
   std::uint32_t max_cpus_per_node;
+  std::size_t capped_slot = kCpuSlot;
   /// What the tasks on one node can use.
   std::uint32_t task_cpus_per_node = kUnlimitedCount;
   /// A node must offer the first of these, and gives the job at least the second.
@@ -138,10 +150,6 @@ struct Needs {
   std::uint32_t least_tasks_per_node = 1;
   /// Otherwise the CPUs that its nodes and devices call for are given by adding tasks.
   bool counts_own_tasks = false;
-  /// More than 1 if it may be put on cores that are in use, once it fits on no others.
-  std::uint32_t jobs_per_core = 1;
-  /// It keeps off the nodes of jobs that may.
-  bool avoids_sharing_jobs = false;
   /// 0 is any number.
   std::uint32_t tasks_per_core = 0;
   Amount most_threads = kUnlimitedCount;
@@ -158,8 +166,10 @@ struct Needs {
   bool enforces_binding = false;
   /// One job may have shards or MPS of several GPUs of a node.
   bool spreads_shares = false;
-  /// Release::ties_cpus_to_gpus.
+  /// These are the Release's.
   bool ties_cpus_to_gpus = false;
+  bool tries_count_gpus_afresh = false;
+  bool offers_only_wanted_gpus = false;
 
   /// It has no devices, and no rule about sockets.
   bool counts_only_cpus = true;

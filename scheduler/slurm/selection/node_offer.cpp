@@ -5,14 +5,6 @@
 namespace fairwarp::slurm {
 namespace {
 
-/// Whether the jobs on a node keep this one off it, whatever is free.
-bool is_barred(const Needs& needs, const NodeShape& shape, Row used) {
-  if (needs.is_whole) return used[kCpuSlot] > 0;
-  if (shape.lone_jobs_slot == 0) return false;
-  if (needs.jobs_per_core > 1) return used[shape.lone_jobs_slot] > 0;
-  return needs.avoids_sharing_jobs && used[shape.lone_jobs_slot + 1] > 0;
-}
-
 /// Of so many free CPUs with room for so many tasks, those that the job's tasks can use. A task
 /// does not span nodes, and a core that is begun counts in full, except under CR_CPU.
 Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threads, bool in_full) {
@@ -30,12 +22,13 @@ Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threa
 /// Those of `cpus` that the partition's cap and the free memory allow, or 0 if they are too few.
 Amount within_limits(const Needs& needs, const NodeShape& shape, Row used, Amount cpus) {
   const Row capacity = shape.capacity;
-  cpus = std::min(cpus, needs.max_cpus_per_node - used[kCpuSlot]);
+  cpus = std::min(cpus, needs.max_cpus_per_node - used[needs.capped_slot]);
   const Amount free_memory = capacity[kMemorySlot] - used[kMemorySlot];
   if (needs.memory.per == Memory::Per::kNode && needs.memory_on(capacity, 0) > free_memory)
     return 0;
   if (needs.memory.per == Memory::Per::kCpu) {
     Amount served = free_memory / static_cast<Amount>(needs.memory.mib);
+    if (needs.is_linear && served < capacity[kCpuSlot] && !needs.request->takes_any_size) return 0;
     // A task that has a core to itself is charged for all its threads.
     if (needs.tasks_per_core == 1 && needs.cpus_per_task == 1 && needs.cpu_unit != CpuUnit::kCpu) {
       served /= shape.cpus_per_core;
@@ -99,7 +92,7 @@ Amount keep_to_tasks_per_socket(const Needs& needs, const NodeShape& shape, Amou
 }  // namespace
 
 Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full) {
-  if (is_barred(needs, shape, used)) return 0;
+  if (needs.is_whole && used[kCpuSlot] > 0) return 0;
   const Amount threads = needs.threads_on(shape);
   Amount free = shape.capacity[kCpuSlot] - used[kCpuSlot];
   if (shape.cpus_per_core > 1) free = free / shape.cpus_per_core * threads;
@@ -110,7 +103,7 @@ Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in
 NodeOffer node_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full,
                      Reach reach) {
   NodeOffer offer;
-  if (is_barred(needs, shape, used) || !find_free_cores(needs, shape, used, offer)) {
+  if ((needs.is_whole && used[kCpuSlot] > 0) || !find_free_cores(needs, shape, used, offer)) {
     return offer;
   }
   const Amount threads = needs.threads_on(shape);

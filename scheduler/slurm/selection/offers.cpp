@@ -7,7 +7,7 @@ namespace fairwarp::slurm {
 void Offers::begin(const Needs& needs, const NodeSet& candidates, bool in_full) {
   clear(needs, in_full, false);
   open_ = machine_.idle();
-  if (!needs.is_whole) open_ |= machine_.partly_free();
+  if (!needs.needs_idle_nodes()) open_ |= machine_.partly_free();
   open_ &= candidates;
   open_.for_each([&](NodeId node) { update_offer(node); });
 }
@@ -24,15 +24,11 @@ void Offers::add(NodeId node, Row used) {
   update_offer(node);
 }
 
-void Offers::shrink() {
-  in_full_ = false;
-  if (needs_->offers_fit_tasks) offering_.for_each([&](NodeId node) { update_offer(node); });
-}
-
 void Offers::release(const Machine::Held& held, const NodeSet& candidates) {
   const std::size_t size = layout_.row_size();
   for_each_node({&held.nodes, 1}, [&](NodeId node) {
     if (!candidates.contains(node)) return;
+    open_.insert(node);
     if (held.rows != nullptr) {
       imagined_.resize(layout_.nodes() * size);
       const Row before = used(node);
@@ -51,6 +47,26 @@ void Offers::narrow() {
   reach_ = Reach::kNear;
 }
 
+void Offers::cut(NodeId node, Amount cpus) {
+  const auto cut_terms = [&](Terms& terms) {
+    terms.cpus = static_cast<std::uint32_t>(std::min<Amount>(terms.cpus, cpus));
+    if (!needs_->sums_gres()) return;
+    const GresNeed& need = needs_->gres.front();
+    if (need.cpus_each > 0) terms.gres = std::min(terms.gres, cpus / need.cpus_each);
+    if (need.per_task > 0) {
+      terms.gres = std::min(terms.gres, cpus / needs_->cpus_per_task * need.per_task);
+    }
+  };
+  if (cpus >= terms_[node].cpus) return;
+  uncut_.emplace_back(node, terms_[node]);
+  cut_terms(terms_[node]);
+  if (reach_ == Reach::kNear) cut_terms(near_[node]);
+}
+
+void Offers::take_back_cuts() {
+  for (; !uncut_.empty(); uncut_.pop_back()) terms_[uncut_.back().first] = uncut_.back().second;
+}
+
 Amount Offers::wealth(NodeId node) const {
   if (needs_->gres.empty()) return terms_[node].cpus;
   return offer_within(Reach::kAny, node).wealth;
@@ -58,19 +74,24 @@ Amount Offers::wealth(NodeId node) const {
 
 KnownOffers::Offer Offers::offer_within(Reach reach, NodeId node) const {
   const NodeShape& shape = layout_.shape(node);
-  if (needs_ == lasting_needs_) return known_.of(*needs_, shape, in_the_way(node), in_full_, reach);
-  const NodeOffer offer = node_offer(*needs_, shape, in_the_way(node), in_full_, reach);
+  if (needs_ == lasting_needs_)
+    return known_.of(*needs_, shape, in_the_way(node, stage_), in_full_, reach);
+  const NodeOffer offer = node_offer(*needs_, shape, in_the_way(node, stage_), in_full_, reach);
   return {Terms(*needs_, offer), offer.wealth};
 }
 
-void Offers::count_used_cores(bool counts) {
-  counts_used_cores_ = counts;
-  offering_.for_each([&](NodeId node) { terms_[node] = find_terms(node); });
+void Offers::go_to(const Sharing::Stage& stage) {
+  stage_ = stage;
+  open_.for_each([&](NodeId node) { update_offer(node); });
 }
 
-Row Offers::in_the_way(NodeId node) const {
-  if (!counts_used_cores_) return used(node);
-  return {&in_the_way_[index(node) * layout_.row_size()], layout_.row_size()};
+Row Offers::in_the_way(NodeId node, const Sharing::Stage& stage) const {
+  if (!needs_->meets_sharing) return used(node);
+  const std::size_t size = layout_.row_size();
+  in_the_way_.resize(layout_.nodes() * size);
+  const std::span<Amount> row(&in_the_way_[index(node) * size], size);
+  layout_.sharing().view(needs_->tenancy, stage, layout_.shape(node), used(node), row);
+  return row;
 }
 
 Row Offers::used(NodeId node) const {
@@ -81,13 +102,16 @@ Row Offers::used(NodeId node) const {
 
 void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   if (needs_ == nullptr) {
-    offering_ = changed_ = NodeSet::none(layout_.nodes());
+    offering_ = changed_ = open_ = NodeSet::none(layout_.nodes());
     terms_.resize(layout_.nodes());
   }
   needs_ = &needs;
   in_full_ = in_full;
   reach_ = Reach::kAny;
-  counts_used_cores_ = needs.jobs_per_core > 1;
+  if (needs.meets_sharing) {
+    stage_ = layout_.sharing().stages(needs.tenancy, in_full, Purpose::kPlan).back();
+    open_.clear();
+  }
   on_idle_ = on_idle;
   offering_.clear();
   changed_.clear();
@@ -95,35 +119,13 @@ void Offers::clear(const Needs& needs, bool in_full, bool on_idle) {
   has_large_offer_ = false;
 }
 
-/// A core that takes n jobs is in the way only once it has n, and the jobs are taken to be packed
-/// so that few cores have.
-Terms Offers::find_terms(NodeId node) {
-  const NodeShape& shape = layout_.shape(node);
-  if (counts_used_cores_) {
-    in_the_way_.resize(layout_.nodes() * layout_.row_size());
-    Amount* const row = &in_the_way_[index(node) * layout_.row_size()];
-    std::ranges::copy(used(node), row);
-    const auto lift = [&](std::size_t slot) {
-      row[slot] =
-          std::max<Amount>(row[slot] - (needs_->jobs_per_core - 1) * shape.capacity[slot], 0);
-    };
-    lift(kCpuSlot);
-    Amount full_cores = 0;
-    for (std::size_t slot = shape.first_core_slot;
-         shape.tracks_cores() && slot < shape.core_slot(shape.sockets); ++slot) {
-      lift(slot);
-      full_cores += row[slot];
-    }
-    // One socket may be full while another has room to spare.
-    row[kCpuSlot] = std::max(row[kCpuSlot], full_cores * shape.cpus_per_core);
-  }
-  return needs_->gres.empty() ? Terms(needs_->offer(shape, in_the_way(node), in_full_))
-                              : offer_within(Reach::kAny, node).terms;
-}
-
 /// A node can lose its offer when a job leaves, if that draws a bound job to another socket.
 void Offers::update_offer(NodeId node) {
-  const Terms terms = find_terms(node);
+  if (needs_->meets_sharing) open_.insert(node);
+  const Terms terms =
+      needs_->gres.empty()
+          ? Terms(needs_->offer(layout_.shape(node), in_the_way(node, stage_), in_full_))
+          : offer_within(Reach::kAny, node).terms;
   if (offering_.contains(node)) {
     total_ += {-1, -Amount{terms_[node].cpus}};
     offering_.erase(node);

@@ -25,8 +25,6 @@ class Offers {
     lasting_needs_ = &needs;
   }
   void add(NodeId node, Row used);
-  /// Cuts full offers down to the ordinary ones.
-  void shrink();
   /// Imagines that a job has left those of these nodes that are in `candidates`.
   void release(const Machine::Held& held, const NodeSet& candidates);
 
@@ -37,9 +35,13 @@ class Offers {
   /// Works out the offers within Reach::kNear, and goes by them until widen() is called.
   void narrow();
   void widen() { reach_ = Reach::kAny; }
-  /// For a job that may oversubscribe: whether cores that are in use count, as they do at first.
-  void count_used_cores(bool counts);
-  bool counts_used_cores() const { return counts_used_cores_; }
+  /// For a job that Needs::meets_sharing, works out the offers in another stage. At first they are
+  /// those of the last in a plan, which allows the most.
+  void go_to(const Sharing::Stage& stage);
+  const Sharing::Stage& stage() const { return stage_; }
+  /// Until take_back_cuts(), the node offers only so many CPUs, and the devices that go with them.
+  void cut(NodeId node, Amount cpus);
+  void take_back_cuts();
   Reach reach() const { return reach_; }
   bool is_in_full() const { return in_full_; }
   /// Goes over to needs that differ only in their number of nodes.
@@ -51,8 +53,12 @@ class Offers {
   /// NodeOffer::wealth.
   Amount wealth(NodeId node) const;
   Row used(NodeId node) const;
-  /// The same, as the job sees it: without the cores that it may share.
-  Row in_the_way(NodeId node) const;
+  /// After begin(), whether a job has a candidate to itself, and so shows in no row.
+  bool is_held_whole(NodeId node) const {
+    return !on_idle_ && !open_.contains(node) && used(node)[kCpuSlot] == 0;
+  }
+  /// The same, as the job sees it in a stage. Valid until the next call for that node.
+  Row in_the_way(NodeId node, const Sharing::Stage& stage) const;
   /// A quick test of the totals. If it fails, no selection can succeed.
   bool may_suffice() const {
     return total_.nodes >= needs_->min_nodes &&
@@ -62,7 +68,6 @@ class Offers {
  private:
   void clear(const Needs& needs, bool in_full, bool on_idle);
   void update_offer(NodeId node);
-  Terms find_terms(NodeId node);
   KnownOffers::Offer offer_within(Reach reach, NodeId node) const;
 
   const Layout& layout_;
@@ -72,12 +77,13 @@ class Offers {
   mutable KnownOffers known_;
   bool in_full_ = false;
   bool on_idle_ = false;
-  bool counts_used_cores_ = false;
+  Sharing::Stage stage_;
 
   NodeSet offering_;
   /// What each node of `offering_` offers. The other entries are stale.
   Column<NodeId, Terms> terms_;
   Column<NodeId, Terms> near_;
+  std::vector<std::pair<NodeId, Terms>> uncut_;
   Reach reach_ = Reach::kAny;
   Supply total_;
   /// Whether the most nodes that the job may have would do, if all offered as much as one does.
@@ -86,8 +92,9 @@ class Offers {
   /// The shared nodes that a job is imagined to have left, and a row of use for every node.
   NodeSet changed_;
   std::vector<Amount> imagined_;
-  /// A row for each node, while used cores count.
-  std::vector<Amount> in_the_way_;
+  mutable std::vector<Amount> in_the_way_;
+  /// The candidates that may have room. After begin_empty() it is kept only for a job that
+  /// Needs::meets_sharing.
   NodeSet open_;
 };
 

@@ -12,10 +12,10 @@ namespace {
 const Selection no_fit;
 
 /// A node that lacks this room offers the job fewer than `cpus`.
-Room room_for(const Needs& needs, Amount cpus, bool is_on_one_node) {
-  if (needs.is_whole) return {.is_whole = true};
+Room room_for(const Layout& layout, const Needs& needs, Amount cpus, bool is_on_one_node) {
+  if (needs.needs_idle_nodes()) return {.is_whole = true};
   Room room{.cpus = cpus,
-            .jobs_per_core = needs.jobs_per_core,
+            .jobs_per_core = layout.sharing().most_jobs_per_core(needs.partition),
             .is_all_memory = needs.memory == Memory{Memory::Per::kNode, 0}};
   if (!room.is_all_memory) room.memory = needs.memory_on({}, cpus);
   if (!needs.gres.empty()) {
@@ -40,7 +40,7 @@ bool is_room_exact(const Layout& layout, const Needs& needs) {
       });
   return !needs.is_whole && needs.max_cpus_per_node == kUnlimitedCount && has_plain_devices &&
          !needs.enforces_binding && !needs.rounds_cpus && !layout.has_restricted_cores() &&
-         layout.jobs_per_core() == 1 && needs.least_offer % needs.cpus_per_task == 0 &&
+         !needs.meets_sharing && needs.least_offer % needs.cpus_per_task == 0 &&
          request.tasks_per_socket + request.sockets_per_node + request.cores_per_socket == 0;
 }
 
@@ -64,7 +64,7 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
   const Amount least = std::max<Amount>(needs.least_offer, needs.cpus - others);
   const bool prefers_no_node =
       layout_.config().cons_tres && needs.request->required_nodes.empty() && !needs.sums_gres() &&
-      !needs.weighs_gpus && !needs.tries_near_first && needs.jobs_per_core == 1;
+      !needs.weighs_gpus && !needs.tries_near_first && !needs.meets_sharing;
   const bool wants_any_node = prefers_no_node && needs.wanted_nodes == 1;
   const Selector::Method method = selector_.method_for(needs);
   const bool is_sized_evenly = needs.request->tasks_per_node > 0 || needs.tasks <= needs.min_nodes;
@@ -75,8 +75,10 @@ const ReadySelector::Demand& ReadySelector::find_demand(DemandKey key) {
   const bool counts_on_leaves =
       takes_any_nodes && method == Selector::Method::kTree && !needs.waits_for_switches;
   return place->second = {
-             .offering = &times_.table_for(room_for(needs, needs.least_offer, false), key.second),
-             .useful = &times_.table_for(room_for(needs, least, needs.max_nodes == 1), key.second),
+             .offering =
+                 &times_.table_for(room_for(layout_, needs, needs.least_offer, false), key.second),
+             .useful = &times_.table_for(room_for(layout_, needs, least, needs.max_nodes == 1),
+                                         key.second),
              .nodes = std::max(needs.min_nodes,
                                static_cast<std::uint32_t>((needs.cpus + largest - 1) / largest)),
              .takes_first_fit = wants_any_node && needs.takes_first_fit && needs.max_nodes == 1 &&

@@ -1,6 +1,7 @@
 #include "scheduler/slurm/selection/selector.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -26,21 +27,31 @@ bool Selector::choose(Purpose purpose) {
 }
 
 bool Selector::choose_one_size(Purpose purpose) {
+  const Needs& needs = offers_.needs();
+  if (!needs.meets_sharing) return choose_in_stage(purpose);
+  if (!offers_.may_suffice()) return false;
+  const Sharing::Stage loosest = offers_.stage();
+  const bool fits =
+      std::ranges::any_of(layout_.sharing().stages(needs.tenancy, offers_.is_in_full(), purpose),
+                          [&](const Sharing::Stage& stage) {
+                            offers_.go_to(stage);
+                            return choose_in_stage(purpose);
+                          });
+  offers_.go_to(loosest);
+  return fits;
+}
+
+/// Under select/linear, weights count only for a job that starts.
+bool Selector::choose_in_stage(Purpose purpose) {
   if (!layout_.config().cons_tres && purpose == Purpose::kPlan) return choose_at_once();
   if (!fill_pool()) return false;
-  if (!layout_.config().cons_tres) return choose_by_weight_classes() && accept_choice();
+  if (!layout_.config().cons_tres) return choose_by_node_sets() && accept_choice();
   // In a tree, cons_res heeds weights only as select/linear does.
   if (layout_.config().cons_res && purpose == Purpose::kStart &&
-      offers_.needs().jobs_per_core == 1 && method_for(offers_.needs()) == Method::kTree &&
-      choose_by_weight_classes() && accept_choice()) {
+      method_for(offers_.needs()) == Method::kTree && choose_by_node_sets() && accept_choice()) {
     return true;
   }
-  if (offers_.needs().jobs_per_core == 1) return choose_near_or_far();
-  // A job that may oversubscribe does so only if it fits on no idle cores.
-  offers_.count_used_cores(false);
-  const bool fits = keep_offering(pool_) && choose_near_or_far();
-  offers_.count_used_cores(true);
-  return fits || (fill_pool() && choose_near_or_far());
+  return choose_near_or_far();
 }
 
 bool Selector::choose_near_or_far() {
@@ -48,11 +59,17 @@ bool Selector::choose_near_or_far() {
   if (offers_.needs().tries_near_first) {
     offers_.narrow();
     std::vector<NodeId> pool = pool_;
-    fits = keep_offering(pool) && choose_from(pool);
+    const bool is_tried = keep_offering(pool);
+    fits = is_tried && choose_from(pool);
     if (!fits) offers_.widen();
+    if (is_tried && !fits && offers_.needs().sums_gres() &&
+        layout_.config().release.grants_outlast_a_try) {
+      for (const Grant& grant : choice_.grants()) offers_.cut(grant.node, grant.cpus);
+    }
   }
   fits = (fits || choose_without_the_poorest()) && accept_choice();
   offers_.widen();
+  offers_.take_back_cuts();
   return fits;
 }
 
@@ -109,7 +126,7 @@ bool Selector::accept_choice() {
   selection_.grants.assign(choice_.grants().begin(), choice_.grants().end());
   std::ranges::sort(selection_.grants, {}, &Grant::node);
   selection_.reach = offers_.reach();
-  selection_.takes_used_cores = offers_.counts_used_cores();
+  selection_.stage = offers_.stage();
   return true;
 }
 
@@ -141,15 +158,15 @@ bool Selector::fits_now(const Needs& needs, const NodeSet& candidates) {
 }
 
 Allocation Selector::allocation() const {
-  if (offers_.needs().is_whole) return {selection_.nodes};
+  const Needs& needs = offers_.needs();
+  if (needs.is_alone()) return {selection_.nodes};
   absl::InlinedVector<Seat, 2> seats;
-  for (const Grant& grant : selection_.grants) {
-    const Row used =
-        selection_.takes_used_cores ? offers_.in_the_way(grant.node) : offers_.used(grant.node);
-    seats.push_back({&layout_.shape(grant.node), used, grant});
-  }
+  for_each_node(selection_.nodes, [&](NodeId node) {
+    seats.push_back({&layout_.shape(node), offers_.in_the_way(node, selection_.stage),
+                     needs.is_whole ? Grant{} : selection_.grants[seats.size()]});
+  });
   return {selection_.nodes,
-          share_out(layout_, offers_.needs(), seats, offers_.is_in_full(), selection_.reach)};
+          share_out(layout_, needs, seats, offers_.is_in_full(), selection_.reach)};
 }
 
 Amount Selector::charged_cpus() const {
@@ -163,18 +180,43 @@ bool Selector::fits_when_idle(const Needs& needs, const NodeSet& candidates) {
   return choose();
 }
 
-/// select/linear adds heavier nodes only until the job fits.
-bool Selector::choose_by_weight_classes() {
-  std::set<std::uint32_t> weights;
-  for (const Layout::KindCount each : layout_.kinds(offers_.needs().partition)) {
-    weights.insert(layout_.site().nodes.kinds[each.kind].weight);
+/// select/linear adds one kind of node after another, the lightest first, until the job has as many
+/// as it wants and fits. Where jobs share, preempt or span switches, it adds all of one weight.
+bool Selector::choose_by_node_sets() {
+  const Needs& needs = offers_.needs();
+  const Nodes& nodes = layout_.site().nodes;
+  const bool joins_kinds = !needs.is_linear || needs.tenancy.shares || has_topology(layout_) ||
+                           layout_.config().preempt_type != PreemptType::kNone;
+  Column<KindId, std::pair<std::uint32_t, std::size_t>> set_of(nodes.kinds.size());
+  std::set<std::pair<std::uint32_t, std::size_t>> sets;
+  for (std::size_t i = 0; const Layout::KindCount each : layout_.kinds(needs.partition)) {
+    set_of[each.kind] = {nodes.kinds[each.kind].weight, joins_kinds ? 0 : i++};
+    sets.insert(set_of[each.kind]);
   }
-  return std::ranges::any_of(weights, [&](std::uint32_t heaviest) {
+  return std::ranges::any_of(sets, [&](const auto& last) {
     std::vector<NodeId> pool = pool_;
     std::erase_if(pool, [&](NodeId node) {
-      return layout_.site().nodes.kind_of(node).weight > heaviest && !choice_.is_required(node);
+      return set_of[nodes.kind[node]] > last && !choice_.is_required(node);
     });
-    return !pool.empty() && choose_from(pool);
+    if (pool.empty() || (pool.size() < needs.wanted_nodes && last != *sets.rbegin())) return false;
+    return (needs.meets_sharing && offers_.stage().depth > 0 && take_nodes_of_a_job(pool)) ||
+           choose_from(pool);
+  });
+}
+
+/// A job that must share whole nodes goes to those of the oldest job of its size, if they will do.
+bool Selector::take_nodes_of_a_job(std::span<const NodeId> pool) {
+  std::map<JobKey, std::vector<NodeId>> nodes_of;
+  for (const Machine::Held& held : machine_.held()) {
+    for_each_node({&held.nodes, 1}, [&](NodeId node) { nodes_of[held.job].push_back(node); });
+  }
+  return std::ranges::any_of(nodes_of | std::views::values, [&](const std::vector<NodeId>& nodes) {
+    if (nodes.size() != offers_.needs().wanted_nodes || !std::ranges::includes(pool, nodes)) {
+      return false;
+    }
+    choice_.reset();
+    choice_.take_in_order(nodes, Choice::Last::kAnything);
+    return choice_.is_acceptable() && std::ranges::is_permutation(choice_.taken(), nodes);
   });
 }
 
@@ -216,7 +258,7 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
           const Amount all = layout_.capacity(node)[kCpuSlot];
           return static_cast<double>(offers_.used(node)[kCpuSlot]) / static_cast<double>(all);
         },
-        kAnything);
+        kAnything, layout_.rounds_cpus() && !layout_.config().release.least_loaded_keeps_offers);
   } else if (method == Method::kLastFit) {
     take_by_weight_then(pool, [](NodeId node) { return ~index(node); }, kAnything);
   } else if (wants_largest_nodes(pool)) {
@@ -240,14 +282,22 @@ bool Selector::wants_largest_nodes(std::span<const NodeId> pool) const {
          cpus(smallest) * choice_.lacking().nodes < choice_.lacking().cpus;
 }
 
+/// With `cuts_offers`, each node of a weight is cut to what the first of them could be granted.
 template <class KeyOf>
-void Selector::take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last) {
+void Selector::take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last,
+                                   bool cuts_offers) {
   const auto rank = [&](NodeId node) {
     return std::tuple(choice_.weight(node), key_of(node), node);
   };
   std::ranges::make_heap(pool, std::greater{}, rank);
-  for (; !pool.empty() && !choice_.is_over(); pool.pop_back()) {
+  for (std::optional<std::uint64_t> weight; !pool.empty() && !choice_.is_over(); pool.pop_back()) {
     std::ranges::pop_heap(pool, std::greater{}, rank);
+    const std::uint64_t own = choice_.weight(pool.back());
+    if (cuts_offers && std::exchange(weight, own) != own) {
+      for (const NodeId node : pool) {
+        if (choice_.weight(node) == own) offers_.cut(node, choice_.cpus_for(node));
+      }
+    }
     choice_.take(pool.back(), last);
   }
 }

@@ -6,27 +6,29 @@
 
 namespace fairwarp::slurm {
 
-/// Under select/linear, weights count only for a job that starts.
-enum class Purpose { kStart, kPlan };
-
 struct Selection {
   NodeList nodes;
   /// In the order of the nodes. Empty if the job has them to itself.
   std::vector<Grant> grants;
   Reach reach = Reach::kAny;
-  bool takes_used_cores = false;
+  Sharing::Stage stage;
 };
 
 /// Slurm's select plugins: which of the offering nodes a job gets, and what on each.
 class Selector {
  public:
   Selector(const Layout& layout, const Machine& machine)
-      : layout_(layout), offers_(layout, machine), choice_(layout, offers_) {}
+      : layout_(layout),
+        machine_(machine),
+        offers_(layout, machine),
+        weights_(layout),
+        choice_(layout, offers_, weights_) {}
 
   enum class Method { kBlocks, kFirstFit, kLastFit, kLeastLoaded, kTree, kBestFit };
   Method method_for(const Needs& needs) const;
 
   Offers& offers() { return offers_; }
+  NodeWeights& weights() { return weights_; }
 
   /// Chooses among the offers as they are now. Returns whether the job fits.
   bool choose(Purpose purpose = Purpose::kStart);
@@ -56,17 +58,22 @@ class Selector {
   bool fill_pool();
   bool accept_choice();
   bool choose_one_size(Purpose purpose);
+  bool choose_in_stage(Purpose purpose);
   bool choose_near_or_far();
   bool keep_offering(std::vector<NodeId>& pool) const;
-  bool choose_by_weight_classes();
+  bool choose_by_node_sets();
+  bool take_nodes_of_a_job(std::span<const NodeId> pool);
   bool choose_without_the_poorest();
   bool choose_from(std::vector<NodeId>& pool);
   bool wants_largest_nodes(std::span<const NodeId> pool) const;
   template <class KeyOf>
-  void take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last);
+  void take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last,
+                           bool cuts_offers = false);
 
   const Layout& layout_;
+  const Machine& machine_;
   Offers offers_;
+  NodeWeights weights_;
   Choice choice_;
   std::vector<NodeId> pool_;
   Selection selection_;

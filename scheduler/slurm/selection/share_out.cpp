@@ -214,6 +214,22 @@ void take_memory(const Layout& layout, const Needs& needs, const Seat& seat,
                          needs.memory_on(shape.capacity, cpus) + needs.gpu_memory_in(row));
 }
 
+/// A job that shares whole nodes has all their cores, the devices that are left, and its memory.
+std::vector<Amount> whole_rows(const Layout& layout, const Needs& needs,
+                               std::span<const Seat> seats) {
+  std::vector<Amount> rows;
+  for (const Seat& seat : seats) {
+    std::ranges::copy(seat.shape->capacity, std::back_inserter(rows));
+    const std::span<Amount> row = std::span(rows).last(layout.row_size());
+    for (const DeviceSlot& device : layout.devices()) {
+      row[device.slot] = std::max<Amount>(row[device.slot] - seat.used[device.slot], 0);
+    }
+    take_memory(layout, needs, seat, row);
+    layout.sharing().enter(needs.tenancy, *seat.shape, {}, seat.used, row);
+  }
+  return rows;
+}
+
 /// The offer of an idle node as selection first sees it, and the reach in which it has one.
 std::pair<Terms, Reach> idle_terms(const Layout& layout, const Needs& needs, KindId kind) {
   const auto within = [&](Reach reach) {
@@ -230,6 +246,7 @@ std::pair<Terms, Reach> idle_terms(const Layout& layout, const Needs& needs, Kin
 
 std::vector<Amount> share_out(const Layout& layout, const Needs& needs, std::span<const Seat> seats,
                               bool in_full, Reach reach) {
+  if (needs.is_whole) return whole_rows(layout, needs, seats);
   absl::InlinedVector<Load, 2> loads(seats.size());
   for (std::size_t i = 0; i < seats.size(); ++i) {
     if (needs.gres.empty() && !seats[i].shape->tracks_cores()) continue;
@@ -249,9 +266,7 @@ std::vector<Amount> share_out(const Layout& layout, const Needs& needs, std::spa
   for (std::size_t i = 0; i < needs.gres.size(); ++i) share_devices(needs, i, seats, loads, rows);
   for (std::size_t i = 0; i < seats.size(); ++i) {
     take_memory(layout, needs, seats[i], row(i));
-    if (const std::size_t slot = seats[i].shape->lone_jobs_slot; slot != 0) {
-      row(i)[slot + (needs.jobs_per_core > 1 ? 1 : 0)] = 1;
-    }
+    layout.sharing().enter(needs.tenancy, *seats[i].shape, {}, seats[i].used, row(i));
   }
   return rows;
 }

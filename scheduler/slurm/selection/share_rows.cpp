@@ -61,7 +61,7 @@ NodeShare share_of(const Layout& layout, NodeId node, Row row) {
   const NodeShape& shape = layout.shape(node);
   NodeShare share{static_cast<std::uint32_t>(layout.charged_cpus(row)),
                   static_cast<std::uint64_t>(row[kMemorySlot])};
-  share.is_oversubscribable = shape.lone_jobs_slot != 0 && row[shape.lone_jobs_slot + 1] > 0;
+  share.core_ids = layout.sharing().cores_in(shape, row);
   for (const DeviceSlot& device : layout.devices()) {
     if (row[device.slot] > 0) share.gres.at(device.tres) += row[device.slot];
   }
@@ -83,8 +83,8 @@ NodeShare share_of(const Layout& layout, NodeId node, Row row) {
   return share;
 }
 
-void fill_row(const Layout& layout, NodeId node, const NodeShare& share, Row free,
-              std::span<Amount> row) {
+void fill_row(const Layout& layout, NodeId node, const std::optional<Tenancy>& tenancy,
+              const NodeShare& share, Row free, std::span<Amount> row) {
   const NodeShape& shape = layout.shape(node);
   const Amount cpus = std::max(share.cpus, 1U);
   row[kCpuSlot] = cpus;
@@ -96,10 +96,12 @@ void fill_row(const Layout& layout, NodeId node, const NodeShare& share, Row fre
     row[slot] = row[kCpuSlot] - cpus;
   }
   row[kMemorySlot] = static_cast<Amount>(share.memory);
-  if (shape.lone_jobs_slot != 0)
-    row[shape.lone_jobs_slot + (share.is_oversubscribable ? 1 : 0)] = 1;
   if (shape.tracks_cores()) fill_cores(shape, share, free, row);
   fill_devices(layout, shape, share, free, row);
+  if (!tenancy) return;
+  std::vector<Amount> used(layout.sharing().is_on() ? row.size() : 0);
+  std::ranges::transform(shape.capacity, free.first(used.size()), used.begin(), std::minus{});
+  layout.sharing().enter(*tenancy, shape, share.core_ids, used, row);
 }
 
 }  // namespace fairwarp::slurm

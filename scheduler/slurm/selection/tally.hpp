@@ -63,20 +63,23 @@ class Tally {
            supply.gres >= lacking_.gres;
   }
 
-  /// Takes as much of an offer as the job can use, less a core for each node that it must still
-  /// take. So the first nodes get most of the tasks.
+  /// As much of an offer as the job can use, less a core for each node that it must still take. So
+  /// the first nodes get most of the tasks.
+  Amount cpus_for(const NodeShape& shape, const Terms& terms) const {
+    const Needs& needs = *needs_;
+    if (needs.is_whole) return terms.cpus;
+    const Amount step =
+        needs.cpu_unit == CpuUnit::kSocket ? needs.unit_on(shape) : needs.threads_on(shape);
+    const Amount spare = cpus_to_grant_ - std::max<Amount>(least_nodes_lacking() - 1, 0) * step;
+    const Amount least = terms.least_cpus > 0 && needs.ties_cpus_to_gpus
+                             ? terms.least_cpus
+                             : needs.device_cpus_per_node;
+    return std::min<Amount>(terms.cpus, std::max({spare, least, Amount{needs.min_cpus_per_node}}));
+  }
+
   Grant add(NodeId node, const NodeShape& shape, const Terms& terms) {
     const Needs& needs = *needs_;
-    Grant grant{node, terms.cpus, terms.gres};
-    if (!needs.is_whole) {
-      const Amount step =
-          needs.cpu_unit == CpuUnit::kSocket ? needs.unit_on(shape) : needs.threads_on(shape);
-      const Amount spare = cpus_to_grant_ - std::max<Amount>(least_nodes_lacking() - 1, 0) * step;
-      const Amount least = terms.least_cpus > 0 && needs.ties_cpus_to_gpus
-                               ? terms.least_cpus
-                               : needs.device_cpus_per_node;
-      grant.cpus = std::min(grant.cpus, std::max({spare, least, Amount{needs.min_cpus_per_node}}));
-    }
+    Grant grant{node, cpus_for(shape, terms), terms.gres};
     if (needs.sums_gres()) fit_gres(needs.gres.front(), grant);
     lacking_ += {-1, -grant.cpus, -grant.gres};
     cpus_to_grant_ -= grant.cpus;

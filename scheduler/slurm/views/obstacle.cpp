@@ -36,7 +36,12 @@ bool offer_enough(const Needs& needs, const NodeSet& nodes, Freed freed, const D
   std::vector<Amount> cpus;
   std::vector<Amount> devices;
   nodes.for_each([&](NodeId node) {
-    const std::vector<Amount> used = use_of(node, freed, dispatch);
+    std::vector<Amount> used = use_of(node, freed, dispatch);
+    if (needs.meets_sharing) {
+      const Sharing& sharing = layout.sharing();
+      sharing.view(needs.tenancy, sharing.stages(needs.tenancy, false, Purpose::kStart).back(),
+                   layout.shape(node), std::vector(used), used);
+    }
     const Amount offered = needs.offer(layout.shape(node), used, true);
     if (offered == 0) return;
     cpus.push_back(offered);

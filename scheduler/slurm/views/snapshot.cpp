@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -54,18 +55,6 @@ void note_what_plans_lack(const Site& site, Instant now, const Notify& notify) {
   }
 }
 
-/// The jobs that wait for a limit which is tested on the nodes that were chosen.
-std::set<JobKey> stopped_after_selection(const CyclePlan& plan) {
-  std::set<JobKey> jobs;
-  for (const auto& [key, prospect] : plan.jobs) {
-    const Reason& reason = prospect.reason;
-    if (reason.cause == Cause::kLimit &&
-        stage_of(reason.breach.limit.kind) == Stage::kAfterSelection)
-      jobs.insert(key);
-  }
-  return jobs;
-}
-
 }  // namespace
 
 Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, Instant now,
@@ -74,11 +63,17 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
       execution_(execution),
       now_(now),
       controller_(site, std::move(config), execution) {
-  std::uint64_t tasks = 0;
   for (const CapturedJob& job : site.jobs) {
     if (is_waiting(job)) controller_.expect(job.submission);
-    tasks += std::max<std::size_t>(job.submission.tasks.size(), 1);
-    keys_.push_back({tasks});
+  }
+  // Jobs that end in one second are released in the order of their keys, as of Slurm's records.
+  std::vector<std::size_t> by_record(site.jobs.size());
+  std::iota(by_record.begin(), by_record.end(), 0);
+  std::ranges::stable_sort(by_record, {}, [&](std::size_t job) { return site.jobs[job].record; });
+  keys_.resize(site.jobs.size());
+  for (std::uint64_t tasks = 0; const std::size_t job : by_record) {
+    tasks += std::max<std::size_t>(site.jobs[job].submission.tasks.size(), 1);
+    keys_[job] = {tasks};
   }
   if (new_job != nullptr) controller_.expect(*new_job);
   index_jobs();
@@ -98,46 +93,50 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
   size_jobs_by_their_trials();
 }
 
-/// The size factor counts the CPUs of a job's last trial, or those that it asked for if it has had
-/// none. No file shows either, so a first cycle stands in for the controller's last.
+/// The size factor counts the CPUs of the last selection that found a job nodes, or those that it
+/// asked for if none has. A first cycle, in which none has, stands in for the controller's last.
 void Snapshot::size_jobs_by_their_trials() {
-  if (!config().cons_tres || !config().backfills() || !config().multifactor_priority ||
+  if (!config().backfills() || !config().multifactor_priority ||
       config().multifactor.weight_size == 0 || !site_.hidden.jobs.empty()) {
     return;
   }
-  const auto needs_of = [&](std::size_t job) -> const Needs& {
-    const RequestId request = site_.jobs[job].submission.request;
-    return controller_.needs(request, site_.requests[request].partitions.front());
-  };
-  std::vector<std::size_t> varying;
+  // Under select/linear, the test of whether a job could ever run finds it nodes too.
+  std::vector<std::pair<std::size_t, Amount>> untried;
   for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
-    if (!is_waiting(site_.jobs[job])) continue;
-    const Needs& needs = needs_of(job);
-    if (!needs.has_one_size || needs.sized_cpus != needs.tres[kCpuTres]) varying.push_back(job);
+    if (waiting(job) == nullptr) continue;
+    const RequestId id = site_.jobs[job].submission.request;
+    const Request& request = site_.requests[id];
+    const Needs& needs = controller_.needs(id, request.partitions.front());
+    const std::uint64_t asked = request.shown_cpus > 0 && !request.shown_tres.empty()
+                                    ? request.shown_cpus
+                                    : needs.tres[kCpuTres];
+    const bool is_fixed = needs.is_linear ? needs.wants_only_a_count(controller_.layout())
+                                          : needs.has_one_size && needs.sized_cpus == asked;
+    if (!is_fixed || request.partitions.size() > 1) {
+      untried.emplace_back(job, needs.is_linear ? needs.sized_cpus : asked);
+    }
   }
-  if (varying.empty()) return;
+  if (untried.empty()) return;
 
-  const CyclePlan plan = controller_.plan(now_, order(), {});
-  absl::flat_hash_map<JobKey, std::uint64_t> tried;
-  for (const auto& [key, job] : plan.started) tried[key] = job.tres[kCpuTres];
-  for (const Estimate& estimate : plan.estimates) {
-    if (estimate.cpus > 0) tried[estimate.job] = estimate.cpus;
-  }
-  const std::set<JobKey> stopped_late = stopped_after_selection(plan);
-  for (const std::size_t job : varying) {
-    const auto found = tried.find(keys_[job]);
-    const Needs& needs = needs_of(job);
-    const std::uint64_t untried =
-        stopped_late.contains(keys_[job]) ? needs.sized_cpus : needs.tres[kCpuTres];
-    const std::uint64_t cpus = found != tried.end() ? found->second : untried;
-    const bool has_one_partition = needs.request->partitions.size() == 1;
-    if ((cpus == needs.sized_cpus && has_one_partition) || waiting(job) == nullptr) continue;
-    Submission sized = site_.jobs[job].submission;
-    sized.details.edit().tried_cpus = static_cast<std::uint32_t>(cpus);
-    controller_.put_job(keys_[job], std::move(sized));
-  }
-  controller_.admit(now_);
-  controller_.rank(now_, 0);
+  TriedCpus tried;
+  const auto resize = [&] {
+    for (const auto& [job, cpus] : untried) {
+      if (waiting(job) == nullptr) continue;
+      const auto found = tried.find(keys_[job]);
+      const auto count = static_cast<std::uint32_t>(found != tried.end() ? found->second : cpus);
+      if (waiting(job)->submission.details->tried_cpus == count) continue;
+      Submission sized = site_.jobs[job].submission;
+      sized.details.edit().tried_cpus = count;
+      controller_.put_job(keys_[job], std::move(sized));
+    }
+    controller_.admit(now_);
+    controller_.rank(now_, 0);
+  };
+  resize();
+  controller_.dispatch().set_tried_cpus(&tried);
+  controller_.plan(now_, order(), {});
+  controller_.dispatch().set_tried_cpus(nullptr);
+  resize();
 }
 
 Snapshot::Snapshot(const Site& site, const ListedController& live, Execution execution, Instant now)

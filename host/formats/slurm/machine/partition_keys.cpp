@@ -105,7 +105,7 @@ void set_over_subscribe(Partition& partition, std::string_view text) {
       mode == text ? kUsualJobsPerCore : read_integer(text.substr(mode.size() + 1), 0, 32767);
   partition.jobs_per_core =
       choice > 1 ? static_cast<std::uint32_t>(std::max<std::int64_t>(jobs, 1)) : 1;
-  partition.forces_oversubscription = choice == 3 && partition.jobs_per_core > 1;
+  partition.forces_oversubscription = choice == 3;
 }
 
 bool set_exclusive(Partition& partition, std::string_view text) {

@@ -88,6 +88,7 @@ class JobFileReader {
       notices_.add("a name or comment holds the fields of a whole job; the first set was read",
                    job.raw_number);
     }
+    job.record = site_.jobs.size();
     site_.jobs.push_back(std::move(job));
   }
 

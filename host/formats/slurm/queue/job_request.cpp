@@ -48,7 +48,15 @@ void read_job_place(const JobFields& fields, Site& site, Request& request) {
   request.segment_size = fields.get_or("SegmentSize", 0U, read_job_count);
   request.is_contiguous = fields.get("Contiguous", read_yes_no);
   request.is_spread = job_flag(fields, "SpreadJob").value_or(false);
-  request.is_exclusive_to_user = fields["Exclusive"] == "USER" || fields["OverSubscribe"] == "USER";
+  // A job that asked for nothing shows the mode of the partition in which it was last tried.
+  const auto may_be_a_partitions = [&](bool Partition::* mode) {
+    return request.partitions.size() > 1 &&
+           std::ranges::any_of(request.partitions,
+                               [&](PartitionId id) { return site.partitions[id].*mode; });
+  };
+  request.is_exclusive_to_user =
+      (fields["Exclusive"] == "USER" || fields["OverSubscribe"] == "USER") &&
+      !may_be_a_partitions(&Partition::is_exclusive_to_user);
   request.allows_oversubscription = fields["OverSubscribe"] == "YES";
   // Where there is a field Exclusive, ordinary jobs show OverSubscribe=NO too.
   request.is_exclusive =
@@ -92,6 +100,7 @@ void read_job_size(const JobFields& fields, bool has_started, const Nodes& machi
 
   request.cpus_per_task = as_count(fields.get_or("CPUs/Task", 1U, read_job_count));
   const CountRange cpus = fields.get_or("NumCPUs", CountRange(), read_count_range);
+  if (!has_started) request.shown_cpus = cpus.least;
   request.cpus = as_count(
       std::max(shown_or(kCpuTres, cpus.least), std::uint64_t{tasks} * request.cpus_per_task));
   // The CPUs that go with GPUs are in the total, but are no tasks.

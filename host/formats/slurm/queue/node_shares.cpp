@@ -64,6 +64,10 @@ NodeShare share_on(const NodeKind& kind, const ShownShare& shown, const TresCata
   std::uint64_t cores = 0;
   for (const auto [first, last] : shown.cpu_ids) {
     cores += last / threads - first / threads + 1;
+    const std::size_t all_cores = std::max<std::size_t>(kind.cores.size(), kind.cpus);
+    for (std::uint32_t core = first / threads; core <= last / threads && core < all_cores; ++core) {
+      if (share.core_ids.empty() || share.core_ids.back() < core) share.core_ids.push_back(core);
+    }
     for (std::uint32_t core = first / threads; core <= last / threads && core < kind.cores.size();
          ++core) {
       if (kind.cores[core] == CoreRole::kSpecialized) {

@@ -16,10 +16,9 @@ class CandidatesByTime {
         selector_(dispatch.ready_selector()),
         candidates_(candidates),
         members_(dispatch.layout().members(trial.job.partition())),
-        first_needs_(trial.first_needs(dispatch.layout().config())),
         needs_(trial.job.needs->in_look_ahead()),
-        repeats_first_selection_(trial.repeats_first_selection(dispatch.layout().config())),
         preemptor_(dispatch.preemption().preemptor(trial.job, trial.now)),
+        attempts_(trial.first_attempts(dispatch.layout(), preemptor_.may_preempt_any())),
         end_(dispatch.layout().config().releases_stop_at_next_trial()
                  ? ended_by(trial.next)
                  : static_cast<ReleaseRank>(held_.size())) {}
@@ -47,19 +46,20 @@ class CandidatesByTime {
     return preemptor_.may_preempt_any() && is_exposed(held) && members_.count_in(held.nodes) > 0;
   }
 
-  /// The first selection has full offers and preempts nothing. It is made again at once if the job
-  /// may preempt any that hold a candidate.
   bool fit() {
     const ReleaseKey key = released_ == 0 ? kNoRelease.through : held_[released_ - 1].key();
     if (fits_tried_++ == 0) {
-      if (selector_.choose(first_needs_, candidates_, {key}, true, Purpose::kPlan)) return true;
-      if (repeats_first_selection_) return choose_after(key);
-      return preemptor_.may_preempt_any() && choose_after(key) && has_exposed_job();
+      return std::ranges::any_of(attempts_, [&](const Trial::Attempt& attempt) {
+        return selector_.choose(*attempt.needs, candidates_,
+                                {key, attempt.preempts ? preemptor_ : Preemptor{}}, attempt.in_full,
+                                Purpose::kPlan);
+      });
     }
     if (fits_tried_ == kFitsBeforeSearch) {
       useful_ = selector_.first_useful(needs_, preemptor_, candidates_);
     }
-    return ready_time(key.first) >= useful_ && choose_after(key);
+    return ready_time(key.first) >= useful_ &&
+           selector_.choose(needs_, candidates_, {key, preemptor_}, false, Purpose::kPlan);
   }
 
  private:
@@ -82,20 +82,6 @@ class CandidatesByTime {
     return preemptor_.may_preempt(selector_.times().exposure_at(&held - held_.data()));
   }
 
-  bool choose_after(ReleaseKey key) {
-    return selector_.choose(needs_, candidates_, {key, preemptor_}, false, Purpose::kPlan);
-  }
-
-  bool has_exposed_job() const {
-    bool found = false;
-    candidates_.for_each_until([&](NodeId node) {
-      return found = std::ranges::any_of(selector_.times().tenants(node), [&](const auto& tenant) {
-               return preemptor_.may_preempt(tenant.exposure);
-             });
-    });
-    return found;
-  }
-
   ReleaseRank rank_of(ReleaseRank entry) const {
     ReleaseRank rank = entry + 1;
     while (rank < held_.size() && held_[rank].job == held_[entry].job) ++rank;
@@ -106,10 +92,9 @@ class CandidatesByTime {
   ReadySelector& selector_;
   const NodeSet& candidates_;
   const NodeSet& members_;
-  const Needs& first_needs_;
   const Needs& needs_;
-  bool repeats_first_selection_;
   Preemptor preemptor_;
+  absl::InlinedVector<Trial::Attempt, 4> attempts_;
   /// No job from this entry on is released.
   ReleaseRank end_;
   /// No entry between these two is in the way.
