@@ -21,9 +21,9 @@ UNTRIED = re.compile(" JobState=PENDING Reason=(None|BeginTime) ")
 SAME_REASONS = {
     # Which of these a job that waits for nodes shows depends on which scheduler came last.
     "None$|Priority$|Nodes required": "Resources",
-    # squeue prints these two Reasons as sentences.
-    "Job's account not permitted": "AccountNotAllowed",
-    "Job's QOS not permitted": "QOSNotAllowed",
+    # A job that a partition keeps out shows the first until a main pass has reached it. squeue then
+    # prints a sentence.
+    r"AccountNotAllowed|QOSNotAllowed|Job's \w+ not permitted|uid \d+ not in": "PartitionConfig",
 }
 PLAN_SLACK_S = 5
 """A cycle takes time, and a plan can count from any moment of it."""
@@ -92,7 +92,7 @@ class Round:
             shutil.copyfile(path, site / path.name)
         for name, edit in (
             ("sprio.psv", _blind_priority),
-            ("scontrol-job.txt", _blind_job),
+            ("scontrol-job.txt", self._blind_job),
             ("assoc_mgr.txt", _blind_association),
         ):
             if (site / name).exists():
@@ -108,7 +108,7 @@ class Round:
         submitted = field_of(waiting, "SubmitTime")
         waiting = re.sub(r" (EligibleTime|AccrueTime)=\S+", rf" \1={submitted}", waiting)
         lines = [*(records[each] for each in start["running"]), waiting]
-        (site / "scontrol-job.txt").write_text("".join(f"{_blind_job(x)}\n" for x in lines))
+        (site / "scontrol-job.txt").write_text("".join(f"{self._blind_job(x)}\n" for x in lines))
         (site / "sprio.psv").unlink(missing_ok=True)
         nodes = re.sub(r" (CPUAlloc|AllocMem)=\d+", r" \1=0", self._read("scontrol-node.txt"))
         nodes = re.sub(r" AllocTRES=\S*", " AllocTRES=", re.sub(r" Owner=\S*", " Owner=N/A", nodes))
@@ -137,8 +137,9 @@ class Round:
 
     def _refusals(self, ask: "_Asker") -> Iterator[Answer]:
         for job in self.facts["jobs"]:
-            # These name other jobs, or have several parts.
-            if job["id"] or re.search(":@| : ", job["options"]):
+            # These name other jobs, have several parts, or may have missed their deadline only
+            # through the round's --begin.
+            if job["id"] or re.search(":@| : |--deadline", job["options"]):
                 continue
             options = ["--test-only", "--user", job["user"], *job["options"].split()]
             printed = " ".join(ask("sbatch", *options, may_fail=True).split())
@@ -185,11 +186,14 @@ class Round:
 
     def _against(self, queue: str) -> Iterator[Answer]:
         ours = {row[0]: row for row in _rows(queue)}
+        # Backfill wipes the Reason of a limit, and the next main pass gives it again.
+        after_main = {row[0]: row[4] for row in _rows(self._read_any("main-answers.psv"))}
         for job, _, _, _, reason, start, nodes, _ in self.waiting_rows():
             _, _, _, state, our_reason, our_start, our_nodes, held = ours.get(job, ["absent"] * 8)
             if state != "PENDING":
                 our_reason, our_nodes = state, held
-            is_equal = _plain(reason) == _plain(our_reason)
+            shown = {reason, after_main.get(job, reason)} if reason == "None" else {reason}
+            is_equal = _plain(our_reason) in map(_plain, shown)
             yield Answer("reason", job, reason, our_reason, is_equal)
             if start[0].isdigit() and our_start[0].isdigit():
                 is_near = abs(_epoch(start) - _epoch(our_start)) <= PLAN_SLACK_S
@@ -217,6 +221,17 @@ class Round:
 
     def _jobs(self) -> list[str]:
         return self._read("scontrol-job.txt").splitlines()
+
+    def _read_any(self, name: str) -> str:
+        return self._read(name) if (self.folder / name).exists() else ""
+
+    def _with_segment(self, record: str) -> str:
+        """Before 25.05 a record leaves out --segment, and so it is taken from the job's options."""
+        found = re.search(r"--segment=(\d+)", self.options_of(field_of(record, "JobId")))
+        return f"{record} SegmentSize={found[1]}" if found and "SegmentSize" not in record else record
+
+    def _blind_job(self, line: str) -> str:
+        return _blind_job(self._with_segment(line))
 
     def _read(self, name: str) -> str:
         return (self.folder / name).read_text()
@@ -315,7 +330,8 @@ def _blind_job(line: str) -> str:
         return line
     line = re.sub(r" Priority=\d+", " Priority=1", line)
     if " JobState=PENDING " in line:
-        line = re.sub(r" Reason=\S+", " Reason=None", line)
+        # Nothing else shows that a user is outside a partition's groups.
+        line = re.sub(r" Reason=(?!uid_)\S+", " Reason=None", line)
         line = re.sub(r" (StartTime|EndTime)=\S+", r" \1=Unknown", line)
         line = re.sub(r" SchedNodeList=\S*", "", line)
     return line

@@ -88,6 +88,8 @@ FEATURES = {
     "kill-invalid-depend": Feature(0.4, ("dependencies",)),
     "arrays": Feature(0.2),
     "heterogeneous": Feature(0.08),
+    # A new feature goes last, so that the seeds keep their others.
+    "cpu-caps": Feature(0.1, ("partitions",), ("linear", "cr-socket")),
 }
 
 

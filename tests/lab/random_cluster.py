@@ -267,6 +267,7 @@ def _partition_rules(
     words = [
         *rule("tres-factor", "TRESBillingWeights=CPU=1.5,Mem=0.25G"),
         *rule("oversubscribe", "OverSubscribe={EXCLUSIVE|EXCLUSIVE|YES:2|FORCE:1|FORCE:2}", 0.2),
+        *rule("cpu-caps", "MaxCPUsPerNode={6|8|12}", 0.2),
         *rule("exclusive-user", "ExclusiveUser={YES|NO}", 0.2),
         *rule("memory-limits", "{MaxMemPerCPU=2000|MaxMemPerCPU=4000|DefMemPerNode=6000}"),
         *rule(

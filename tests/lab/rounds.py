@@ -20,6 +20,7 @@ MOST_MISSES = 8
 """After so many jobs that could not start alone, the cluster counts as full."""
 
 WAITS_FOR_OTHERS = re.compile(r"--begin|--array|-dafter| : ")
+IS_KEPT_OUT = re.compile(r" Reason=(Partition|uid_|Job's_|\w+NotAllowed|\w+PerJobLimit)")
 OF_THIS_MACHINE = re.compile(r"(?m) OS=.*?(?= RealMemory=)|^(PluginDir|PlugStackConfig) .*\n")
 
 
@@ -103,7 +104,9 @@ class Player:
             ran = _in_states(before, "RUNNING")
             if field_of(after[job], "JobState") == "PENDING":
                 misses += 1
-                self.lab.attempt("scontrol", "hold", job)
+                # A release wipes the Reason, and a job that is kept out cannot start anyway.
+                if not IS_KEPT_OUT.search(after[job]):
+                    self.lab.attempt("scontrol", "hold", job)
                 later = self._records()
             else:
                 later = after
@@ -159,11 +162,13 @@ class Player:
         main, old_cycle = wait_for(
             "a main pass", lambda: seen if (seen := self._passes())[0] > earlier else None
         )
+        after_main = self.lab.run("squeue", "-aho", QUEUE_FORMAT)
         cycle = self._await_cycle(old_cycle)
         answers = self.lab.run("squeue", "-aho", QUEUE_FORMAT)
         shutil.rmtree(site, ignore_errors=True)
         self.lab.run(self.fairwarp, "capture", site)
         (site / "answers.psv").write_text(answers)
+        (site / "main-answers.psv").write_text(after_main)
         is_idle = cycle == old_cycle
         if is_idle or self._passes() == (main, cycle):
             return int(time.time()) if is_idle else cycle

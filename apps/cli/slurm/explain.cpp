@@ -256,7 +256,7 @@ class Explainer {
 
   void add_priority() {
     const slurm::Entry entry = std::ranges::max(entries_, {}, &slurm::Entry::priority);
-    const slurm::PriorityFactors factors = snapshot_.factors(entry, open_.now);
+    const slurm::PriorityFactors factors = snapshot_.factors(entry, snapshot_.ranked_at());
     fairshare_ = snapshot_.controller().fairshare(job_.submission.assoc);
     if (!open_.config.multifactor_priority)
       return topics_.add("Priority", "first come, first served");

@@ -190,6 +190,9 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
     case kPartitionDown:
       return fmt::format("partition {} is down, and starts no job", partition.name);
     case kPartitionInactive: return fmt::format("partition {} takes no job", partition.name);
+    case kPartitionConfig:
+      return fmt::format("it asks for {} CPUs, which is more than partition {} has", request.cpus,
+                         partition.name);
     case kPartitionTimeLimit:
       return fmt::format(
           "partition {} has MaxTime={}, and this job asks for {}", partition.name,

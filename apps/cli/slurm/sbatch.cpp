@@ -27,6 +27,7 @@ std::string_view refusal_message(slurm::Cause cause, const Request& request) {
     case kDeadline:
     case kPartitionTimeLimit:
       return "Requested time limit is invalid (missing or exceeds some limit)";
+    case kPartitionConfig: return "More processors requested than permitted";
     case kPartitionNodeLimit: return "Node count specification invalid";
     case kMaxMemPerLimit: return "Memory specification can not be satisfied";
     case kAccountNotAllowed: return "Invalid account or account/partition combination specified";

@@ -20,7 +20,8 @@ std::vector<SprioRow> sprio_rows(slurm::Snapshot& snapshot, const JobFilter& fil
     const CapturedJob& job = site.jobs[i];
     const slurm::WaitingJob* const waiting = snapshot.waiting(i);
     if (waiting == nullptr || job.submission.details->hold != Hold::kNone || !filter.passes(job) ||
-        !(is_eligible(waiting->gate) || snapshot.config().multifactor.accrue_always)) {
+        !((is_eligible(waiting->gate) && !snapshot.controller().is_throttled(*waiting)) ||
+          snapshot.config().multifactor.accrue_always)) {
       continue;
     }
     std::vector<slurm::Entry> entries = snapshot.entries(i);
@@ -29,7 +30,8 @@ std::vector<SprioRow> sprio_rows(slurm::Snapshot& snapshot, const JobFilter& fil
     });
     for (const slurm::Entry& entry : entries) {
       if (!filter.passes(site.partitions[entry.partition()])) continue;
-      rows.push_back({&job, entry.partition(), entry.qos, snapshot.factors(entry, snapshot.now())});
+      rows.push_back(
+          {&job, entry.partition(), entry.qos, snapshot.factors(entry, snapshot.ranked_at())});
       rows.back().factors.priority = entry.priority;
     }
   }

@@ -11,6 +11,23 @@
 
 namespace fairwarp::slurm {
 
+namespace {
+
+/// Whether a test of the limits that passes takes this Reason away.
+bool is_forgotten(const Reason& reason, const Release& release) {
+  using enum LimitKind;
+  if (reason.cause != Cause::kLimit) return false;
+  if (release.forgets_every_limit) return true;
+  const OwnedLimit& limit = reason.breach.limit;
+  if (limit.tres == kNodeTres)
+    return limit.kind == kGrpTres || limit.kind == kMaxTres || limit.kind == kMaxTresPerUser;
+  if (limit.tres == kMemoryTres) return limit.kind == kGrpTres;
+  return limit.tres == kCpuTres && limit.kind != kMaxJobsPerAccount &&
+         limit.kind != kMaxTresPerAccount && limit.kind != kMaxTresPerNode;
+}
+
+}  // namespace
+
 Backfill::Backfill(Dispatch& dispatch, const Execution& execution)
     : dispatch_(dispatch),
       config_(dispatch.layout().config()),
@@ -136,7 +153,7 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
 /// tested, and a barred entry because Slurm finds its bar only as the start fails.
 void Backfill::put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle) {
   if (!entry.job->leader() && entry.bar == Cause::kNone) return;
-  if (entry.bar == Cause::kNone)
+  if (entry.job->leader())
     cycle.components.record(entry, std::min(verdict.start, verdict.first_found));
   if (verdict.kind == Verdict::Kind::kStartNow) verdict.kind = Verdict::Kind::kReserve;
 }
@@ -221,16 +238,18 @@ Backfill::Outcome Backfill::start(const Entry& entry, bool may_reserve, Cycle& c
   cycle.is_unrepeatable |= dispatch_.preemption().preemptor(entry, cycle.now).may_preempt_any();
   Placement placement = placer_->allocate(entry, cycle.now);
   const Allocation& allocation = placement.allocation;
+  if (const Reason reason =
+          dispatch_.test_after_selection(entry, allocation.nodes.empty() ? nullptr : &allocation);
+      reason && (allocation.nodes.empty() || dispatch_.has_licenses(entry))) {
+    entry.job->reason = reason;
+    return Outcome::kNothing;
+  }
   if (allocation.nodes.empty() && may_reserve) {
     // A job whose start fails keeps the nodes that its trial has found, from now on.
     cycle.is_unrepeatable = true;
     return plan(entry, {Verdict::Kind::kReserve, cycle.now, true}, cycle);
   }
   if (allocation.nodes.empty() || !dispatch_.has_licenses(entry)) return Outcome::kNothing;
-  if (const Reason reason = dispatch_.test_after_selection(entry, &allocation)) {
-    entry.job->reason = reason;
-    return Outcome::kNothing;
-  }
   const Interval during{cycle.now, cycle.now + trials_.time_limit(entry, allocation.nodes)};
   const std::vector<JobKey> victims = placement.victims;
   const bool has_started = dispatch_.start(entry, std::move(placement), during, true, cycle.starts);
@@ -269,7 +288,11 @@ Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cyc
     // A job that keeps nodes from now on may have moved others since its trial.
     const Amount cpus = verdict.start == cycle.now ? 0 : trials_.chosen_cpus(entry);
     const Reason reason = dispatch_.test_plan(entry, placer_->chosen(), cpus);
-    if (reason) entry.job->reason = reason;
+    if (reason) {
+      entry.job->reason = reason;
+    } else if (is_forgotten(entry.job->reason, config_.release)) {
+      entry.job->reason = {Cause::kPriority};
+    }
     reserves = !reason;
   }
   reserves = reserves && !dispatch_.layout().site().qos[entry.qos].no_reserve &&
@@ -304,7 +327,7 @@ void Backfill::start_heterogeneous_jobs(Cycle& cycle) {
     if (reaches(cycle.started, config_.bf_max_job_start)) return;
     std::vector<Entry> ready;
     for (const auto& [entry, start] : job) {
-      if (start == cycle.now) ready.push_back(entry);
+      if (start == cycle.now && entry.bar == Cause::kNone) ready.push_back(entry);
     }
     const std::int64_t leader = job.front().entry.job->leader().value_or(0);
     if (ready.size() < dispatch_.waiting_components()[leader] ||

@@ -1,5 +1,7 @@
 #include "scheduler/slurm/backfill/time_slices.hpp"
 
+#include <utility>
+
 namespace fairwarp::slurm {
 namespace {
 
@@ -26,6 +28,7 @@ void TimeSlices::reset(Interval window) {
   changes_ = {Change{}};
   returns_.clear();
   records_ = 1;
+  has_early_promise_ = false;
 }
 
 Instant TimeSlices::last_return_before(Instant time, Duration duration, Instant bound) const {
@@ -41,6 +44,8 @@ Instant TimeSlices::last_return_before(Instant time, Duration duration, Instant 
 
 void TimeSlices::add_promise(Interval during, std::uint32_t nodes, Handovers handovers,
                              const LicensePlan* licenses) {
+  // Slurm cuts the first slice even at its beginning, and keeps the empty part.
+  if (during.begin <= window_.begin && !std::exchange(has_early_promise_, true)) ++records_;
   const std::size_t first = cut(during.begin);
   const std::size_t after = cut(during.end);
   // A node that passes straight from one promise to another makes no difference between slices.

@@ -90,6 +90,7 @@ class TimeSlices {
   /// The beginnings at which a node returns.
   std::vector<std::int32_t> returns_;
   std::uint32_t records_ = 1;
+  bool has_early_promise_ = false;
 };
 
 }  // namespace fairwarp::slurm

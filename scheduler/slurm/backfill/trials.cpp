@@ -50,7 +50,13 @@ Verdict Trials::run(const Entry& job, bool may_reserve, Instant from) {
 
 Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict& verdict) {
   using enum Verdict::Kind;
-  if (const Instant later = put_off(job, time); later > time) return may_reserve ? later : kNever;
+  if (const Instant later = put_off(job, time); later > time) {
+    if (may_reserve && later > last_time() && later != kNever && plans_licenses_of(job) &&
+        later == licenses_allow_from(job, time)) {
+      verdict = {kBeyondWindow, later, true, verdict.first_found};
+    }
+    return may_reserve ? later : kNever;
+  }
   const Trial trial = trial_at(job, time);
   const std::optional<Instant> start = placer_.earliest(trial);
   verdict.had_fit |= start.has_value();
@@ -116,8 +122,10 @@ void Trials::forget_owners() {
 Instant Trials::licenses_allow_from(const Entry& job, Instant time) const {
   const Instant end = licenses_.end_of_shortage(
       job.needs->request->licenses, Trial{job, job.duration(), now_, time}.unpromised());
-  // The map knows of no shortage past its window.
-  return end == kNever ? end : std::min(end, std::max(time, slices_.window().end));
+  // The map knows of no shortage past its window, but selection may.
+  return end == kNever || config_.release.licenses_tested_in_selection
+             ? end
+             : std::min(end, std::max(time, slices_.window().end));
 }
 
 Amount Trials::chosen_cpus(const Entry& job) {

@@ -28,7 +28,14 @@ struct Release {
   /// AllowGroups turns a job away at submission only under EnforcePartLimits.
   bool groups_are_a_partition_limit = false;
 
+  /// A job that breaks its one partition's limit on time or nodes must still fit the nodes.
+  bool barred_jobs_must_fit = false;
+
   // The main scheduler.
+  /// A test of the limits that passes takes away the Reason of any limit, not only of the oldest.
+  bool forgets_every_limit = false;
+  /// A job that finds no room is held to limits with its own GPUs, not all those of its nodes.
+  bool counts_only_wanted_gpus = false;
   /// ReqNodeNotAvail lists only the nodes that are down, not those that are drained or withheld.
   bool lists_only_down_nodes = false;
   /// Licences are tested in node selection, so the limits on TRES give their Reason first.
@@ -80,8 +87,11 @@ struct Release {
   /// A job of at most one node takes the first that fits.
   bool single_node_takes_first_fit = false;
 
-  /// A job that does not share may join those of a partition that oversubscribes, if none shares.
-  bool only_sharing_jobs_bar_others = false;
+  /// Where another partition puts several jobs on a core, a job that does not share keeps off all
+  /// nodes with a job that asked to or must, and off no others.
+  bool willing_jobs_bar_others = false;
+  /// That holds only on the nodes on which such a partition has a job.
+  bool bars_keep_to_their_partition = false;
   /// No trial of a job with GPUs leaves their nodes lighter for the trials after it.
   bool trials_restore_weights = false;
 
@@ -92,6 +102,10 @@ struct Release {
   /// A node that a failed first try has taken, for devices that are counted for the whole job,
   /// offers no more than that grant in the second.
   bool grants_outlast_a_try = false;
+  /// `--ntasks-per-gpu` without a count of nodes does not put all the job's tasks on one.
+  bool gpu_tasks_may_spread = false;
+  /// After a choice has failed, one of the poorest nodes is left out, not all of them.
+  bool drops_poorest_singly = false;
   /// CR_LLN does not cut the offers of the nodes that it compares.
   bool least_loaded_keeps_offers = false;
 

@@ -387,7 +387,6 @@ void Controller::leave_weights_of_a_cycle(Instant now, std::span<const Entry> or
                                           std::span<const Entry> tried) {
   drop_machine();
   dispatch_.set_leaves_weights(true);
-  if (getenv("NOWARM")) return;
   Schedulers& passes = schedulers();
   std::vector<JobStart> starts;
   std::vector<Estimate> estimates;

@@ -114,6 +114,8 @@ class Controller {
   void put_ended(const Submission& submission, Interval ran, bool has_succeeded);
   /// As if they had never been: nothing is charged. Keys that are no job's are passed over.
   void remove_jobs(std::span<const JobKey> keys);
+  /// Whether an array has as many tasks running as it may.
+  bool is_throttled(const WaitingJob& job) const { return dependencies_.is_throttled(job); }
   /// Announces a job that has dependencies or a throttle, before those that it refers to are put.
   /// Otherwise its coming makes the controller follow every job from then on.
   void expect(const Submission& submission);

@@ -62,9 +62,17 @@ bool Dispatch::has_licenses(const TresAmounts& wanted) const {
 Reason Dispatch::test_after_selection(const Entry& entry, const Allocation* allocation) const {
   if (entry.rules == kNoRules) return {};
   const Needs& needs = *entry.needs;
-  return allocation == nullptr
-             ? test_tres(entry, needs.sized_tres, needs.request->required_nodes)
-             : test_tres(entry, tres_under_limits(needs, *allocation), allocation->nodes);
+  if (allocation != nullptr)
+    return test_tres(entry, tres_under_limits(needs, *allocation), allocation->nodes);
+  if (needs.spare_gpus == 0)
+    return test_tres(entry, needs.sized_tres, needs.request->required_nodes);
+  TresAmounts tres = needs.sized_tres;
+  for (const auto& [name, count] : needs.request->gres_per_job) {
+    const TresId untyped = layout_.site().tres.untyped(name);
+    tres.at(name) += needs.spare_gpus;
+    if (untyped != name) tres.at(untyped) += needs.spare_gpus;
+  }
+  return test_tres(entry, tres, needs.request->required_nodes);
 }
 
 /// Limits are tested before devices are chosen, so a type counts only if the job names it or takes

@@ -52,7 +52,7 @@ bool MainScheduler::fare_alike(const Entry& entry) const {
 
 void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts) {
   WaitingJob& job = *entry.job;
-  if (entry.bar != Cause::kNone) return pass_over_barred(entry);
+  if (entry.bar != Cause::kNone && !job.leader()) return pass_over_barred(entry);
   if (job.leader()) {
     // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
     close(entry.partition());
@@ -80,7 +80,8 @@ bool MainScheduler::has_too_few_nodes(const Entry& entry) const {
   if (dispatch_.counts_nodes()) return !closed_.empty();
   const Request& request = *entry.needs->request;
   const NodeSet& usable = layout_.usable(entry.partition());
-  return request.required_nodes.empty() && !request.reservation &&
+  return usable.count_in(request.required_nodes) == node_count(request.required_nodes) &&
+         !request.reservation &&
          usable.count() - (has_withdrawn_ ? usable.count_in(withdrawn_) : 0) < request.min_nodes;
 }
 
@@ -190,25 +191,30 @@ bool MainScheduler::lacks_available_nodes(const Entry& entry, bool heeds_withdra
   if (candidates_ == dispatch_.eligibility().suitable(needs)) return false;
   const NodeList& required = needs.request->required_nodes;
   const bool lacks_nodes = candidates_.count_in(required) < node_count(required) ||
-                           (!has_unshareable_candidate(entry) &&
+                           (!has_unshareable_node(entry, heeds_withdrawn) &&
                             (candidates_.count() < needs.min_nodes ||
                              !dispatch_.selector().fits_when_idle(needs, candidates_)));
   if (lacks_nodes && wants_reasons_) note_unavailable(entry, heeds_withdrawn);
   return lacks_nodes;
 }
 
-/// Where jobs can be preempted, every node counts as one that can be shared.
-bool MainScheduler::has_unshareable_candidate(const Entry& entry) {
+/// It looks at the nodes that lack the job's devices too. Where jobs can be preempted, every node
+/// counts as one that can be shared.
+bool MainScheduler::has_unshareable_node(const Entry& entry, bool heeds_withdrawn) {
   if (dispatch_.preemption().is_on()) return false;
   const Machine& machine = dispatch_.machine();
   const Needs& needs = *entry.needs;
+  NodeSet nodes = dispatch_.eligibility().large_enough(needs);
+  nodes &= layout_.usable(entry.partition());
+  dispatch_.eligibility().withhold(needs, {now_, now_ + entry.time_limit}, nodes);
+  if (heeds_withdrawn && has_withdrawn_) nodes -= withdrawn_;
   bool found = false;
   if (dispatch_.heeds_owners(entry)) {
     dispatch_.owners().for_each_kept_from(
-        entry, [&](NodeId node, Instant) { found |= candidates_.contains(node); });
+        entry, [&](NodeId node, Instant) { found |= nodes.contains(node); });
     if (found) return true;
   }
-  candidates_.for_each_until([&](NodeId node) {
+  nodes.for_each_until([&](NodeId node) {
     return found = !machine.idle().contains(node) &&
                    (needs.is_whole || machine.used(node)[kCpuSlot] == 0);
   });

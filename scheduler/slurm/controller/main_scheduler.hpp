@@ -45,7 +45,7 @@ class MainScheduler {
   std::optional<Placement> place(const Entry& entry);
   Cause why_no_room(const Entry& entry);
   bool lacks_available_nodes(const Entry& entry, bool heeds_withdrawn);
-  bool has_unshareable_candidate(const Entry& entry);
+  bool has_unshareable_node(const Entry& entry, bool heeds_withdrawn);
   void note_unavailable(const Entry& entry, bool heeds_withdrawn);
   void list_candidates(const Entry& entry);
   void block(const Entry& entry, Cause cause);

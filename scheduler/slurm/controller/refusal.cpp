@@ -10,8 +10,9 @@ namespace {
 /// Only with EnforcePartLimits is a job refused for these.
 bool is_partition_limit(Cause cause, const Release& release) {
   if (cause == Cause::kGroupNotAllowed) return release.groups_are_a_partition_limit;
-  return cause == Cause::kPartitionTimeLimit || cause == Cause::kPartitionNodeLimit ||
-         cause == Cause::kAccountNotAllowed || cause == Cause::kQosNotAllowed;
+  return cause == Cause::kPartitionConfig || cause == Cause::kPartitionTimeLimit ||
+         cause == Cause::kPartitionNodeLimit || cause == Cause::kAccountNotAllowed ||
+         cause == Cause::kQosNotAllowed;
 }
 
 /// A list names either those that may, or after `-` those that may not. An empty one admits all.
@@ -23,15 +24,57 @@ bool list_admits(const std::vector<std::string>& names, IsOurs is_ours) {
          });
 }
 
-/// A limit that the job would break even if no other job ran.
-Reason lone_breach(Dispatch& dispatch, const Entry& entry) {
-  if (const Reason reason = dispatch.test_alone(entry)) return reason;
-  const Reason reason = dispatch.test_after_selection(entry, nullptr);
+/// Whether the limit on TRES would be broken even if no other job ran.
+bool is_lone(const Reason& reason) {
   const Breach& breach = reason.breach;
   return reason && measure_of(breach.limit.kind) == Measure::kTresInUse &&
-                 breach.wanted > static_cast<double>(breach.limit.value)
-             ? reason
-             : Reason{};
+         breach.wanted > static_cast<double>(breach.limit.value);
+}
+
+/// DenyOnLimit goes by the request as it was made, before any rounding to cores or nodes.
+Reason denial_by_limit(Controller& controller, const Entry& entry) {
+  const Site& site = controller.layout().site();
+  const std::optional<QosId> own = find_named(site.qos, site.partitions[entry.partition()].qos);
+  if (!site.qos[entry.qos].deny_on_limit && !(own && site.qos[*own].deny_on_limit)) return {};
+  if (const Reason reason = controller.dispatch().test_alone(entry)) return reason;
+  const Reason reason = Reason::of(
+      controller.ledger().test(entry.rules, Stage::kAfterSelection, {.tres = entry.needs->tres}));
+  return is_lone(reason) ? reason : Reason{};
+}
+
+/// Whether the controller takes the job without asking if any nodes could hold it.
+bool skips_nodes(Controller& controller, const Entry& entry) {
+  const Needs& needs = *entry.needs;
+  const Partition& partition = controller.layout().site().partitions[entry.partition()];
+  const bool tests_barred =
+      controller.config().release.barred_jobs_must_fit || needs.request->partitions.size() > 1;
+  switch (entry.bar) {
+    case Cause::kPartitionNodeLimit:
+      return !tests_barred || needs.min_nodes > partition.max_nodes ||
+             needs.request->max_nodes < partition.min_nodes;
+    case Cause::kPartitionConfig:
+      return !tests_barred &&
+             std::ranges::any_of(controller.layout().kinds(entry.partition()),
+                                 [&](Layout::KindCount each) {
+                                   return needs.is_large_enough(controller.layout(), each.kind);
+                                 });
+    case Cause::kPartitionTimeLimit: return !tests_barred;
+    case Cause::kNone:
+    case Cause::kPartitionDown: return needs.breaks_node_limit;
+    default: return true;
+  }
+}
+
+/// Whether the job would fit on idle nodes, and on no more of them than its limits allow.
+bool could_fit(Controller& controller, const Entry& entry, const Needs& needs) {
+  Dispatch& dispatch = controller.dispatch();
+  const std::uint32_t most = controller.ledger().node_limit(entry.rules);
+  if (!dispatch.could_ever_fit(needs)) return false;
+  if (most >= needs.max_nodes || dispatch.counts_nodes()) return true;
+  Needs capped = needs;
+  capped.max_nodes = std::max(most, needs.min_nodes);
+  capped.wanted_nodes = std::min(capped.wanted_nodes, capped.max_nodes);
+  return dispatch.selector().fits_when_idle(capped, dispatch.eligibility().suitable(needs));
 }
 
 Reason refusal_in_partition(Controller& controller, const Entry& entry) {
@@ -47,20 +90,14 @@ Reason refusal_in_partition(Controller& controller, const Entry& entry) {
       bar == Cause::kPartitionDown || (is_partition_limit(bar, config.release) && is_lenient);
   if (bar != Cause::kNone && !may_wait) return {bar};
 
-  const std::optional<QosId> partition_qos = find_named(site.qos, partition.qos);
-  if (site.qos[entry.qos].deny_on_limit ||
-      (partition_qos && site.qos[*partition_qos].deny_on_limit)) {
-    if (const Reason reason = lone_breach(controller.dispatch(), entry)) return reason;
-  }
   const Claim tasks{.tres = entry.needs->tres, .jobs = entry.job->tasks_left()};
   if (const auto breach = controller.ledger().test(entry.rules, Stage::kSubmission, tasks)) {
     return Reason::of(breach);
   }
-  const bool is_too_wide = bar == Cause::kPartitionNodeLimit;
   const bool tests_preference =
       entry.needs->preferred != nullptr && !config.ignore_prefer_validation;
   const Needs& needs = tests_preference ? *entry.needs->preferred : *entry.needs;
-  return is_too_wide || controller.dispatch().could_ever_fit(needs)
+  return skips_nodes(controller, entry) || could_fit(controller, entry, needs)
              ? Reason{}
              : Reason{Cause::kBadConstraints};
 }
@@ -107,6 +144,7 @@ Reason refusal_of(Controller& controller, std::span<const Entry> entries) {
   Reason first;
   bool is_taken = false;
   for (const Entry& entry : entries) {
+    if (const Reason denial = denial_by_limit(controller, entry)) return denial;
     const Reason reason = refusal_in_partition(controller, entry);
     if (needs_all && is_partition_limit(reason.cause, controller.config().release)) return reason;
     is_taken |= !reason;
@@ -121,7 +159,10 @@ std::pair<const Entry*, Reason> lasting_obstacle(Controller& controller,
   for (const Entry& entry : entries) {
     Reason reason{entry.bar};
     if (!reason) reason = refusal_of(controller, {&entry, 1});
-    if (!reason) reason = lone_breach(controller.dispatch(), entry);
+    if (!reason) reason = controller.dispatch().test_alone(entry);
+    if (const Reason late = controller.dispatch().test_after_selection(entry, nullptr);
+        !reason && is_lone(late))
+      reason = late;
     const Claim claim{.tres = entry.needs->tres, .time_limit = entry.duration()};
     if (!reason)
       reason = Reason::of(controller.ledger().test(entry.rules, Stage::kBeforeSelection, claim));

@@ -54,6 +54,10 @@ Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, con
   const Partition& partition = layout.site().partitions[needs.partition];
   const Qos& qos = layout.site().qos[qos_id];
   const Request& request = *needs.request;
+  if (partition.state != PartitionState::kDown && !request.takes_any_size &&
+      request.cpus > layout.cpus_in(needs.partition)) {
+    return Cause::kPartitionConfig;
+  }
   if ((needs.min_nodes > partition.max_nodes && !qos.lifts_max_nodes) ||
       (request.max_nodes < partition.min_nodes && !qos.lifts_min_nodes) ||
       needs.min_nodes > node_count(partition.nodes)) {
@@ -173,12 +177,17 @@ void EntryResolver::add_look_ahead(Needs& needs) {
     return std::ranges::any_of(need.sources,
                                [](const DeviceSlot& each) { return !each.rivals.empty(); });
   };
-  if (!layout_.config().cons_tres || std::ranges::none_of(needs.gres, has_rivals)) return;
-  Needs& copy = without_rivals_.emplace_back(needs);
+  const bool overlooks_willing =
+      needs.meets_sharing && layout_.config().release.willing_jobs_bar_others;
+  if (!layout_.config().cons_tres ||
+      (std::ranges::none_of(needs.gres, has_rivals) && !overlooks_willing))
+    return;
+  Needs& copy = look_aheads_.emplace_back(needs);
+  copy.tenancy.overlooks_willing = overlooks_willing;
   for (GresNeed& need : copy.gres) {
     for (DeviceSlot& source : need.sources) source.rivals.clear();
   }
-  needs.without_rivals = &copy;
+  needs.look_ahead = &copy;
 }
 
 const Needs& EntryResolver::needs(RequestId request, PartitionId partition,

@@ -41,7 +41,7 @@ class EntryResolver {
   void forget() {
     needs_.clear();
     preferences_.clear();
-    without_rivals_.clear();
+    look_aheads_.clear();
     all_want_counts_ = true;
   }
 
@@ -60,7 +60,7 @@ class EntryResolver {
   Ledger& ledger_;
   absl::node_hash_map<std::tuple<RequestId, PartitionId, std::uint32_t, bool>, Needs> needs_;
   std::list<Preference> preferences_;
-  std::list<Needs> without_rivals_;
+  std::list<Needs> look_aheads_;
   bool all_want_counts_ = true;
 };
 

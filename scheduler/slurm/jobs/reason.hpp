@@ -21,6 +21,8 @@ enum class Cause : std::uint8_t {
   // These keep a job out of the queue in one partition.
   kPartitionDown,
   kPartitionInactive,
+  /// It asks for more CPUs than the partition has.
+  kPartitionConfig,
   kPartitionTimeLimit,
   kPartitionNodeLimit,
   kMaxMemPerLimit,

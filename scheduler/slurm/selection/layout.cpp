@@ -180,7 +180,11 @@ Layout::Members Layout::members_of(const Partition& partition) const {
     if (site_->nodes.state[node] == NodeState::kUp) members.usable.insert(node);
     if (counts[site_->nodes.kind[node]]++ == 0) members.kinds.push_back({site_->nodes.kind[node]});
   });
-  for (auto& [kind, count] : members.kinds) count = counts[kind];
+  for (auto& [kind, count] : members.kinds) {
+    count = counts[kind];
+    members.cpus +=
+        std::uint64_t{count} * std::min(site_->nodes.kinds[kind].cpus, partition.max_cpus_per_node);
+  }
   members.ever_usable = members.usable;
   return members;
 }

@@ -67,6 +67,8 @@ class Layout {
   /// Outages aside.
   const NodeSet& ever_usable(PartitionId id) const { return partitions_[id].ever_usable; }
   std::span<const KindCount> kinds(PartitionId id) const { return partitions_[id].kinds; }
+  /// The CPUs that its jobs could have in all.
+  std::uint64_t cpus_in(PartitionId id) const { return partitions_[id].cpus; }
   /// What the TRES factor divides by.
   TresAmounts totals(PartitionId id) const;
 
@@ -83,6 +85,7 @@ class Layout {
     NodeSet usable;
     NodeSet ever_usable;
     std::vector<KindCount> kinds;
+    std::uint64_t cpus = 0;
   };
 
   void list_devices();

@@ -150,7 +150,7 @@ void Needs::count_least_tasks() {
     least_tasks_per_node =
         request->tasks_per_socket > 0 ? request->tasks_per_socket : tasks_per_core;
   } else if (request->tasks_per_gpu > 0 && wants_gpus) {
-    const bool is_fixed = request->min_nodes == request->max_nodes;
+    const bool is_fixed = request->min_nodes == request->max_nodes || !gpu_tasks_may_spread;
     least_tasks_per_node = is_fixed ? all_tasks / min_nodes : request->tasks_per_gpu;
   } else if (request->max_nodes == 1) {
     least_tasks_per_node = all_tasks;
@@ -186,8 +186,16 @@ void Needs::find_size(const Layout& layout) {
                           : request->shown_tres;
   sized_cpus = saturated(tres[kCpuTres]);
   has_one_size = !is_whole && !rounds_cpus && counts_only_cpus && wanted_nodes == min_nodes &&
-                 cpus_on(max_nodes) == cpus && min_cpus_per_node % cpus_per_task == 0;
+                 cpus_on(max_nodes) == cpus && min_cpus_per_node % cpus_per_task == 0 &&
+                 (offers_whole_tasks || cpus_per_task == 1 || max_nodes == 1);
   if (!typical) return;
+  if (sums_gres() && !is_linear && !is_whole && !layout.config().release.counts_only_wanted_gpus) {
+    const Amount each =
+        Terms(*this, node_offer(*this, layout.shape(*typical), layout.nothing(), true, Reach::kAny))
+            .gres;
+    const Amount wanted = gres.front().per_job;
+    if (each > 0 && each < wanted) spare_gpus = divided_up(wanted, each) * each - wanted;
+  }
 
   std::uint64_t nodes = request->min_nodes;
   std::uint64_t all_cpus = std::max<std::uint64_t>(sized_cpus, cpus_on(nodes));
@@ -247,12 +255,18 @@ void Needs::apply_memory_rules(const Layout& layout) {
     memory = {};
     if (!shows_own_memory(layout)) return;
     memory = {kNode, request->shown_tres[kMemoryTres] / request->min_nodes};
+    // The controller would have refused so much for each node.
+    if (std::ranges::all_of(layout.kinds(partition), [&](Layout::KindCount each) {
+          return as_amount(memory.mib) > layout.capacity(each.kind)[kMemorySlot];
+        })) {
+      memory = {kCpu, request->shown_tres[kMemoryTres] /
+                          std::max<std::uint64_t>(request->shown_tres[kCpuTres], 1)};
+    }
   }
   memory = first_set({memory, limits.default_memory, config.default_memory, {kNode, 0}});
   if (memory.mib == 0) memory.per = kNode;
   if (!config.consumes_memory) {
-    least_memory = product(as_amount(memory.mib), memory.per == kCpu ? min_cpus_per_node : 1);
-    memory = {};
+    asked_memory = std::exchange(memory, {});
     return;
   }
   const Memory most = first_set({limits.max_memory, config.max_memory});
@@ -286,6 +300,7 @@ void Needs::list_gres(const Layout& layout) {
   if (by_name.empty()) return;
   counts_only_cpus = false;
   ties_cpus_to_gpus = config.release.ties_cpus_to_gpus;
+  gpu_tasks_may_spread = config.release.gpu_tasks_may_spread;
   tries_count_gpus_afresh = config.release.tries_count_gpus_afresh;
   offers_only_wanted_gpus = config.release.offers_only_wanted_gpus;
   spreads_shares = config.spreads_shares;
@@ -388,7 +403,9 @@ Amount Needs::most_tasks_on(const NodeShape& shape) const {
     return request->tasks_per_socket * divided_up(all_cpus, shape.cpus_per_socket);
   }
   if (tasks_per_core > 0) return tasks_per_core * (all_cpus / shape.cpus_per_core);
-  if (request->tasks_per_gpu > 0 && request->min_nodes != request->max_nodes) return tasks;
+  if (request->tasks_per_gpu > 0 && request->min_nodes != request->max_nodes &&
+      gpu_tasks_may_spread)
+    return tasks;
   const bool is_known = tasks == 1 || request->tasks_per_gpu > 0 ||
                         (tasks > 0 && request->max_nodes == 1) ||
                         (tasks == request->min_nodes && tasks == request->max_nodes);
@@ -397,7 +414,9 @@ Amount Needs::most_tasks_on(const NodeShape& shape) const {
 
 Amount Needs::tasks_on(std::size_t nodes) const {
   const auto count = static_cast<Amount>(nodes);
-  if (tasks == 0 && request->tasks_per_node > 0) return count * request->tasks_per_node;
+  const bool adds_tasks = device_cpus_per_node > 0 && !ties_cpus_to_gpus;
+  if (tasks == 0 && request->tasks_per_node > 0 && !adds_tasks)
+    return count * request->tasks_per_node;
   if (tasks > 0 && counts_own_tasks) return std::max<Amount>(tasks, count);
   return std::max(static_cast<Amount>(cpus_on(nodes)), device_cpus(count)) / cpus_per_task;
 }
@@ -478,22 +497,26 @@ Amount Needs::memory_on(Row capacity, Amount cpus_there) const {
 }
 
 bool Needs::suits(const Layout& layout, KindId id) const {
-  return is_large_enough(layout, id) && offer(layout.shape(id), layout.nothing(), true) > 0;
+  return has_parts_of(layout.site().nodes.kinds[id]) &&
+         offer(layout.shape(id), layout.nothing(), true) > 0;
 }
 
 bool Needs::is_large_enough(const Layout& layout, KindId id) const {
   const NodeKind& kind = layout.site().nodes.kinds[id];
-  const std::uint32_t per_socket = std::max(kind.cpus_per_socket, 1U);
-  const bool has_parts =
-      request->threads_per_core <= std::max(kind.threads_per_core, kind.cpus_per_core) &&
-      request->cores_per_socket <= per_socket / std::max(kind.cpus_per_core, 1U) &&
-      request->sockets_per_node <= divided_up(kind.cpus, per_socket);
-  const Amount all_cpus = kind.cpus + layout.shape(id).specialized_cores * kind.cpus_per_core;
+  const Memory asked = first_set({memory, asked_memory});
   const Amount mib =
-      product(as_amount(memory.mib), memory.per == Memory::Per::kCpu ? min_cpus_per_node : 1);
-  return has_parts && min_cpus_per_node <= all_cpus &&
+      product(as_amount(asked.mib), asked.per == Memory::Per::kCpu ? min_cpus_per_node : 1);
+  return has_parts_of(kind) && mib <= as_amount(kind.memory + kind.specialized_memory) &&
+         min_cpus_per_node <= kind.cpus + layout.shape(id).specialized_cores * kind.cpus_per_core;
+}
+
+bool Needs::has_parts_of(const NodeKind& kind) const {
+  const std::uint32_t per_socket = std::max(kind.cpus_per_socket, 1U);
+  return request->threads_per_core <= std::max(kind.threads_per_core, kind.cpus_per_core) &&
+         request->cores_per_socket <= per_socket / std::max(kind.cpus_per_core, 1U) &&
+         request->sockets_per_node <= divided_up(kind.cpus, per_socket) &&
          request->temporary_disk <= kind.temporary_disk &&
-         std::max(least_memory, mib) <= as_amount(kind.memory + kind.specialized_memory) &&
+         asked_memory.mib <= kind.memory + kind.specialized_memory &&
          meets_constraint(request->features, kind.features);
 }
 
@@ -520,8 +543,9 @@ bool Needs::wants_only_a_count(const Layout& layout) const {
   return std::ranges::all_of(kinds, [&](Layout::KindCount each) {
     const auto own = appeal(each.kind);
     const Amount each_cpus = std::get<0>(own);
-    return suits(layout, each.kind) && own == appeal(kinds.front().kind) &&
-           each_cpus * min_nodes >= cpus && each_cpus / cpus_per_task * min_nodes >= tasks &&
+    return suits(layout, each.kind) && is_large_enough(layout, each.kind) &&
+           own == appeal(kinds.front().kind) && each_cpus * min_nodes >= cpus &&
+           each_cpus / cpus_per_task * min_nodes >= tasks &&
            (!sums_gres() || std::get<1>(own) * min_nodes >= gres.front().per_job);
   });
 }

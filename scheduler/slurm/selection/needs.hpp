@@ -105,13 +105,14 @@ struct Needs {
                            Amount tried_cpus = 0) const;
 
   /// Slurm looks ahead on a copy of the nodes' state, in which a GPU and its shares no longer
-  /// exclude each other. These are the needs as they act there.
-  const Needs& in_look_ahead() const { return without_rivals != nullptr ? *without_rivals : *this; }
+  /// exclude each other and no job is known to be willing to share. These are the needs as they act
+  /// there.
+  const Needs& in_look_ahead() const { return look_ahead != nullptr ? *look_ahead : *this; }
 
   const Request* request;
   PartitionId partition;
-  /// Null unless a GPU that it could use has shares. EntryResolver sets it.
-  const Needs* without_rivals = nullptr;
+  /// Null unless in_look_ahead() differs. EntryResolver sets it.
+  const Needs* look_ahead = nullptr;
   /// The same needs under the constraint of `--prefer`, or null. EntryResolver sets it.
   const Needs* preferred = nullptr;
   Tenancy tenancy;
@@ -156,8 +157,8 @@ struct Needs {
   CpuUnit cpu_unit;
   /// Unset if memory does not count.
   Memory memory;
-  /// The MiB that a node must have, even then.
-  Amount least_memory = 0;
+  /// What it asks for even then. A node must have the figure, and for backfill that of its CPUs.
+  Memory asked_memory;
   bool breaks_memory_limit = false;
   std::vector<GresNeed> gres;
   Amount device_cpus_per_node = 0;
@@ -169,6 +170,7 @@ struct Needs {
   /// These are the Release's.
   bool ties_cpus_to_gpus = false;
   bool tries_count_gpus_afresh = false;
+  bool gpu_tasks_may_spread = false;
   bool offers_only_wanted_gpus = false;
 
   /// It has no devices, and no rule about sockets.
@@ -182,6 +184,9 @@ struct Needs {
   TresAmounts tres;
   /// Likewise, with `sized_cpus`. Limits go by it while the job finds no room.
   TresAmounts sized_tres;
+  /// The GPUs that limits add to that, since Slurm counts all those of the nodes that it would
+  /// take.
+  Amount spare_gpus = 0;
   /// No allocation has fewer CPUs or devices.
   TresAmounts least_tres;
   /// For the size factor: those of a trial placement.
@@ -196,6 +201,7 @@ struct Needs {
   void apply_memory_rules(const Layout& layout);
   /// Whether the controller's total shows a `--mem` that its record hides behind MemPerTres.
   bool shows_own_memory(const Layout& layout) const;
+  bool has_parts_of(const NodeKind& kind) const;
   void list_gres(const Layout& layout);
   void complete(const Layout& layout, TresId name, GresNeed& need);
   void give_gpus_their_share(const Layout& layout, GresNeed& need);

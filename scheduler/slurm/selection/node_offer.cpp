@@ -5,6 +5,14 @@
 namespace fairwarp::slurm {
 namespace {
 
+/// Whether the node offers the job nothing, whatever is free. `--threads-per-core` asks for CPUs,
+/// so it rules out a node whose CPUs count cores.
+bool is_ruled_out(const Needs& needs, const NodeShape& shape, Row used) {
+  return (needs.is_whole && used[kCpuSlot] > 0) ||
+         (needs.request->threads_per_core > shape.cpus_per_core && !needs.is_linear &&
+          needs.tasks_per_core == 0);
+}
+
 /// Of so many free CPUs with room for so many tasks, those that the job's tasks can use. A task
 /// does not span nodes, and a core that is begun counts in full, except under CR_CPU.
 Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threads, bool in_full) {
@@ -92,7 +100,7 @@ Amount keep_to_tasks_per_socket(const Needs& needs, const NodeShape& shape, Amou
 }  // namespace
 
 Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full) {
-  if (needs.is_whole && used[kCpuSlot] > 0) return 0;
+  if (is_ruled_out(needs, shape, used)) return 0;
   const Amount threads = needs.threads_on(shape);
   Amount free = shape.capacity[kCpuSlot] - used[kCpuSlot];
   if (shape.cpus_per_core > 1) free = free / shape.cpus_per_core * threads;
@@ -103,7 +111,7 @@ Amount plain_offer(const Needs& needs, const NodeShape& shape, Row used, bool in
 NodeOffer node_offer(const Needs& needs, const NodeShape& shape, Row used, bool in_full,
                      Reach reach) {
   NodeOffer offer;
-  if ((needs.is_whole && used[kCpuSlot] > 0) || !find_free_cores(needs, shape, used, offer)) {
+  if (is_ruled_out(needs, shape, used) || !find_free_cores(needs, shape, used, offer)) {
     return offer;
   }
   const Amount threads = needs.threads_on(shape);

@@ -222,20 +222,33 @@ bool Selector::take_nodes_of_a_job(std::span<const NodeId> pool) {
 
 /// Small offers can use up the nodes that a job may have, so cons_tres tries again without them.
 bool Selector::choose_without_the_poorest() {
-  while (!choose_from(pool_)) {
-    const auto offer = [&](NodeId node) {
-      return choice_.is_required(node) ? kUnlimitedCount : offers_.wealth(node);
-    };
-    const Amount poorest = offer(std::ranges::min(pool_, {}, offer));
-    std::size_t spare = pool_.size() - offers_.needs().min_nodes;
-    if (spare == 0 || poorest == kUnlimitedCount) return false;
-    std::erase_if(pool_, [&](NodeId node) {
-      const bool is_dropped = spare > 0 && offer(node) == poorest;
-      spare -= is_dropped ? 1 : 0;
-      return is_dropped;
-    });
+  if (choose_from(pool_)) return true;
+  const Needs& needs = offers_.needs();
+  std::vector<std::pair<Amount, NodeId>> droppable;
+  Amount most_cpus = 0;
+  Amount richest = 0;
+  for (const NodeId node : pool_) {
+    const Amount wealth = offers_.wealth(node);
+    if (!choice_.is_required(node)) droppable.emplace_back(wealth, node);
+    richest = std::max(richest, wealth);
+    most_cpus = std::max<Amount>(most_cpus, offers_.cpus(node));
   }
-  return true;
+  if (most_cpus * needs.max_nodes < needs.cpus) return false;
+  std::ranges::sort(droppable);
+  droppable.resize(std::min(droppable.size(), pool_.size() - needs.min_nodes));
+  const bool drops_singly = layout_.config().release.drops_poorest_singly;
+  for (auto each = droppable.begin(); each != droppable.end() && each->first < richest;) {
+    const auto next = drops_singly
+                          ? each + 1
+                          : std::ranges::upper_bound(each, droppable.end(), each->first, {},
+                                                     &std::pair<Amount, NodeId>::first);
+    std::erase_if(pool_, [&](NodeId node) {
+      return std::ranges::binary_search(each, next, node, {}, &std::pair<Amount, NodeId>::second);
+    });
+    if (choose_from(pool_)) return true;
+    each = next;
+  }
+  return false;
 }
 
 bool Selector::choose_from(std::vector<NodeId>& pool) {

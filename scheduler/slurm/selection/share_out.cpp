@@ -47,9 +47,10 @@ void count_tasks(const Needs& needs, std::span<const Seat> seats, std::span<Load
   const Amount per_node = needs.request->tasks_per_node;
   const auto set_room = [&](bool heeds_devices) {
     for (std::size_t i = 0; i < loads.size(); ++i) {
-      loads[i].most_tasks = std::min({seats[i].grant.cpus / needs.cpus_per_task,
-                                      per_node > 0 ? per_node : kUnlimitedCount,
-                                      heeds_devices ? loads[i].offer.tasks : kUnlimitedCount});
+      loads[i].most_tasks = std::min(
+          {seats[i].grant.cpus / needs.cpus_per_task,
+           per_node > 0 && (heeds_devices || needs.ties_cpus_to_gpus) ? per_node : kUnlimitedCount,
+           heeds_devices ? loads[i].offer.tasks : kUnlimitedCount});
     }
   };
   set_room(true);

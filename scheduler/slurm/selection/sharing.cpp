@@ -27,7 +27,8 @@ Sharing::Sharing(const Site& site, const Config& config, std::size_t row_size)
       row_size_(row_size),
       is_linear_(!config.cons_tres),
       preempts_(config.preempt_type != PreemptType::kNone),
-      only_sharing_jobs_bar_(config.release.only_sharing_jobs_bar_others) {
+      only_willing_jobs_bar_(config.release.willing_jobs_bar_others),
+      bars_everywhere_(only_willing_jobs_bar_ && !config.release.bars_keep_to_their_partition) {
   const auto add_slots = [&](std::size_t count) {
     return static_cast<std::uint32_t>(std::exchange(row_size_, row_size_ + count));
   };
@@ -39,10 +40,18 @@ Sharing::Sharing(const Site& site, const Config& config, std::size_t row_size)
       partitions_[id].cpus_slot = add_slots(1);
   }
   if (std::ranges::none_of(partitions_, &Terms::depth)) return;
+  const Amount most_depth = std::ranges::max(partitions_, {}, &Terms::depth).depth;
   lone_slot_ = add_slots(1);
   sharing_slot_ = add_slots(1);
   closed_slot_ = add_slots(1);
+  willing_slot_ = add_slots(1);
   if (is_linear_) return;
+  if (bars_everywhere_ && most_depth > 1 &&
+      (std::ranges::any_of(site.requests, &Request::allows_oversubscription) ||
+       std::ranges::any_of(partitions_,
+                           [](const Terms& each) { return each.is_forced && each.depth == 0; }))) {
+    for (Terms& terms : partitions_) terms.jobs_per_core = std::max<Amount>(terms.jobs_per_core, 1);
+  }
   std::size_t cores = 0;
   for (const NodeKind& kind : site.nodes.kinds) {
     const bool has_cores = kind.cpus % std::max(kind.cpus_per_core, 1U) == 0;
@@ -74,6 +83,8 @@ void Sharing::find_depths(const Site& site) {
     for (std::uint32_t other = 0; other < partitions_.size(); ++other) {
       if (!have_common_nodes(own, site.partitions[PartitionId{other}]) && other != i) continue;
       Amount& jobs = partitions_[PartitionId{other}].jobs_per_core;
+      // A plan may add a job of an exclusive partition to those that are there.
+      if (jobs == 0 && site.partitions[PartitionId{other}].is_exclusive) jobs = 1;
       most_jobs_per_core_ = std::max(most_jobs_per_core_, jobs += terms.depth);
     }
   }
@@ -111,7 +122,7 @@ Tenancy Sharing::tenancy_of(const Request& request, PartitionId id) const {
   const Terms& terms = partitions_[id];
   const bool has_asked = request.allows_oversubscription && !request.is_exclusive;
   return {id, terms.depth > 0 && (terms.is_forced || has_asked),
-          request.is_exclusive || terms.is_exclusive || is_linear_};
+          request.is_exclusive || terms.is_exclusive || is_linear_, terms.is_forced || has_asked};
 }
 
 Sharing::Stages Sharing::stages(const Tenancy& job, bool is_alone, Purpose purpose) const {
@@ -130,6 +141,8 @@ Sharing::Stages Sharing::stages(const Tenancy& job, bool is_alone, Purpose purpo
       job.is_whole && terms.depth == 1 && purpose == Purpose::kStart && !preempts_;
   for (const std::vector<std::uint32_t>& counts : terms.avoided) {
     stages.push_back({counts, 0, shares, purpose});
+    // Only the bar that it overlooks keeps a job of an exclusive partition off sharing jobs' cores.
+    if (terms.is_exclusive && job.overlooks_willing) stages.push_back({{}, 0, true, purpose});
     if (!shares || needs_idle_nodes) return stages;
   }
   for (Amount depth = 1; depth < terms.depth; ++depth) {
@@ -143,9 +156,10 @@ bool Sharing::is_barred(const Tenancy& job, const Stage& stage, Row used) const 
   if (is_linear_) return used[lone_slot_] > 0 || used[sharing_slot_] > stage.depth;
   if (stage.purpose == Purpose::kStart && used[closed_slot_] > 0) return true;
   if (stage.shares) return used[lone_slot_] > 0;
-  if (only_sharing_jobs_bar_ && used[sharing_slot_] == 0) return false;
+  if (only_willing_jobs_bar_ && (used[willing_slot_] == 0 || job.overlooks_willing)) return false;
   return std::ranges::any_of(partitions_, [&](const Terms& other) {
-    return other.depth > 1 && &other != &partitions_[job.partition] && used[other.cpus_slot] > 0;
+    return other.depth > 1 && &other != &partitions_[job.partition] &&
+           (bars_everywhere_ || used[other.cpus_slot] > 0);
   });
 }
 
@@ -174,7 +188,8 @@ void Sharing::view(const Tenancy& job, const Stage& stage, const NodeShape& shap
   const Terms& own = partitions_[job.partition];
   for (std::uint32_t core = 0; core < shape.slot_of_core.size(); ++core) {
     const std::uint32_t slot = shape.slot_of_core[core];
-    const bool is_full = stage.shares && jobs_on(core, {&own.counts, 1}, used) > stage.depth;
+    const bool is_full =
+        stage.shares && own.depth > 0 && jobs_on(core, {&own.counts, 1}, used) > stage.depth;
     if (slot == kSpecializedCore || (!is_full && jobs_on(core, stage.counts, used) == 0)) continue;
     in_the_way[all_counts_.front() + core / kCoresPerSlot] += one_job_on(core);
     in_the_way[kCpuSlot] += shape.cpus_per_core;
@@ -191,6 +206,7 @@ void Sharing::enter(const Tenancy& job, const NodeShape& shape,
   if (own.cpus_slot != kCpuSlot) row[own.cpus_slot] = row[kCpuSlot];
   if (!is_on()) return;
   row[job.shares ? sharing_slot_ : lone_slot_] = 1;
+  row[willing_slot_] = job.is_willing ? 1 : 0;
   row[closed_slot_] = job.is_whole && own.depth == 1 ? 1 : 0;
   if (is_linear_) return;
   std::vector<std::uint32_t> order(shape.slot_of_core.size());

@@ -22,6 +22,10 @@ struct Tenancy {
   bool shares = false;
   /// It takes all the cores of its nodes.
   bool is_whole = false;
+  /// It has asked to share or must, even if its partition lets it share with none.
+  bool is_willing = false;
+  /// It is tried in a look-ahead that has forgotten which jobs are willing.
+  bool overlooks_willing = false;
 };
 
 /// Who may be put beside whom under OverSubscribe. Its slots of a row tell which partitions' jobs
@@ -46,7 +50,7 @@ class Sharing {
 
   std::size_t row_size() const { return row_size_; }
   bool is_on() const { return lone_slot_ != 0; }
-  /// Whether a job that shares can be on any node of the partition.
+  /// Whether sharing can keep a job of the partition off a node, or let it on one.
   bool touches(PartitionId id) const { return partitions_[id].jobs_per_core > 0; }
   /// No core of the partition, or of any, has more jobs.
   Amount most_jobs_per_core(PartitionId id) const {
@@ -101,12 +105,14 @@ class Sharing {
   Amount most_jobs_per_core_ = 1;
   bool is_linear_ = false;
   bool preempts_ = false;
-  bool only_sharing_jobs_bar_ = false;
-  /// The slots that count a node's lone jobs, its sharing jobs, and those of these that let no
-  /// other job start there.
+  bool only_willing_jobs_bar_ = false;
+  bool bars_everywhere_ = false;
+  /// The slots that count a node's lone jobs, its sharing jobs, those of these that let no other
+  /// job start there, and its willing jobs.
   std::uint32_t lone_slot_ = 0;
   std::uint32_t sharing_slot_ = 0;
   std::uint32_t closed_slot_ = 0;
+  std::uint32_t willing_slot_ = 0;
   /// The first slots of the counts on each core: of lone jobs, and then of each partition's others.
   std::vector<std::uint32_t> all_counts_;
 };

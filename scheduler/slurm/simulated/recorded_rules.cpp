@@ -157,6 +157,7 @@ class Admission {
       case Cause::kLimit: ease(reason.breach, site_); break;
       case Cause::kPartitionDown:
       case Cause::kPartitionInactive: partition.state = PartitionState::kUp; break;
+      case Cause::kPartitionConfig: return change_request(alike);
       case Cause::kPartitionTimeLimit:
         if (!partition.default_time) partition.default_time = partition.max_time;
         partition.max_time = std::max(partition.max_time, job.time_limit);

@@ -89,8 +89,17 @@ Snapshot::Snapshot(const Site& site, Config config, const Execution& execution, 
     return std::tuple(job.submit, job.number, job.tasks.empty() ? 0 : job.tasks.front());
   });
   for (const std::size_t job : pending) controller_.put_job(keys_[job], site.jobs[job].submission);
-  controller_.admit(now);
+  if (const std::optional<Instant> pass = site.last_priority_pass;
+      pass && *pass <= now && now < *pass + this->config().calc_period) {
+    ranked_at_ = *pass;
+  }
+  rank();
   size_jobs_by_their_trials();
+}
+
+void Snapshot::rank() {
+  controller_.admit(now_);
+  controller_.queue().refresh_if_stale(ranked_at_);
 }
 
 /// The size factor counts the CPUs of the last selection that found a job nodes, or those that it
@@ -129,8 +138,7 @@ void Snapshot::size_jobs_by_their_trials() {
       sized.details.edit().tried_cpus = count;
       controller_.put_job(keys_[job], std::move(sized));
     }
-    controller_.admit(now_);
-    controller_.rank(now_, 0);
+    rank();
   };
   resize();
   controller_.dispatch().set_tried_cpus(&tried);
@@ -312,7 +320,7 @@ JobTrial Snapshot::try_job(const Submission& submission, std::optional<std::size
   job.reason = {job.gate != Cause::kNone ? job.gate : entries.front().bar};
   bool is_queued = false;
   for (Entry& entry : entries) {
-    entry.priority = factors(entry, now_).priority;
+    entry.priority = factors(entry, ranked_at_).priority;
     trial.priority = std::max(trial.priority, entry.priority);
     if (entry.bar != Cause::kNone || job.gate != Cause::kNone) continue;
     changed.insert(std::ranges::upper_bound(changed, rank(entry), {}, rank), entry);

@@ -46,6 +46,9 @@ class Snapshot {
   const Config& config() const { return controller_.config(); }
   Controller& controller() { return controller_; }
   Instant now() const { return now_; }
+  /// The time of the priorities. As in Slurm it is that of the last priority pass, if the capture
+  /// has it and the next is not yet due.
+  Instant ranked_at() const { return ranked_at_; }
   JobKey key_of(std::size_t job) const { return keys_[job]; }
   std::size_t job_of(JobKey key) const { return positions_.at(key); }
 
@@ -78,6 +81,7 @@ class Snapshot {
 
  private:
   void put_started_jobs();
+  void rank();
   void size_jobs_by_their_trials();
   void index_jobs();
   Forecast rehearse(std::span<const Entry> order, std::size_t depth);
@@ -86,6 +90,7 @@ class Snapshot {
   const Site& site_;
   Execution execution_;
   Instant now_;
+  Instant ranked_at_ = now_;
   Controller controller_;
   /// One more than there are jobs: the last is for a new one.
   std::vector<JobKey> keys_;

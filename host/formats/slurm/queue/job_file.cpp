@@ -173,6 +173,11 @@ class JobFileReader {
           reason == "AccountNotAllowed" || reason == "PartitionConfig" || reason.starts_with("uid");
       if (!is_kept_out && (checks_all || is_only_one)) partition.group_members.insert(job.user);
     });
+    // Other Reasons can take the place of this one, so it outweighs them.
+    for_each_closed_partition([&](const CapturedJob& job, Partition& partition, bool is_only_one) {
+      if (is_only_one && job.answers.reason.starts_with("uid"))
+        partition.group_members.erase(job.user);
+    });
     for_each_closed_partition([&](const CapturedJob& job, const Partition& partition, bool) {
       const std::string& group = job.submission.details->group;
       if (job.state != JobState::kPending || group.empty() ||
