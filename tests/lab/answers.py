@@ -18,6 +18,7 @@ INPUTS = ("*.conf", "scontrol-*.txt", "sacctmgr-*", "assoc_mgr.txt", "capture.js
 PRIORITY_COLUMNS = {3: "priority", 5: "age", 6: "assoc", 7: "fairshare", 8: "size"}
 PRIORITY_COLUMNS |= {9: "partition", 10: "qos", 12: "tres"}
 UNTRIED = re.compile(" JobState=PENDING Reason=(None|BeginTime) ")
+KEPT_OUT = re.compile(r" Reason=(PartitionConfig|uid_|Job's_\w+_not_permitted)")
 SAME_REASONS = {
     # Which of these a job that waits for nodes shows depends on which scheduler came last.
     "None$|Priority$|Nodes required": "Resources",
@@ -54,6 +55,11 @@ def field_of(record: str, key: str) -> str:
     return found[1] if found else ""
 
 
+def ids_of(job: dict[str, Any]) -> set[str]:
+    """A job of round.json has a second id if it missed its lone start and was submitted anew."""
+    return {each for each in (job["id"], job.get("missed_as")) if each}
+
+
 class Round:
     """A folder that rounds.py wrote."""
 
@@ -63,7 +69,7 @@ class Round:
 
     def options_of(self, job: str) -> str:
         """An array's tasks and a heterogeneous job's parts have the options of the whole."""
-        jobs = {each["id"]: each for each in self.facts["jobs"]}
+        jobs = {key: each for each in self.facts["jobs"] for key in ids_of(each)}
         if job not in jobs:
             record = next((line for line in self._jobs() if line.startswith(f"JobId={job} ")), "")
             job = field_of(record, "ArrayJobId") or field_of(record, "HetJobId")
@@ -139,7 +145,7 @@ class Round:
         for job in self.facts["jobs"]:
             # These name other jobs, have several parts, or may have missed their deadline only
             # through the round's --begin.
-            if job["id"] or re.search(":@| : |--deadline", job["options"]):
+            if ids_of(job) or re.search(":@| : |--deadline", job["options"]):
                 continue
             options = ["--test-only", "--user", job["user"], *job["options"].split()]
             printed = " ".join(ask("sbatch", *options, may_fail=True).split())
@@ -225,13 +231,25 @@ class Round:
     def _read_any(self, name: str) -> str:
         return self._read(name) if (self.folder / name).exists() else ""
 
-    def _with_segment(self, record: str) -> str:
-        """Before 25.05 a record leaves out --segment, and so it is taken from the job's options."""
-        found = re.search(r"--segment=(\d+)", self.options_of(field_of(record, "JobId")))
-        return f"{record} SegmentSize={found[1]}" if found and "SegmentSize" not in record else record
-
     def _blind_job(self, line: str) -> str:
-        return _blind_job(self._with_segment(line))
+        return _blind_job(self._with_hidden_facts(line))
+
+    def _with_hidden_facts(self, record: str) -> str:
+        """Adds what the lab knows of a waiting job, and no capture could show."""
+        user, _, options = self.options_of(field_of(record, "JobId")).partition(" ")
+        # Before 25.05 a record leaves out --segment.
+        if (found := re.search(r"--segment=(\d+)", options)) and "SegmentSize" not in record:
+            record += f" SegmentSize={found[1]}"
+        if " JobState=PENDING " not in record:
+            return record
+        partition = f"PartitionName={field_of(record, 'Partition')} AllowGroups=labstaff"
+        is_outsider = user not in self.facts.get("staff", [user])
+        if is_outsider and partition in self._read("scontrol-partition.txt"):
+            record = re.sub(r" Reason=\S+", " Reason=uid_not_in_group", record)
+        # A job that was never let as far as its nodes shows an estimate of them as its most too.
+        if KEPT_OUT.search(record) and not re.search(r"(?:^| )(-N|--nodes)", options):
+            record = re.sub(r" NumNodes=(\d+)-\1 ", r" NumNodes=\1 ", record)
+        return record
 
     def _read(self, name: str) -> str:
         return (self.folder / name).read_text()

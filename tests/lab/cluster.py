@@ -55,20 +55,25 @@ class Cluster:
     def nodes(self) -> int:
         return self.node_groups[-1].last if self.node_groups else 0
 
+    @property
+    def staff(self) -> list[str]:
+        """The users who are in the group `labstaff`."""
+        return self.users[::2]
+
     def has(self, feature: str) -> bool:
         return feature in self.features
 
 
 @contextmanager
 def running_lab(cluster: Cluster, port: int, prefix: Path | None, debug: str) -> Iterator[Lab]:
-    """`debug` is the controller's `DebugFlags`. Half the users are in the group `labstaff`."""
+    """`debug` is the controller's `DebugFlags`."""
     options = [word for user in cluster.users for word in ("--user", user)]
     options += ["--nodes", f"{cluster.nodes}:1:1", *(["--prefix", str(prefix)] if prefix else [])]
     logging = [f"DebugFlags={debug}", "SlurmctldDebug=verbose"] if debug else []
     with new_lab(port, [*cluster.slurm_conf, *logging], options) as lab:
         _write_nodes(lab, cluster, port)
         with (lab.folder / "etc/group").open("a") as groups:
-            groups.write(f"labstaff:x:59999:{','.join(cluster.users[::2])}\n")
+            groups.write(f"labstaff:x:59999:{','.join(cluster.staff)}\n")
         _account(lab, cluster.accounts)
         _seed_usage(lab, cluster.seed)
         lab.start()

@@ -1,7 +1,9 @@
 """Plays one round on a running lab, and keeps the capture with what the controller answered.
 
 At first each job becomes eligible alone, so that its start depends on nothing but the jobs that
-run. Once the cluster is full, those that did not start and all the rest make the queue.
+run. Once the cluster is full, those that did not start are submitted anew, and they and all the
+rest make the queue. It meets just one priority pass, so no job has a size or a Reason from an
+earlier state of the cluster.
 """
 
 import json
@@ -19,8 +21,10 @@ from lab import Lab, wait_for
 MOST_MISSES = 8
 """After so many jobs that could not start alone, the cluster counts as full."""
 
+LATEST_SUBMISSION_S = 25
+"""How long after a priority pass the queue may begin to be submitted. Passes are a minute apart."""
+
 WAITS_FOR_OTHERS = re.compile(r"--begin|--array|-dafter| : ")
-IS_KEPT_OUT = re.compile(r" Reason=(Partition|uid_|Job's_|\w+NotAllowed|\w+PerJobLimit)")
 OF_THIS_MACHINE = re.compile(r"(?m) OS=.*?(?= RealMemory=)|^(PluginDir|PlugStackConfig) .*\n")
 
 
@@ -37,14 +41,15 @@ class Player:
         log.write_text("")
         draft = self.lab.folder / "draft"
         ids: dict[Job, str | None] = {}
+        missed: dict[Job, str | None] = {}
         try:
-            starts = self._start_one_by_one(jobs, ids)
+            starts = self._start_one_by_one(jobs, ids, missed)
             if kind in ("start", "sbatch"):
                 self.lab.run(self.fairwarp, "capture", draft)
                 facts: dict[str, object] = {"priority_pass": None, "backfill_cycle": None}
             else:
-                if held := self._jobs_in("PD"):
-                    self.lab.attempt("scontrol", "release", ",".join(held))
+                if kind == "priority":
+                    self._await_room_before_priority_pass()
                 for job in jobs:
                     if job not in ids:
                         ids[job] = self._submit(job, ids)
@@ -56,7 +61,10 @@ class Player:
             "release": self.lab.release,
             "seed": self.cluster.seed,
             "features": sorted(self.cluster.features),
-            "jobs": [{"id": ids.get(job), **asdict(job)} for job in jobs],
+            "staff": self.cluster.staff,
+            "jobs": [
+                {"id": ids.get(job), "missed_as": missed.get(job), **asdict(job)} for job in jobs
+            ],
         }
         (draft / "round.json").write_text(json.dumps(facts, indent=1) + "\n")
         (draft / "starts.json").write_text(json.dumps(starts, indent=1) + "\n")
@@ -86,13 +94,12 @@ class Player:
         return {field_of(line, "JobId"): line for line in lines if line.startswith("JobId=")}
 
     def _start_one_by_one(
-        self, jobs: list[Job], ids: dict[Job, str | None]
+        self, jobs: list[Job], ids: dict[Job, str | None], missed: dict[Job, str | None]
     ) -> list[dict[str, object]]:
         """Returns each job's record before and after its trial, and the jobs that then ran."""
         starts: list[dict[str, object]] = []
-        misses = 0
         for each in jobs:
-            if misses == MOST_MISSES or WAITS_FOR_OTHERS.search(each.options):
+            if len(missed) == MOST_MISSES or WAITS_FOR_OTHERS.search(each.options):
                 continue
             # A hold would do too, but then the controller skips its checks of the request.
             job = ids[each] = self._submit(each, ids, "--begin=now+1hour")
@@ -103,11 +110,10 @@ class Player:
             after = wait_for(f"a trial of job {job}", self._once_tried(job), pause=0.1)
             ran = _in_states(before, "RUNNING")
             if field_of(after[job], "JobState") == "PENDING":
-                misses += 1
-                # A release wipes the Reason, and a job that is kept out cannot start anyway.
-                if not IS_KEPT_OUT.search(after[job]):
-                    self.lab.attempt("scontrol", "hold", job)
+                self.lab.attempt("scancel", "--state=PENDING", job)
                 later = self._records()
+                if field_of(later[job], "JobState") == "CANCELLED":
+                    missed[each] = ids.pop(each)
             else:
                 later = after
             # A preemption takes several passes, and a job that ends frees its nodes by degrees.
@@ -118,6 +124,14 @@ class Player:
             elif job in _in_states(later, "RUNNING"):
                 starts.append({"after": later[job]})
         return starts
+
+    def _await_room_before_priority_pass(self) -> None:
+        """The queue is to be submitted, and to have its first cycle, before the next pass."""
+        wait_for(
+            "a priority pass",
+            lambda: time.time() - self.lab.last_priority_pass() < LATEST_SUBMISSION_S,
+            pause=1,
+        )
 
     def _once_tried(self, job: str) -> Callable[[], dict[str, str] | None]:
         patience = time.monotonic() + 3

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from answers import Answer, Round
+from answers import Answer, Round, field_of, ids_of
 from cluster import Cluster, Job
 from lab import LabError
 from rounds import Player
@@ -26,9 +26,9 @@ def hasten(cluster: Cluster, kind: str) -> None:
 def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Path) -> list[Job]:
     """Writes the smallest round found in which `aim`'s job still differs in the same kind."""
     by_id = {
-        each["id"]: Job(each["user"], each["options"], each["number"])
+        key: Job(each["user"], each["options"], each["number"])
         for each in kept.facts["jobs"]
-        if each["id"]
+        if (key := aim.job if aim.job in ids_of(each) else each["id"])
     }
     if aim.job not in by_id:
         raise LabError(f"{aim.about} is not a job that was submitted by itself")
@@ -40,7 +40,7 @@ def shrink(player: Player, kept: Round, aim: Answer, command: list[str], out: Pa
         again_folder = player.lab.folder / "again"
         player.play(jobs, again_folder, kind)
         again = Round(again_folder)
-        ids = {each["id"] for each in again.facts["jobs"] if each["number"] == culprit.number}
+        ids = next(ids_of(x) for x in again.facts["jobs"] if x["number"] == culprit.number)
         answers = again.compare(command, (aim.kind,))
         still = any(answer.job in ids and not answer.is_equal for answer in answers)
         print(f"{len(jobs)} jobs: {'it differs' if still else 'equal'}", flush=True)
@@ -65,19 +65,34 @@ def cut(kept: Round, job: str, out: Path) -> None:
 
     This needs no lab, so it serves where a difference hangs on the very second of a job's end.
     """
-    queue = [row[0] for row in kept.waiting_rows()]
-    if job not in queue:
+    rows = kept.waiting_rows()
+    queue = [_number_of(row[0]) for row in rows]
+    if _number_of(job) not in queue:
         raise LabError(f"job {job} did not wait")
-    behind = {each for each in queue[queue.index(job) + 1 :] if each.isdigit()}
+    ahead = queue[: queue.index(_number_of(job)) + 1]
+    # A job that waits for another would take that as ended once it is left out.
+    behind = set(queue).difference(ahead) | {row[0] for row in rows if row[4] == "Dependency"}
     shutil.copytree(kept.folder, out)
     trim(out)
     (out / "starts.json").write_text("[]\n")
-    for name in ("scontrol-job.txt", "sprio.psv", "answers.psv"):
-        lines = (out / name).read_text().splitlines(keepends=True)
-        ahead = (x for x in lines if re.split(r"[ |]", x.removeprefix("JobId="))[0] not in behind)
-        (out / name).write_text("".join(ahead))
+    records = {
+        field_of(line, "JobId")
+        for line in (out / "scontrol-job.txt").read_text().splitlines()
+        if field_of(line, "JobState") == "PENDING"
+        and behind & {field_of(line, key) for key in ("JobId", "ArrayJobId", "HetJobId")}
+    }
+    left_out = records | {row[0] for row in rows if _number_of(row[0]) in behind}
+    for path in (out / "scontrol-job.txt", out / "sprio.psv", *out.glob("*answers.psv")):
+        lines = path.read_text().splitlines(keepends=True)
+        rest = (x for x in lines if re.split(r"[ |]", x.removeprefix("JobId="))[0] not in left_out)
+        path.write_text("".join(rest))
     jobs = [each for each in kept.facts["jobs"] if each["id"] and each["id"] not in behind]
     (out / "round.json").write_text(json.dumps(kept.facts | {"jobs": jobs}, indent=1) + "\n")
+
+
+def _number_of(job: str) -> str:
+    """That of the whole, for an array's tasks and for a component."""
+    return re.split(r"[_+]", job)[0]
 
 
 def trim(case: Path) -> None:
@@ -93,8 +108,8 @@ def trim(case: Path) -> None:
 
 def _guesses(kept: Round, aim: Answer) -> list[set[str]]:
     """The ids of the jobs that may suffice, fewest first."""
-    submitted = {each["id"] for each in kept.facts["jobs"]}
-    queue = [re.split(r"[_+]", row[0])[0] for row in kept.waiting_rows()]
+    submitted = {each["id"] for each in kept.facts["jobs"]} | {aim.job}
+    queue = [_number_of(row[0]) for row in kept.waiting_rows()]
     started = submitted.difference(queue)
     if aim.kind in ("start", "sbatch"):
         started = {each for each in started if each and int(each) < int(aim.job)}

@@ -89,9 +89,13 @@ class Outcome {
       memory += is_slurm_ ? request.memory.mib : 0;
       gpus += is_slurm_ ? request.gres_per_node[gpu] : 0;
     }
-    EXPECT_LE(cpus,
-              kind.cpus *
-                  std::ranges::max(site_.partitions, {}, &Partition::jobs_per_core).jobs_per_core);
+    std::uint64_t jobs_per_core = 0;
+    for (const Partition& partition : site_.partitions) {
+      const bool shares = partition.jobs_per_core > 1 || partition.forces_oversubscription;
+      if (is_slurm_ && shares && overlap({node, 1}, partition.nodes) > 0)
+        jobs_per_core += partition.jobs_per_core;
+    }
+    EXPECT_LE(cpus, kind.cpus * std::max<std::uint64_t>(jobs_per_core, 1));
     EXPECT_LE(counts_memory_ ? memory : 0, kind.memory);
     EXPECT_LE(gpus, kind.gres[gpu]);
   }

@@ -17,7 +17,7 @@ constexpr std::uint64_t kMemory = 16'000;
 class SiteMaker {
  public:
   SiteMaker(std::uint64_t seed, std::optional<PreemptionBy> rule)
-      : random_(seed), network_(~seed), hardware_(seed << 32), rule_(rule) {}
+      : random_(seed), network_(~seed), hardware_(seed << 32), sharing_(seed << 16), rule_(rule) {}
 
   RandomCase make(std::uint32_t jobs) && {
     add_machine();
@@ -26,6 +26,7 @@ class SiteMaker {
     if (rule_) add_preemption();
     if (network_.chance(0.3)) add_topology();
     if (has_cores_) add_cores();
+    if (sharing_.chance(0.2)) add_sharing();
     while (workload_.jobs.size() < jobs) add_campaign();
     workload_.records = workload_.jobs.size();
     add_disruptions();
@@ -199,6 +200,15 @@ class SiteMaker {
     if (network_.chance(0.2) && request.min_nodes % 2 == 0) request.segment_size = 2;
   }
 
+  /// Each partition has some mode of OverSubscribe.
+  void add_sharing() {
+    for (Partition& partition : site_.partitions) {
+      partition.is_exclusive = sharing_.chance(0.15);
+      partition.jobs_per_core = partition.is_exclusive ? 1 : sharing_.between(1, 3);
+      partition.forces_oversubscription = !partition.is_exclusive && sharing_.chance(0.6);
+    }
+  }
+
   /// Two sockets on every node, with some of: threads, GPUs on the sockets, cores that are kept for
   /// them, shards, and partitions that oversubscribe.
   void add_cores() {
@@ -365,9 +375,11 @@ class SiteMaker {
   static constexpr Instant kFirst = at_second(70'000);
 
   Random random_;
-  /// Topology and cores have their own draws, so that they leave the rest of a site as it is.
+  /// Topology, cores and sharing have their own draws, so that they leave the rest of a site as it
+  /// is.
   Random network_;
   Random hardware_;
+  Random sharing_;
   bool has_cores_ = hardware_.chance(0.4);
   std::optional<PreemptionBy> rule_;
   Workload workload_;

@@ -124,11 +124,13 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
   WaitingJob& job = *entry.job;
   const bool starts_or_nothing =
       turn.is_preference || (config_.bf_one_resv_per_job && cycle.planned.contains(job.id));
+  // An array asks only once.
+  const bool has_room =
+      !reaches(cycle.reserved[entry.partition()], config_.bf_job_part_count_reserve);
   for (bool is_next_task = false; job.tasks_left() > 0 && !cycle.is_over;) {
     if (!may_be_tried(entry, cycle)) return;
     const bool may_reserve =
-        !starts_or_nothing && dispatch_.may_hold_nodes(entry, cycle.now) &&
-        !reaches(cycle.reserved[entry.partition()], config_.bf_job_part_count_reserve);
+        !starts_or_nothing && has_room && dispatch_.may_hold_nodes(entry, cycle.now);
     Verdict verdict = verdict_on(turn, may_reserve, cycle);
     if (turn.count_matters && verdict.had_fit) {
       cycle.is_over = ++cycle.tested >= config_.bf_max_job_test;

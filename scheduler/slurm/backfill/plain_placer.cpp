@@ -47,7 +47,9 @@ class CandidatesByJob {
     return preemption.is_on() &&
            preemption.preemptor(trial_.job, trial_.now)
                .may_preempt(preemption.exposure_of(dispatch_.running().at(held.job))) &&
-           dispatch_.layout().members(trial_.job.partition()).count_in(held.nodes) > 0;
+           dispatch_.layout()
+                   .members(trial_.job.partition())
+                   .count_in(dispatch_.running().at(held.job).allocation.nodes) > 0;
   }
 
   bool fit() {

@@ -17,7 +17,8 @@ void Trials::begin_cycle(Instant now) {
   for (const auto& [key, job] : dispatch_.running()) reserve_running(job);
 }
 
-/// Only a job that asked for whole nodes and cannot be preempted has its nodes promised.
+/// Only a job that asked for whole nodes and cannot be preempted has its nodes promised, and
+/// under select/linear none has.
 void Trials::reserve_running(const RunningJob& job) {
   const Interval window = slices_.window();
   Interval during = config_.on_grid({window.begin, std::max(job.expected_end, window.begin)});
@@ -26,7 +27,8 @@ void Trials::reserve_running(const RunningJob& job) {
   if (!config_.reserves_running_jobs() || job.is_anonymous) return;
 
   const Site& site = dispatch_.layout().site();
-  const bool keeps_nodes = (site.requests[job.submission.request].is_exclusive ||
+  const bool keeps_nodes = config_.cons_tres &&
+                           (site.requests[job.submission.request].is_exclusive ||
                             site.partitions[job.partition].is_exclusive) &&
                            !dispatch_.preemption().has_preempt_mode(job);
   if ((!keeps_nodes && !licenses_.concerns(job.tres)) ||

@@ -54,8 +54,8 @@ Cause bar_of(const Submission& submission, const Needs& needs, QosId qos_id, con
   const Partition& partition = layout.site().partitions[needs.partition];
   const Qos& qos = layout.site().qos[qos_id];
   const Request& request = *needs.request;
-  if (partition.state != PartitionState::kDown && !request.takes_any_size &&
-      request.cpus > layout.cpus_in(needs.partition)) {
+  if (partition.state != PartitionState::kDown && !partition.nodes.empty() &&
+      !request.takes_any_size && request.cpus > layout.cpus_in(needs.partition)) {
     return Cause::kPartitionConfig;
   }
   if ((needs.min_nodes > partition.max_nodes && !qos.lifts_max_nodes) ||

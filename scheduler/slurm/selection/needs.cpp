@@ -73,6 +73,12 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
   list_gres(layout);
   count_nodes(layout, node_limit);
   apply_memory_rules(layout);
+  // Under MaxMemPerCPU, a controller can leave a job of several nodes fewer CPUs than its tasks
+  // need.
+  if (counts_own_tasks && !is_whole && !wants_gpus && min_nodes > 1 && min_nodes == max_nodes &&
+      !request->shown_tres.empty() && request->shown_cpus > 0) {
+    cpus = std::min(cpus, request->shown_cpus);
+  }
   find_room_on_a_node(layout);
   rounds_cpus = layout.rounds_cpus() && !fills_its_cores(layout);
   find_least_tres(layout);
@@ -178,7 +184,9 @@ void Needs::find_size(const Layout& layout) {
       is_whole || layout.rounds_cpus() || !gres.empty() || memory == Memory{Memory::Per::kNode, 0};
   for (const auto& [kind, count] : layout.kinds(partition)) {
     if (typical && (!is_sized_by_node || weight(kind) >= weight(*typical))) continue;
-    if (!is_sized_by_node || suits(layout, kind)) typical = kind;
+    // select/linear sizes a job without a look at its memory.
+    if (!is_sized_by_node || suits(layout, kind) || (is_linear && is_large_enough(layout, kind)))
+      typical = kind;
   }
   const Row node = typical ? layout.capacity(*typical) : layout.nothing();
   sized_tres = tres = request->shown_tres.empty()
@@ -186,7 +194,8 @@ void Needs::find_size(const Layout& layout) {
                           : request->shown_tres;
   sized_cpus = saturated(tres[kCpuTres]);
   has_one_size = !is_whole && !rounds_cpus && counts_only_cpus && wanted_nodes == min_nodes &&
-                 cpus_on(max_nodes) == cpus && min_cpus_per_node % cpus_per_task == 0 &&
+                 cpus_on(max_nodes) == cpus && cpus / cpus_per_task >= tasks &&
+                 min_cpus_per_node % cpus_per_task == 0 &&
                  (offers_whole_tasks || cpus_per_task == 1 || max_nodes == 1);
   if (!typical) return;
   if (sums_gres() && !is_linear && !is_whole && !layout.config().release.counts_only_wanted_gpus) {
@@ -248,8 +257,10 @@ void Needs::apply_memory_rules(const Layout& layout) {
   const Partition& limits = layout.site().partitions[partition];
   memory = request->memory;
   // A controller may show the default that DefMemPerGPU takes the place of.
-  const bool shows_default = !request->shown_tres.empty() &&
-                             (memory == limits.default_memory || memory == config.default_memory);
+  const bool is_wiped = request->partitions.size() > 1 && memory == Memory{kNode, 0};
+  const bool shows_default =
+      !request->shown_tres.empty() &&
+      (is_wiped || memory == limits.default_memory || memory == config.default_memory);
   if ((memory.per == kUnset || shows_default) &&
       std::ranges::any_of(gres, &GresNeed::memory_each)) {
     memory = {};

@@ -76,7 +76,9 @@ bool find_free_cores(const Needs& needs, const NodeShape& shape, Row used, NodeO
     offer.restricted[socket] = restricted;
     ++sockets;
   }
-  return shape.sockets == 1 || sockets >= needs.request->sockets_per_node;
+  if (shape.sockets > 1) return sockets >= needs.request->sockets_per_node;
+  return shape.has_merged_sockets || needs.is_linear ||
+         offer.cores[0] >= Amount{needs.request->cores_per_socket};
 }
 
 void keep_cores(NodeOffer& offer, std::uint32_t socket, Amount most) {

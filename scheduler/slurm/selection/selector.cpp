@@ -110,7 +110,9 @@ bool Selector::accept_choice() {
       !keeps_to_its_switches(choice_)) {
     return false;
   }
-  if (needs.cpus_per_task > 1 && !needs.is_linear && layout_.config().release.tasks_must_fit) {
+  const bool lacks_cpus = needs.cpus / needs.cpus_per_task < needs.tasks;
+  if ((lacks_cpus ? !offers_.is_on_idle() : needs.cpus_per_task > 1) && !needs.is_linear &&
+      layout_.config().release.tasks_must_fit) {
     // The CPUs of a core that is begun count as offered, though they may hold no task.
     Amount room = 0;
     for (const Grant& grant : choice_.grants()) room += grant.cpus / needs.cpus_per_task;
@@ -266,12 +268,8 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
         pool, [](NodeId /*node*/) { return 0; }, needs.takes_first_fit ? kAllThatLacks : kAnything);
   } else if (method == Method::kLeastLoaded) {
     take_by_weight_then(
-        pool,
-        [&](NodeId node) {
-          const Amount all = layout_.capacity(node)[kCpuSlot];
-          return static_cast<double>(offers_.used(node)[kCpuSlot]) / static_cast<double>(all);
-        },
-        kAnything, layout_.rounds_cpus() && !layout_.config().release.least_loaded_keeps_offers);
+        pool, [&](NodeId node) { return -free_part(node); }, kAnything,
+        layout_.rounds_cpus() && !layout_.config().release.least_loaded_keeps_offers);
   } else if (method == Method::kLastFit) {
     take_by_weight_then(pool, [](NodeId node) { return ~index(node); }, kAnything);
   } else if (wants_largest_nodes(pool)) {
@@ -282,6 +280,22 @@ bool Selector::choose_from(std::vector<NodeId>& pool) {
     take_best_fit(choice_, pool);
   }
   return choice_.is_acceptable();
+}
+
+/// The part of all a node's CPUs, specialised ones included, that the job could use.
+double Selector::free_part(NodeId node) const {
+  const Needs& needs = offers_.needs();
+  const NodeShape& shape = layout_.shape(node);
+  const Row used = offers_.in_the_way(node, offers_.stage());
+  Amount free = shape.capacity[kCpuSlot] - used[kCpuSlot];
+  const bool lacks_restricted =
+      shape.restricted_per_gpu > 0 && !needs.wants_gpus && !needs.is_whole;
+  for (std::uint32_t socket = 0; lacks_restricted && socket < shape.sockets; ++socket) {
+    const std::size_t slot = shape.core_slot(socket) + 1;
+    free -= (shape.capacity[slot] - used[slot]) * shape.cpus_per_core;
+  }
+  const Amount all = shape.capacity[kCpuSlot] + shape.specialized_cores * shape.cpus_per_core;
+  return static_cast<double>(free) / static_cast<double>(all);
 }
 
 /// select/linear leaves best fit if the nodes differ, and as many of the smallest as the job wants

@@ -65,6 +65,7 @@ class Selector {
   bool take_nodes_of_a_job(std::span<const NodeId> pool);
   bool choose_without_the_poorest();
   bool choose_from(std::vector<NodeId>& pool);
+  double free_part(NodeId node) const;
   bool wants_largest_nodes(std::span<const NodeId> pool) const;
   template <class KeyOf>
   void take_by_weight_then(std::vector<NodeId> pool, KeyOf key_of, Choice::Last last,

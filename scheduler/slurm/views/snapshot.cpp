@@ -109,31 +109,31 @@ void Snapshot::size_jobs_by_their_trials() {
       config().multifactor.weight_size == 0 || !site_.hidden.jobs.empty()) {
     return;
   }
-  // Under select/linear, the test of whether a job could ever run finds it nodes too.
-  std::vector<std::pair<std::size_t, Amount>> untried;
+  std::vector<std::size_t> varying;
+  TriedCpus cpus;
+  TriedCpus tried;
   for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
     if (waiting(job) == nullptr) continue;
     const RequestId id = site_.jobs[job].submission.request;
     const Request& request = site_.requests[id];
     const Needs& needs = controller_.needs(id, request.partitions.front());
-    const std::uint64_t asked = request.shown_cpus > 0 && !request.shown_tres.empty()
-                                    ? request.shown_cpus
-                                    : needs.tres[kCpuTres];
+    const bool is_shown = request.shown_cpus > 0 && !request.shown_tres.empty();
+    const std::uint64_t asked = is_shown ? request.shown_cpus : needs.tres[kCpuTres];
     const bool is_fixed = needs.is_linear ? needs.wants_only_a_count(controller_.layout())
                                           : needs.has_one_size && needs.sized_cpus == asked;
-    if (!is_fixed || request.partitions.size() > 1) {
-      untried.emplace_back(job, needs.is_linear ? needs.sized_cpus : asked);
-    }
+    if (is_fixed && request.partitions.size() == 1) continue;
+    varying.push_back(job);
+    cpus[keys_[job]] = static_cast<Amount>(asked);
+    // Under select/linear, the test of whether a job could ever run finds it nodes too.
+    if (needs.is_linear) tried[keys_[job]] = needs.sized_cpus;
   }
-  if (untried.empty()) return;
+  if (varying.empty()) return;
 
-  TriedCpus tried;
   const auto resize = [&] {
-    for (const auto& [job, cpus] : untried) {
-      if (waiting(job) == nullptr) continue;
-      const auto found = tried.find(keys_[job]);
-      const auto count = static_cast<std::uint32_t>(found != tried.end() ? found->second : cpus);
-      if (waiting(job)->submission.details->tried_cpus == count) continue;
+    for (const std::size_t job : varying) {
+      const auto count = static_cast<std::uint32_t>(cpus[keys_[job]]);
+      if (waiting(job) == nullptr || waiting(job)->submission.details->tried_cpus == count)
+        continue;
       Submission sized = site_.jobs[job].submission;
       sized.details.edit().tried_cpus = count;
       controller_.put_job(keys_[job], std::move(sized));
@@ -144,6 +144,7 @@ void Snapshot::size_jobs_by_their_trials() {
   controller_.dispatch().set_tried_cpus(&tried);
   controller_.plan(now_, order(), {});
   controller_.dispatch().set_tried_cpus(nullptr);
+  for (const auto& [key, count] : tried) cpus[key] = count;
   resize();
 }
 

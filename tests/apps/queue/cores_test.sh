@@ -200,6 +200,49 @@ test_under_oversubscribe_yes_both_jobs_must_agree() {
   waits_until_noon
 }
 
+test_a_job_shares_the_cores_that_have_room_whichever_job_came_first() {
+  site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:2'
+  holding 1 n1 0-5
+  holding 2 n1 0-3
+  gets 4 n1 -c4
+  waits_until_noon -c5
+}
+
+test_force_1_shares_cores_only_with_other_partitions() {
+  site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:1' \
+    'PartitionName=q Nodes=ALL OverSubscribe=FORCE:1'
+  holding 1 n1 0-7
+  gets 8 n1 -c8 -pq
+  waits_until_noon
+}
+
+test_an_exclusive_job_shares_under_force() {
+  site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:2'
+  for id in 1 2 3; do wide "$id" 1 60; done
+  plan_is <<<$'1 now n1\n2 now n1\n3 Resources 11:00:00 n1'
+}
+
+test_max_cpus_per_node_counts_only_the_partitions_own_jobs() {
+  site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES' \
+    'PartitionName=capped Nodes=ALL MaxCPUsPerNode=4'
+  holding 1 n1 0-2
+  holding 2 n1 3 '' Partition=capped
+  gets 3 n1 -c3 -p capped
+  waits_until_noon -c4 -p capped
+}
+
+test_a_list_of_specialized_cpus_names_cores_where_cpus_count_cores() {
+  site 'NodeName=n1 CPUs=8 CoresPerSocket=8 ThreadsPerCore=2 CpuSpecList=0-1'
+  gets 6 n1 --exclusive
+  refuses 'not available' --threads-per-core=2
+}
+
+test_without_cr_memory_a_node_needs_only_the_memory_of_one_cpu() {
+  site SelectTypeParameters=CR_Core 'NodeName=n1'
+  gets 4 n1 -c4 --mem-per-cpu=5000
+  refuses 'not available' --mem-per-cpu=9000
+}
+
 test_the_size_factor_counts_the_cpus_of_the_planned_node() {
   site PriorityWeightJobSize=9601 'NodeName=n1' 'NodeName=n2 CPUs=16 Weight=2'
   running 1 n1 8 12:00:00

@@ -220,3 +220,44 @@ test_the_caps_on_arrays_and_jobs_turn_a_job_away() {
   refuses 'max_array_tasks=8' --array=1-9
   refuses 'MaxArraySize=5' --array=5 --set MaxArraySize=5
 }
+
+test_more_cpus_than_the_partition_has_is_its_configuration() {
+  site 'NodeName=n[1-2]'
+  job 1 NumCPUs=17
+  plan_is <<<'1 PartitionConfig'
+  refuses 'not available' -n17 --slurm-version 24.11
+  says 'wait PartitionConfig' sbatch --test-only -n17 --slurm-version 22.05
+}
+
+test_a_job_whose_cpus_do_not_fit_the_nodes_of_its_limit_is_refused() {
+  site 'NodeName=n[1-4]'
+  accounts 'modify qos normal set MaxTRES=node=2'
+  lands_on 'n[1-2]' -n16
+  refuses 'not available' -n17
+}
+
+test_deny_on_limit_goes_by_the_request_before_any_rounding() {
+  site 'NodeName=n[1-4]'
+  accounts 'modify qos normal set MaxTRESPerUser=cpu=10 Flags=DenyOnLimit'
+  says 'would be accepted' sbatch --test-only -n9 --exclusive
+  refuses 'violates accounting' -n11
+}
+
+test_a_job_under_a_limit_on_nodes_prefers_those_of_its_group() {
+  site 'NodeName=n[1-3]'
+  accounts 'modify qos normal set GrpTRES=node=1'
+  running 1 n3 1 12:00:00
+  running 2 n1 7 12:00:00 QOS=other
+  job 3
+  plan_is <<<'3 now n3'
+}
+
+test_a_job_that_is_kept_out_closes_a_partition_that_has_too_few_nodes_left() {
+  site SchedulerType=sched/builtin 'NodeName=n[1-3]' 'PartitionName=high Nodes=n[1-2] PriorityTier=2' \
+    'PartitionName=p Nodes=ALL Default=YES AllowAccounts=a'
+  running 1 'n[1-2]' 16 12:00:00
+  job 2 Partition=high
+  job 3 NumNodes=2-2 NumCPUs=2 UserId=u3 Account=b
+  job 4
+  plan_is <<<$'2 Resources\n3 AccountNotAllowed\n4 Priority'
+}

@@ -159,8 +159,13 @@ test_nodes_that_are_down_or_drained_take_no_job() {
 test_select_linear_takes_the_largest_and_last_of_unequal_nodes() {
   site SelectType=select/linear 'NodeName=n[1-2] CPUs=4' 'NodeName=n[3-4] CPUs=16'
   lands_on n1 -n4
-  lands_on n4 -n5
+  lands_on n4 -n9
   lands_on 'n[3-4]' -n20
+}
+
+test_select_linear_adds_one_kind_of_node_after_another() {
+  site SelectType=select/linear 'NodeName=n[1-2] CPUs=4' 'NodeName=n[3-4] CPUs=16'
+  lands_on 'n[1-2]' -n5
 }
 
 test_select_linear_counts_only_the_cpus_of_the_tasks_on_a_node() {

@@ -138,8 +138,9 @@ std::vector<CoreRole> core_roles(const NodeSpec& node) {
   }
   // scontrol shows the list that a count came to.
   if (!node.spec_cpus.empty()) std::ranges::fill(roles, CoreRole::kOpen);
+  const std::uint32_t cpus_per_core = node.cpu_count() > roles.size() ? node.threads_per_core : 1;
   for (const std::uint32_t cpu : node.spec_cpus) {
-    const std::uint32_t core = cpu / node.threads_per_core;
+    const std::uint32_t core = cpu / cpus_per_core;
     if (core < roles.size()) roles[core] = CoreRole::kSpecialized;
   }
   return roles;

@@ -158,7 +158,10 @@ void read_job_memory(const JobFields& fields, const Site& site, Request& request
       });
   const bool is_by_gpu =
       !fields["MemPerTres"].empty() && (request.memory.mib == 0 || request.memory_per_gpu > 0);
-  if (is_a_default || is_by_gpu) request.memory = {};
+  // A DefMemPerGPU wipes the job's memory for its other partitions too, where none means all.
+  const bool is_wiped = request.partitions.size() > 1 && request.memory_per_gpu == 0 &&
+                        request.memory == Memory{Memory::Per::kNode, 0};
+  if ((is_a_default || is_by_gpu) && !is_wiped) request.memory = {};
 }
 
 void read_job_devices(const JobFields& fields, TresCatalog& catalog, Request& request) {

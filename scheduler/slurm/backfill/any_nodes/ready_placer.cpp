@@ -43,7 +43,9 @@ class CandidatesByTime {
   }
 
   bool may_preempt(const Machine::Held& held) const {
-    return preemptor_.may_preempt_any() && is_exposed(held) && members_.count_in(held.nodes) > 0;
+    return preemptor_.may_preempt_any() && is_exposed(held) &&
+           std::ranges::any_of(std::ranges::equal_range(held_, held.key(), {}, &Machine::Held::key),
+                               [&](const auto& run) { return members_.count_in(run.nodes) > 0; });
   }
 
   bool fit() {
