@@ -83,7 +83,8 @@ std::string lack_of_every_node(const Request& request, const Partition& partitio
     return write_mebibytes(mib) + " of memory";
 
   TresAmounts devices = request.gres_per_task;
-  for (const auto& [gres, count] : request.gres_per_job) devices.at(gres) = 1;
+  for (const auto& [gres, count] : request.gres_per_job)
+    devices.at(gres) = (count + request.max_nodes - 1) / request.max_nodes;
   for (const auto& [gres, count] : request.gres_per_node) devices.at(gres) = count;
   for (const auto& wanted : devices) {
     const auto has_enough = [&](const NodeKind& kind) {
@@ -96,6 +97,31 @@ std::string lack_of_every_node(const Request& request, const Partition& partitio
     if (none(has_enough)) return fmt::format("{}={}", site.tres.name(wanted.tres), wanted.value);
   }
   return {};
+}
+
+/// Why the job would not fit the partition even if it were idle.
+std::string misfit_text(const Request& request, const Partition& partition, const Site& site) {
+  if (const std::string lack = lack_of_every_node(request, partition, site); !lack.empty()) {
+    return fmt::format("no node in {} has {}", partition.name, lack);
+  }
+  const std::uint32_t nodes = node_count(partition.nodes);
+  if (request.min_nodes > nodes) {
+    return fmt::format("it asks for {} nodes, and partition {} has {}", request.min_nodes,
+                       partition.name, nodes);
+  }
+  std::uint64_t cpus = 0;
+  for_each_node(partition.nodes, [&](NodeId node) { cpus += site.nodes.kind_of(node).cpus; });
+  if (request.cpus > cpus) {
+    return fmt::format("it asks for {} CPUs, and partition {} has {}", request.cpus, partition.name,
+                       cpus);
+  }
+  const std::uint64_t cap = partition.max_cpus_per_node;
+  if (cap * nodes < cpus && (request.is_exclusive || request.min_cpus_per_node > cap ||
+                             request.cpus > cap * std::min(nodes, request.max_nodes))) {
+    return fmt::format("partition {} has MaxCPUsPerNode={}, which is too few for it",
+                       partition.name, cap);
+  }
+  return fmt::format("no set of nodes in {} has all that it asks for", partition.name);
 }
 
 std::string dependency_text(const Submission& job) {
@@ -179,20 +205,13 @@ std::string reason_text(const slurm::Reason& reason, const Submission& job, cons
     case kLicenses: return license_text(request, site);
     case kReqNodeNotAvail:
       return "nodes that it needs are down, drained, or reserved within its time limit";
-    case kBadConstraints: {
-      const std::string lack = lack_of_every_node(request, partition, site);
-      return lack.empty()
-                 ? fmt::format("no set of nodes in {} has all that it asks for", partition.name)
-                 : fmt::format("no node in {} has {}", partition.name, lack);
-    }
+    case kBadConstraints: return misfit_text(request, partition, site);
     case kJobArrayTaskLimit:
       return fmt::format("its array may run only {} tasks at once", job.details->throttle);
     case kPartitionDown:
       return fmt::format("partition {} is down, and starts no job", partition.name);
     case kPartitionInactive: return fmt::format("partition {} takes no job", partition.name);
-    case kPartitionConfig:
-      return fmt::format("it asks for {} CPUs, which is more than partition {} has", request.cpus,
-                         partition.name);
+    case kPartitionConfig: return misfit_text(request, partition, site);
     case kPartitionTimeLimit:
       return fmt::format(
           "partition {} has MaxTime={}, and this job asks for {}", partition.name,
@@ -260,6 +279,12 @@ std::string obstacle_text(const slurm::Obstacle& obstacle, const slurm::Needs& n
     case kOtherUsers:
       return "the nodes with room for it run other users' jobs, and it or they are exclusive to "
              "one user";
+    case kSharing:
+      return "the rules of OverSubscribe keep it from the jobs that are on its nodes, or their "
+             "cores are full";
+    case kCpuCap:
+      return fmt::format("CPUs are free, but its partition's jobs may have only MaxCPUsPerNode={}",
+                         needs.max_cpus_per_node);
     case kIdleNodes:
       return fmt::format("it takes whole nodes, and too few that suit it are idle ({})",
                          obstacle.idle_nodes);

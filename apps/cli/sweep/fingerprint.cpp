@@ -110,8 +110,8 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(OutsideFacts, is_blocked, cpus, tres)
   void add(const SharedDetails& details) { add(*details); }
   FAIRWARP_ADD_FIELDS(CapturedJob::Answers, priority, reason, planned_start)
-  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, place, user, account, is_orphan, defect,
-                      state, start, end, nodes, allocated, shares, answers)
+  FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, record_number, user, account, is_orphan,
+                      defect, state, start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, tried_cpus, refuses_requeue, cancel,
                       is_resumable, user_priority, group, component, deadline,

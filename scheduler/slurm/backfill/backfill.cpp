@@ -143,7 +143,7 @@ void Backfill::test_tasks(const Turn& turn, Cycle& cycle) {
     const Outcome outcome =
         starts_now ? start(entry, may_reserve, cycle) : plan(entry, verdict, cycle);
     if (cycle.estimates != nullptr && cycle.estimates->size() > estimates) {
-      cycle.estimates->back().is_barred = entry.bar != Cause::kNone;
+      cycle.estimates->back().is_barred |= entry.bar != Cause::kNone;
       cycle.estimates->back().is_next_task = std::exchange(is_next_task, true);
     }
     if (outcome == Outcome::kNothing) return;
@@ -195,7 +195,7 @@ Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
     return {.had_fit = turn.count_matters && trials_.has_candidates(entry, may_reserve, turn.from)};
   }
   if (shortcuts_) {
-    const bool wants_each_trial = dispatch_.tried_cpus() != nullptr && !entry.needs->has_one_size;
+    const bool wants_each_trial = dispatch_.tried_cpus_of(entry) != nullptr;
     if (!entry.job->leader() && !trials_.plans_licenses_of(entry) && !wants_each_trial) {
       return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);
     }
@@ -249,7 +249,9 @@ Backfill::Outcome Backfill::start(const Entry& entry, bool may_reserve, Cycle& c
   if (allocation.nodes.empty() && may_reserve) {
     // A job whose start fails keeps the nodes that its trial has found, from now on.
     cycle.is_unrepeatable = true;
-    return plan(entry, {Verdict::Kind::kReserve, cycle.now, true}, cycle);
+    const Outcome outcome = plan(entry, {Verdict::Kind::kReserve, cycle.now, true}, cycle);
+    if (cycle.estimates != nullptr) cycle.estimates->back().is_barred = true;
+    return outcome;
   }
   if (allocation.nodes.empty() || !dispatch_.has_licenses(entry)) return Outcome::kNothing;
   const Interval during{cycle.now, cycle.now + trials_.time_limit(entry, allocation.nodes)};
@@ -307,7 +309,8 @@ Backfill::Outcome Backfill::plan(const Entry& entry, const Verdict& verdict, Cyc
          .start = verdict.start,
          .nodes = {nodes.begin(), nodes.end()},
          .partition = entry.partition(),
-         .is_stopped = verdict.kind == Verdict::Kind::kReserve && !reserves});
+         .is_stopped =
+             verdict.is_dropped || (verdict.kind == Verdict::Kind::kReserve && !reserves)});
   }
   // The job that finds the map full still shows its plan.
   if (reserves && trials_.slices().records() >= config_.node_space_size()) {

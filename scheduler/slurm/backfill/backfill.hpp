@@ -30,9 +30,10 @@ struct Estimate {
   Interval promised = {};
   /// It follows a test of the same entry of an array.
   bool is_next_task = false;
-  /// It had a start within the window, but a limit or NoReserve kept it from reserving.
+  /// It had a start within the window, but a limit or NoReserve kept it from reserving; or it is
+  /// Verdict::is_dropped.
   bool is_stopped = false;
-  /// The entry has a bar, so the job will not really start there.
+  /// The entry has a bar or its start has failed, so the job will not really start there.
   bool is_barred = false;
 
   bool operator==(const Estimate&) const = default;

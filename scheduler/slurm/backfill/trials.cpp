@@ -51,6 +51,13 @@ Verdict Trials::run(const Entry& job, bool may_reserve, Instant from) {
 }
 
 Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict& verdict) {
+  const Instant next = make_trial(time, job, may_reserve, verdict);
+  if (!is_past_window(next)) return next;
+  verdict.is_dropped = verdict.start == kNever;
+  return kNever;
+}
+
+Instant Trials::make_trial(Instant time, const Entry& job, bool may_reserve, Verdict& verdict) {
   using enum Verdict::Kind;
   if (const Instant later = put_off(job, time); later > time) {
     if (may_reserve && later > last_time() && later != kNever && plans_licenses_of(job) &&
@@ -62,9 +69,8 @@ Instant Trials::try_at(Instant time, const Entry& job, bool may_reserve, Verdict
   const Trial trial = trial_at(job, time);
   const std::optional<Instant> start = placer_.earliest(trial);
   verdict.had_fit |= start.has_value();
-  if (TriedCpus* const tried = dispatch_.tried_cpus(); tried != nullptr && start) {
-    (*tried)[job.job->id] = chosen_cpus(job);
-  }
+  if (Amount* const tried = dispatch_.tried_cpus_of(job); tried != nullptr && start)
+    *tried = chosen_cpus(job);
   if (start == now_) {
     verdict = {kStartNow, now_, true};
     return kNever;
@@ -160,7 +166,8 @@ bool Trials::overlaps(const Entry& job, Instant start) {
 /// Until a trial has enough candidates, each leads to the next trial time.
 bool Trials::has_candidates(const Entry& job, bool may_reserve, Instant from) {
   bool has_enough = false;
-  for (Instant time = std::max(now_, from); time <= last_time() && !has_enough;) {
+  for (Instant time = std::max(now_, from);
+       time <= last_time() && !is_past_window(time) && !has_enough;) {
     if (const Instant later = put_off(job, time); later > time) {
       time = may_reserve ? later : kNever;
       continue;

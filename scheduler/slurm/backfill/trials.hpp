@@ -20,6 +20,8 @@ struct Verdict {
   /// The earliest start that any trial found, even one that was then passed over for a later trial.
   /// Only Trials::run() is sure to see it.
   Instant first_found = kNever;
+  /// Its next trial would have been past the window, which also wipes any start that it shows.
+  bool is_dropped = false;
 };
 
 /// A backfill cycle's node-time map, and the trials of one job after another in it: at now, and
@@ -69,6 +71,10 @@ class Trials {
   Interval reserve(const Entry& job, Instant start);
 
  private:
+  Instant make_trial(Instant time, const Entry& job, bool may_reserve, Verdict& verdict);
+  bool is_past_window(Instant time) const {
+    return config_.release.trials_end_with_window && time != kNever && time > slices_.window().end;
+  }
   Instant put_off(const Entry& job, Instant time);
   Instant keep_off_other_users(const Entry& job, Instant time);
   void forget_owners();

@@ -47,6 +47,9 @@ struct Release {
   /// A blocked job in a FLEX or ANY_NODES reservation closes its partition too.
   bool flexible_job_closes_partition = false;
 
+  /// A component of a heterogeneous job in a partition that is already closed ends the pass.
+  bool component_ends_pass = false;
+
   // Backfill.
   /// An array shows the earliest start of its planned tasks, not that of the last one tried.
   bool array_shows_earliest_start = false;
@@ -70,6 +73,8 @@ struct Release {
   bool candidates_are_suitable = false;
   /// Against a limit on a group's nodes, a plan does not count those on which the group has jobs.
   bool plans_count_only_new_nodes = false;
+  /// No trial is made after the window's last grid step.
+  bool trials_end_with_window = false;
   /// A trial tests for an overlap before it looks at the next trial time and the window.
   bool overlap_tested_first = false;
   /// A planned start waits for the jobs on the chosen nodes, not for the whole batch.

@@ -47,7 +47,7 @@ bool heeds_left_weights(const Layout& layout, const Ledger& ledger, std::span<co
   std::set<KindId> chosen_among;
   for (const Entry& entry : order) {
     const Needs& needs = *entry.needs;
-    if (ledger.node_limit(entry.rules) != kUnlimitedCount) return true;
+    if (ledger.limits_nodes_in_use(entry.rules)) return true;
     for (const Layout::KindCount each : layout.kinds(needs.partition)) {
       if (needs.gres.empty()) chosen_among.insert(each.kind);
       if (needs.wants_gpus && !layout.site().nodes.kinds[each.kind].gres.empty())

@@ -63,10 +63,15 @@ class Dispatch {
   /// trial then counts, so no shortcut is taken.
   void set_leaves_weights(bool leaves) { leaves_weights_ = leaves; }
   bool leaves_weights() const { return leaves_weights_; }
-  /// While it is not null, each selection that finds nodes for a job writes there the CPUs that the
-  /// job would have.
-  TriedCpus* tried_cpus() const { return tried_cpus_; }
+  /// While there are any, each selection that finds nodes for one of these jobs writes there the
+  /// CPUs that the job would have.
   void set_tried_cpus(TriedCpus* cpus) { tried_cpus_ = cpus; }
+  /// Null if they are not wanted.
+  Amount* tried_cpus_of(const Entry& entry) const {
+    if (tried_cpus_ == nullptr) return nullptr;
+    const auto found = tried_cpus_->find(entry.job->id);
+    return found == tried_cpus_->end() ? nullptr : &found->second;
+  }
   /// Whether counts of nodes may stand in for node selection.
   bool counts_nodes() const { return counts_nodes_; }
   /// Whether any running job has only a part of a node, or owns one for its user.

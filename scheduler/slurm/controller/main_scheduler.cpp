@@ -55,7 +55,8 @@ void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts)
   if (entry.bar != Cause::kNone && !job.leader()) return pass_over_barred(entry);
   if (job.leader()) {
     // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
-    close(entry.partition());
+    has_stopped_ |= config_.release.component_ends_pass && is_closed(entry);
+    if (!has_stopped_) close(entry.partition());
     if (wants_reasons_ && !job.reason) job.reason = reason_to_pass_over(entry, Cause::kResources);
     return;
   }
@@ -71,7 +72,7 @@ void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts)
 
 /// Slurm finds a bar only as it selects nodes, so by then the entry may have closed its partition.
 void MainScheduler::pass_over_barred(const Entry& entry) {
-  if (is_closed(entry)) return;
+  if (has_stopped_ || is_closed(entry)) return;
   has_too_few_nodes(entry) ? close(entry.partition()) : block(entry, entry.bar);
 }
 
@@ -147,9 +148,8 @@ Reason MainScheduler::try_to_start(const Entry& entry, std::vector<JobStart>& st
   }
 
   std::optional<Placement> placement = place(entry);
-  if (TriedCpus* const tried = dispatch_.tried_cpus(); tried != nullptr && placement) {
-    (*tried)[entry.job->id] =
-        static_cast<Amount>(entry.needs->tres_of(layout_, placement->allocation)[kCpuTres]);
+  if (Amount* const tried = dispatch_.tried_cpus_of(entry); tried != nullptr && placement) {
+    *tried = static_cast<Amount>(entry.needs->tres_of(layout_, placement->allocation)[kCpuTres]);
   }
   Reason reason =
       dispatch_.test_after_selection(entry, placement ? &placement->allocation : nullptr);

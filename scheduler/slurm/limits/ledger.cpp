@@ -233,6 +233,12 @@ std::uint32_t Ledger::node_limit(RulesId rules) const {
   return static_cast<std::uint32_t>(most);
 }
 
+bool Ledger::limits_nodes_in_use(RulesId rules) const {
+  return std::ranges::any_of(rules_[rules], [](const Rule& rule) {
+    return rule.limit.tres == kNodeTres && measure_of(rule.limit.kind) == Measure::kTresInUse;
+  });
+}
+
 std::optional<NodeSet> Ledger::group_nodes(RulesId rules) const {
   std::optional<NodeSet> nodes;
   bool has_whole_group = false;

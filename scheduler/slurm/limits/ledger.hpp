@@ -85,6 +85,7 @@ class Ledger {
   std::optional<std::uint64_t> limit(RulesId rules, LimitKind kind) const;
   /// The most nodes that a job could have, if no other ran.
   std::uint32_t node_limit(RulesId rules) const;
+  bool limits_nodes_in_use(RulesId rules) const;
   /// The nodes that count against the limits on nodes in use, if any do. Of the limits on all of an
   /// association's or a QOS's jobs, only the first is asked.
   std::optional<NodeSet> group_nodes(RulesId rules) const;

@@ -37,11 +37,8 @@ std::vector<OfferRun> runs_of(const Choice& choice, std::span<const NodeId> pool
 }
 
 bool displaces(const Choice& choice, const OfferRun& run, const OfferRun& best) {
-  // Under select/linear, a run that fits better displaces even one with a required node.
-  if (run.required.has_value() != best.required.has_value() &&
-      (run.required || !choice.offers().needs().is_linear)) {
-    return run.required.has_value();
-  }
+  // It does not work the other way: a lighter or better run displaces one with a required node.
+  if (run.required && !best.required) return true;
   if (run.weight != best.weight) return run.weight < best.weight;
   return fits_better(choice, run.supply, best.supply);
 }

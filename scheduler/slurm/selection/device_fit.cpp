@@ -206,7 +206,8 @@ class DeviceFit {
     // Slurm counts --mincpus elsewhere, but the job must get those CPUs from these cores.
     needed = std::max(needed, divided_up(needs_.min_cpus_per_node, threads_));
     if (needed > free || (needs_.enforces_binding && needed * threads_ > offer_.cpus)) return false;
-    if (needs_.cpu_unit != CpuUnit::kSocket) keep_cores(needed);
+    // Releases that offer whole tasks also leave whole sockets alone.
+    if (needs_.cpu_unit != CpuUnit::kSocket || !needs_.offers_whole_tasks) keep_cores(needed);
 
     Amount devices = needs_.ties_cpus_to_gpus ? std::min(free_.total, count_) : free_.total;
     if (cpus_each_ > 0) devices = std::min(devices, offer_.cpus / cpus_each_);

@@ -73,8 +73,7 @@ Needs::Needs(const Layout& layout, const Request& asked, PartitionId partition_i
   list_gres(layout);
   count_nodes(layout, node_limit);
   apply_memory_rules(layout);
-  // Under MaxMemPerCPU, a controller can leave a job of several nodes fewer CPUs than its tasks
-  // need.
+  // A record can show fewer CPUs than the tasks need, after MaxMemPerCPU has changed the request.
   if (counts_own_tasks && !is_whole && !wants_gpus && min_nodes > 1 && min_nodes == max_nodes &&
       !request->shown_tres.empty() && request->shown_cpus > 0) {
     cpus = std::min(cpus, request->shown_cpus);

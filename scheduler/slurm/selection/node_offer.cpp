@@ -30,6 +30,9 @@ Amount cpus_of_tasks(const Needs& needs, Amount free, Amount tasks, Amount threa
 /// Those of `cpus` that the partition's cap and the free memory allow, or 0 if they are too few.
 Amount within_limits(const Needs& needs, const NodeShape& shape, Row used, Amount cpus) {
   const Row capacity = shape.capacity;
+  if (needs.is_whole && !needs.is_linear && !needs.request->takes_any_size &&
+      capacity[kCpuSlot] > needs.max_cpus_per_node)
+    return 0;
   cpus = std::min(cpus, needs.max_cpus_per_node - used[needs.capped_slot]);
   const Amount free_memory = capacity[kMemorySlot] - used[kMemorySlot];
   if (needs.memory.per == Memory::Per::kNode && needs.memory_on(capacity, 0) > free_memory)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -31,8 +32,10 @@ bool Selector::choose_one_size(Purpose purpose) {
   if (!needs.meets_sharing) return choose_in_stage(purpose);
   if (!offers_.may_suffice()) return false;
   const Sharing::Stage loosest = offers_.stage();
+  // Where every job is planned, no plan counts on a place that its start would be refused.
+  const Purpose rules = layout_.config().never_gives_up ? Purpose::kStart : purpose;
   const bool fits =
-      std::ranges::any_of(layout_.sharing().stages(needs.tenancy, offers_.is_in_full(), purpose),
+      std::ranges::any_of(layout_.sharing().stages(needs.tenancy, offers_.is_in_full(), rules),
                           [&](const Sharing::Stage& stage) {
                             offers_.go_to(stage);
                             return choose_in_stage(purpose);
@@ -174,7 +177,21 @@ Allocation Selector::allocation() const {
 Amount Selector::charged_cpus() const {
   const Needs& needs = offers_.needs();
   if (needs.is_whole || needs.has_one_size) return needs.cpus_if_idle(layout_, chosen());
-  return layout_.charged_cpus_in_all(allocation().rows);
+  const std::vector<Amount> rows = allocation().rows;
+  Amount cpus = layout_.charged_cpus_in_all(rows);
+  if (needs.cpu_unit != CpuUnit::kSocket) return cpus;
+  // A socket counts with its specialised cores.
+  Row row = rows;
+  for_each_node(chosen(), [&](NodeId node) {
+    const NodeShape& shape = layout_.shape(node);
+    for (std::uint32_t socket = 0;
+         shape.sockets > 1 && shape.restricted_per_gpu == 0 && socket < shape.sockets; ++socket) {
+      const Amount cores = row[shape.core_slot(socket)];
+      if (cores > 0) cpus += shape.cpus_per_socket - cores * shape.cpus_per_core;
+    }
+    row = row.subspan(layout_.row_size());
+  });
+  return cpus;
 }
 
 bool Selector::fits_when_idle(const Needs& needs, const NodeSet& candidates) {
@@ -225,17 +242,15 @@ bool Selector::take_nodes_of_a_job(std::span<const NodeId> pool) {
 /// Small offers can use up the nodes that a job may have, so cons_tres tries again without them.
 bool Selector::choose_without_the_poorest() {
   if (choose_from(pool_)) return true;
+  if (!largest_offers_suffice()) return false;
   const Needs& needs = offers_.needs();
   std::vector<std::pair<Amount, NodeId>> droppable;
-  Amount most_cpus = 0;
   Amount richest = 0;
   for (const NodeId node : pool_) {
     const Amount wealth = offers_.wealth(node);
     if (!choice_.is_required(node)) droppable.emplace_back(wealth, node);
     richest = std::max(richest, wealth);
-    most_cpus = std::max<Amount>(most_cpus, offers_.cpus(node));
   }
-  if (most_cpus * needs.max_nodes < needs.cpus) return false;
   std::ranges::sort(droppable);
   droppable.resize(std::min(droppable.size(), pool_.size() - needs.min_nodes));
   const bool drops_singly = layout_.config().release.drops_poorest_singly;
@@ -251,6 +266,22 @@ bool Selector::choose_without_the_poorest() {
     each = next;
   }
   return false;
+}
+
+/// Whether as many nodes of the pool as the job may take could have its CPUs, and its devices.
+bool Selector::largest_offers_suffice() const {
+  const Needs& needs = offers_.needs();
+  const auto sum_of_largest = [&](Amount Supply::* part) {
+    std::vector<Amount> amounts;
+    amounts.reserve(pool_.size());
+    for (const NodeId node : pool_) amounts.push_back(offers_.supply(node).*part);
+    const auto last =
+        amounts.begin() + std::min<std::ptrdiff_t>(std::ssize(amounts), needs.max_nodes);
+    std::ranges::nth_element(amounts, last, std::greater{});
+    return std::reduce(amounts.begin(), last);
+  };
+  return sum_of_largest(&Supply::cpus) >= needs.cpus &&
+         (!needs.sums_gres() || sum_of_largest(&Supply::gres) >= needs.gres.front().per_job);
 }
 
 bool Selector::choose_from(std::vector<NodeId>& pool) {

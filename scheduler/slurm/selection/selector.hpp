@@ -64,6 +64,7 @@ class Selector {
   bool choose_by_node_sets();
   bool take_nodes_of_a_job(std::span<const NodeId> pool);
   bool choose_without_the_poorest();
+  bool largest_offers_suffice() const;
   bool choose_from(std::vector<NodeId>& pool);
   double free_part(NodeId node) const;
   bool wants_largest_nodes(std::span<const NodeId> pool) const;

@@ -142,7 +142,8 @@ Sharing::Stages Sharing::stages(const Tenancy& job, bool is_alone, Purpose purpo
   for (const std::vector<std::uint32_t>& counts : terms.avoided) {
     stages.push_back({counts, 0, shares, purpose});
     // Only the bar that it overlooks keeps a job of an exclusive partition off sharing jobs' cores.
-    if (terms.is_exclusive && job.overlooks_willing) stages.push_back({{}, 0, true, purpose});
+    if (terms.is_exclusive && job.overlooks_willing && purpose == Purpose::kPlan)
+      stages.push_back({{}, 0, true, purpose});
     if (!shares || needs_idle_nodes) return stages;
   }
   for (Amount depth = 1; depth < terms.depth; ++depth) {
@@ -156,7 +157,9 @@ bool Sharing::is_barred(const Tenancy& job, const Stage& stage, Row used) const 
   if (is_linear_) return used[lone_slot_] > 0 || used[sharing_slot_] > stage.depth;
   if (stage.purpose == Purpose::kStart && used[closed_slot_] > 0) return true;
   if (stage.shares) return used[lone_slot_] > 0;
-  if (only_willing_jobs_bar_ && (used[willing_slot_] == 0 || job.overlooks_willing)) return false;
+  if (only_willing_jobs_bar_ &&
+      (used[willing_slot_] == 0 || (job.overlooks_willing && stage.purpose == Purpose::kPlan)))
+    return false;
   return std::ranges::any_of(partitions_, [&](const Terms& other) {
     return other.depth > 1 && &other != &partitions_[job.partition] &&
            (bars_everywhere_ || used[other.cpus_slot] > 0);

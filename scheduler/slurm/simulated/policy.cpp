@@ -99,6 +99,7 @@ Controller controller_for(const PolicyInputs& inputs, std::string_view version,
   note_idle_settings(inputs.settings, inputs.workload, config, inputs.execution.notify);
   in_force = settings_of(config);
   keep_to_backfill_pace(site, config, inputs.execution.notify);
+  note_shared_cores(site, config, inputs.execution.notify);
   for (Reservation& reservation : site.reservations) {
     // It holds at no time until it is made.
     if (std::exchange(reservation.made, {}) > Instant{}) reservation.during = {};

@@ -10,6 +10,7 @@
 #include "host/settings/key_table.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/slurm/config/settings.hpp"
+#include "scheduler/slurm/selection/sharing.hpp"
 
 namespace fairwarp::slurm {
 namespace {
@@ -135,6 +136,13 @@ void keep_to_backfill_pace(const Site& site, Config& config, const Notify& notif
       option("set", "bf_max_time=UNLIMITED") + " shows what a faster controller would bring");
   config.bf_node_space_size = config.node_space_size();
   config.bf_max_job_test = jobs;
+}
+
+void note_shared_cores(const Site& site, const Config& config, const Notify& notify) {
+  if (!Sharing(site, config, 0).is_on()) return;
+  notify(
+      "under OverSubscribe, jobs that share a core run at full speed, and each counts towards "
+      "utilization");
 }
 
 void note_idle_settings(std::span<const Setting> settings, const Workload& workload,

@@ -18,4 +18,6 @@ void keep_to_backfill_pace(const Site& site, Config& config, const Notify& notif
 void note_idle_settings(std::span<const Setting> settings, const Workload& workload,
                         const Config& config, const Notify& notify);
 
+void note_shared_cores(const Site& site, const Config& config, const Notify& notify);
+
 }  // namespace fairwarp::slurm

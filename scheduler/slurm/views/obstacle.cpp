@@ -75,6 +75,15 @@ Obstacle shortage_on(NodeSet nodes, const Needs& needs, const Dispatch& dispatch
       node_count(required) >= needs.max_nodes) {
     nodes &= NodeSet::of(dispatch.layout().nodes(), required);
   }
+  if (!offer_enough(needs, nodes, {}, dispatch)) {
+    Needs eased = needs;
+    eased.meets_sharing = false;
+    if (needs.meets_sharing && offer_enough(eased, nodes, {.cpus = needs.tenancy.shares}, dispatch))
+      return {kSharing};
+    eased = needs;
+    if (!needs.request->takes_any_size) eased.max_cpus_per_node = kUnlimitedCount;
+    if (offer_enough(eased, nodes, {}, dispatch)) return {kCpuCap};
+  }
   if (needs.is_whole) {
     const std::uint32_t idle = nodes.count_in(dispatch.machine().idle());
     return {.kind = offer_enough(needs, nodes, {}, dispatch) ? kShape : kIdleNodes,

@@ -17,6 +17,9 @@ struct Obstacle {
     kNodesOutOfService,
     /// There is room, but on nodes that it may not share with other users.
     kOtherUsers,
+    /// There would be room, but for the rules of OverSubscribe, or for MaxCPUsPerNode.
+    kSharing,
+    kCpuCap,
     /// It takes whole nodes, and too few are idle.
     kIdleNodes,
     /// Enough of everything is free, but not on the sockets that its GPUs belong to.

@@ -125,7 +125,7 @@ void Snapshot::size_jobs_by_their_trials() {
     varying.push_back(job);
     cpus[keys_[job]] = static_cast<Amount>(asked);
     // Under select/linear, the test of whether a job could ever run finds it nodes too.
-    if (needs.is_linear) tried[keys_[job]] = needs.sized_cpus;
+    tried[keys_[job]] = needs.is_linear ? needs.sized_cpus : cpus[keys_[job]];
   }
   if (varying.empty()) return;
 
@@ -144,7 +144,7 @@ void Snapshot::size_jobs_by_their_trials() {
   controller_.dispatch().set_tried_cpus(&tried);
   controller_.plan(now_, order(), {});
   controller_.dispatch().set_tried_cpus(nullptr);
-  for (const auto& [key, count] : tried) cpus[key] = count;
+  cpus = std::move(tried);
   resize();
 }
 
@@ -264,7 +264,9 @@ Forecast Snapshot::forecast(std::size_t depth) {
   forecast.prospects.pop_back();
   for (std::size_t job = 0; job < site_.jobs.size(); ++job) {
     const WaitingJob* const held = waiting(job);
-    if (held != nullptr && is_out_of_order(controller_, *held)) {
+    // Backfill tests the limits of a job that a partition keeps out, and their Reason then shows.
+    if (held != nullptr && is_out_of_order(controller_, *held) &&
+        forecast.prospects[job].reason.cause != Cause::kLimit) {
       forecast.prospects[job].reason = controller_.reason_of(*held);
     }
     if (site_.jobs[job].is_orphan) forecast.prospects[job].reason = {Cause::kInvalidAccount};

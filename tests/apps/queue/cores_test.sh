@@ -220,6 +220,7 @@ test_an_exclusive_job_shares_under_force() {
   site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:2'
   for id in 1 2 3; do wide "$id" 1 60; done
   plan_is <<<$'1 now n1\n2 now n1\n3 Resources 11:00:00 n1'
+  says 'run at full speed' simulate --queue
 }
 
 test_max_cpus_per_node_counts_only_the_partitions_own_jobs() {
@@ -229,12 +230,42 @@ test_max_cpus_per_node_counts_only_the_partitions_own_jobs() {
   holding 2 n1 3 '' Partition=capped
   gets 3 n1 -c3 -p capped
   waits_until_noon -c4 -p capped
+  refuses 'MaxCPUsPerNode=4' --exclusive -p capped
+  job 3 Partition=capped NumCPUs=4 CPUs/Task=4
+  says 'may have only MaxCPUsPerNode=4' explain 3
+}
+
+test_explain_gives_the_real_start_of_a_job_that_sharing_keeps_off_a_node() {
+  site 'NodeName=n1' 'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:2' \
+    'PartitionName=alone Nodes=ALL'
+  holding 1 n1 0
+  job 2 Partition=alone
+  plan_is --slurm-version 24.11 <<<'2 Resources 10:00:00 n1'
+  says 'the rules of OverSubscribe' explain 2 --slurm-version 24.11
+  has_text '12:00:00'
+}
+
+test_a_job_in_an_exclusive_partition_and_another_has_one_size_on_both_back_ends() {
+  site PriorityWeightJobSize=1000 SchedulerParameters=bf_window=60 'NodeName=n1' \
+    'PartitionName=p Nodes=ALL OverSubscribe=EXCLUSIVE' 'PartitionName=q Nodes=ALL'
+  holding 1 n1 0-7
+  for id in 2 3 4; do job "$id" Partition=p,q NumNodes=1-1; done
+  diff <("$fairwarp" sprio --site . --backend reference) <("$fairwarp" sprio --site . --backend cpu)
+}
+
+test_gpus_must_go_with_the_number_of_nodes() {
+  site 'NodeName=n[1-4] Gres=gpu:2' GresTypes=gpu
+  refuses 'generic resource' --gpus=1 -N2
+  refuses 'generic resource' --gpus=4 --gpus-per-node=1 -N2
+  lands_on 'n[1-4]' --gpus=4 --gpus-per-node=1
 }
 
 test_a_list_of_specialized_cpus_names_cores_where_cpus_count_cores() {
   site 'NodeName=n1 CPUs=8 CoresPerSocket=8 ThreadsPerCore=2 CpuSpecList=0-1'
   gets 6 n1 --exclusive
   refuses 'not available' --threads-per-core=2
+  site 'NodeName=n1 CPUs=8 CoresPerSocket=8 ThreadsPerCore=2 CoreSpecCount=1 CpuSpecList=14-15'
+  gets 7 n1 --exclusive
 }
 
 test_without_cr_memory_a_node_needs_only_the_memory_of_one_cpu() {

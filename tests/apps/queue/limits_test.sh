@@ -225,7 +225,7 @@ test_more_cpus_than_the_partition_has_is_its_configuration() {
   site 'NodeName=n[1-2]'
   job 1 NumCPUs=17
   plan_is <<<'1 PartitionConfig'
-  refuses 'not available' -n17 --slurm-version 24.11
+  refuses 'partition p has 16' -n17 --slurm-version 24.11
   says 'wait PartitionConfig' sbatch --test-only -n17 --slurm-version 22.05
 }
 

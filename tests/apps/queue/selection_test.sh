@@ -163,6 +163,11 @@ test_select_linear_takes_the_largest_and_last_of_unequal_nodes() {
   lands_on 'n[3-4]' -n20
 }
 
+test_a_lighter_run_displaces_the_one_with_a_required_node() {
+  site 'NodeName=n[1-2] Weight=3' 'NodeName=n3 Weight=2'
+  lands_on 'n[1,3]' -n10 -w n1
+}
+
 test_select_linear_adds_one_kind_of_node_after_another() {
   site SelectType=select/linear 'NodeName=n[1-2] CPUs=4' 'NodeName=n[3-4] CPUs=16'
   lands_on 'n[1-2]' -n5

@@ -138,7 +138,11 @@ std::vector<CoreRole> core_roles(const NodeSpec& node) {
   }
   // scontrol shows the list that a count came to.
   if (!node.spec_cpus.empty()) std::ranges::fill(roles, CoreRole::kOpen);
-  const std::uint32_t cpus_per_core = node.cpu_count() > roles.size() ? node.threads_per_core : 1;
+  // That list names threads, even where the node's CPUs and a configured list count cores.
+  const bool names_threads =
+      node.cpu_count() > roles.size() ||
+      node.spec_cpus.size() == std::size_t{node.spec_cores} * node.threads_per_core;
+  const std::uint32_t cpus_per_core = names_threads ? node.threads_per_core : 1;
   for (const std::uint32_t cpu : node.spec_cpus) {
     const std::uint32_t core = cpu / cpus_per_core;
     if (core < roles.size()) roles[core] = CoreRole::kSpecialized;

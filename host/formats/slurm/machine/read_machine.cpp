@@ -133,12 +133,17 @@ void read_licenses(const SiteFiles& files, Site& site, Precedence precedence, Ke
   });
 }
 
-/// In Slurm a GPU is either taken whole or shared out, never both.
+/// Shares that could not be laid on their GPUs do not keep a job from taking those whole.
 void note_shared_gpus(const SiteFiles& files, const Site& site, KeyNotices& notices) {
   for (const NodeKind& kind : site.nodes.kinds) {
     for (const auto& [tres, count] : kind.gres) {
       const std::string& name = site.tres.name(site.tres.untyped(tres));
-      if (name != "gres/shard" && name != "gres/mps") continue;
+      const auto is_laid = [&, own = tres](const DeviceGroup& each) {
+        return each.tres == own && each.gpu != kNoGpu;
+      };
+      if ((name != "gres/shard" && name != "gres/mps") ||
+          std::ranges::any_of(kind.devices, is_laid))
+        continue;
       notices.give(name, files.named.string(), name + " is counted apart from the GPUs it shares");
     }
   }

@@ -122,6 +122,11 @@ void read_sbatch_resources(const SbatchWords& words, TresCatalog& catalog, Reque
 void count_nodes_by_devices(Request& request) {
   for (const auto& [tres, all] : request.gres_per_job) {
     const std::uint64_t each = request.gres_per_node[tres];
+    if (all < request.min_nodes ||
+        (each > 0 && (all / each < request.min_nodes || all / each > request.max_nodes))) {
+      throw SbatchRefusal("Invalid generic resource (gres) specification",
+                          "--gpus does not go with the number of nodes");
+    }
     if (each == 0) continue;
     if (all % each != 0) throw InputError("--gpus is not a multiple of the GPUs for each node");
     request.min_nodes = request.max_nodes = checked_cpus(all / each);

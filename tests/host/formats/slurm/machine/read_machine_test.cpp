@@ -157,6 +157,7 @@ TEST_F(ReadMachine, ListsWhatItDoesNotModelForEachPartition) {
   read_conf("NodeName=n1\nPartitionName=a MaxTme=5\n");
   EXPECT_TRUE(gave_only("did you mean MaxTime?"));
   kind_from("Gres=gpu:1,shard:a:4,shard:b:4");
+  kind_from("Gres=gpu:65,shard:130");
   EXPECT_TRUE(gave_only("gres/shard is counted apart"));
 }
 
