@@ -19,11 +19,12 @@ std::vector<SprioRow> sprio_rows(slurm::Snapshot& snapshot, const JobFilter& fil
   for (std::size_t i = 0; i < site.jobs.size(); ++i) {
     const CapturedJob& job = site.jobs[i];
     const slurm::WaitingJob* const waiting = snapshot.waiting(i);
-    if (waiting == nullptr || job.submission.details->hold != Hold::kNone || !filter.passes(job) ||
-        !((is_eligible(waiting->gate) && !snapshot.controller().is_throttled(*waiting)) ||
-          snapshot.config().multifactor.accrue_always)) {
+    if (waiting == nullptr || job.submission.details->hold != Hold::kNone || !filter.passes(job)) {
       continue;
     }
+    const bool may_start =
+        is_eligible(waiting->gate) && !snapshot.controller().is_throttled(*waiting);
+    if (!may_start && !snapshot.config().multifactor.accrue_always) continue;
     std::vector<slurm::Entry> entries = snapshot.entries(i);
     std::ranges::stable_sort(entries, std::greater{}, [&](const slurm::Entry& entry) {
       return site.partitions[entry.partition()].tier;

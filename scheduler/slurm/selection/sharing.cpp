@@ -54,9 +54,9 @@ Sharing::Sharing(const Site& site, const Config& config, std::size_t row_size)
   }
   std::size_t cores = 0;
   for (const NodeKind& kind : site.nodes.kinds) {
-    const bool has_cores = kind.cpus % std::max(kind.cpus_per_core, 1U) == 0;
-    cores = std::max<std::size_t>(
-        {cores, kind.cores.size(), kind.cpus / (has_cores ? std::max(kind.cpus_per_core, 1U) : 1)});
+    const std::uint32_t threads = std::max(kind.cpus_per_core, 1U);
+    const std::size_t own = kind.cpus % threads == 0 ? kind.cpus / threads : kind.cpus;
+    cores = std::max({cores, kind.cores.size(), own});
   }
   const std::size_t slots = cores / kCoresPerSlot + 1;
   all_counts_.push_back(add_slots(slots));
@@ -127,7 +127,7 @@ Tenancy Sharing::tenancy_of(const Request& request, PartitionId id) const {
 
 Sharing::Stages Sharing::stages(const Tenancy& job, bool is_alone, Purpose purpose) const {
   const Terms& terms = partitions_[job.partition];
-  const bool shares = job.shares && !(is_alone && (is_linear_ || !terms.is_forced));
+  const bool shares = job.shares && (!is_alone || (terms.is_forced && !is_linear_));
   Stages stages;
   if (is_linear_) {
     // A plan counts on a place beside one job, even for a job that will not be given it.

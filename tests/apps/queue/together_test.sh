@@ -44,6 +44,16 @@ test_a_component_that_comes_first_shows_its_own_start() {
   says 'Start 2026-03-03T11:00:00' explain 2+0
 }
 
+# Backfill stops short of job 4, so only the main scheduler can start it.
+test_from_24_11_a_component_in_a_closed_partition_ends_the_main_pass() {
+  site 'PartitionName=p Nodes=n[1-2]' 'PartitionName=q Nodes=n[3-4]' SchedulerParameters=bf_max_job_test=1
+  wide 2 1 60 HetJobId=2
+  wide 3 1 60 HetJobId=2
+  wide 4 1 60 Partition=q
+  plan_is -j 4 <<<'4 now n3'
+  plan_is -j 4 --slurm-version 24.11 <<<'4 Priority'
+}
+
 test_a_held_component_or_a_shared_limit_keeps_all_waiting() {
   site
   job 1 HetJobId=1

@@ -57,17 +57,30 @@ void read_shown_devices(std::string_view text, TresCatalog& catalog, ShownShare&
 }
 
 /// CPU_IDs numbers every thread, even where the node's CPUs are its cores.
+std::uint32_t ids_per_core(const NodeKind& kind) {
+  return std::max({kind.threads_per_core, kind.cpus_per_core, 1U});
+}
+
+std::vector<std::uint32_t> core_ids_on(const NodeKind& kind, const ShownShare& shown) {
+  const std::uint32_t threads = ids_per_core(kind);
+  const std::size_t all_cores = std::max<std::size_t>(kind.cores.size(), kind.cpus);
+  std::vector<std::uint32_t> ids;
+  for (const auto [first, last] : shown.cpu_ids) {
+    for (std::uint32_t core = first / threads; core <= last / threads && core < all_cores; ++core) {
+      if (ids.empty() || ids.back() < core) ids.push_back(core);
+    }
+  }
+  return ids;
+}
+
 NodeShare share_on(const NodeKind& kind, const ShownShare& shown, const TresCatalog& catalog) {
   NodeShare share{.memory = shown.memory, .gres = shown.gres};
-  const std::uint32_t threads = std::max({kind.threads_per_core, kind.cpus_per_core, 1U});
+  share.core_ids = core_ids_on(kind, shown);
+  const std::uint32_t threads = ids_per_core(kind);
   if (!kind.cores.empty()) share.cores.resize(std::size_t{2} * kind.sockets);
   std::uint64_t cores = 0;
   for (const auto [first, last] : shown.cpu_ids) {
     cores += last / threads - first / threads + 1;
-    const std::size_t all_cores = std::max<std::size_t>(kind.cores.size(), kind.cpus);
-    for (std::uint32_t core = first / threads; core <= last / threads && core < all_cores; ++core) {
-      if (share.core_ids.empty() || share.core_ids.back() < core) share.core_ids.push_back(core);
-    }
     for (std::uint32_t core = first / threads; core <= last / threads && core < kind.cores.size();
          ++core) {
       if (kind.cores[core] == CoreRole::kSpecialized) {
