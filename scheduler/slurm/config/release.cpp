@@ -43,6 +43,7 @@ constexpr std::array kChanges{
     Change{{23, 11, 0}, &Release::sshare_by_lineage},
     Change{{23, 11, 0}, &Release::trials_restore_weights},
     Change{{23, 11, 2}, &Release::trials_end_with_window},
+    Change{{23, 11, 6}, &Release::exclusive_partition_is_forgotten},
     Change{{23, 11, 7}, &Release::willing_jobs_bar_others},
     Change{{24, 5, 0}, &Release::offers_only_wanted_gpus},
     Change{{24, 5, 0}, &Release::grants_outlast_a_try},
@@ -73,6 +74,7 @@ constexpr std::array kChanges{
     Change{{25, 11, 0}, &Release::least_loaded_keeps_offers},
     Change{{25, 11, 0}, &Release::bars_keep_to_their_partition},
     Change{{25, 11, 1}, &Release::preference_closes_no_partition},
+    Change{{25, 11, 5}, &Release::backfill_heeds_exclusive_partition},
     Change{{26, 5, 0}, &Release::single_node_takes_first_fit},
     Change{{26, 5, 0}, &Release::oversized_segment_is_ignored},
 };

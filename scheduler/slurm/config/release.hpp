@@ -51,6 +51,10 @@ struct Release {
   bool component_ends_pass = false;
 
   // Backfill.
+  /// A job that fails to start in an exclusive partition is no longer marked as exclusive itself.
+  bool exclusive_partition_is_forgotten = false;
+  /// Backfill marks it again for its own trials.
+  bool backfill_heeds_exclusive_partition = false;
   /// An array shows the earliest start of its planned tasks, not that of the last one tried.
   bool array_shows_earliest_start = false;
   /// A node that other users keep from a job is a candidate again once its jobs have ended.

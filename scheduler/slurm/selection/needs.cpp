@@ -433,10 +433,18 @@ Amount Needs::tasks_on(std::size_t nodes) const {
 
 Amount Needs::cpus_if_idle(const Layout& layout, std::span<const NodeRun> nodes) const {
   if (has_one_size) return cpus;
+  // Under CR_CPU, a job that is not marked as exclusive counts only the threads that it uses.
+  const Release& release = layout.config().release;
+  const bool leaves_threads = request->threads_per_core > 0 && !request->is_exclusive &&
+                              !is_linear && cpu_unit == CpuUnit::kCpu &&
+                              release.exclusive_partition_is_forgotten &&
+                              !release.backfill_heeds_exclusive_partition;
   Amount all = 0;
   absl::InlinedVector<KindId, 8> kinds;
   for_each_node(nodes, [&](NodeId node) {
-    all += layout.capacity(node)[kCpuSlot];
+    const Amount own = layout.capacity(node)[kCpuSlot];
+    const NodeShape& shape = layout.shape(node);
+    all += leaves_threads ? own / shape.cpus_per_core * threads_for_devices(shape) : own;
     if (!is_whole) kinds.push_back(layout.site().nodes.kind[node]);
   });
   return is_whole ? all : cpus_on_idle(layout, *this, kinds);

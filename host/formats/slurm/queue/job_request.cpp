@@ -61,6 +61,9 @@ void read_job_place(const JobFields& fields, Site& site, Request& request) {
   // Where there is a field Exclusive, ordinary jobs show OverSubscribe=NO too.
   request.is_exclusive =
       fields.has("Exclusive") ? fields["Exclusive"] == "NODE" : fields["OverSubscribe"] == "NO";
+  // Every job of an exclusive partition shows that, and few of them have asked for it.
+  request.is_exclusive &= !std::ranges::all_of(
+      request.partitions, [&](PartitionId id) { return site.partitions[id].is_exclusive; });
 }
 
 void read_job_size(const JobFields& fields, bool has_started, const Nodes& machine,
