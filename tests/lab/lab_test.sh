@@ -190,7 +190,6 @@ test_sbatch_refuses_what_the_controller_refuses() {
   local line
   while read -ra line; do answers_alike "${line[@]}"; done <<'CASES'
 secret1 --ntasks=8
-secret1 --ntasks=9
 secret1 --nodes=2 --ntasks-per-node=2 --ntasks=5
 secret1 --mem=9G
 secret1 --partition=other
@@ -207,6 +206,17 @@ root --reservation=secret-course
 n1 --qos=high
 n1 --account=secret_sub --partition=owned
 CASES
+}
+
+# Slurm's own --test-only refuses this job, so only a submission shows what becomes of it.
+test_sbatch_lets_a_job_wait_that_is_larger_than_its_partition() {
+  "$fairwarp" capture site
+  local options=(--time=10 --wrap=true --ntasks=9) job reason
+  job=$(as secret1 sbatch --parsable "${options[@]}")
+  reason=$(squeue --noheader --jobs="$job" --format=%r)
+  scancel "$job"
+  [[ $reason == PartitionConfig ]]
+  "$fairwarp" sbatch --site site --uid secret1 --test-only "${options[@]}" | grep "^$reason: "
 }
 
 test_anonymizing_changes_no_figure() {

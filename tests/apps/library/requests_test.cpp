@@ -292,7 +292,7 @@ TEST(LibraryRequests, TakesOddButLegalInput) {
               asking(6, {}, 2)});
   EXPECT_EQ(engine.plan(0), Lines{"6/0 3600 1-2"});
   EXPECT_EQ(engine.reasons({2, 3, 4, 5}),
-            (Lines{"PartitionNodeLimit", "BadConstraints", "BadConstraints", "BadConstraints"}));
+            (Lines{"PartitionNodeLimit", "PartitionConfig", "BadConstraints", "BadConstraints"}));
 
   EXPECT_EQ(engine.try_put({asking(7, {{}, {0, kVast, 0, 0}})}), FAIRWARP_BAD_ARGUMENT);
   EXPECT_EQ(fairwarp_set_licenses(engine, Amounts{0, 0, 0, kVast + 1}.data()),
