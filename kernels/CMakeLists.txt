@@ -41,6 +41,7 @@ set(sources
     cpu/queue/radix_sort.cpp
     cpu/slots/ready_time.cpp
     cpu/slots/run_block.cpp
+    cpu/slots/run_fit.cpp
     cpu/queue/score.cpp
     cpu/queue/selection.cpp
     cpu/tree/sibling_order.cpp
@@ -53,8 +54,8 @@ target_link_libraries(fairwarp_kernels PUBLIC fairwarp_options PRIVATE hwy::hwy 
 target_compile_options(fairwarp_kernels PRIVATE $<$<BOOL:${FAIRWARP_SANITIZER}>:-O1>)
 # Highway includes each of these again for every instruction set.
 set_source_files_properties(
-  cpu/slots/interval_filter.cpp cpu/slots/ready_time.cpp cpu/slots/run_block.cpp cpu/queue/score.cpp cpu/queue/selection.cpp
-  cpu/tree/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  cpu/slots/interval_filter.cpp cpu/slots/ready_time.cpp cpu/slots/run_block.cpp cpu/slots/run_fit.cpp
+  cpu/queue/score.cpp cpu/queue/selection.cpp cpu/tree/usage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # fairwarp_kernels leaves the functions of cuda/backend.hpp undefined. A program picks them by
 # linking fairwarp_cuda, or the tests' emulated twin.

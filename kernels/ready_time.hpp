@@ -23,4 +23,7 @@ inline ReadyTime ready_time(Instant time) {
 std::uint32_t keep_ready(std::span<const ReadyTime> ready, ReadyTime time,
                          std::span<std::uint64_t> words);
 
+/// The soonest time of those nodes, or kNeverReady if there are none.
+ReadyTime soonest_ready(std::span<const ReadyTime> ready, std::span<const std::uint64_t> words);
+
 }  // namespace fairwarp

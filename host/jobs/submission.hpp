@@ -63,6 +63,8 @@ struct JobDetails {
   std::int32_t site_factor = 0;
   /// Set by an administrator.
   std::optional<std::uint32_t> fixed_priority;
+  /// If there are any, they stand for `fixed_priority` in each of its partitions.
+  std::vector<std::uint32_t> fixed_by_partition;
   /// The CPUs that the size factor counts, where a trial placement has shown them. Otherwise 0.
   std::uint32_t tried_cpus = 0;
   /// `--no-requeue`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <type_traits>
 
@@ -8,14 +9,17 @@ namespace fairwarp {
 
 /// How many of the ascending `values` are at most `limit`. Unlike std::upper_bound it has no branch
 /// to mispredict, which on a short array is most of the cost.
-template <class Value>
-std::size_t count_up_to(std::span<Value> values, std::remove_const_t<Value> limit) {
+template <class Value, class Key = std::identity>
+std::size_t count_up_to(std::span<Value> values,
+                        std::remove_cvref_t<std::invoke_result_t<Key, Value&>> limit,
+                        Key key = {}) {
+  const auto is_within = [&](std::size_t i) { return std::invoke(key, values[i]) <= limit; };
   if (values.empty()) return 0;
   std::size_t first = 0;
   for (std::size_t size = values.size(); size > 1; size -= size / 2) {
-    first += values[first + size / 2 - 1] <= limit ? size / 2 : 0;
+    first += is_within(first + size / 2 - 1) ? size / 2 : 0;
   }
-  return first + (values[first] <= limit ? 1 : 0);
+  return first + (is_within(first) ? 1 : 0);
 }
 
 }  // namespace fairwarp

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "kernels/backend.hpp"
 #include "kernels/core/random.hpp"
 #include "kernels/run_block.hpp"
+#include "kernels/run_fit.hpp"
 
 namespace fairwarp::testing {
 namespace {
@@ -166,7 +169,7 @@ TEST(RunBlock, HoldsWhatTheReferenceMapHolds) {
   Random random(1);
   const auto reference = make_promise_map({.backend = Backend::kReference}, RunBlock::kRuns);
   reference->reset(kPromiseWindow);
-  RunBlock block{.present = ~std::uint64_t{0}};
+  RunBlock block{.present = ~std::uint64_t{0}, .size = RunBlock::kRuns};
   for (std::uint32_t i = 0; i < RunBlock::kRuns; ++i) block.counts[i] = i + 1;
   const std::array blocks{&block};
   const auto second = [](Instant time) { return static_cast<std::uint32_t>(epoch_seconds(time)); };
@@ -178,20 +181,91 @@ TEST(RunBlock, HoldsWhatTheReferenceMapHolds) {
     std::uint32_t free_nodes = 0;
     free.for_each([&](NodeId run) { free_nodes += index(run) + 1; });
 
-    std::uint32_t count = 0;
     std::uint64_t mask = 0;
     const std::uint32_t begin = second(during.begin);
     const std::uint32_t end = second(during.end);
-    EXPECT_EQ(gather_free(blocks, begin, end, free_nodes, count, &mask), 0);
-    EXPECT_EQ(gather_free(blocks, begin, end, free_nodes + 1, count, &mask), 1);
-    EXPECT_EQ(count, free_nodes);
-    EXPECT_EQ(mask, free.words()[0]);
     const RunSelection all{&block, block.present};
-    EXPECT_EQ(count_taken({&all, 1}, begin, end), 64 * 65 / 2 - free_nodes);
+    const auto expect_free_runs = [&] {
+      RunWalk walk{blocks, {begin, end}, &mask};
+      take_free_runs(walk, kNever, 64 * 65);
+      EXPECT_EQ(walk.nodes, free_nodes);
+      EXPECT_EQ(mask, free.words()[0]);
+      EXPECT_EQ(is_any_taken({&all, 1}, {begin, end}), free_nodes < 64 * 65 / 2);
+    };
+    expect_free_runs();
 
-    free &= some_nodes(random, RunBlock::kRuns, 0.1);
-    reference->promise(free, during);
-    block.take(pack_interval(begin, end), free.words()[0]);
+    NodeSet promised = free;
+    promised &= some_nodes(random, RunBlock::kRuns, 0.1);
+    reference->promise(promised, during);
+    block.take(pack_interval(begin, end), promised.words()[0]);
+
+    // The block now answers from what it remembers.
+    free -= promised;
+    promised.for_each([&](NodeId run) { free_nodes -= index(run) + 1; });
+    expect_free_runs();
+  }
+}
+
+TEST(RunBlock, AWalkStopsAtItsTimeOrAfterTheRankThatIsEnough) {
+  // Two idle runs, a job on three runs that reaches into the second block, and one more job.
+  const auto block_of = [](std::initializer_list<std::uint32_t> ranks) {
+    RunBlock block;
+    for (const std::uint32_t rank : ranks) {
+      block.present |= std::uint64_t{1} << block.size;
+      block.counts[block.size] = 10;
+      block.ranks[block.size] = rank;
+      block.releases[block.size++] = at_second(100 * std::int64_t{rank});
+    }
+    return block;
+  };
+  RunBlock first = block_of({0, 0, 3, 3});
+  RunBlock second = block_of({3, 4});
+  const std::array blocks{&first, &second};
+  const auto taken = [&](std::int64_t time, std::uint32_t wanted) {
+    std::array<std::uint64_t, 2> masks{};
+    RunWalk walk{blocks, {0, 60}, masks.data()};
+    take_free_runs(walk, at_second(time), wanted);
+    return std::pair(walk.nodes, walk.rank);
+  };
+  EXPECT_EQ(taken(1000, 1), std::pair(20U, 0U));
+  EXPECT_EQ(taken(1000, 21), std::pair(50U, 3U));
+  EXPECT_EQ(taken(1000, 40), std::pair(50U, 3U));
+  EXPECT_EQ(taken(1000, 99), std::pair(60U, 4U));
+  EXPECT_EQ(taken(299, 99), std::pair(20U, 0U));
+  EXPECT_EQ(taken(300, 99), std::pair(50U, 3U));
+}
+
+TEST(RunFit, TakesTheLargestRunsUntilOneIsEnough) {
+  Random random(1);
+  for (const std::uint32_t size : {1, 2, 15, 16, 17, 33, 100, 1001}) {
+    for (const std::uint32_t largest : {1, 3, 1000}) {
+      // Every third place is vacant.
+      std::vector<NodeRun> left;
+      for (std::uint32_t i = 0; i < size; ++i) {
+        left.push_back({NodeId{i * 2000}, i % 3 == 1 ? 0 : random.between(1, largest)});
+        std::swap(left.back(), left[random.below(i + 1)]);
+      }
+      RunColumns runs;
+      runs.reserve(size);
+      for (const NodeRun run : left) runs.push_back(run);
+      std::uint32_t lacking = random.between(1, node_count(left));
+      RunColumns whole;
+      const NodeRun last = take_best_fit(runs, lacking, whole);
+
+      std::set<NodeRun> expected;
+      std::ranges::sort(left, {}, [](NodeRun run) { return std::pair(~run.count, run.first); });
+      for (; left.front().count < lacking; left.erase(left.begin())) {
+        lacking -= left.front().count;
+        expected.insert(left.front());
+      }
+      const NodeRun tightest = std::ranges::min(
+          left, {}, [&](NodeRun run) { return std::pair(run.count - lacking, run.first); });
+      std::set<NodeRun> taken;
+      for (std::size_t i = 0; i < whole.size; ++i) taken.insert(whole[i]);
+      EXPECT_EQ(taken, expected) << size << " runs of up to " << largest;
+      EXPECT_EQ(last, (NodeRun{tightest.first, lacking}));
+      EXPECT_EQ(std::reduce(runs.counts.begin(), runs.counts.begin() + size), node_count(left));
+    }
   }
 }
 
@@ -201,9 +275,12 @@ TEST(KeepReady, ClearsJustTheNodesThatAreLate) {
     NodeSet kept = some_nodes(random, nodes, 0.7);
     const std::vector<ReadyTime> ready = some_ready_times(random, kept.words().size());
     NodeSet expected = NodeSet::none(nodes);
+    ReadyTime soonest = kNeverReady;
     kept.for_each([&](NodeId node) {
+      soonest = std::min(soonest, ready[index(node)]);
       if (ready[index(node)] <= 1200) expected.insert(node);
     });
+    EXPECT_EQ(soonest_ready(ready, kept.words()), soonest);
     EXPECT_EQ(keep_ready(ready, 1200, kept.words()), expected.count());
     EXPECT_EQ(kept, expected);
   }

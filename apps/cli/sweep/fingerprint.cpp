@@ -113,8 +113,8 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(CapturedJob, submission, raw_number, record_number, user, account, is_orphan,
                       defect, state, start, end, nodes, allocated, shares, answers)
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
-                      site_factor, fixed_priority, tried_cpus, refuses_requeue, cancel,
-                      is_resumable, user_priority, group, component, deadline,
+                      site_factor, fixed_priority, fixed_by_partition, tried_cpus, refuses_requeue,
+                      cancel, is_resumable, user_priority, group, component, deadline,
                       ends_on_failed_dependency, begin_delay)
 
   /// The ids by address are left out, since addresses differ from run to run.

@@ -9,8 +9,8 @@ namespace {
 /// How many of the sorted `items` have a key of at most (from, first). A bisection without
 /// branches, since those of std::upper_bound are mispredicted half of the time.
 template <class Item, class KeyOf>
-std::size_t count_up_to(std::span<const Item> items, Instant from, std::uint32_t first,
-                        KeyOf key_of) {
+std::size_t count_keys_up_to(std::span<const Item> items, Instant from, std::uint32_t first,
+                             KeyOf key_of) {
   if (items.empty()) return 0;
   const auto is_up_to = [&](std::size_t position) {
     const auto [its_from, its_first] = key_of(items[position]);
@@ -47,8 +47,9 @@ void GapList::assign(Gap gap) {
   Gap* const end = begin + block.size;
 
   // [low, high) gives way to the new gap and to the rest of an old one that it cuts.
-  Gap* high = begin + count_up_to<Gap>({begin, end}, gap.from, gap.first,
-                                       [](const Gap& each) { return Key{each.from, each.first}; });
+  Gap* high = begin + count_keys_up_to<Gap>({begin, end}, gap.from, gap.first, [](const Gap& each) {
+                return Key{each.from, each.first};
+              });
   Gap* low = high;
   Gap rest{};
   if (low != begin && low[-1].from == gap.from && low[-1].end > gap.first) {
@@ -82,8 +83,8 @@ void GapList::Block::summarize() {
 }
 
 std::size_t GapList::blocks_up_to(Key key) const {
-  return count_up_to<Block>(blocks_, key.first, key.second,
-                            [](const Block& block) { return block.key; });
+  return count_keys_up_to<Block>(blocks_, key.first, key.second,
+                                 [](const Block& block) { return block.key; });
 }
 
 GapList::Block GapList::new_block(std::span<const Gap> gaps) {

@@ -1,5 +1,6 @@
 #include "kernels/cpu/slots/interval_filter.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -45,6 +46,27 @@ std::size_t filter_covering(std::span<const std::int32_t> begins,
   return count;
 }
 
+std::size_t filter_lasting(std::span<const std::uint32_t> begins,
+                           std::span<const std::uint32_t> ends, std::uint32_t not_before,
+                           std::uint32_t length, std::uint32_t* found) {
+  const hn::CappedTag<std::uint32_t, kLastingSlack> tag;
+  auto places = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(tag) <= begins.size(); i += hn::Lanes(tag)) {
+    const auto first = hn::Max(hn::LoadU(tag, &begins[i]), hn::Set(tag, not_before));
+    const auto lasts = hn::Gt(hn::LoadU(tag, &ends[i]), hn::Add(first, hn::Set(tag, length - 1)));
+    hn::StoreU(hn::Compress(places, lasts), tag, found + count);
+    count += hn::CountTrue(tag, lasts);
+    places = hn::Add(places, hn::Set(tag, static_cast<std::uint32_t>(hn::Lanes(tag))));
+  }
+  for (; i < begins.size(); ++i) {
+    found[count] = static_cast<std::uint32_t>(i);
+    count += ends[i] >= std::max(begins[i], not_before) + length ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace fairwarp::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -52,10 +74,16 @@ HWY_AFTER_NAMESPACE();
 namespace fairwarp::cpu {
 
 HWY_EXPORT(filter_covering);
+HWY_EXPORT(filter_lasting);
 
 std::size_t find_covering(std::span<const std::int32_t> begins, std::span<const std::int32_t> ends,
                           std::int32_t first, std::int32_t last, std::int32_t* found) {
   return HWY_DYNAMIC_DISPATCH(filter_covering)(begins, ends, first, last, found);
+}
+
+std::size_t find_lasting(std::span<const std::uint32_t> begins, std::span<const std::uint32_t> ends,
+                         std::uint32_t not_before, std::uint32_t length, std::uint32_t* found) {
+  return HWY_DYNAMIC_DISPATCH(filter_lasting)(begins, ends, not_before, length, found);
 }
 
 }  // namespace fairwarp::cpu

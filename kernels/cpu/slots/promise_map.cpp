@@ -8,7 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "kernels/core/search.hpp"
 #include "kernels/cpu/backend.hpp"
+#include "kernels/cpu/slots/interval_filter.hpp"
 
 namespace fairwarp::cpu {
 namespace {
@@ -19,79 +21,72 @@ class PromiseGaps final : public PromiseMap {
 
   void reset(Interval window) override {
     window_ = window;
-    gaps_.clear();
-    for (std::uint32_t word = 0; word < scratch_.words().size(); ++word) {
-      gaps_.push_back({~std::uint64_t{0}, word, 0, kOpen});
-    }
+    const std::size_t words = scratch_.words().size();
+    for_each_column([&](auto& column) { column.resize(words); });
+    for (std::uint32_t word = 0; word < words; ++word)
+      put(word, {{~std::uint64_t{0}, word}, 0, kOpen});
   }
 
   /// Each node has one gap that covers the interval, and keeps the parts of it on either side.
   Handovers promise(const NodeSet& nodes, Interval during) override {
     const Offset begin = offset(during.begin);
     const Offset end = offset(during.end);
-    const std::span<const std::uint64_t> words = nodes.words();
     Handovers handovers;
     added_.clear();
-    auto gap = first_after(begin);
-    auto first_empty = gaps_.end();
+    emptied_.clear();
+    std::size_t place = first_after(begin);
     for (std::uint32_t missing = nodes.count(); missing > 0;) {
-      assert(gap != gaps_.begin());
-      --gap;
-      const std::uint64_t taken = gap->nodes & words[gap->word] & all_if(gap->until >= end);
+      assert(place > 0);
+      WordNodes& gap = gaps_[--place];
+      const Offset until = untils_[place];
+      const std::uint64_t taken = gap.among(nodes) & all_if(until >= end);
       if (taken == 0) continue;
+      const Offset from = froms_[place];
       const auto count = static_cast<std::uint32_t>(std::popcount(taken));
       missing -= count;
-      handovers.at_begin += gap->from == begin && begin > 0 ? count : 0;
-      handovers.at_end += gap->until == end ? count : 0;
-      if (gap->until > end) added_.push_back({taken, gap->word, end, gap->until});
-      if (gap->from < begin && gap->nodes == taken) {
-        gap->until = begin;
+      handovers.at_begin += from == begin && begin > 0 ? count : 0;
+      handovers.at_end += until == end ? count : 0;
+      if (until > end) added_.push_back({{taken, gap.word}, end, until});
+      if (from < begin && gap.nodes == taken) {
+        untils_[place] = begin;
         continue;
       }
-      if (gap->from < begin) added_.push_back({taken, gap->word, gap->from, begin});
-      gap->nodes &= ~taken;
-      if (gap->nodes == 0) first_empty = gap;
+      if (from < begin) added_.push_back({{taken, gap.word}, from, begin});
+      gap.nodes &= ~taken;
+      if (gap.nodes == 0) emptied_.push_back(place);
     }
-    gaps_.erase(std::remove_if(first_empty, gaps_.end(),
-                               [](const WordGap& each) { return each.nodes == 0; }),
-                gaps_.end());
+    erase_emptied();
     merge_added();
     return handovers;
   }
 
   void erase_promised(Interval during, NodeSet& nodes) override {
-    const Offset end = offset(during.end);
+    const Offset begin = offset(during.begin);
     scratch_.clear();
-    // Few gaps cover the interval. To list those first spares a store for each of the others, on
-    // which the next would have to wait.
-    const std::span<const WordGap> begun(gaps_.begin(), first_after(offset(during.begin)));
-    if (covering_.size() < begun.size()) covering_.resize(2 * begun.size());
-    const WordGap** last = covering_.data();
-    for (const WordGap& gap : begun) {
-      *last = &gap;
-      last += ((gap.until >= end) & (gap.among(nodes) != 0)) ? 1 : 0;
-    }
-    for (const WordGap* const gap : std::span(covering_.data(), last))
-      scratch_.words()[gap->word] |= gap->nodes;
+    const std::span<std::uint64_t> words = scratch_.words();
+    for (const std::uint32_t place :
+         lasting(0, first_after(begin), begin, offset(during.end) - begin))
+      words[gaps_[place].word] |= gaps_[place].nodes;
     nodes &= scratch_;
   }
 
   Instant first_promise(const NodeSet& nodes) override {
     Offset first = kOpen;
     std::uint32_t free_at_first = 0;
-    for (const WordGap& gap : std::span(gaps_.begin(), first_after(0))) {
-      const std::uint64_t shared = gap.among(nodes);
+    for (std::size_t place = first_after(0); place-- > 0;) {
+      const std::uint64_t shared = gaps_[place].among(nodes);
       free_at_first += std::popcount(shared);
-      if (shared != 0) first = std::min(first, gap.until);
+      if (shared != 0) first = std::min(first, untils_[place]);
     }
     if (free_at_first < nodes.count()) return window_.begin;
     return first == kOpen ? kNever : instant(first);
   }
 
   Instant next_return(const NodeSet& nodes, Instant time) override {
-    const auto found = std::find_if(first_after(offset(time)), gaps_.end(),
-                                    [&](const WordGap& gap) { return gap.among(nodes) != 0; });
-    return found == gaps_.end() ? kNever : instant(found->from);
+    for (std::size_t place = first_after(offset(time)); place < gaps_.size(); ++place) {
+      if (gaps_[place].among(nodes) != 0) return instant(froms_[place]);
+    }
+    return kNever;
   }
 
   void list_returns(const NodeSet& nodes, Instant time, Instant end,
@@ -99,8 +94,10 @@ class PromiseGaps final : public PromiseMap {
     times.clear();
     const Offset stop = offset(end);
     Offset last = offset(time);
-    for (auto gap = first_after(last); gap != gaps_.end() && gap->from < stop; ++gap) {
-      if (gap->from != last && gap->among(nodes) != 0) times.push_back(instant(last = gap->from));
+    for (std::size_t place = first_after(last); place < gaps_.size() && froms_[place] < stop;
+         ++place) {
+      if (froms_[place] != last && gaps_[place].among(nodes) != 0)
+        times.push_back(instant(last = froms_[place]));
     }
   }
 
@@ -130,14 +127,24 @@ class PromiseGaps final : public PromiseMap {
   /// joined costs only time.
   static constexpr int kTwinsSought = 8;
 
-  /// Some of the nodes of one word of a NodeSet, which are unpromised over just [from, until).
-  struct WordGap {
+  /// How many gaps a probe filters at a time, since it may end after any.
+  static constexpr std::size_t kGapsPerFilter = 256;
+
+  /// Some of the nodes of one word of a NodeSet.
+  struct WordNodes {
     std::uint64_t nodes;
     std::uint32_t word;
+
+    std::uint64_t among(const NodeSet& set) const { return nodes & set.words()[word]; }
+  };
+
+  /// They are unpromised over just [from, until).
+  struct WordGap {
+    WordNodes part;
     Offset from;
     Offset until;
 
-    std::uint64_t among(const NodeSet& set) const { return nodes & set.words()[word]; }
+    auto key() const { return std::tuple(from, part.word, until); }
   };
 
   /// So many nodes would serve a request at any start from `first` to `last`.
@@ -154,39 +161,73 @@ class PromiseGaps final : public PromiseMap {
     return static_cast<Offset>(std::min<std::int64_t>((time - window_.begin).count(), 1 << 30));
   }
   Instant instant(Offset time) const { return window_.begin + Duration{time}; }
-  std::vector<WordGap>::iterator first_after(Offset time) {
-    return std::ranges::upper_bound(gaps_, time, {}, &WordGap::from);
+  std::size_t first_after(Offset time) const { return count_up_to(std::span(froms_), time); }
+
+  template <class Visit>
+  void for_each_column(Visit visit) {
+    visit(gaps_);
+    visit(froms_);
+    visit(untils_);
+  }
+  void put(std::size_t place, const WordGap& gap) {
+    gaps_[place] = gap.part;
+    froms_[place] = gap.from;
+    untils_[place] = gap.until;
   }
 
-  /// Moves `added_` into `gaps_`, from the back. Gaps that differ only in their nodes are joined.
-  void merge_added() {
-    const auto key = [](const WordGap& gap) { return std::tuple(gap.from, gap.word, gap.until); };
-    std::ranges::sort(added_, std::greater{}, key);
-    const auto twin_in_map = [&](const WordGap& gap) -> WordGap* {
-      auto other = first_after(gap.from);
-      for (int tries = 0; tries < kTwinsSought && other != gaps_.begin(); ++tries) {
-        if (key(*--other) == key(gap)) return &*other;
-        if (other->from != gap.from) break;
+  /// Of the gaps from `first` up to `end`, those that have `length` left from `not_before` on.
+  /// Their places count from `first`, and are valid until the next call.
+  std::span<const std::uint32_t> lasting(std::size_t first, std::size_t end, Offset not_before,
+                                         Offset length) {
+    const std::size_t count = end - first;
+    if (lasting_.size() < count + kLastingSlack) lasting_.resize(2 * count + kLastingSlack);
+    return {lasting_.data(), find_lasting(std::span(froms_).subspan(first, count),
+                                          std::span(untils_).subspan(first, count), not_before,
+                                          length, lasting_.data())};
+  }
+
+  void erase_emptied() {
+    if (emptied_.empty()) return;
+    for_each_column([&](auto& column) {
+      auto* kept = &column[emptied_.back()];
+      for (std::size_t i = emptied_.size(); i-- > 0;) {
+        kept = std::copy(column.data() + emptied_[i] + 1,
+                         column.data() + (i == 0 ? column.size() : emptied_[i - 1]), kept);
       }
-      return nullptr;
-    };
+      column.resize(column.size() - emptied_.size());
+    });
+  }
+
+  /// A gap in the map that differs from this one only in its nodes, or null.
+  WordNodes* twin_of(const WordGap& gap) {
+    std::size_t place = first_after(gap.from);
+    for (int tries = 0; tries < kTwinsSought && place-- > 0 && froms_[place] == gap.from; ++tries) {
+      if (gaps_[place].word == gap.part.word && untils_[place] == gap.until) return &gaps_[place];
+    }
+    return nullptr;
+  }
+
+  /// Moves `added_` into the map, from the back. Gaps that differ only in their nodes are joined.
+  void merge_added() {
+    std::ranges::sort(added_, std::greater{}, &WordGap::key);
     std::size_t kept = 0;
     for (const WordGap gap : added_) {
-      const bool is_like_last = kept > 0 && key(added_[kept - 1]) == key(gap);
-      if (WordGap* const twin = is_like_last ? &added_[kept - 1] : twin_in_map(gap)) {
-        twin->nodes |= gap.nodes;
+      const bool is_like_last = kept > 0 && added_[kept - 1].key() == gap.key();
+      if (WordNodes* const twin = is_like_last ? &added_[kept - 1].part : twin_of(gap)) {
+        twin->nodes |= gap.part.nodes;
       } else {
         added_[kept++] = gap;
       }
     }
-    gaps_.resize(gaps_.size() + kept);
-    auto filled = gaps_.end();
-    auto rest = filled - static_cast<std::ptrdiff_t>(kept);
+    std::size_t rest = gaps_.size();
+    for_each_column([&](auto& column) { column.resize(rest + kept); });
     for (const WordGap& gap : std::span(added_).first(kept)) {
-      const auto place =
-          std::ranges::upper_bound(gaps_.begin(), rest, gap.from, {}, &WordGap::from);
-      filled = std::copy_backward(place, rest, filled);
-      *--filled = gap;
+      const std::size_t place = count_up_to(std::span(froms_).first(rest), gap.from);
+      for_each_column([&](auto& column) {
+        std::copy_backward(column.data() + place, column.data() + rest,
+                           column.data() + rest + kept);
+      });
+      put(place + --kept, gap);
       rest = place;
     }
   }
@@ -202,18 +243,22 @@ class PromiseGaps final : public PromiseMap {
     open_.clear();
     delayed_.clear();
     too_late_ = end;
-    for (const WordGap& gap : gaps_) {
-      const Offset first = std::max(gap.from, not_before);
-      if (first >= too_late_) break;
-      const std::uint64_t nodes =
-          gap.among(*request.eligible) & all_if(gap.until >= first + length);
-      if (nodes == 0) continue;
-      if (const Offset start = open_delayed(first); start != kOpen) return start;
-      const Offset last = gap.until - length;
-      const std::uint32_t ready =
-          delay_unready(request.ready.subspan(gap.word * NodeSet::kWordBits, NodeSet::kWordBits),
-                        nodes, first, last);
-      if (ready > 0 && open({first, last, ready})) return first;
+    for (std::size_t base = 0; base < gaps_.size() && froms_[base] < too_late_;
+         base += kGapsPerFilter) {
+      for (const std::size_t found :
+           lasting(base, std::min(base + kGapsPerFilter, gaps_.size()), not_before, length)) {
+        const WordNodes& gap = gaps_[base + found];
+        const std::uint64_t nodes = gap.among(*request.eligible);
+        if (nodes == 0) continue;
+        const Offset first = std::max(froms_[base + found], not_before);
+        if (first >= too_late_) return open_delayed(kOpen);
+        if (const Offset start = open_delayed(first); start != kOpen) return start;
+        const Offset last = untils_[base + found] - length;
+        const std::uint32_t ready =
+            delay_unready(request.ready.subspan(gap.word * NodeSet::kWordBits, NodeSet::kWordBits),
+                          nodes, first, last);
+        if (ready > 0 && open({first, last, ready})) return first;
+      }
     }
     return open_delayed(kOpen);
   }
@@ -224,6 +269,13 @@ class PromiseGaps final : public PromiseMap {
     const ReadyTime at_first = ready_time(instant(first));
     ReadyTime latest = ready_time(instant(std::min(last, too_late_ - 1)));
     std::uint32_t count = 0;
+    if ((nodes & (nodes - 1)) != 0 && wanted_ == 1) {
+      // Only the soonest can matter.
+      const ReadyTime time = soonest_ready(ready, {&nodes, 1});
+      if (time <= at_first) return 1;
+      if (time <= latest) delay(time, last, 1);
+      return 0;
+    }
     if ((nodes & (nodes - 1)) != 0) {
       if (keep_ready(ready, latest, {&nodes, 1}) == 0) return 0;
       std::uint64_t at_once = nodes;
@@ -240,14 +292,16 @@ class PromiseGaps final : public PromiseMap {
         count += alike;
         continue;
       }
-      delayed_.push_back({offset(at_second(time)), last, alike});
-      std::ranges::push_heap(delayed_, std::greater{}, &Opening::first);
-      if (alike >= wanted_) {
-        too_late_ = offset(at_second(time));
-        latest = time - 1;
-      }
+      delay(time, last, alike);
+      if (alike >= wanted_) latest = time - 1;
     }
     return count;
+  }
+
+  void delay(ReadyTime time, Offset last, std::uint32_t nodes) {
+    delayed_.push_back({offset(at_second(time)), last, nodes});
+    std::ranges::push_heap(delayed_, std::greater{}, &Opening::first);
+    if (nodes >= wanted_) too_late_ = offset(at_second(time));
   }
 
   /// Opens those that begin by `time`, and returns when enough are open, or kOpen.
@@ -274,10 +328,15 @@ class PromiseGaps final : public PromiseMap {
   }
 
   Interval window_;
-  /// By `from`. None is empty.
-  std::vector<WordGap> gaps_;
+  // The columns of the gaps, by `from`. None is empty.
+  std::vector<WordNodes> gaps_;
+  std::vector<Offset> froms_;
+  std::vector<Offset> untils_;
+
   std::vector<WordGap> added_;
-  std::vector<const WordGap*> covering_;
+  /// Places, in descending order.
+  std::vector<std::size_t> emptied_;
+  std::vector<std::uint32_t> lasting_;
   NodeSet scratch_;
 
   // The sweep under way.

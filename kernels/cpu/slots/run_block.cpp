@@ -1,5 +1,8 @@
 #include "kernels/run_block.hpp"
 
+#include <algorithm>
+#include <bit>
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/slots/run_block.cpp"
@@ -11,27 +14,46 @@ namespace fairwarp::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Taking this from a packed interval leaves its low half negative if it ends after `begin`. That
-/// borrows one from the high half, which is then negative if it begins before `end`.
-HWY_INLINE std::uint64_t overlap_probe(std::uint32_t begin, std::uint32_t end) {
-  return static_cast<std::uint64_t>(pack_interval(end - 1, begin));
-}
-
-HWY_INLINE std::uint64_t taken_runs(const RunBlock& block, std::uint64_t probe) {
+HWY_INLINE std::uint64_t taken_runs(const RunBlock& block, OverlapTest test) {
   const hn::CappedTag<std::uint64_t, RunBlock::kGroup> tag;
-  const auto signs = hn::Set(tag, 0x8000'0000'8000'0000);
+  const auto signs = hn::Set(tag, OverlapTest::kSigns);
   auto taken = hn::Zero(tag);
   for (const RunBlock::Group& group : block.taken) {
     const auto* const intervals = reinterpret_cast<const std::uint64_t*>(group.intervals.data());
     for (std::size_t i = 0; i < RunBlock::kGroup; i += hn::Lanes(tag)) {
-      const auto difference = hn::Sub(hn::LoadU(tag, intervals + i), hn::Set(tag, probe));
+      const auto difference = hn::Sub(hn::LoadU(tag, intervals + i), hn::Set(tag, test.bits));
       const auto overlaps = hn::Eq(hn::And(difference, signs), signs);
       taken = hn::Or(taken, hn::IfThenElseZero(overlaps, hn::LoadU(tag, &group.masks[i])));
     }
   }
   std::array<std::uint64_t, RunBlock::kGroup> lanes{};
   hn::StoreU(taken, tag, lanes.data());
-  return lanes[0] | lanes[1] | lanes[2] | lanes[3];
+  std::uint64_t all = 0;
+  for (std::size_t i = 0; i < hn::Lanes(tag); ++i) all |= lanes[i];
+  return all;
+}
+
+HWY_INLINE std::uint64_t free_runs(RunBlock& block, OverlapTest test) {
+  if (block.last_test != test) {
+    block.last_test = test;
+    block.last_taken = taken_runs(block, test);
+  }
+  return block.present & ~block.last_taken;
+}
+
+/// Bits past the block's size may be set.
+HWY_INLINE std::uint64_t runs_released_by(const RunBlock& block, Instant time) {
+  const hn::CappedTag<std::int64_t, 8> tag;
+  const auto* const releases = reinterpret_cast<const std::int64_t*>(block.releases.data());
+  const auto limit = hn::Set(tag, time.time_since_epoch().count());
+  std::uint64_t late = 0;
+  HWY_UNROLL(8)
+  for (std::size_t i = 0; i < RunBlock::kRuns; i += hn::Lanes(tag)) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(tag, hn::Gt(hn::LoadU(tag, releases + i), limit), bits.data());
+    late |= std::uint64_t{bits[0]} << i;
+  }
+  return ~late;
 }
 
 HWY_INLINE std::uint32_t nodes_in(const RunBlock& block, std::uint64_t mask) {
@@ -56,29 +78,59 @@ HWY_INLINE std::uint32_t nodes_in(const RunBlock& block, std::uint64_t mask) {
   return hn::GetLane(hn::SumOfLanes(tag, sum));
 }
 
-std::size_t gather_free_runs(std::span<RunBlock* const> blocks, std::uint32_t begin,
-                             std::uint32_t end, std::uint32_t wanted, std::uint32_t& count,
-                             std::uint64_t* masks) {
-  const std::uint64_t probe = overlap_probe(begin, end);
-  std::uint32_t sum = count;
-  std::size_t i = 0;
-  for (; i < blocks.size(); ++i) {
-    masks[i] = blocks[i]->present & ~taken_runs(*blocks[i], probe);
-    const std::uint32_t nodes = masks[i] == 0 ? 0 : nodes_in(*blocks[i], masks[i]);
-    if (sum + nodes >= wanted) break;
-    sum += nodes;
+void take_runs(RunWalk& original, Instant time, std::uint32_t wanted) {
+  RunWalk walk = original;
+  while (true) {
+    if (walk.rest == 0) {
+      if (walk.seen == walk.blocks.size()) break;
+      RunBlock& next = *walk.blocks[walk.seen];
+      if (walk.nodes >= wanted && next.ranks.front() != walk.rank) break;
+      walk.rest = walk.masks[walk.seen++] = free_runs(next, walk.during);
+    }
+    RunBlock& block = *walk.blocks[walk.seen - 1];
+    const bool is_last = block.releases[block.size - 1] > time;
+    std::uint64_t due = is_last ? walk.rest & runs_released_by(block, time) : walk.rest;
+    if (std::exchange(block.last_counted, due) != due) block.last_count = nodes_in(block, due);
+    if (const std::uint32_t nodes = block.last_count; walk.nodes + nodes <= wanted) {
+      const std::uint32_t rank = block.ranks[std::bit_width(due | 1) - 1];
+      walk.rank = std::max(walk.rank, rank & (due == 0 ? 0 : ~0U));
+      walk.nodes += nodes;
+      walk.rest ^= due;
+    } else {
+      for (; due != 0; due &= due - 1, walk.rest &= walk.rest - 1) {
+        const int place = std::countr_zero(due);
+        if (walk.nodes >= wanted && block.ranks[place] != walk.rank) break;
+        walk.nodes += block.counts[place];
+        walk.rank = block.ranks[place];
+      }
+    }
+    if (is_last || walk.rest != 0) break;
   }
-  count = sum;
-  return i;
+  original = walk;
 }
 
-std::uint32_t count_taken_nodes(std::span<const RunSelection> selections, std::uint32_t begin,
-                                std::uint32_t end) {
-  const std::uint64_t probe = overlap_probe(begin, end);
-  std::uint32_t count = 0;
-  for (const auto [block, mask] : selections)
-    count += nodes_in(*block, mask & taken_runs(*block, probe));
-  return count;
+void find_run(RunWalk& walk) {
+  for (; walk.rest == 0 && walk.seen < walk.blocks.size(); ++walk.seen)
+    walk.rest = walk.masks[walk.seen] = free_runs(*walk.blocks[walk.seen], walk.during);
+}
+
+bool has_taken_run(std::span<const RunSelection> selections, OverlapTest during) {
+  std::uint64_t taken = 0;
+  for (const auto [block, mask] : selections) taken |= mask & taken_runs(*block, during);
+  return taken != 0;
+}
+
+Handovers handovers_of(std::span<const RunSelection> selections, std::uint32_t begin,
+                       std::uint32_t end) {
+  const OverlapTest before(std::max(begin, 1U) - 1, std::max(begin, 1U));
+  const OverlapTest after(end, end + 1);
+  Handovers handovers;
+  for (const auto [block, mask] : selections) {
+    handovers.at_begin += nodes_in(*block, mask & taken_runs(*block, before));
+    handovers.at_end += nodes_in(*block, mask & taken_runs(*block, after));
+  }
+  if (begin == 0) handovers.at_begin = 0;
+  return handovers;
 }
 
 }  // namespace fairwarp::HWY_NAMESPACE
@@ -87,17 +139,26 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fairwarp {
 
-HWY_EXPORT(gather_free_runs);
-HWY_EXPORT(count_taken_nodes);
+HWY_EXPORT(take_runs);
+HWY_EXPORT(find_run);
+HWY_EXPORT(has_taken_run);
+HWY_EXPORT(handovers_of);
 
-std::size_t gather_free(std::span<RunBlock* const> blocks, std::uint32_t begin, std::uint32_t end,
-                        std::uint32_t wanted, std::uint32_t& count, std::uint64_t* masks) {
-  return HWY_DYNAMIC_DISPATCH(gather_free_runs)(blocks, begin, end, wanted, count, masks);
+void take_free_runs(RunWalk& walk, Instant time, std::uint32_t wanted) {
+  HWY_DYNAMIC_DISPATCH(take_runs)(walk, time, wanted);
 }
 
-std::uint32_t count_taken(std::span<const RunSelection> selections, std::uint32_t begin,
+void find_free_run(RunWalk& walk) {
+  HWY_DYNAMIC_DISPATCH(find_run)(walk);
+}
+
+bool is_any_taken(std::span<const RunSelection> selections, OverlapTest during) {
+  return HWY_DYNAMIC_DISPATCH(has_taken_run)(selections, during);
+}
+
+Handovers count_handovers(std::span<const RunSelection> selections, std::uint32_t begin,
                           std::uint32_t end) {
-  return HWY_DYNAMIC_DISPATCH(count_taken_nodes)(selections, begin, end);
+  return HWY_DYNAMIC_DISPATCH(handovers_of)(selections, begin, end);
 }
 
 }  // namespace fairwarp

@@ -84,6 +84,7 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     test_entry({queue.known().subspan(i), i, count_matters, false, now}, cycle);
     i = last_alike(queue, i, cycle);
   }
+  counts_ = {cycle.past_limits, cycle.tested, trials_.slices().records(), end_of(cycle)};
   start_heterogeneous_jobs(cycle);
 
   if (!shortcuts_ || !cycle.stops_early || cycle.started > 0 || cycle.is_unrepeatable) return;
@@ -92,6 +93,13 @@ void Backfill::cycle(Instant now, QueueCursor queue, bool has_arrays, std::vecto
     last_cycle_.remember(now, queue.known().first(cycle.is_over ? i : first_end), cycle.is_over,
                          until);
   }
+}
+
+CycleCounts::End Backfill::end_of(const Cycle& cycle) const {
+  using enum CycleCounts::End;
+  if (!cycle.is_over) return kQueue;
+  if (reaches(cycle.started, config_.bf_max_job_start)) return kMaxJobStart;
+  return cycle.tested >= config_.bf_max_job_test ? kMaxJobTest : kMapFull;
 }
 
 /// Entries like one that a limit has kept from any trial would only be given its Reason. Returns
@@ -168,6 +176,7 @@ bool Backfill::may_be_tried(const Entry& entry, Cycle& cycle) {
     cycle.is_held_by_limit = reason.cause == Cause::kLimit;
     return false;
   }
+  ++cycle.past_limits;
   if (!admit(entry, cycle)) return false;
   if (!trials_.plans_licenses_of(entry)) {
     if (!dispatch_.has_licenses(entry)) return false;
@@ -262,10 +271,9 @@ Backfill::Outcome Backfill::start(const Entry& entry, bool may_reserve, Cycle& c
   if (!victims.empty() && cycle.stops_early) horizon_->jobs_preempted();
   if (!has_started) return wait_for_victims(entry, victims, cycle);
   const JobKey started = cycle.starts.back().job;
-  placer_->job_started(started);
-  if (config_.reserves_running_jobs() || config_.plans_licenses()) {
-    trials_.reserve_running(dispatch_.running().at(started));
-  }
+  const RunningJob& running = dispatch_.running().at(started);
+  placer_->job_started(started, running.expected_end);
+  if (config_.reserves_running_jobs() || config_.plans_licenses()) trials_.reserve_running(running);
   if (cycle.stops_early) horizon_->follow_map();
   cycle.is_over |= reaches(++cycle.started, config_.bf_max_job_start);
   return Outcome::kStarted;

@@ -39,6 +39,17 @@ struct Estimate {
   bool operator==(const Estimate&) const = default;
 };
 
+/// What sdiag tells of a backfill cycle.
+struct CycleCounts {
+  enum class End : std::uint8_t { kQueue, kMaxJobTest, kMaxJobStart, kMapFull };
+
+  /// The tasks that got past the limits on jobs, and those that counted towards bf_max_job_test.
+  std::size_t examined = 0;
+  std::size_t tested = 0;
+  std::uint32_t map_records = 0;
+  End end = End::kQueue;
+};
+
 /// Slurm's sched/backfill. Each cycle walks the queue and plans from scratch.
 class Backfill {
  public:
@@ -48,6 +59,8 @@ class Backfill {
   /// it may stop once no more can. `has_arrays` says whether an entry may stand for several tasks.
   void cycle(Instant now, QueueCursor queue, bool has_arrays, std::vector<JobStart>& starts,
              std::vector<Estimate>* estimates);
+  /// Of the last cycle, if that had `estimates` to fill and a queue.
+  const CycleCounts& counts() const { return counts_; }
   /// Call it when the time that limits count, or the nodes in service, have changed.
   void forget_last_cycle() { last_cycle_.forget(); }
 
@@ -65,6 +78,7 @@ class Backfill {
     /// Whether a later cycle need not repeat this one even if no job has started or ended. Victims
     /// depend on who has had notice, and some trials and promises move with the time.
     bool is_unrepeatable = false;
+    std::size_t past_limits = 0;
     std::size_t tested = 0;
     std::size_t started = 0;
     Column<PartitionId, std::size_t> examined;
@@ -110,6 +124,7 @@ class Backfill {
   static void put_off_start(const Entry& entry, Verdict& verdict, Cycle& cycle);
   Outcome plan(const Entry& entry, const Verdict& verdict, Cycle& cycle);
   void start_heterogeneous_jobs(Cycle& cycle);
+  CycleCounts::End end_of(const Cycle& cycle) const;
 
   Dispatch& dispatch_;
   const Config& config_;
@@ -120,6 +135,7 @@ class Backfill {
   Trials trials_;
   std::optional<TrialShortcuts> shortcuts_;
   LastCycle last_cycle_{dispatch_};
+  CycleCounts counts_;
 };
 
 }  // namespace fairwarp::slurm

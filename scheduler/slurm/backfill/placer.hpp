@@ -67,6 +67,13 @@ struct Trial {
   }
 };
 
+/// Whether a trial's candidates are sure to have no promise `during` some grid steps. Promises are
+/// on the grid, so they have none in any step that Trial::unpromised() touches.
+inline bool is_within_trial(Interval during, Interval unpromised, const Config& config) {
+  return during.begin + config.bf_resolution > unpromised.begin &&
+         during.end - config.bf_resolution < unpromised.end;
+}
+
 /// The nodes that a backfill cycle has promised to pending jobs, and node selection among the rest.
 class Placer {
  public:
@@ -77,8 +84,9 @@ class Placer {
 
   /// Starts a cycle, with no promise.
   virtual void reset(Instant now, Interval window) = 0;
-  /// The machine has just started this job on the nodes that allocate() gave.
-  virtual void job_started(JobKey /*job*/) {}
+  /// The machine has just started this job, with this expected end, on the nodes that allocate()
+  /// gave.
+  virtual void job_started(JobKey /*job*/, Instant /*end*/) {}
 
   /// Until the next call no job may use these nodes, which other users keep from it. Null is none.
   void keep_off(const NodeSet* nodes) { kept_off_ = nodes; }

@@ -35,7 +35,7 @@ Verdict TrialShortcuts::run(std::span<const Entry> jobs, bool may_reserve, bool 
     first_trials_repeat_until_ = std::min(first_trials_repeat_until_, boundary - question.duration);
   }
   Verdict verdict = may_reserve ? run_from_bound(jobs) : trials_.run(job, false);
-  verdict.had_fit = verdict.had_fit || (is_counted && trials_.has_candidates(job, may_reserve));
+  verdict.had_fit = verdict.had_fit || (is_counted && has_candidates(job, may_reserve));
   has_met_window_end_ |= verdict.start != kNever &&
                          verdict.start + question.duration + config_.bf_resolution >= window_end;
   last_failure_.reset();
@@ -52,6 +52,14 @@ Verdict TrialShortcuts::run_from_bound(std::span<const Entry> jobs) {
     time = trials_.try_at(skip_failures(jobs, time, bound), jobs.front(), true, verdict);
   }
   return verdict;
+}
+
+/// Each trial that has too few leads to the next time at which a node returns.
+bool TrialShortcuts::has_candidates(const Entry& job, bool may_reserve) {
+  const Instant now = trials_.now();
+  const Instant first = may_reserve ? bounds_.first_candidates(trials_, job) : now;
+  return trials_.has_candidates(
+      job, may_reserve, first > now ? bounds_.last_return_before(trials_, job, now, first) : now);
 }
 
 /// Returns a later time that the trials from `time` on are sure to reach.

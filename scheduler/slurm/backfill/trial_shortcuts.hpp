@@ -26,6 +26,10 @@ class StartBounds {
   /// Follows TimeSlices::Lookahead::node_returns from `time` for as long as it is before `bound`.
   virtual Instant last_return_before(const Trials& trials, const Entry& job, Instant time,
                                      Instant bound) = 0;
+  /// No trial before this has enough candidates. It may be kNever.
+  virtual Instant first_candidates(const Trials& trials, const Entry& /*job*/) {
+    return trials.now();
+  }
   /// Starts and promises only take room away, so a bound holds until jobs are preempted.
   virtual void jobs_preempted() {}
 };
@@ -66,6 +70,7 @@ class TrialShortcuts {
   };
 
   Verdict run_from_bound(std::span<const Entry> jobs);
+  bool has_candidates(const Entry& job, bool may_reserve);
   Instant skip_failures(std::span<const Entry> jobs, Instant time, Instant& bound);
   bool can_reserve_past_window() const;
 

@@ -422,6 +422,7 @@ CyclePlan Controller::plan(Instant now, std::span<const Entry> order, PlanDepth 
   plan.unavailable = passes.main.take_unavailable();
   if (config().backfills()) {
     passes.backfill.cycle(now, QueueCursor(tried), true, starts, &plan.estimates);
+    if (!tried.empty()) plan.counts = passes.backfill.counts();
   }
   if (tried.size() < planned.size()) {
     plan_on_map(*Occupancy(plan, dispatch_, now).map(execution_, 1), planned.subspan(tried.size()),

@@ -47,6 +47,7 @@ struct CyclePlan {
   std::vector<std::pair<JobKey, Instant>> preempted;
   /// In the order made.
   std::vector<Estimate> estimates;
+  CycleCounts counts;
   absl::flat_hash_map<JobKey, Unavailability> unavailable;
 };
 

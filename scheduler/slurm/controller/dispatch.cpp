@@ -164,8 +164,8 @@ std::optional<Placement> Dispatch::place_among(const Entry& entry, const NodeSet
           : selector().fits_now(*entry.needs, candidates);
   if (fits) return Placement{prefer_group_nodes(entry, candidates)};
   if (nodes_->ready_selector &&
-      !ready_selector().may_fit_by(kReadyNow, *entry.needs, preemption().preemptor(entry, now),
-                                   candidates)) {
+      ready_selector().soonest_useful(*entry.needs, preemption().preemptor(entry, now), candidates,
+                                      kReadyNow) == kNeverReady) {
     return std::nullopt;
   }
   return preemption().make_room(entry, candidates, now, selector());

@@ -168,8 +168,7 @@ std::optional<Placement> MainScheduler::place(const Entry& entry) {
   if (dispatch_.counts_nodes()) {
     if (entry.nodes > machine.idle_count()) return std::nullopt;
     if (entry.needs->takes_first_fit) return Placement{{machine.idle().lowest(1)}};
-    machine.idle().list_runs(idle_runs_);
-    return Placement{{best_fit_.choose(idle_runs_, entry.nodes)}};
+    return Placement{{best_fit_.choose(machine.idle(), entry.nodes)}};
   }
   list_candidates(entry);
   if (has_withdrawn_) candidates_ -= withdrawn_;

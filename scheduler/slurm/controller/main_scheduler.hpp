@@ -74,7 +74,6 @@ class MainScheduler {
   absl::flat_hash_map<JobKey, Unavailability> unavailable_;
 
   NodeSet candidates_;
-  NodeList idle_runs_;
   EqualNodes best_fit_;
 };
 

@@ -28,22 +28,23 @@ class LeafCounts {
   /// The nodes of one leaf in one word of a NodeSet.
   struct Part {
     std::uint64_t nodes;
-    std::uint32_t word;
     std::uint32_t leaf;
   };
 
-  void count(const NodeSet& nodes, std::vector<std::uint32_t>& by_leaf) const;
+  template <class Visit>
+  void for_each_part(const NodeSet& nodes, Visit visit) const;
+  void count(const NodeSet& offering);
 
   const Layout& layout_;
   /// The nodes below the one highest switch, or none if the tree has several or leaves overlap.
   NodeSet below_top_;
   bool has_two_levels_ = false;
   std::vector<const NodeList*> leaves_;
-  std::vector<Part> parts_;
-  // By leaf.
-  std::vector<std::uint32_t> offering_;
-  std::vector<std::uint32_t> taken_;
-
+  /// By word.
+  std::vector<std::vector<Part>> parts_;
+  /// By leaf. All are 0 between calls.
+  std::vector<std::uint32_t> counts_;
+  /// Of the leaves that have nodes on offer, in no order: a count, and then the leaf.
   std::vector<std::uint64_t> keys_;
 };
 

@@ -102,6 +102,16 @@ bool ReadySelector::keep_useful(const Needs& needs, const Preemptor& preemptor, 
   return keep_ready(times_.times(*demand.useful, preemptor), time, nodes.words()) >= demand.nodes;
 }
 
+ReadyTime ReadySelector::soonest_useful(const Needs& needs, const Preemptor& preemptor,
+                                        const NodeSet& candidates, ReadyTime latest) {
+  const Demand& demand = demand_of(needs, preemptor);
+  if (demand.nodes > 1 && !keep_useful(needs, preemptor, latest, ready_ = candidates))
+    return kNeverReady;
+  const ReadyTime soonest = soonest_ready(times_.times(*demand.useful, preemptor),
+                                          (demand.nodes > 1 ? ready_ : candidates).words());
+  return soonest <= latest ? soonest : kNeverReady;
+}
+
 ReadyTime ReadySelector::first_useful(const Needs& needs, const Preemptor& preemptor,
                                       const NodeSet& nodes) {
   const Demand& demand = demand_of(needs, preemptor);

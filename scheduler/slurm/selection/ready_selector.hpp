@@ -56,11 +56,10 @@ class ReadySelector {
   std::uint64_t most_nodes_with_room() const {
     return machine_.idle_count() + machine_.partly_free().count() + times_.preemptable_nodes();
   }
-  /// If not, the job cannot fit on the candidates by `time`, whatever it preempts.
-  bool may_fit_by(ReadyTime time, const Needs& needs, const Preemptor& preemptor,
-                  const NodeSet& candidates) {
-    return keep_useful(needs, preemptor, time, ready_ = candidates);
-  }
+  /// The job cannot fit on the candidates before this, whatever it preempts. It is kNeverReady if
+  /// too few are useful by `latest`.
+  ReadyTime soonest_useful(const Needs& needs, const Preemptor& preemptor,
+                           const NodeSet& candidates, ReadyTime latest);
   /// Keeps those of `nodes` that are useful by `time`, and returns whether they may be enough.
   bool keep_useful(const Needs& needs, const Preemptor& preemptor, ReadyTime time, NodeSet& nodes);
   /// The first time at which that holds.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/core/search.hpp"
 #include "scheduler/slurm/backfill/releases.hpp"
 
 namespace fairwarp::slurm {
@@ -11,7 +12,8 @@ namespace {
 /// Meets RankedCandidates. To release jobs is only to move a mark in Machine::held().
 class CandidatesByTime {
  public:
-  CandidatesByTime(Dispatch& dispatch, const NodeSet& candidates, const Trial& trial)
+  CandidatesByTime(Dispatch& dispatch, const NodeSet& candidates, const Trial& trial,
+                   ReadyTime useful)
       : held_(dispatch.machine().held()),
         selector_(dispatch.ready_selector()),
         candidates_(candidates),
@@ -21,7 +23,8 @@ class CandidatesByTime {
         attempts_(trial.first_attempts(dispatch.layout(), preemptor_.may_preempt_any())),
         end_(dispatch.layout().config().releases_stop_at_next_trial()
                  ? ended_by(trial.next)
-                 : static_cast<ReleaseRank>(held_.size())) {}
+                 : static_cast<ReleaseRank>(held_.size())),
+        useful_(useful) {}
 
   ReleaseRank next_rank() {
     while (next_ < end_ && !is_in_the_way(held_[next_])) ++next_;
@@ -43,14 +46,17 @@ class CandidatesByTime {
   }
 
   bool may_preempt(const Machine::Held& held) const {
-    return preemptor_.may_preempt_any() && is_exposed(held) &&
-           std::ranges::any_of(std::ranges::equal_range(held_, held.key(), {}, &Machine::Held::key),
+    if (!preemptor_.may_preempt_any() || !is_exposed(held)) return false;
+    auto first = static_cast<ReleaseRank>(&held - held_.data());
+    while (first > 0 && held_[first - 1].job == held.job) --first;
+    return std::ranges::any_of(held_.first(rank_of(first)).subspan(first),
                                [&](const auto& run) { return members_.count_in(run.nodes) > 0; });
   }
 
   bool fit() {
     const ReleaseKey key = released_ == 0 ? kNoRelease.through : held_[released_ - 1].key();
     if (fits_tried_++ == 0) {
+      if ((released_ == 0 ? kReadyNow : ready_time(key.first)) < useful_) return false;
       return std::ranges::any_of(attempts_, [&](const Trial::Attempt& attempt) {
         return selector_.choose(*attempt.needs, candidates_,
                                 {key, attempt.preempts ? preemptor_ : Preemptor{}}, attempt.in_full,
@@ -70,8 +76,7 @@ class CandidatesByTime {
   static constexpr std::uint32_t kFitsBeforeSearch = 16;
 
   ReleaseRank ended_by(Instant time) const {
-    return static_cast<ReleaseRank>(
-        std::ranges::upper_bound(held_, time, {}, &Machine::Held::expected_end) - held_.begin());
+    return static_cast<ReleaseRank>(count_up_to(held_, time, &Machine::Held::expected_end));
   }
 
   /// It is asked only after the first selection, when the jobs that may be preempted have left.
@@ -103,7 +108,8 @@ class CandidatesByTime {
   ReleaseRank released_ = 0;
   ReleaseRank next_ = 0;
   std::uint32_t fits_tried_ = 0;
-  ReadyTime useful_ = kReadyNow;
+  /// No selection fits before this.
+  ReadyTime useful_;
 };
 
 }  // namespace
@@ -115,11 +121,9 @@ void ReadyPlacer::reset(Instant now, Interval window) {
   known_.clear();
 }
 
-/// Promises are on the grid, so the candidates have none in any step that their trial touches.
 bool ReadyPlacer::chosen_are_promised(Interval during) {
-  const bool is_within_trial = during.begin + config_.bf_resolution > last_unpromised_.begin &&
-                               during.end - config_.bf_resolution < last_unpromised_.end;
-  return !is_within_trial && NodeSetPlacer::chosen_are_promised(during);
+  return !is_within_trial(during, last_unpromised_, config_) &&
+         NodeSetPlacer::chosen_are_promised(during);
 }
 
 Placer::Promise ReadyPlacer::promise_chosen(Interval during) {
@@ -134,14 +138,11 @@ void ReadyPlacer::note_change() {
 
 std::optional<Instant> ReadyPlacer::fit(const Trial& trial, const NodeSet& candidates) {
   last_unpromised_ = trial.unpromised();
-  // No job that ends after the next trial time is released, so nodes must be ready by then.
-  if (config_.releases_stop_at_next_trial() &&
-      !dispatch_.ready_selector().may_fit_by(ready_time(trial.next), *trial.job.needs,
-                                             dispatch_.preemption().preemptor(trial.job, now_),
-                                             candidates)) {
-    return std::nullopt;
-  }
-  CandidatesByTime by_time(dispatch_, candidates, trial);
+  const ReadyTime useful = dispatch_.ready_selector().soonest_useful(
+      *trial.job.needs, dispatch_.preemption().preemptor(trial.job, now_), candidates,
+      ready_time(config_.releases_stop_at_next_trial() ? trial.next : kNever));
+  if (useful == kNeverReady) return std::nullopt;
+  CandidatesByTime by_time(dispatch_, candidates, trial, useful);
   const std::optional<Instant> start =
       Releases(config_, dispatch_.machine(), by_time).until_fit(trial);
   if (!start || *start == trial.time || !config_.release.start_waits_for_chosen_nodes) return start;

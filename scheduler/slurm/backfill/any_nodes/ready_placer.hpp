@@ -21,7 +21,7 @@ class ReadyPlacer final : public NodeSetPlacer, public StartBounds {
         config_(dispatch.layout().config()) {}
 
   void reset(Instant now, Interval window) override;
-  void job_started(JobKey /*job*/) override { note_change(); }
+  void job_started(JobKey /*job*/, Instant /*end*/) override { note_change(); }
   bool chosen_are_promised(Interval during) override;
   Promise promise_chosen(Interval during) override;
 

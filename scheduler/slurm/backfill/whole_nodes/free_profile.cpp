@@ -14,8 +14,9 @@ void FreeProfile::recount_releases() {
   release_times_.resize(held.size() + 1);
   released_.resize(held.size() + 1);
   std::uint32_t released = released_[0] = map_.machine().idle_count();
+  const Instant begin = map_.window().begin;
   for (std::size_t i = 0; i < held.size(); ++i) {
-    release_times_[i + 1] = map_.offset(std::max(held[i].expected_end, map_.window().begin));
+    release_times_[i + 1] = map_.offset(std::max(held[i].expected_end, begin));
     released_[i + 1] = released += held[i].nodes.count;
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].released = released_by(begins_[i]);

@@ -3,43 +3,64 @@
 #include <span>
 #include <vector>
 
+#include "kernels/core/huge_pages.hpp"
+#include "kernels/run_fit.hpp"
 #include "scheduler/slurm/backfill/whole_nodes/run_map.hpp"
-#include "scheduler/slurm/selection/equal_nodes.hpp"
 
 namespace fairwarp::slurm {
 
-/// Best fit among some of a RunMap's runs. Those are not in the order of nodes, and it joins
-/// the ones that touch without sorting them.
+/// Best fit among some of a RunMap's runs, here called pieces. Those are not in the order of nodes,
+/// and it joins the ones that touch without sorting them.
+///
+/// The next job mostly has all the pieces that the last one left. So they stay joined, and are
+/// marked in the map. A choice unmarks its pieces, and only chosen pieces ever change.
 class RunChooser {
  public:
-  explicit RunChooser(const RunMap& map);
+  explicit RunChooser(RunMap& map) : map_(map), borders_(map.machine().nodes() + 1) {}
 
-  /// `released` has a mask for each of the first blocks, and enough nodes.
-  void choose(std::span<const std::uint64_t> released, const Needs& needs, RunMap::Choice& choice);
+  /// `released` has a mask for each of the first blocks, and `nodes` nodes in all, which is enough.
+  void choose(std::span<const std::uint64_t> released, std::uint32_t nodes, const Needs& needs,
+              RunMap::Choice& choice);
 
  private:
-  /// A run's block times 64, plus its place there.
+  /// A piece's block times 64, plus its place there.
   using Address = std::uint32_t;
+  /// A place in `runs_`, plus `first_ticket_`. Older tickets stand for a vacant place.
+  using Ticket = std::uint32_t;
+  /// An old ticket reads the first place and writes the second, so no read waits for a write.
+  static constexpr std::size_t kVacantPlaces = 2;
 
-  /// The far ends of the runs that meet at the border before a node. Where there is no run, the
-  /// value is that node.
+  /// What meets at the border before a node. A run that has gone leaves its place vacant, so a
+  /// ticket is never wrong.
   struct Border {
-    std::uint32_t begin_of_left;
-    std::uint32_t end_of_right;
+    Ticket run_before = 0;
+    Ticket run_after = 0;
+    /// The piece that begins here, if one is joined, and its end.
+    Address piece = 0;
+    std::uint32_t piece_end = 0;
   };
 
-  std::span<const NodeRun> join(std::span<const std::uint64_t> released);
+  Address take_best_fit(std::span<const std::uint64_t> released, std::uint32_t& nodes);
+  void join(std::span<const std::uint64_t> released);
+  void forget_joined();
+  void add_run(NodeRun run);
+  std::uint32_t remove_run(Ticket ticket);
   Address toggle(NodeRun nodes);
   Address lowest(std::span<const std::uint64_t> released) const;
-  NodeRun run_at(Address address) const { return map_.block(address / 64).run(address % 64); }
+  NodeRun piece_at(Address address) const { return map_.block(address / 64).run(address % 64); }
 
-  const RunMap& map_;
-  EqualNodes best_fit_;
-  // By node.
-  std::vector<Border> borders_;
-  std::vector<Address> beginning_at_;
+  RunMap& map_;
+  /// By node.
+  HugePageVector<Border> borders_;
+  /// The marked pieces, joined.
+  RunColumns runs_;
+  /// Its type is wider than a ticket, so that no store to a border can be taken to change it.
+  std::size_t first_ticket_ = 0;
+  std::size_t joined_pieces_ = 0;
+  /// The places in `runs_` that are not vacant.
+  std::size_t joined_runs_ = 0;
 
-  std::vector<NodeRun> runs_;
+  RunColumns listed_;
   std::vector<std::uint64_t> masks_;
 };
 

@@ -25,12 +25,24 @@ using Offset = std::uint32_t;
 class RunMap {
  public:
   struct Block : RunBlock {
-    std::uint32_t size = 0;
     std::array<NodeId, kRuns> firsts{};
-    std::array<ReleaseRank, kRuns> ranks{};
 
     NodeRun run(std::size_t i) const { return {firsts[i], counts[i]}; }
     ReleaseRank last_rank() const { return ranks[size - 1]; }
+    void put(std::size_t i, NodeRun run, ReleaseRank rank, Instant release) {
+      firsts[i] = run.first;
+      counts[i] = run.count;
+      ranks[i] = rank;
+      releases[i] = release;
+    }
+  };
+
+  /// Notes on a block's runs, which follow them as they move. A new run has none.
+  struct Marks {
+    /// The owner of the map sets these as it likes.
+    std::uint64_t marked = 0;
+    /// The map sets these for runs whose block or place has changed, and may for others.
+    std::uint64_t moved = 0;
   };
 
   /// The nodes chosen for a job. It takes each of these runs whole, except for one.
@@ -45,8 +57,9 @@ class RunMap {
   RunMap(const Config& config, const Machine& machine) : config_(config), machine_(machine) {}
 
   void reset(Interval window);
-  /// Moves the chosen nodes to their rank, once the machine has started the job on them.
-  void job_started(JobKey job, const Choice& choice);
+  /// Moves the chosen nodes to their rank, once the machine has started the job on them. `job` is
+  /// its part of Machine::held().
+  void job_started(std::span<const Machine::Held> job, const Choice& choice);
   /// The chosen nodes are not promised in `during`, which is inside the window.
   Handovers promise(const Choice& choice, Interval during);
 
@@ -64,6 +77,8 @@ class RunMap {
   std::span<RunBlock* const> blocks() const { return order_; }
   static Block& as_block(RunBlock* block) { return *static_cast<Block*>(block); }
   const Block& block(std::size_t position) const { return as_block(order_[position]); }
+  /// By block.
+  std::span<Marks> marks() { return marks_; }
 
   /// Counts the starts, and the promises of idle nodes.
   std::uint64_t idle_changes() const { return idle_changes_; }
@@ -71,7 +86,7 @@ class RunMap {
  private:
   Block& new_block(std::size_t position);
   std::pair<Block*, std::uint32_t> insert(std::size_t position, std::uint32_t place, NodeRun run,
-                                          ReleaseRank rank, bool shares_promises);
+                                          ReleaseRank rank, Instant release, bool shares_promises);
   void split(std::size_t position);
 
   const Config& config_;
@@ -80,9 +95,13 @@ class RunMap {
   std::deque<Block> storage_;
   /// None is empty.
   std::vector<RunBlock*> order_;
+  std::vector<Marks> marks_;
   std::uint64_t idle_changes_ = 0;
   NodeList idle_runs_;
   std::vector<RunBlock::Group> both_halves_;
+  /// The runs of a job that has started, each with the end of its promises among the others.
+  std::vector<std::pair<NodeRun, std::size_t>> started_;
+  std::vector<PackedInterval> started_promises_;
 };
 
 /// Calls visit(i) for each bit of a mask, from the lowest.

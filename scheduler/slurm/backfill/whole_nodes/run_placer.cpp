@@ -17,15 +17,15 @@ void RunPlacer::reset(Instant /*now*/, Interval window) {
   map_.reset(window);
   profile_.reset();
   known_.forget();
+  known_candidates_.forget();
+  last_shape_ = {};
   probes_ = 0;
   is_searching_ = false;
 }
 
-void RunPlacer::job_started(JobKey job) {
-  map_.job_started(job, choice());
+void RunPlacer::job_started(JobKey job, Instant end) {
+  map_.job_started(map_.machine().held_by(job, end), choice());
   if (!is_searching_) return profile_.note_start();
-  const Instant end =
-      std::ranges::find(map_.machine().held(), job, &Machine::Held::job)->expected_end;
   search_->reserve(chosen(), {map_.window().begin, round_down(end, config_.bf_resolution)});
 }
 
@@ -36,7 +36,13 @@ Instant RunPlacer::bound(std::span<const Entry> jobs, Instant time) {
   const Instant known = std::max(known_.lookup(shape), map_.window().begin);
   if (known == kNever) return bound_ = kNever;
   const Instant first = time <= known ? known : round_down(time, config_.bf_resolution);
-  bound_ = first_slot({.nodes = job.nodes, .duration = length, .not_before = first});
+  const SlotRequest request{.nodes = job.nodes, .duration = length, .not_before = first};
+  // The next job of an array mostly fits where the last one did, and a probe would cost as much as
+  // its trial. Should that fail, the bound is asked for from a later time.
+  const bool is_like_last = !is_searching_ && last_shape_ == std::pair(job.nodes, length) &&
+                            first == bound_ && profile_.earliest(job.nodes, length, first) == first;
+  last_shape_ = {job.nodes, length};
+  if (!is_like_last) bound_ = first_slot(request);
   if (first == known) known_.record(shape, bound_);
   return bound_;
 }
@@ -86,6 +92,17 @@ Instant RunPlacer::probe(std::uint32_t nodes, Duration length, Instant step) {
                   round_down(map_.machine().held()[last - 1].expected_end, config_.bf_resolution));
 }
 
+/// Candidates grow only when a node returns, so no other time need be tried. A full window would
+/// otherwise cost each job that is given up a search at every such time.
+Instant RunPlacer::first_candidates(const Trials& trials, const Entry& job) {
+  const SlotRequest shape{.nodes = job.nodes, .duration = job.duration()};
+  Instant time = std::max(known_candidates_.lookup(shape), trials.now());
+  while (time != kNever && !has_candidates({job, shape.duration, trials.now(), time}))
+    time = trials.slices().look_ahead(time, config_.bf_window, time).node_returns;
+  known_candidates_.record(shape, time);
+  return time;
+}
+
 bool RunPlacer::has_candidates(const Trial& trial) {
   candidates_.begin(trial.unpromised(), trial.job.nodes);
   candidates_.take_to_fit(kNever);
@@ -96,7 +113,7 @@ std::optional<Instant> RunPlacer::earliest(const Trial& trial) {
   needs_ = trial.job.needs;
   choice_.runs.clear();
   chosen_.clear();
-  candidates_.begin(trial.unpromised(), trial.job.nodes);
+  candidates_.begin(unpromised_ = trial.unpromised(), trial.job.nodes);
   const std::optional<Instant> start =
       Releases(config_, map_.machine(), candidates_).until_fit(trial);
   if (!start || *start == trial.time || !config_.release.start_waits_for_chosen_nodes) return start;
@@ -128,7 +145,7 @@ Instant RunPlacer::first_promise(std::span<const NodeRun> /*nodes*/) {
   const Offset end = map_.offset(map_.window().end);
   const auto seconds = std::views::iota(Offset{0}, end);
   const auto is_free_through = [&](Offset last) {
-    return count_taken(choice().runs, 0, last + 1) == 0;
+    return !is_any_taken(choice().runs, {0, last + 1});
   };
   const auto first = std::ranges::partition_point(seconds, is_free_through);
   return first == seconds.end() ? kNever : map_.window().begin + Duration{*first};
@@ -137,8 +154,9 @@ Instant RunPlacer::first_promise(std::span<const NodeRun> /*nodes*/) {
 /// A plan that begins before the job's bound must overlap a promise, so no nodes need be chosen.
 bool RunPlacer::chosen_are_promised(Interval during) {
   if (during.begin >= map_.window().end) return false;
-  return during.begin < bound_ ||
-         count_taken(choice().runs, map_.offset(during.begin), map_.offset(during.end)) > 0;
+  if (during.begin < bound_) return true;
+  return !is_within_trial(during, unpromised_, config_) &&
+         is_any_taken(choice().runs, {map_.offset(during.begin), map_.offset(during.end)});
 }
 
 Placer::Promise RunPlacer::promise_chosen(Interval during) {
@@ -150,7 +168,8 @@ Placer::Promise RunPlacer::promise_chosen(Interval during) {
 }
 
 const RunMap::Choice& RunPlacer::choice() {
-  if (choice_.runs.empty()) chooser_.choose(candidates_.taken(), *needs_, choice_);
+  if (choice_.runs.empty())
+    chooser_.choose(candidates_.taken(), candidates_.count(), *needs_, choice_);
   return choice_;
 }
 

@@ -18,7 +18,7 @@ class RunPlacer final : public Placer, public StartBounds {
   const RunMap& map() const { return map_; }
 
   void reset(Instant now, Interval window) override;
-  void job_started(JobKey job) override;
+  void job_started(JobKey job, Instant end) override;
   /// Every job may use every node, and so heeds all returns.
   Instant first_heeded_return(const Entry& /*job*/, Instant time) override { return time; }
   bool has_candidates(const Trial& trial) override;
@@ -34,6 +34,7 @@ class RunPlacer final : public Placer, public StartBounds {
                              Instant bound) override {
     return trials.slices().last_return_before(time, trials.search_reach(job), bound);
   }
+  Instant first_candidates(const Trials& trials, const Entry& job) override;
 
  private:
   Instant first_slot(const SlotRequest& request);
@@ -49,6 +50,8 @@ class RunPlacer final : public Placer, public StartBounds {
   RunChooser chooser_{map_};
 
   ShapeBounds known_;
+  /// The same for first_candidates(), which heeds no running job.
+  ShapeBounds known_candidates_;
   /// A probe looks at every promise, so a deep cycle hands its bounds over to the slot search. That
   /// then follows the map in place of the profile.
   std::size_t probes_ = 0;
@@ -56,9 +59,12 @@ class RunPlacer final : public Placer, public StartBounds {
   std::unique_ptr<SlotSearch> search_;
   /// The last result of bound(), which TrialShortcuts asks for before any job may reserve.
   Instant bound_;
+  /// The nodes and the length for which it was found.
+  std::pair<std::uint32_t, Duration> last_shape_;
 
   // Of the last trial. Many are decided by their time alone, so these are empty until asked for.
   const Needs* needs_ = nullptr;
+  Interval unpromised_;
   RunMap::Choice choice_;
   NodeList chosen_;
 };
