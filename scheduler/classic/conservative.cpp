@@ -128,16 +128,27 @@ class Conservative final : public Starter {
   /// Cohorts part and join all the time. So the queue is rewritten as it is walked, with a gap
   /// between the `kept_` cohorts that have had their turn and those from `next_` on.
   void compress() {
-    for (kept_ = next_ = 0; next_ < queue_.size();) {
-      const Cohort& cohort = queue_[next_];
-      const bool may_move = timeline_.free(timeline_.previous(cohort.start)) >= cohort.nodes_each ||
-                            bounds_.may_fit_by(cohort.shape, timeline_.time(cohort.start));
-      if (may_move && replan()) continue;
-      if (kept_ != next_) queue_[kept_] = cohort;
-      ++kept_;
-      ++next_;
+    for (kept_ = next_ = 0; keep_unmovable();) {
+      if (!replan()) queue_[kept_++] = queue_[next_++];
     }
     queue_.resize(kept_);
+  }
+
+  /// Goes on to the next cohort that may move, and returns whether there is one.
+  bool keep_unmovable() {
+    const std::span<Cohort> queue(queue_);
+    const std::size_t gap = next_ - kept_;
+    std::size_t next = next_;
+    for (; next < queue.size(); ++next) {
+      const Cohort& cohort = queue[next];
+      if ((timeline_.free(timeline_.previous(cohort.start)) >= cohort.nodes_each) |
+          bounds_.may_fit_by(cohort.shape, timeline_.time(cohort.start))) {
+        break;
+      }
+    }
+    if (gap > 0) std::copy(queue.data() + next_, queue.data() + next, queue.data() + kept_);
+    kept_ = (next_ = next) - gap;
+    return next < queue.size();
   }
 
   /// Moves the first jobs of the next cohort, and returns whether they could move.
@@ -206,10 +217,18 @@ class Conservative final : public Starter {
   void start_due(std::vector<JobId>& started) {
     const SliceId now = timeline_.first();
     due_.clear();
-    std::erase_if(queue_, [&](const Cohort& cohort) {
-      if (cohort.start == now) due_.push_back(cohort);
-      return cohort.start == now;
-    });
+    // Each job that is due has a pin there, so the search ends with the last of them.
+    auto kept = queue_.begin();
+    auto next = queue_.begin();
+    for (std::uint32_t left = timeline_.pins(now); left > 0 && next != queue_.end(); ++next) {
+      if (next->start != now) {
+        *kept++ = *next;
+        continue;
+      }
+      due_.push_back(*next);
+      left -= next->jobs;
+    }
+    queue_.erase(kept, next);
     std::ranges::sort(due_, {}, &Cohort::plan_order);
     for (const Cohort& cohort : due_) {
       timeline_.unpin(now, cohort.jobs);

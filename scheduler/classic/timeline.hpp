@@ -28,7 +28,8 @@ class Timeline {
   SliceId previous(SliceId slice) const { return slices_[slice].previous; }
   Instant time(SliceId slice) const { return slices_[slice].time; }
   std::uint32_t free(SliceId slice) const { return slices_[slice].free; }
-  bool is_pinned(SliceId slice) const { return slices_[slice].pins > 0; }
+  std::uint32_t pins(SliceId slice) const { return slices_[slice].pins; }
+  bool is_pinned(SliceId slice) const { return pins(slice) > 0; }
 
   /// No pinned slice begins before `now`.
   void advance(Instant now);
