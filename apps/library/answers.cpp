@@ -15,14 +15,12 @@ fairwarp_factors factors_of(const slurm::Scoring& scoring, const slurm::Entry& e
   const QueueEntry scored = scoring.queue_entry(entry);
   if (scored.is_fixed) return {};
   const Multifactor& rules = scoring.rules().multifactor;
-  const StandingTerms terms = scoring.standing_terms_of(entry);
-  return {.age = age_factor(age_origin(rules, scored), now, rules.max_age) * rules.weight_age,
-          .association = terms.assoc,
-          .fairshare = fairshare * rules.weight_fairshare,
-          .job_size = terms.size,
-          .partition = terms.partition,
-          .qos = terms.qos,
-          .tres = terms.tres};
+  return weighted_factors(rules, age_factor(age_origin(rules, scored), now, rules.max_age),
+                          fairshare, scoring.standing_terms_of(entry));
+}
+
+std::uint64_t minutes_given(const slurm::RunningJob& job) {
+  return std::min(job.limit_ends - job.start, kUnlimitedTime) / std::chrono::minutes{1};
 }
 
 }  // namespace
@@ -58,6 +56,21 @@ std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,
   });
 }
 
+void Engine::score(Instant now, const fairwarp_scale& scale,
+                   const InputArray<fairwarp_standing>& jobs, std::span<std::uint32_t> priorities,
+                   const OutputArray<fairwarp_factors>* factors, double* tres_factors) {
+  scorer_.set_scale(scale);
+  const std::size_t row = tres_factors == nullptr ? 0 : tres_.size();
+  std::size_t place = 0;
+  check_each("jobs", jobs, [&](const fairwarp_standing& job) {
+    fairwarp_factors weighted{};
+    priorities[place] = scorer_.score(job, now, factors == nullptr ? nullptr : &weighted,
+                                      {tres_factors + place * row, row});
+    if (factors != nullptr) factors->write(place, weighted);
+    ++place;
+  });
+}
+
 /// Neighbours on which the job has the same share make one range.
 Engine::StartArrays Engine::arrays_of(const slurm::Allocation& allocation) {
   const auto [ranges, shares] = slurm::keyed(allocation, controller_.live_site());
@@ -78,6 +91,17 @@ Engine::StartArrays Engine::arrays_of(const slurm::Allocation& allocation) {
   return arrays;
 }
 
+std::vector<fairwarp_range> Engine::ranges_of_all(std::span<const slurm::RunningJob* const> tasks) {
+  NodeList nodes = tasks.front()->allocation.nodes;
+  if (tasks.size() > 1) {
+    // Tasks may share a node.
+    NodeSet all = NodeSet::none(site().nodes.size());
+    for (const slurm::RunningJob* const task : tasks) all.insert(task->allocation.nodes);
+    all.list_runs(nodes);
+  }
+  return arrays_of({nodes}).ranges;
+}
+
 std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   std::vector<slurm::Entry> order;
   for (const RankedEntry ranked : surviving_gpu([&] { return controller_.rank(now, depth); })) {
@@ -88,22 +112,28 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
 
   LastPlan& last =
       last_plan_.emplace(LastPlan{slurm::Occupancy(plan, controller_.dispatch(), now)});
-  absl::flat_hash_map<slurm::JobKey, const slurm::Allocation*> first_tasks;
-  for (const auto& [job, task] : plan.started) first_tasks.try_emplace(job, &task.allocation);
+  last.counts = plan.counts;
+  absl::flat_hash_map<slurm::JobKey, std::vector<const slurm::RunningJob*>> started;
+  for (const auto& [job, task] : plan.started) started[job].push_back(&task);
   last.reasons.reserve(plan.jobs.size());
   for (const auto& [job, prospect] : plan.jobs) {
     last.reasons.emplace(job, prospect.reason);
     if (prospect.start == kNever) continue;
-    const StartArrays& arrays = last.arrays.emplace_back(
-        prospect.started > 0 ? arrays_of(*first_tasks[job]) : arrays_of({prospect.nodes}));
+    const slurm::RunningJob* const first = prospect.started > 0 ? started[job].front() : nullptr;
+    StartArrays& arrays = last.arrays.emplace_back(first != nullptr ? arrays_of(first->allocation)
+                                                                    : arrays_of({prospect.nodes}));
+    if (first != nullptr) arrays.task_ranges = ranges_of_all(started[job]);
     last.starts.push_back({.job = job.value,
                            .partition = index(known_value(prospect.partition)),
-                           .is_now = prospect.started > 0 ? 1U : 0U,
+                           .is_now = first != nullptr ? 1U : 0U,
                            .time = epoch_seconds(prospect.start),
                            .ranges = arrays.ranges.data(),
                            .range_count = arrays.ranges.size(),
                            .tasks_now = prospect.started,
-                           .shares = arrays.shares.empty() ? nullptr : arrays.shares.data()});
+                           .shares = arrays.shares.empty() ? nullptr : arrays.shares.data(),
+                           .task_ranges = arrays.task_ranges.data(),
+                           .task_range_count = arrays.task_ranges.size(),
+                           .time_limit_minutes = first != nullptr ? minutes_given(*first) : 0});
   }
   for (const auto& [job, time] : plan.preempted) {
     last.victims.push_back({0, job.value, epoch_seconds(time)});
@@ -138,6 +168,15 @@ std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reaso
 
 std::vector<fairwarp_victim> Engine::get_victims() {
   return last_plan().victims;
+}
+
+fairwarp_cycle Engine::get_cycle() {
+  using End = slurm::CycleCounts::End;
+  static_assert(FAIRWARP_MAX_JOB_TEST == index(End::kMaxJobTest) &&
+                FAIRWARP_MAX_JOB_START == index(End::kMaxJobStart) &&
+                FAIRWARP_NODE_SPACE_SIZE == index(End::kMapFull));
+  const slurm::CycleCounts& counts = last_plan().counts;
+  return {0, counts.examined, counts.tested, counts.map_records, index(counts.end)};
 }
 
 std::vector<Instant> Engine::probe(const InputArray<fairwarp_shape>& shapes) {

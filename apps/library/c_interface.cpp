@@ -274,6 +274,17 @@ fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit
   });
 }
 
+fairwarp_status fairwarp_score(fairwarp_engine* engine, int64_t now, const fairwarp_scale* scale,
+                               const fairwarp_standing* jobs, size_t count, uint32_t* priorities,
+                               fairwarp_factors* factors, double* tres_factors) {
+  return on_engine(engine, [&](Engine& ours) {
+    const OutputArray factor_room("factors", factors, factors == nullptr ? 0 : count);
+    ours.score(checked_time("now", now), InputArray("scale", scale, 1)[0], {"jobs", jobs, count},
+               checked_array("priorities", priorities, count),
+               factors == nullptr ? nullptr : &factor_room, tres_factors);
+  });
+}
+
 fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
                               fairwarp_start* starts, size_t* count) {
   return on_engine(engine, [&](Engine& ours) {
@@ -283,6 +294,11 @@ fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth
     room.write(planned);
     *count = planned.size();
   });
+}
+
+fairwarp_status fairwarp_get_cycle(fairwarp_engine* engine, fairwarp_cycle* cycle) {
+  return on_engine(
+      engine, [&](Engine& ours) { OutputArray("cycle", cycle, 1).write(0, ours.get_cycle()); });
 }
 
 fairwarp_status fairwarp_get_reasons(fairwarp_engine* engine, fairwarp_reason* rows, size_t count) {

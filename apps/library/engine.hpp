@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "apps/library/scorer.hpp"
 #include "apps/library/setup.hpp"
 #include "apps/library/sized_arrays.hpp"
 #include "kernels/gpu.hpp"
@@ -56,9 +57,14 @@ class Engine {
   /// `factors` may be null.
   std::vector<fairwarp_entry> rank(Instant now, std::size_t limit,
                                    std::vector<fairwarp_factors>* factors);
+  /// `factors` and `tres_factors` may be null.
+  void score(Instant now, const fairwarp_scale& scale, const InputArray<fairwarp_standing>& jobs,
+             std::span<std::uint32_t> priorities, const OutputArray<fairwarp_factors>* factors,
+             double* tres_factors);
   std::span<const fairwarp_start> plan(Instant now, std::size_t depth);
   std::vector<fairwarp_reason> get_reasons(const InputArray<fairwarp_reason>& rows);
   std::vector<fairwarp_victim> get_victims();
+  fairwarp_cycle get_cycle();
   std::vector<Instant> probe(const InputArray<fairwarp_shape>& shapes);
 
  private:
@@ -85,6 +91,7 @@ class Engine {
     std::vector<fairwarp_range> ranges;
     std::vector<fairwarp_share> shares;
     std::vector<std::vector<std::uint64_t>> amounts;
+    std::vector<fairwarp_range> task_ranges;
   };
   /// What the calls that follow a fairwarp_plan() read.
   struct LastPlan {
@@ -93,6 +100,7 @@ class Engine {
     std::vector<StartArrays> arrays;
     absl::flat_hash_map<slurm::JobKey, slurm::Reason> reasons;
     std::vector<fairwarp_victim> victims;
+    slurm::CycleCounts counts;
   };
 
   const Site& site() const { return controller_.site(); }
@@ -110,6 +118,7 @@ class Engine {
   Request read_request(const fairwarp_job& job) const;
   /// Checks the request too. Nothing if it is new, or the job has none.
   std::optional<RequestId> known_request(const fairwarp_job& job) const;
+  void read_named_nodes(const fairwarp_request& asked, Request& request) const;
 
   /// It is added if it is new.
   RequestId request_of(const fairwarp_job& job);
@@ -119,6 +128,7 @@ class Engine {
   void prefetch_for(std::span<const CheckedJob> jobs) const;
 
   StartArrays arrays_of(const slurm::Allocation& allocation);
+  std::vector<fairwarp_range> ranges_of_all(std::span<const slurm::RunningJob* const> tasks);
   LastPlan& last_plan();
   void leave_gpu(const DeviceError& error);
   /// Returns work(), which is done again without the GPU if that fails.
@@ -145,6 +155,7 @@ class Engine {
   TresList tres_;
   Execution execution_;
   slurm::Controller controller_;
+  Scorer scorer_{controller_.config(), tres_};
 
   slurm::IdTable<KnownAssociation> associations_;
   /// As the caller wrote them, for a save.

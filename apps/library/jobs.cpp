@@ -65,6 +65,25 @@ void read_size(const fairwarp_request& asked, Request& request) {
       checked("tasks times cpus_per_task", tasks * request.cpus_per_task, 1, kMaxProcs));
 }
 
+void read_layout(const fairwarp_request& asked, Request& request) {
+  request.memory_per_gpu = checked("memory_per_gpu", asked.memory_per_gpu, 0,
+                                   request.memory == Memory{} ? kMostOnANode : 0);
+  request.cpus_per_gpu = checked("cpus_per_gpu", asked.cpus_per_gpu, 0, kMaxProcs);
+  request.min_cpus_per_node =
+      std::max(checked("min_cpus_per_node", asked.min_cpus_per_node, 0, kMaxProcs), 1U);
+  request.tasks_per_core = asked.tasks_per_core == FAIRWARP_UNLIMITED
+                               ? kUnlimitedCount
+                               : checked("tasks_per_core", asked.tasks_per_core, 0, kMaxProcs);
+  request.threads_per_core = checked("threads_per_core", asked.threads_per_core, 0, kMaxProcs);
+  request.counts_tasks = checked_flag("counts_tasks", asked.counts_tasks);
+  request.names_cpus_per_task = checked_flag("names_cpus_per_task", asked.names_cpus_per_task);
+}
+
+bool names_nodes(const fairwarp_job& job) {
+  const fairwarp_request asked = request_in(job);
+  return !runs(job) && (asked.required_count > 0 || asked.excluded_count > 0);
+}
+
 slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tres) {
   slurm::KeyedAllocation keyed{checked_ranges(job.ranges, job.range_count)};
   if (is_anonymous(job) || job.shares == nullptr) return keyed;
@@ -91,6 +110,9 @@ Request Engine::read_request(const fairwarp_job& job) const {
   }
   const fairwarp_request asked = request_in(job);
   request.licenses = tres_.read(asked.tres_per_job, TresList::Kind::kLicense, kMostRequested);
+  request.is_exclusive_to_user = checked_flag("is_exclusive_to_user", asked.is_exclusive_to_user);
+  request.allows_oversubscription =
+      checked_flag("allows_oversubscription", asked.allows_oversubscription);
   if (runs(job)) return request;
 
   request.min_nodes = request.max_nodes = request.cpus = job.nodes;
@@ -101,6 +123,8 @@ Request Engine::read_request(const fairwarp_job& job) const {
   }
   read_size(asked, request);
   request.memory = memory_in(asked);
+  read_layout(asked, request);
+  read_named_nodes(asked, request);
   request.gres_per_node = tres_.read(asked.tres_per_node, TresList::Kind::kGres, kMostRequested);
   request.gres_per_task = tres_.read(asked.tres_per_task, TresList::Kind::kGres, kMostRequested);
   request.gres_per_job = tres_.read(asked.tres_per_job, TresList::Kind::kGres, kMostRequested);
@@ -110,6 +134,17 @@ Request Engine::read_request(const fairwarp_job& job) const {
   request.is_spread = checked_flag("is_spread", asked.is_spread);
   checked("time_min_minutes", asked.time_min_minutes, 0, job.time_limit_minutes);
   return request;
+}
+
+void Engine::read_named_nodes(const fairwarp_request& asked, Request& request) const {
+  if (asked.required_count == 0 && asked.excluded_count == 0) return;
+  const slurm::NodeKeys& keys = controller_.live_site().node_keys();
+  const slurm::KeyRanges required = checked_ranges(asked.required, asked.required_count);
+  request.required_nodes = keys.nodes_in(required);
+  request.lacks_required_node = std::ranges::any_of(required, [&](slurm::KeyRange range) {
+    return keys.run_in(range).count <= range.last - range.first;
+  });
+  request.excluded_nodes = keys.nodes_in(checked_ranges(asked.excluded, asked.excluded_count));
 }
 
 AssocId Engine::check_job(const fairwarp_job& job) const {
@@ -135,6 +170,11 @@ AssocId Engine::check_job(const fairwarp_job& job) const {
   checked<std::size_t>("qos", job.qos, 0, site().qos.size() - 1);
   checked("partition_count", job.partition_count, 1, site().partitions.size());
   check_partitions(job.partitions, job.partition_count, site().partitions.size());
+  if (!runs(job) && job.priorities != nullptr) {
+    checked("priority, beside priorities,", job.priority, 1, UINT32_MAX);
+    for (const std::uint32_t each : std::span(job.priorities, job.partition_count))
+      checked("one of priorities", each, 1, UINT32_MAX);
+  }
   return owner.assoc;
 }
 
@@ -184,6 +224,10 @@ Submission Engine::submission_of(const fairwarp_job& job, AssocId assoc, Request
   if (job.nice != 0) submission.details.edit().nice = job.nice;
   if (job.site_factor != 0) submission.details.edit().site_factor = job.site_factor;
   if (job.priority > 0) submission.details.edit().fixed_priority = job.priority;
+  if (job.priorities != nullptr) {
+    submission.details.edit().fixed_by_partition.assign(job.priorities,
+                                                        job.priorities + job.partition_count);
+  }
   if (const std::uint32_t least = job.request != nullptr ? request_in(job).time_min_minutes : 0) {
     submission.details.edit().time_min = std::chrono::minutes{least};
   }
@@ -241,6 +285,12 @@ void Engine::prefetch_for(std::span<const CheckedJob> jobs) const {
 }
 
 void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
+  // A request knows nodes by their numbers, which they get only when changes are applied.
+  if (controller_.live_site().has_node_changes()) {
+    check_each("jobs", jobs, [&](const fairwarp_job& job) {
+      if (job.request != nullptr && names_nodes(job)) controller_.apply_changes();
+    });
+  }
   std::vector<CheckedJob> found = check_jobs(jobs);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (!found[i].request && !is_anonymous(jobs[i])) found[i].request = request_of(jobs[i]);

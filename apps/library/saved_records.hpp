@@ -41,6 +41,8 @@ struct SavedRequest : fairwarp_request {
   SavedAmounts per_task;
   SavedAmounts per_job;
   std::string own_features;
+  std::vector<fairwarp_range> own_required;
+  std::vector<fairwarp_range> own_excluded;
 };
 struct SavedShare : fairwarp_share {
   SavedAmounts own_tres;
@@ -52,10 +54,11 @@ struct SavedJob : fairwarp_job {
   /// At most one.
   std::vector<SavedRequest> own_request;
   std::vector<SavedShare> own_shares;
+  std::vector<std::uint32_t> own_priorities;
 };
 
-/// visit(fields...) takes those of version 1, and visit.since_2(fields...) those that version 2
-/// added.
+/// visit(fields...) takes those of version 1, and visit.since(version, fields...) those that a
+/// later version added.
 template <class Record, class Visit>
 void fields_of(Record& r, Visit& visit) {
   using Plain = std::remove_const_t<Record>;
@@ -63,12 +66,12 @@ void fields_of(Record& r, Visit& visit) {
     visit(r.slurm_version, r.partitions, r.qos, r.tres, r.settings);
   } else if constexpr (std::is_same_v<Plain, SavedAssociation>) {
     visit(r.id, r.parent, r.user, r.is_user, r.shares, r.order, r.priority);
-    visit.since_2(r.own_limits);
+    visit.since(2, r.own_limits);
   } else if constexpr (std::is_same_v<Plain, fairwarp_range>) {
     visit(r.first, r.last);
   } else if constexpr (std::is_same_v<Plain, SavedNode>) {
     visit(r.id, r.cpus, r.is_down, r.own_partitions, r.own_tres);
-    visit.since_2(r.own_features, r.weight, r.cpus_per_core, r.cpus_per_socket);
+    visit.since(2, r.own_features, r.weight, r.cpus_per_core, r.cpus_per_socket);
   } else if constexpr (std::is_same_v<Plain, SavedSwitch>) {
     visit(r.parent, r.own_ranges);
   } else if constexpr (std::is_same_v<Plain, SavedReservation>) {
@@ -79,11 +82,14 @@ void fields_of(Record& r, Visit& visit) {
     visit(r.max_nodes, r.tasks, r.tasks_per_node, r.cpus_per_task, r.memory_per_node,
           r.memory_per_cpu, r.per_node, r.per_task, r.per_job, r.own_features, r.reservation,
           r.time_min_minutes, r.is_exclusive, r.is_contiguous, r.is_spread);
+    visit.since(3, r.own_required, r.own_excluded, r.memory_per_gpu, r.cpus_per_gpu,
+                r.min_cpus_per_node, r.tasks_per_core, r.threads_per_core, r.is_exclusive_to_user,
+                r.allows_oversubscription, r.counts_tasks, r.names_cpus_per_task);
   } else if constexpr (std::is_same_v<Plain, SavedShare>) {
     visit(r.cpus, r.own_tres);
   } else {
     visit(r.id, r.state);
-    visit.since_2(r.own_request);
+    visit.since(2, r.own_request);
     if (r.state == FAIRWARP_RUNNING) {
       visit(r.end, r.own_ranges);
       if (r.own_request.empty()) return;
@@ -92,7 +98,8 @@ void fields_of(Record& r, Visit& visit) {
     }
     visit(r.qos, r.association, r.submit, r.accrue, r.own_partitions, r.nodes, r.cpus, r.own_tres,
           r.time_limit_minutes, r.priority, r.nice, r.site_factor);
-    visit.since_2(r.array, r.throttle, r.task_count);
+    visit.since(2, r.array, r.throttle, r.task_count);
+    visit.since(3, r.own_priorities);
   }
 }
 
@@ -105,7 +112,7 @@ struct RecordWriter {
     (write(values), ...);
   }
   template <class... Values>
-  void since_2(const Values&... values) {
+  void since(std::uint32_t /*version*/, const Values&... values) {
     (*this)(values...);
   }
 
@@ -131,8 +138,8 @@ struct RecordReader {
     ((values = read<Values>()), ...);
   }
   template <class... Values>
-  void since_2(Values&... values) {
-    if (version >= 2) (*this)(values...);
+  void since(std::uint32_t first, Values&... values) {
+    if (version >= first) (*this)(values...);
   }
 
   template <class T>

@@ -1,5 +1,6 @@
 // A saved state is the config, and then lists of associations, usage, nodes, jobs and the floors of
 // INCR_ONLY. Version 2 adds switches, licences, reservations and the usage of limits.
+// Version 3 adds fields to requests and jobs.
 
 #include "apps/library/saved_state.hpp"
 
@@ -131,6 +132,10 @@ class SavedState {
     const auto [per, mib] = request.memory;
     const auto reservation = std::ranges::find(engine_.reservations_, request.reservation,
                                                [](const auto& each) { return each.second; });
+    const slurm::NodeKeys& keys = controller_.live_site().node_keys();
+    std::vector<fairwarp_range> required = c_ranges(keys.ranges_of(request.required_nodes));
+    // No cluster has a node for every id.
+    if (request.lacks_required_node) required = {{0, UINT64_MAX}};
     return {{.max_nodes = request.max_nodes,
              .tasks = request.cpus / request.cpus_per_task,
              .tasks_per_node = request.tasks_per_node,
@@ -144,11 +149,22 @@ class SavedState {
                  static_cast<std::uint32_t>(submission.details->time_min / std::chrono::minutes{1}),
              .is_exclusive = c_flag(request.is_exclusive),
              .is_contiguous = c_flag(request.is_contiguous),
-             .is_spread = c_flag(request.is_spread)},
+             .is_spread = c_flag(request.is_spread),
+             .memory_per_gpu = request.memory_per_gpu,
+             .cpus_per_gpu = request.cpus_per_gpu,
+             .min_cpus_per_node = request.min_cpus_per_node,
+             .tasks_per_core = request.tasks_per_core,
+             .threads_per_core = request.threads_per_core,
+             .is_exclusive_to_user = c_flag(request.is_exclusive_to_user),
+             .allows_oversubscription = c_flag(request.allows_oversubscription),
+             .counts_tasks = c_flag(request.counts_tasks),
+             .names_cpus_per_task = c_flag(request.names_cpus_per_task)},
             tres_.write(request.gres_per_node),
             tres_.write(request.gres_per_task),
             tres_.write(request.gres_per_job, request.licenses),
-            request.features};
+            request.features,
+            std::move(required),
+            c_ranges(keys.ranges_of(request.excluded_nodes))};
   }
 
   /// With what waiting and running jobs have in common.
@@ -195,6 +211,7 @@ class SavedState {
     job.time_limit_minutes =
         static_cast<std::uint32_t>(submission.time_limit / std::chrono::minutes{1});
     job.priority = submission.details->fixed_priority.value_or(0);
+    job.own_priorities = submission.details->fixed_by_partition;
     job.nice = submission.details->nice;
     job.site_factor = submission.details->site_factor;
     job.task_count = static_cast<std::uint32_t>(submission.tasks.size());
@@ -308,7 +325,15 @@ class SavedState {
         request.tres_per_task = amounts_in(request.per_task);
         request.tres_per_job = amounts_in(request.per_job);
         request.features = request.own_features.c_str();
+        request.required = request.own_required.data();
+        request.required_count = request.own_required.size();
+        request.excluded = request.own_excluded.data();
+        request.excluded_count = request.own_excluded.size();
         job.request = &request;
+      }
+      if (const std::size_t count = job.own_priorities.size(); count > 0) {
+        checked("the count of priorities", count, job.partition_count, job.partition_count);
+        job.priorities = job.own_priorities.data();
       }
       std::vector<fairwarp_share> shares;
       shares.reserve(job.own_shares.size());

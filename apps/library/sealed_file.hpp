@@ -21,7 +21,7 @@ class FileError : public std::runtime_error {
 };
 
 /// The latest version. Files of every version from 1 up to it are read.
-inline constexpr std::uint32_t kStateVersion = 2;
+inline constexpr std::uint32_t kStateVersion = 3;
 
 struct Unsealed {
   std::uint32_t version;

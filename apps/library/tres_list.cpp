@@ -14,8 +14,8 @@ TresList::TresList(std::span<const std::string_view> names, TresCatalog& catalog
   }
 }
 
-bool TresList::contains(TresId tres) const {
-  return std::ranges::find(places_, tres, &Place::tres) != places_.end();
+std::size_t TresList::place_of(TresId tres) const {
+  return std::ranges::find(places_, tres, &Place::tres) - places_.begin();
 }
 
 TresAmounts TresList::read(const std::uint64_t* amounts, Kind kind, std::uint64_t most) const {

@@ -19,7 +19,9 @@ class TresList {
   TresList(std::span<const std::string_view> names, TresCatalog& catalog);
 
   std::size_t size() const { return places_.size(); }
-  bool contains(TresId tres) const;
+  /// size() if it has no place.
+  std::size_t place_of(TresId tres) const;
+  bool contains(TresId tres) const { return place_of(tres) < size(); }
 
   /// Those of that kind that are not 0. Throws InputError for one above `most`.
   TresAmounts read(const std::uint64_t* amounts, Kind kind, std::uint64_t most) const;

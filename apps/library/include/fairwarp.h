@@ -276,6 +276,27 @@ typedef struct fairwarp_request {
   uint32_t is_exclusive;
   uint32_t is_contiguous;
   uint32_t is_spread;
+
+  /* --nodelist and --exclude. These ids are looked up when the job is put. A job that requires an
+   * id which is then no node's, or a node that is later removed, never starts. */
+  const fairwarp_range* required;
+  size_t required_count;
+  const fairwarp_range* excluded;
+  size_t excluded_count;
+  /* --mem-per-gpu, in MiB and up to 2^40. Beside it the other two kinds of memory are 0. */
+  uint64_t memory_per_gpu;
+  /* As the options of these names. FAIRWARP_UNLIMITED tasks lift CR_ONE_TASK_PER_CORE. */
+  uint32_t cpus_per_gpu;
+  uint32_t min_cpus_per_node;
+  uint32_t tasks_per_core;
+  uint32_t threads_per_core;
+  /* 1 for --exclusive=user and --oversubscribe, and otherwise 0. */
+  uint32_t is_exclusive_to_user;
+  uint32_t allows_oversubscription;
+  /* 1 if --ntasks fixed the number of tasks, and if --cpus-per-task keeps DefCpuPerGPU from
+   * applying. Otherwise 0. */
+  uint32_t counts_tasks;
+  uint32_t names_cpus_per_task;
 } fairwarp_request;
 
 /* What a job has on each node of one range. It may be more than the node has. */
@@ -334,8 +355,9 @@ typedef struct fairwarp_job {
 
   /* NULL for a job of whole nodes. A running job counts towards limits and licences, and may be
    * preempted, only if it has one. Of that job the engine also reads `qos`, `association`, the
-   * first of its `partitions`, `priority`, the licences in its request, and all the fields below
-   * but `task_count`. */
+   * first of its `partitions`, `priority`, the licences in its request and its
+   * `is_exclusive_to_user` and `allows_oversubscription`, and the fields below but `task_count` and
+   * `priorities`. */
   const fairwarp_request* request;
   /* The id of its array, or 0. It takes the place of `id` in the order. */
   uint64_t array;
@@ -351,6 +373,10 @@ typedef struct fairwarp_job {
   int64_t grace_end;
   /* NULL if it has its nodes whole. Otherwise one for each range, and the ranges ascend. */
   const fairwarp_share* shares;
+
+  /* NULL, or for a job that waits and has a `priority`, what stands for that in each of its
+   * `partitions`. None is 0. */
+  const uint32_t* priorities;
 } fairwarp_job;
 
 /* Both cost in proportion to `count`, taken over many calls. */
@@ -439,6 +465,58 @@ typedef struct fairwarp_factors {
 fairwarp_status fairwarp_rank(fairwarp_engine* engine, int64_t now, size_t limit,
                               fairwarp_entry* entries, fairwarp_factors* factors, size_t* count);
 
+/* What the factors of a priority are measured against. */
+typedef struct fairwarp_scale {
+  size_t size;
+  /* Of the whole cluster. 0 is 1. */
+  uint32_t nodes;
+  uint32_t cpus;
+  /* The largest that any association, partition and QOS has. */
+  uint32_t association_priority;
+  uint32_t job_factor;
+  uint32_t qos_priority;
+  /* Must be 0. */
+  uint32_t unused;
+  /* NULL, or a formula that takes the place of the weights, such as "fairshare * wait / limit". It
+   * has the variables of `fairwarp simulate --order`, and `fairshare`. A priority is then the value
+   * as a 32-bit float, in bits that keep its order, or 1 if there is no value. Its factors are 0.
+   */
+  const char* order;
+} fairwarp_scale;
+
+/* All that the priority of one job in one partition depends on. Fields that a fairwarp_job has too
+ * mean the same. */
+typedef struct fairwarp_standing {
+  size_t size;
+  int64_t submit;
+  int64_t accrue;
+  /* From 0 to 1. */
+  double fairshare;
+  const uint64_t* tres;
+  /* The sum over the partition's nodes. NULL is none of any. */
+  const uint64_t* partition_tres;
+  uint32_t association_priority;
+  uint32_t job_factor;
+  uint32_t qos_priority;
+  uint32_t nodes;
+  uint32_t cpus;
+  uint32_t time_limit_minutes;
+  int32_t nice;
+  int32_t site_factor;
+  /* 1 if the job has several, and otherwise 0. Slurm then adds the terms in another order. */
+  uint32_t in_several_partitions;
+  /* Must be 0. */
+  uint32_t unused;
+} fairwarp_standing;
+
+/* Writes the priority at `now` of each of `jobs`, for a controller that keeps its own queue. Of the
+ * engine it reads only the config, and INCR_ONLY is left to the caller. `factors` is NULL, or has
+ * room for `count`. So has `tres_factors`, for rows by fairwarp_config.tres that each add up to a
+ * `tres` factor. After an error they hold nothing of use. */
+fairwarp_status fairwarp_score(fairwarp_engine* engine, int64_t now, const fairwarp_scale* scale,
+                               const fairwarp_standing* jobs, size_t count, uint32_t* priorities,
+                               fairwarp_factors* factors, double* tres_factors);
+
 typedef struct fairwarp_start {
   size_t size;
   uint64_t job;
@@ -456,6 +534,11 @@ typedef struct fairwarp_start {
   /* If it should be started at once on parts of nodes, one for each range, and otherwise NULL. They
    * lie `shares->size` bytes apart and last as `ranges` do. Both can go into its fairwarp_job. */
   const fairwarp_share* shares;
+  /* The nodes of all the tasks that should be started at once, like `ranges`. */
+  const fairwarp_range* task_ranges;
+  size_t task_range_count;
+  /* The time limit with which the first should be started: less than its own under --time-min. */
+  uint64_t time_limit_minutes;
 } fairwarp_start;
 
 /* A priority pass at `now`, and then Slurm's main scheduler and one backfill cycle over the first
@@ -464,6 +547,27 @@ typedef struct fairwarp_start {
  * as FAIRWARP_RUNNING. */
 fairwarp_status fairwarp_plan(fairwarp_engine* engine, int64_t now, size_t depth,
                               fairwarp_start* starts, size_t* count);
+
+/* Why a backfill cycle ended: it had been through the queue, or had met a cap. */
+enum {
+  FAIRWARP_END_OF_QUEUE = 0,
+  FAIRWARP_MAX_JOB_TEST = 1,
+  FAIRWARP_MAX_JOB_START = 2,
+  FAIRWARP_NODE_SPACE_SIZE = 3
+};
+
+/* The figures that sdiag gives of a backfill cycle. */
+typedef struct fairwarp_cycle {
+  size_t size;
+  /* The tasks that no limit on jobs held, and those that counted towards bf_max_job_test. */
+  uint64_t depth;
+  uint64_t depth_tried;
+  uint32_t table_size;
+  uint32_t end;
+} fairwarp_cycle;
+
+/* Of the last fairwarp_plan(). There must have been one. */
+fairwarp_status fairwarp_get_cycle(fairwarp_engine* engine, fairwarp_cycle* cycle);
 
 typedef struct fairwarp_reason {
   size_t size;

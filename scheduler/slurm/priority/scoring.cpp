@@ -30,6 +30,13 @@ void count_machine(const Layout& layout, Multifactor& rules) {
       static_cast<std::uint32_t>(std::clamp<std::uint64_t>(cpus, 1, kUnlimitedCount));
 }
 
+std::uint32_t fixed_priority_in(PartitionId partition, const Request& request,
+                                const JobDetails& details) {
+  if (details.fixed_by_partition.empty()) return details.fixed_priority.value_or(0);
+  return details.fixed_by_partition[std::ranges::find(request.partitions, partition) -
+                                    request.partitions.begin()];
+}
+
 }  // namespace
 
 Scoring::Scoring(const Layout& layout) : layout_(&layout) {
@@ -135,7 +142,8 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
           .time_limit_minutes = minutes_or_none(submission.time_limit),
           .site = submission.details->site_factor,
           .nice = submission.details->nice,
-          .fixed_priority = is_held ? 0 : submission.details->fixed_priority.value_or(0),
+          .fixed_priority =
+              is_held ? 0 : fixed_priority_in(entry.partition(), request, *submission.details),
           .is_fixed = is_held || submission.details->fixed_priority,
           .in_several_partitions = request.partitions.size() > 1};
 }

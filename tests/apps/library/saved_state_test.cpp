@@ -109,9 +109,9 @@ TEST_F(SavedState, IsCheckedEvenUnderARightChecksum) {
   }
 
   std::string later = sample;
-  later[8] = 3;
+  later[8] = 4;
   EXPECT_EQ(load(resealed(later)), FAIRWARP_BAD_FILE);
-  EXPECT_TRUE(is_line_with(fairwarp_error(), "has format 3"));
+  EXPECT_TRUE(is_line_with(fairwarp_error(), "has format 4"));
 }
 
 TEST_F(SavedState, NamesTheFileThatCannotBeReadOrWritten) {
