@@ -110,7 +110,8 @@ constexpr auto kManualRows = [] {
       {kCluster, "SchedulerParameters", kWithoutEffect,
        "bb_array_stage_cnt bf_topopt_iterations correspond_after_task_cnt disable_hetjob_steps "
        "disable_job_shrink disable_remote_singleton enable_hetjob_steps enable_job_state_cache "
-       "enable_user_top Ignore_NUMA max_depend_depth max_script_size max_submit_line_size "
+       "enable_user_top fairwarp_shadow Ignore_NUMA max_depend_depth max_script_size "
+       "max_submit_line_size "
        "no_backup_scheduling no_env_cache nohold_on_prolog_fail reduce_completing_frag "
        "requeue_on_resume_failure requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes "
        "step_retry_count step_retry_time whole_hetjob whole_pack"},
@@ -133,12 +134,13 @@ constexpr auto kManualRows = [] {
        "ACCRUE_ALWAYS CALCULATE_RUNNING DEPTH_OBLIVIOUS FAIR_TREE INCR_ONLY MAX_TRES MAX_TRES_GRES "
        "NO_FAIR_TREE NO_NORMAL_ALL NO_NORMAL_ASSOC NO_NORMAL_PART NO_NORMAL_QOS NO_NORMAL_TRES "
        "SMALL_RELATIVE_TO_TIME"},
-      {kCluster, "PriorityType", kModelled, "priority/basic priority/multifactor"},
+      {kCluster, "PriorityType", kModelled,
+       "priority/basic priority/fairwarp priority/multifactor"},
       {kCluster, "PriorityUsageResetPeriod", kModelled,
        "DAILY MONTHLY NONE NOW QUARTERLY WEEKLY YEARLY"},
       {kCluster, "PrivateData", kModelled, "jobs reservations usage"},
       {kCluster, "PrivateData", kWithoutEffect, "accounts cloud events nodes partitions users"},
-      {kCluster, "SchedulerType", kModelled, "sched/backfill sched/builtin"},
+      {kCluster, "SchedulerType", kModelled, "sched/backfill sched/builtin sched/fairwarp"},
       {kCluster, "SelectType", kModelled,
        "select/cons_res select/cons_tres select/cray_aries select/linear"},
       {kCluster, "SelectTypeParameters", kModelled,

@@ -190,9 +190,10 @@ ClusterKeys make_cluster_keys() {
       memory_row("MaxMemPerCPU", &Config::max_memory, Memory::Per::kCpu),
       memory_row("MaxMemPerNode", &Config::max_memory, Memory::Per::kNode),
 
-      choice_row("SchedulerType", &Config::sched_backfill, "sched/builtin", "sched/backfill"),
+      choice_row("SchedulerType", &Config::sched_backfill, "sched/builtin", "sched/backfill",
+                 "sched/fairwarp"),
       choice_row("PriorityType", &Config::multifactor_priority, "priority/basic",
-                 "priority/multifactor"),
+                 "priority/multifactor", "priority/fairwarp"),
       {"AccountingStorageEnforce", read_enforcement, write_enforcement},
       {"EnforcePartLimits", &Config::partition_check, read_partition_check, write_partition_check},
       count_row("MaxArraySize", &Config::max_array_size),

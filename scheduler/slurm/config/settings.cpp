@@ -235,6 +235,10 @@ Config configure(Site& site, Release release, std::span<const Setting> overrides
   if (config.dragonfly && (!config.cons_tres || config.cons_res)) {
     site.unmodelled.push_back({"TopologyParam=Dragonfly", "outside cons_tres it is a plain tree"});
   }
+  if (same_word(site.setting("PriorityType"), "priority/fairwarp") &&
+      lower_case(site.setting("PriorityParameters")).find("order=") != std::string::npos) {
+    site.unmodelled.push_back({"PriorityParameters=order", "priorities go by the weights"});
+  }
   if (suspends_jobs(site, config)) {
     site.unmodelled.push_back({"PreemptMode=SUSPEND or GANG", "no job is suspended"});
   }

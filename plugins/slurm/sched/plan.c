@@ -1,0 +1,144 @@
+#include "plugins/slurm/sched/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void note_unmodelled(void* found, const char* line) {
+  obstruct(found, line, 0);
+}
+
+static bool put_copy(fairwarp_engine* engine, const controller_copy* copy) {
+  return fairwarp_put_nodes(engine, copy->nodes.items, copy->nodes.count) == FAIRWARP_OK &&
+         fairwarp_set_switches(engine, copy->switches.items, copy->switches.count) == FAIRWARP_OK &&
+         fairwarp_set_licenses(engine, copy->licenses) == FAIRWARP_OK &&
+         fairwarp_put_reservations(engine, copy->reservations.items, copy->reservations.count) ==
+             FAIRWARP_OK &&
+         fairwarp_put_associations(engine, copy->associations.items, copy->associations.count) ==
+             FAIRWARP_OK &&
+         fairwarp_set_limit_usage(engine, copy->limit_usage.items, copy->limit_usage.count) ==
+             FAIRWARP_OK &&
+         fairwarp_put_jobs(engine, copy->running.items, copy->running.count) == FAIRWARP_OK &&
+         fairwarp_put_jobs(engine, copy->waiting.items, copy->waiting.count) == FAIRWARP_OK;
+}
+
+static int by_job_id(const void* one, const void* other) {
+  const uint64_t first = (*(const planned_job* const*)one)->start.job;
+  const uint64_t second = (*(const planned_job* const*)other)->start.job;
+  return (first > second) - (first < second);
+}
+
+/// Points each planned job at its records in the copy.
+static void find_records(controller_copy* copy, plan* made) {
+  const size_t count = made->jobs.count;
+  planned_job** const sorted = ARENA_ARRAY(&copy->memory, planned_job*, count);
+  for (size_t i = 0; i < count; ++i) sorted[i] = &made->jobs.items[i];
+  qsort((void*)sorted, count, sizeof *sorted, by_job_id);
+  planned_job wanted;
+  const planned_job* const key = &wanted;
+  for (size_t i = 0; i < copy->waiting.count; ++i) {
+    wanted.start.job = copy->waiting.items[i].id;
+    planned_job** const found =
+        (planned_job**)bsearch((const void*)&key, (void*)sorted, count, sizeof *sorted, by_job_id);
+    if (!found) continue;
+    (*found)->job = &copy->waiting.items[i];
+    (*found)->note = &copy->notes.items[i];
+  }
+}
+
+static bool read_starts(controller_copy* copy, plan* made) {
+  arena* const memory = &copy->memory;
+  for (size_t i = 0; i < copy->waiting.count; ++i)
+    made->entries += copy->waiting.items[i].partition_count;
+  fairwarp_start* const starts = ARENA_ARRAY(memory, fairwarp_start, made->entries + 1);
+  starts->size = sizeof *starts;
+  size_t count = 0;
+  if (fairwarp_plan(made->engine, copy->now, made->entries, starts, &count) != FAIRWARP_OK)
+    return false;
+  RESERVE(memory, made->jobs, count);
+  for (size_t i = 0; i < count; ++i) APPEND(memory, made->jobs)->start = starts[i];
+  find_records(copy, made);
+
+  RESERVE(memory, made->victims, copy->running.count + 1);
+  made->victims.items->size = sizeof *made->victims.items;
+  made->cycle.size = sizeof made->cycle;
+  return fairwarp_get_victims(made->engine, copy->running.count, made->victims.items,
+                              &made->victims.count) == FAIRWARP_OK &&
+         fairwarp_get_cycle(made->engine, &made->cycle) == FAIRWARP_OK;
+}
+
+/// Slurm's backfill gives a job the Reason of a limit or of licences. The others are its main
+/// scheduler's to give.
+static bool is_given_by_backfill(const char* reason) {
+  return xstrncmp(reason, "Assoc", strlen("Assoc")) == 0 ||
+         xstrncmp(reason, "QOS", strlen("QOS")) == 0 ||
+         xstrncmp(reason, "Max", strlen("Max")) == 0 || xstrcmp(reason, "Licenses") == 0;
+}
+
+static bool is_lasting_bar(const char* reason) {
+  return xstrcmp(reason, "BadConstraints") == 0 ||
+         xstrncmp(reason, "Partition", strlen("Partition")) == 0;
+}
+
+static bool read_reasons(controller_copy* copy, plan* made) {
+  const size_t count = copy->waiting.count;
+  fairwarp_reason* const rows = ARENA_ARRAY(&copy->memory, fairwarp_reason, count);
+  for (size_t i = 0; i < count; ++i)
+    rows[i] = (fairwarp_reason){sizeof *rows, copy->waiting.items[i].id, NULL};
+  if (fairwarp_get_reasons(made->engine, rows, count) != FAIRWARP_OK) return false;
+
+  // The library has one address for each text, and neighbours mostly share it.
+  const char* text = NULL;
+  uint32_t ours = NO_VAL;
+  bool holds_back = false;
+  for (size_t i = 0; i < count; ++i) {
+    if (rows[i].reason != text) {
+      text = rows[i].reason;
+      ours = is_given_by_backfill(text) ? job_state_reason_num((char*)text) : NO_VAL;
+      holds_back = ours != NO_VAL || is_lasting_bar(text);
+    }
+    const uint32_t job = (uint32_t)rows[i].job;
+    const uint32_t theirs = copy->notes.items[i].reason;
+    if (holds_back && theirs == WAIT_RESOURCES && made->disputed == 0) made->disputed = job;
+    if (ours != NO_VAL && ours != theirs)
+      *APPEND(&copy->memory, made->reasons) = (new_reason){job, theirs, ours};
+  }
+  return true;
+}
+
+void make_plan(controller_copy* copy, plan* made) {
+  const fairwarp_options options = {
+      .backend = FAIRWARP_CPU, .notice = note_unmodelled, .context = &copy->obstacle};
+  made->engine = open_engine(&copy->memory, &copy->setup, options);
+  if (copy->obstacle.cause[0] != '\0') return;
+  if (made->engine && put_copy(made->engine, copy) && read_starts(copy, made) &&
+      read_reasons(copy, made))
+    return;
+  char* cause = xstrdup_printf("an error in the engine: %s", fairwarp_error());
+  obstruct(&copy->obstacle, cause, 0);
+  xfree(cause);
+}
+
+bitstr_t* bitmap_of(const fairwarp_range* ranges, size_t count) {
+  bitstr_t* const nodes = bit_alloc(node_record_count);
+  for (size_t i = 0; i < count; ++i)
+    bit_nset(nodes, (bitoff_t)ranges[i].first, (bitoff_t)ranges[i].last);
+  return nodes;
+}
+
+void name_nodes(const controller_copy* copy, plan* made) {
+  const slurmctld_lock_t locks = {.node = READ_LOCK};
+  lock_slurmctld(locks);
+  for (size_t i = 0; i < made->jobs.count && node_record_count == copy->node_indices; ++i) {
+    planned_job* const each = &made->jobs.items[i];
+    if (each->start.range_count == 0) continue;
+    bitstr_t* nodes = bitmap_of(each->start.ranges, each->start.range_count);
+    each->node_names = bitmap2node_name(nodes);
+    FREE_NULL_BITMAP(nodes);
+  }
+  unlock_slurmctld(locks);
+}
+
+void free_plan(plan* made) {
+  for (size_t i = 0; i < made->jobs.count; ++i) xfree(made->jobs.items[i].node_names);
+  fairwarp_destroy(made->engine);
+}
