@@ -53,8 +53,8 @@ void Engine::put_associations(const InputArray<fairwarp_association>& batch) {
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const fairwarp_association each = batch[i];
     const std::string_view limits = each.limits == nullptr ? "" : each.limits;
-    // A partition's AllowAccounts knows an account by this name.
-    Association record{.name = each.is_user != 0 ? "" : std::to_string(each.id),
+    // A partition's AllowAccounts knows an account by this name, and --exclusive=user a user.
+    Association record{.name = std::to_string(each.is_user != 0 ? each.user : each.id),
                        .parent = association(each.parent).assoc,
                        .is_user = each.is_user != 0,
                        .shares = each.shares,
