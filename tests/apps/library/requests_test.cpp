@@ -1,6 +1,8 @@
 // Shared nodes, limits, licences, reservations, switches, preemption and arrays, on cases that can
 // be checked by hand.
 
+#include <array>
+#include <span>
 #include <utility>
 
 #include "tests/apps/library/engine.hpp"
@@ -120,6 +122,17 @@ TEST(LibraryRequests, ShortensAJobToItsLeastTime) {
   filler.time_limit_minutes = 120;
   engine.put({holding(1, {1, 3}, {8}), job_of(2, 4, 60), filler});
   EXPECT_EQ(engine.plan(0), (Lines{"2/0 3600 1-4", "3/0 now 4-4*1"}));
+  const std::vector<fairwarp_start> starts = engine.starts(0);
+  EXPECT_EQ(starts.at(0).time_limit_minutes, 0);
+  EXPECT_EQ(starts.at(1).time_limit_minutes, 60);
+}
+
+TEST(LibraryRequests, LeavesOtherJobsTheirOwnTimeLimits) {
+  const SharingEngine engine;
+  for (const std::uint32_t minutes : {1U, 600'000U, FAIRWARP_UNLIMITED}) {
+    engine.put({job_of(1, 1, minutes)});
+    EXPECT_EQ(engine.starts(60).at(0).time_limit_minutes, minutes);
+  }
 }
 
 TEST(LibraryRequests, CountsLicencesOnlyIfTheClusterHasThem) {
@@ -273,6 +286,20 @@ TEST(LibraryRequests, StartsTheTasksOfAnArrayUpToItsThrottle) {
   EXPECT_EQ(engine.reasons({90}), Lines{"JobArrayTaskLimit"});
 }
 
+TEST(LibraryRequests, GivesTheNodesOfAllTheTasksThatStart) {
+  const SharingEngine engine;
+  OwnJob tasks = asking(2, {{.tasks = 4}});
+  tasks.task_count = 4;
+  engine.put({holding(1, {2, 2}, {8}), tasks, job_of(3, 4, 60)});
+  std::vector<Amounts> bounds;
+  for (const fairwarp_start& start : engine.starts(0)) {
+    Amounts& own = bounds.emplace_back();
+    for (const auto [first, last] : std::span(start.task_ranges, start.task_range_count))
+      own.insert(own.end(), {first, last});
+  }
+  EXPECT_EQ(bounds, (std::vector<Amounts>{{1, 1, 3, 3}, {}}));
+}
+
 TEST(LibraryRequests, LetsMemoryBeOverbookedWhereItIsNotSharedOut) {
   const SharingEngine engine({"SelectTypeParameters=CR_Core"});
   engine.put({holding(1, {1, 4}, {1, {1500, 0, 0, 0}}), asking(2, {{.memory_per_node = 600}})});
@@ -298,6 +325,166 @@ TEST(LibraryRequests, TakesOddButLegalInput) {
   EXPECT_EQ(fairwarp_set_licenses(engine, Amounts{0, 0, 0, kVast + 1}.data()),
             FAIRWARP_BAD_ARGUMENT);
   EXPECT_TRUE(is_line_with(fairwarp_error(), "an amount in tres is 1099511627777"));
+}
+
+TEST(LibraryRequests, RefusesOptionsOutOfRange) {
+  const SharingEngine engine;
+  const fairwarp_range backwards{3, 2};
+  for (const auto& [request, message] : std::vector<std::pair<fairwarp_request, const char*>>{
+           {{.required_count = 1}, "ranges is NULL"},
+           {{.excluded = &backwards, .excluded_count = 1}, "3-2 runs backwards"},
+           {{.memory_per_gpu = (std::uint64_t{1} << 40) + 1}, "memory_per_gpu is 1099511627777"},
+           {{.memory_per_cpu = 1, .memory_per_gpu = 1}, "memory_per_gpu"},
+           {{.memory_per_node = FAIRWARP_ALL_MEMORY, .memory_per_gpu = 1}, "memory_per_gpu"},
+           {{.cpus_per_gpu = FAIRWARP_UNLIMITED}, "cpus_per_gpu is 4294967295"},
+           {{.min_cpus_per_node = FAIRWARP_UNLIMITED}, "min_cpus_per_node is 4294967295"},
+           {{.tasks_per_core = FAIRWARP_UNLIMITED - 1}, "tasks_per_core is 4294967294"},
+           {{.threads_per_core = FAIRWARP_UNLIMITED}, "threads_per_core is 4294967295"},
+           {{.is_exclusive_to_user = 2}, "is_exclusive_to_user is 2"},
+           {{.allows_oversubscription = 2}, "allows_oversubscription is 2"},
+           {{.counts_tasks = 2}, "counts_tasks is 2"},
+           {{.names_cpus_per_task = 2}, "names_cpus_per_task is 2"}}) {
+    EXPECT_EQ(engine.try_put({asking(1, {request})}), FAIRWARP_BAD_ARGUMENT) << message;
+    EXPECT_TRUE(is_line_with(fairwarp_error(), message));
+  }
+  EXPECT_EQ(engine.order(0), Lines{});
+}
+
+/// Each answer must also come from an engine that was saved and loaded.
+class SavedRequests : public InputFiles {
+ protected:
+  Lines plan_with(const Engine& engine, const std::vector<OwnJob>& jobs) const {
+    engine.put(jobs);
+    engine.save(folder / "state");
+    Lines plan = engine.plan(0);
+    EXPECT_EQ(Engine(folder / "state").plan(0), plan);
+    return plan;
+  }
+};
+
+OwnRequest requiring(const fairwarp_range& nodes) {
+  return {{.required = &nodes, .required_count = 1}};
+}
+
+TEST_F(SavedRequests, RequireAndExcludeNodes) {
+  const SharingEngine engine;
+  EXPECT_EQ(plan_with(engine, {asking(1, requiring({2, 3}), 2)}), Lines{"1/0 now 2-3*1"});
+  const Ranges others{{4, 9}, {0, 2}};
+  EXPECT_EQ(plan_with(engine, {asking(1, {{.excluded = others.data(), .excluded_count = 2}})}),
+            Lines{"1/0 now 3-3*1"});
+  EXPECT_EQ(plan_with(engine, {asking(1, requiring({2, 3}), 1)}), Lines{"1/0 now 2-3*1"});
+}
+
+TEST_F(SavedRequests, FollowARequiredNodeUntilItIsRemoved) {
+  const SharingEngine engine;
+  engine.put({asking(1, requiring({3, 3}))});
+  engine.put({OwnNode{{.id = 0, .cpus = 8}, {0}, {1000, 0, 0, 0}}});
+  EXPECT_EQ(plan_with(engine, {}), Lines{"1/0 now 3-3*1"});
+  const std::uint64_t id = 3;
+  EXPECT_OK(fairwarp_remove_nodes(engine, &id, 1));
+  EXPECT_EQ(plan_with(engine, {}), Lines{});
+}
+
+TEST_F(SavedRequests, LookUpRequiredNodesOnlyWhenPut) {
+  const SharingEngine engine;
+  EXPECT_EQ(plan_with(engine, {asking(1, requiring({4, 5}), 2)}), Lines{});
+  engine.put({OwnNode{{.id = 5, .cpus = 8}, {0}, {1000, 0, 0, 0}}});
+  EXPECT_EQ(plan_with(engine, {asking(2, requiring({4, 5}), 2)}), Lines{"2/0 now 4-5*1"});
+  EXPECT_TRUE(engine.reasons({1}).at(0).starts_with("ReqNodeNotAvail"));
+}
+
+TEST_F(SavedRequests, SizeAJobByItsGpus) {
+  const SharingEngine engine({"DefCpuPerGPU=2"});
+  const auto plan_of = [&](fairwarp_request request) {
+    return plan_with(engine, {asking(1, {request, {0, 2, 0, 0}})});
+  };
+  EXPECT_EQ(plan_of({}), Lines{"1/0 now 4-4*4"});
+  EXPECT_EQ(plan_of({.cpus_per_gpu = 3}), Lines{"1/0 now 4-4*6"});
+  EXPECT_EQ(plan_of({.names_cpus_per_task = 1}), Lines{"1/0 now 4-4*1"});
+  EXPECT_EQ(plan_of({.memory_per_gpu = 501}), Lines{});
+  ASSERT_EQ(plan_of({.memory_per_gpu = 300}), Lines{"1/0 now 4-4*4"});
+  EXPECT_EQ(engine.starts(0).at(0).shares->tres[0], 600);
+}
+
+TEST_F(SavedRequests, SetTheLeastCpusOfANode) {
+  const SharingEngine engine;
+  EXPECT_EQ(plan_with(engine, {asking(1, {{.min_cpus_per_node = 5}})}), Lines{"1/0 now 1-1*5"});
+}
+
+/// Four GPUs take two nodes, and so two tasks.
+TEST_F(SavedRequests, AddTasksForGpusUnlessTheyWereCounted) {
+  const SharingEngine engine;
+  engine.put({OwnNode{{.id = 3, .cpus = 8}, {0}, {1000, 1, 0, 0}}});
+  OwnRequest request{{.max_nodes = FAIRWARP_UNLIMITED, .tasks = 1}, {}, {}, {0, 4, 0, 0}};
+  EXPECT_EQ(plan_with(engine, {asking(1, request)}), Lines{"1/0 now 3-3*1 4-4*1"});
+  request.counts_tasks = 1;
+  EXPECT_EQ(plan_with(engine, {asking(1, request)}), Lines{});
+}
+
+/// Three tasks take two cores of two threads, or else a core each.
+TEST_F(SavedRequests, LayTasksOutOverCores) {
+  const auto plan_of = [&](const std::string& flags, fairwarp_request request) {
+    const SharingEngine engine({"SelectTypeParameters=CR_Core_Memory" + flags});
+    for (const std::uint64_t id : {1, 2, 3, 4})
+      engine.put({OwnNode{{.id = id, .cpus = 8, .cpus_per_core = 2}, {0}, {1000, 0, 0, 0}}});
+    request.tasks = 3;
+    return plan_with(engine, {asking(1, {request})});
+  };
+  EXPECT_EQ(plan_of("", {}), Lines{"1/0 now 1-1*4"});
+  EXPECT_EQ(plan_of("", {.tasks_per_core = 1}), Lines{"1/0 now 1-1*6"});
+  EXPECT_EQ(plan_of("", {.threads_per_core = 1}), Lines{"1/0 now 1-1*6"});
+  EXPECT_EQ(plan_of(",CR_ONE_TASK_PER_CORE", {}), Lines{"1/0 now 1-1*6"});
+  EXPECT_EQ(plan_of(",CR_ONE_TASK_PER_CORE", {.tasks_per_core = FAIRWARP_UNLIMITED}),
+            Lines{"1/0 now 1-1*4"});
+}
+
+TEST_F(SavedRequests, KeepANodeToOneUser) {
+  const SharingEngine engine;
+  OwnJob first = holding(1, {1, 3}, {1});
+  first.association = 12;
+  EXPECT_EQ(plan_with(engine, {first, asking(2, {})}), Lines{"2/0 now 1-1*1"});
+  EXPECT_EQ(plan_with(engine, {asking(2, {{.is_exclusive_to_user = 1}})}), Lines{"2/0 now 4-4*1"});
+  first.asks = {{.is_exclusive_to_user = 1}};
+  EXPECT_EQ(plan_with(engine, {first, asking(2, {})}), Lines{"2/0 now 4-4*1"});
+  // Both associations are now of one user.
+  engine.put({{.id = 12, .parent = 1, .user = 1, .is_user = 1, .shares = 1}});
+  EXPECT_EQ(plan_with(engine, {}), Lines{"2/0 now 1-1*1"});
+}
+
+TEST_F(SavedRequests, OversubscribeOnlyIfBothJobsAllowIt) {
+  const SharingEngine engine({"partition.batch.OverSubscribe=YES:2"});
+  const OwnRequest willing{{.allows_oversubscription = 1}};
+  OwnJob first = holding(1, {1, 4}, {8});
+  EXPECT_EQ(plan_with(engine, {first, asking(2, willing)}), Lines{"2/0 3600 1-1"});
+  first.asks = willing;
+  EXPECT_EQ(plan_with(engine, {first}), Lines{"2/0 now 1-1*1"});
+  EXPECT_EQ(plan_with(engine, {asking(2, {})}), Lines{"2/0 3600 1-1"});
+}
+
+TEST_F(SavedRequests, GiveAJobAPriorityInEachPartition) {
+  const SharingEngine engine;
+  std::array<std::uint32_t, 2> priorities{30, 70};
+  OwnJob job = job_of(1, 1, 60);
+  job.in = {1, 0};
+  job.priorities = priorities.data();
+  EXPECT_EQ(engine.try_put({job}), FAIRWARP_BAD_ARGUMENT);
+  EXPECT_TRUE(is_line_with(fairwarp_error(), "priority, beside priorities, is 0"));
+
+  job.priority = 5;
+  OwnJob other = job_of(2, 1, 60);
+  other.priority = 50;
+  EXPECT_EQ(plan_with(engine, {job, other}), (Lines{"1/0 now 1-1", "2/0 now 2-2"}));
+  EXPECT_EQ(engine.order(0), (Lines{"1/0 70", "2/0 50", "1/1 30"}));
+  EXPECT_EQ(Engine(folder / "state").order(0), engine.order(0));
+  engine.set({"partition.empty.PriorityTier=9"});
+  EXPECT_EQ(engine.order(0), (Lines{"1/1 30", "1/0 70", "2/0 50"}));
+  priorities[0] = 31;
+  engine.put({job});
+  EXPECT_EQ(engine.order(0).at(0), "1/1 31");
+
+  priorities[1] = 0;
+  EXPECT_EQ(engine.try_put({job}), FAIRWARP_BAD_ARGUMENT);
+  EXPECT_TRUE(is_line_with(fairwarp_error(), "one of priorities is 0"));
 }
 
 }  // namespace
