@@ -20,7 +20,12 @@ fairwarp_factors factors_of(const slurm::Scoring& scoring, const slurm::Entry& e
 }
 
 std::uint64_t minutes_given(const slurm::RunningJob& job) {
-  return std::min(job.limit_ends - job.start, kUnlimitedTime) / std::chrono::minutes{1};
+  const Duration given = job.limit_ends - job.start;
+  // A job without a limit is planned as one of a year.
+  if (job.submission.time_limit == kUnlimitedTime && given == slurm::kLongestExpectedRun) {
+    return FAIRWARP_UNLIMITED;
+  }
+  return std::min(given, kUnlimitedTime) / std::chrono::minutes{1};
 }
 
 }  // namespace
