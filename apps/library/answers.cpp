@@ -6,6 +6,7 @@
 #include "apps/library/engine.hpp"
 #include "kernels/core/known_value.hpp"
 #include "scheduler/slurm/jobs/keyed_allocation.hpp"
+#include "scheduler/slurm/views/shown_plans.hpp"
 
 namespace fairwarp::library {
 namespace {
@@ -120,6 +121,7 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
   last.counts = plan.counts;
   absl::flat_hash_map<slurm::JobKey, std::vector<const slurm::RunningJob*>> started;
   for (const auto& [job, task] : plan.started) started[job].push_back(&task);
+  auto shown_plans = slurm::shown_plans(plan.estimates, controller_.layout().config().release);
   last.reasons.reserve(plan.jobs.size());
   for (const auto& [job, prospect] : plan.jobs) {
     last.reasons.emplace(job, prospect.reason);
@@ -128,6 +130,10 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
     StartArrays& arrays = last.arrays.emplace_back(first != nullptr ? arrays_of(first->allocation)
                                                                     : arrays_of({prospect.nodes}));
     if (first != nullptr) arrays.task_ranges = ranges_of_all(started[job]);
+    const slurm::ShownPlan& shown = shown_plans[job];
+    const bool shows_its_own = first == nullptr && shown.nodes == prospect.nodes;
+    if (!shows_its_own) arrays.shown_ranges = arrays_of({shown.nodes}).ranges;
+    const auto& shown_ranges = shows_its_own ? arrays.ranges : arrays.shown_ranges;
     last.starts.push_back({.job = job.value,
                            .partition = index(known_value(prospect.partition)),
                            .is_now = first != nullptr ? 1U : 0U,
@@ -138,7 +144,10 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
                            .shares = arrays.shares.empty() ? nullptr : arrays.shares.data(),
                            .task_ranges = arrays.task_ranges.data(),
                            .task_range_count = arrays.task_ranges.size(),
-                           .time_limit_minutes = first != nullptr ? minutes_given(*first) : 0});
+                           .time_limit_minutes = first != nullptr ? minutes_given(*first) : 0,
+                           .shown_time = epoch_seconds(shown.start),
+                           .shown_ranges = shown_ranges.data(),
+                           .shown_range_count = shown_ranges.size()});
   }
   for (const auto& [job, time] : plan.preempted) {
     last.victims.push_back({0, job.value, epoch_seconds(time)});

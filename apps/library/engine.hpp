@@ -92,6 +92,8 @@ class Engine {
     std::vector<fairwarp_share> shares;
     std::vector<std::vector<std::uint64_t>> amounts;
     std::vector<fairwarp_range> task_ranges;
+    /// Empty where they are `ranges`.
+    std::vector<fairwarp_range> shown_ranges;
   };
   /// What the calls that follow a fairwarp_plan() read.
   struct LastPlan {

@@ -539,6 +539,12 @@ typedef struct fairwarp_start {
   size_t task_range_count;
   /* The time limit with which the first should be started: less than its own under --time-min. */
   uint64_t time_limit_minutes;
+  /* What `squeue --start` would show while the job waits: Slurm writes each later test, of another
+   * task or in another partition, over the first. The time is FAIRWARP_NEVER if that leaves none.
+   */
+  int64_t shown_time;
+  const fairwarp_range* shown_ranges;
+  size_t shown_range_count;
 } fairwarp_start;
 
 /* A priority pass at `now`, and then Slurm's main scheduler and one backfill cycle over the first

@@ -51,6 +51,7 @@ typedef priority_factors_object_t slurm_factors;
 typedef struct job_details job_details_t;
 
 #define job_state_reason_num job_reason_num
+#define job_state_reason_string job_reason_string
 #define site_factor_g_init site_factor_plugin_init
 #define site_factor_g_fini site_factor_plugin_fini
 
@@ -68,15 +69,6 @@ typedef struct job_details job_details_t;
 #define JOB_IMPLICIT_MAX_NODES 0
 #endif
 
-/// For each of a job's partitions in turn, and within that for each of its QOS. It may be NULL.
-static inline uint32_t* priorities_of(const job_record_t* job) {
-#if SINCE(24, 11)
-  return PARTITION_PRIORITIES(job) ? PARTITION_PRIORITIES(job)->priority_array : NULL;
-#else
-  return job->priority_array;
-#endif
-}
-
 /// NULL unless the job names several.
 static inline slurm_list* qos_list_of([[maybe_unused]] const job_record_t* job) {
 #if SINCE(24, 11)
@@ -84,6 +76,24 @@ static inline slurm_list* qos_list_of([[maybe_unused]] const job_record_t* job) 
 #else
   return NULL;
 #endif
+}
+
+/// One for each of a job's partitions with each of its QOS.
+static inline size_t count_entries(const job_record_t* job) {
+  return (size_t)(job->part_ptr_list ? list_count(job->part_ptr_list) : 1) *
+         (size_t)(qos_list_of(job) ? list_count(qos_list_of(job)) : 1);
+}
+
+/// For each of a job's partitions in turn, and within that for each of its QOS. It is NULL if there
+/// is none, or if an update of the job has left it too short.
+static inline uint32_t* priorities_of(const job_record_t* job) {
+#if SINCE(24, 11)
+  uint32_t* const all =
+      PARTITION_PRIORITIES(job) ? PARTITION_PRIORITIES(job)->priority_array : NULL;
+#else
+  uint32_t* const all = job->priority_array;
+#endif
+  return all && xsize(all) >= count_entries(job) * sizeof *all ? all : NULL;
 }
 
 /// Whether `whole_node` has one of the WHOLE_NODE_* values, which later became flags.

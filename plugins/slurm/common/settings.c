@@ -50,8 +50,8 @@ const char* duration_text(arena* memory, uint32_t seconds) {
   return text.items[0];
 }
 
-void add_slurm_tres(arena* memory, engine_setup* setup) {
-  for (uint32_t i = 0; i < g_tres_count; ++i)
+void add_slurm_tres(arena* memory, engine_setup* setup, uint32_t count) {
+  for (uint32_t i = 0; i < count; ++i)
     add_text(memory, &setup->tres, "%s", assoc_mgr_tres_name_array[i]);
 }
 

@@ -37,8 +37,8 @@ typedef struct {
   text_list settings;
 } engine_setup;
 
-/// It needs the read lock on TRES.
-void add_slurm_tres(arena* memory, engine_setup* setup);
+/// Adds the first so many. It needs the read lock on TRES.
+void add_slurm_tres(arena* memory, engine_setup* setup, uint32_t count);
 /// The engine has one thread. NULL leaves the cause to fairwarp_error().
 fairwarp_engine* open_engine(arena* memory, const engine_setup* setup, fairwarp_options options);
 

@@ -9,7 +9,7 @@ typedef ARRAY_OF(slurmdb_assoc_rec_t*) association_array;
 
 void set_usage_figures(slurmdb_assoc_rec_t* association) {
   slurmdb_assoc_usage_t* const usage = association->usage;
-  const long double of_all = assoc_mgr_root_assoc->usage->usage_raw;
+  const long double of_all = assoc_mgr_root_assoc ? assoc_mgr_root_assoc->usage->usage_raw : 0;
   const long double of_parent = usage->fs_assoc_ptr ? usage->fs_assoc_ptr->usage->usage_raw : 0;
   usage->usage_norm = of_all > 0 ? MIN(usage->usage_raw / of_all, 1) : 0;
   usage->usage_efctv = of_parent > 0 ? usage->usage_raw / of_parent : 0;
@@ -29,6 +29,7 @@ static uint64_t id_in_engine(const slurmdb_assoc_rec_t* association) {
 }
 
 bool rank_fair_tree(bool may_use_gpu) {
+  if (!assoc_mgr_root_assoc) return true;
   arena memory = {0};
   const size_t most = (size_t)list_count(assoc_mgr_assoc_list);
   association_array all = {0};

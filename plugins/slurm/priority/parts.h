@@ -14,6 +14,7 @@
 #pragma weak last_job_update
 #pragma weak last_part_update
 #pragma weak part_max_priority
+#pragma weak slurmctld_tres_cnt
 
 // In periods.c.
 

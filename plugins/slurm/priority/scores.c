@@ -76,7 +76,7 @@ static void add_weights(arena* memory, text_list* settings) {
   add_text(memory, settings, "PriorityWeightPartition=%u", slurm_conf.priority_weight_part);
   add_text(memory, settings, "PriorityWeightQOS=%u", slurm_conf.priority_weight_qos);
   text_list by_tres = {0};
-  for (uint32_t i = 0; weights.tres_weights && i < g_tres_count; ++i) {
+  for (uint32_t i = 0; weights.tres_weights && i < weights.tres_count; ++i) {
     if (weights.tres_weights[i] == 0) continue;
     add_text(memory, &by_tres, "%s=%.17g", assoc_mgr_tres_name_array[i], weights.tres_weights[i]);
   }
@@ -99,11 +99,11 @@ static void read_order(void) {
 static void read_weights(arena* memory) {
   fairwarp_destroy(weights.engine);
   xfree(weights.tres_weights);
-  weights.tres_count = g_tres_count;
+  weights.tres_count = (uint32_t)slurmctld_tres_cnt;
   weights.tres_weights =
-      slurm_get_tres_weight_array(slurm_conf.priority_weight_tres, (int)g_tres_count, false);
+      slurm_get_tres_weight_array(slurm_conf.priority_weight_tres, slurmctld_tres_cnt, false);
   engine_setup setup = {0};
-  add_slurm_tres(memory, &setup);
+  add_slurm_tres(memory, &setup, weights.tres_count);
   add_weights(memory, &setup.settings);
   weights.engine = open_engine(memory, &setup, (fairwarp_options){.backend = FAIRWARP_CPU});
   read_order();
@@ -112,7 +112,8 @@ static void read_weights(arena* memory) {
 static void begin_batches(score_batch* batch, time_t now) {
   *batch = (score_batch){.now = now};
   pthread_mutex_lock(&weights.lock);
-  if (!weights.engine || weights.tres_count != g_tres_count) read_weights(&batch->memory);
+  if (!weights.engine || weights.tres_count != (uint32_t)slurmctld_tres_cnt)
+    read_weights(&batch->memory);
   batch->scale = (fairwarp_scale){.size = sizeof batch->scale,
 #if SINCE(24, 11)
                                   .nodes = (uint32_t)active_node_record_count,
@@ -228,30 +229,26 @@ static void add_standing(score_batch* batch, fairwarp_standing standing,
   batch->destinations[batch->count++] = to;
 }
 
-/// The array that priorities_of() gives, made or dropped to suit the job's lists.
+/// The array that priorities_of() gives, made to suit the job's lists.
 static uint32_t* priority_places(job_record_t* job) {
-  const size_t partitions = job->part_ptr_list ? (size_t)list_count(job->part_ptr_list) : 1;
 #if SINCE(24, 11)
-  priority_mult_t* places = PARTITION_PRIORITIES(job);
-  const bool has_several = job->part_ptr_list || job->qos_list;
-  if (places &&
-      (!has_several || !places->priority_array || places->last_update < last_part_update)) {
+  if (!job->part_ptr_list && !job->qos_list) return NULL;
+  if (!PARTITION_PRIORITIES(job)) PARTITION_PRIORITIES(job) = xmalloc(sizeof(priority_mult_t));
+  priority_mult_t* const places = PARTITION_PRIORITIES(job);
+  if (!priorities_of(job) || places->last_update < last_part_update) {
     xfree(places->priority_array);
     xfree(places->priority_array_names);
-    xfree(PARTITION_PRIORITIES(job));
-  }
-  if (has_several && !PARTITION_PRIORITIES(job)) {
-    places = PARTITION_PRIORITIES(job) = xmalloc(sizeof *places);
     places->last_update = time(NULL);
-    places->priority_array = xcalloc(
-        partitions * (job->qos_list ? (size_t)list_count(job->qos_list) : 1), sizeof(uint32_t));
+    places->priority_array = xcalloc(count_entries(job), sizeof(uint32_t));
     if (job->part_ptr_list) places->priority_array_names = part_list_to_xstr(job->part_ptr_list);
   }
-  return has_several ? priorities_of(job) : NULL;
+  return places->priority_array;
 #else
   if (!job->part_ptr_list) return NULL;
   list_sort(job->part_ptr_list, priority_sort_part_tier);
-  if (!job->priority_array) job->priority_array = xcalloc(partitions + 1, sizeof(uint32_t));
+  if (priorities_of(job)) return job->priority_array;
+  xfree(job->priority_array);
+  job->priority_array = xcalloc(count_entries(job) + 1, sizeof(uint32_t));
   return job->priority_array;
 #endif
 }

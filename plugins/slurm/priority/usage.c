@@ -1,5 +1,6 @@
 // Decay and charges. They act in place on Slurm's 80-bit totals, of which it keeps one for each
 // TRES. To copy those to the library and back would cost more than the arithmetic, and round them.
+// They stop at `slurmctld_tres_cnt`: a TRES that is added later lengthens only some of the arrays.
 
 #include <float.h>
 #include <math.h>
@@ -39,7 +40,7 @@ static double decay_over(double seconds) {
 static void scale(usage_totals totals, double factor) {
   *totals.billed *= factor;
   *totals.wall *= factor;
-  for (uint32_t i = 0; i < g_tres_count; ++i) totals.by_tres[i] *= factor;
+  for (int i = 0; i < slurmctld_tres_cnt; ++i) totals.by_tres[i] *= factor;
 }
 
 static void scale_all(double factor, bool spares_no_decay) {
@@ -64,7 +65,7 @@ void reset_usage(void) {
 }
 
 /// Slurm keeps totals by TRES only where limits are enforced.
-static uint64_t counted_amount(const charge* run, uint32_t tres) {
+static uint64_t counted_amount(const charge* run, int tres) {
   const bool is_counted = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_LIMITS &&
                           run->tres && tres != TRES_ARRAY_ENERGY &&
                           run->tres[tres] != NO_CONSUME_VAL64;
@@ -72,7 +73,7 @@ static uint64_t counted_amount(const charge* run, uint32_t tres) {
 }
 
 static void take_off(uint64_t* still_to_run, const charge* run) {
-  for (uint32_t i = 0; i < g_tres_count; ++i)
+  for (int i = 0; i < slurmctld_tres_cnt; ++i)
     still_to_run[i] -= MIN(still_to_run[i], run->seconds_gone * counted_amount(run, i));
 }
 
@@ -80,7 +81,7 @@ static void add_to(usage_totals totals, const charge* run, bool decays) {
   const double seconds = decays ? run->decayed_seconds : run->seconds;
   *totals.billed += decays ? run->decayed_billed : run->billed;
   *totals.wall += seconds;
-  for (uint32_t i = 0; i < g_tres_count; ++i) {
+  for (int i = 0; i < slurmctld_tres_cnt; ++i) {
     const uint64_t amount = counted_amount(run, i);
     if (amount > 0) totals.by_tres[i] += (long double)seconds * (long double)amount;
   }

@@ -23,6 +23,8 @@ typedef struct {
   uint32_t time_limit;
   uint32_t reason;
   bool has_estimate;
+  /// By the plan, for a limit, a licence or a lasting cause.
+  bool is_held_back;
 } waiting_note;
 
 typedef struct {
@@ -79,6 +81,10 @@ uint64_t* new_amounts(controller_copy* copy);
 /// `nodes` may be NULL.
 const fairwarp_range* ranges_of(arena* memory, bitstr_t* nodes, size_t* count);
 const char* preempt_mode_text(arena* memory, uint16_t mode);
+
+static inline bool has_steps(const job_record_t* job) {
+  return job->step_list && list_count(job->step_list) > 0;
+}
 
 /// Whether the job's association still has its QOS. It needs the read lock on associations.
 bool has_valid_qos(const job_record_t* job);

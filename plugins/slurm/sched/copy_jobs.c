@@ -137,20 +137,21 @@ static bool may_be_scheduled(const job_record_t* job, time_t now) {
   switch (job->state_reason) {
     case FAIL_ACCOUNT:
     case FAIL_QOS:
-    case WAIT_CLEANING:
     case WAIT_DEPENDENCY:
     case WAIT_DEP_INVALID:
     case WAIT_HELD:
     case WAIT_HELD_USER:
     case WAIT_MAX_REQUEUE:
     case WAIT_RESV_DELETED: return false;
+    // This Reason outlasts the steps of a requeued job.
+    case WAIT_CLEANING: return !has_steps(job) && has_valid_qos(job);
     default: return has_valid_qos(job);
   }
 }
 
 static bool has_limits_set_by_hand(const job_record_t* job) {
   bool is_set = job->limit_set.time == ADMIN_SET_LIMIT;
-  for (uint32_t i = 0; job->limit_set.tres && i < g_tres_count; ++i)
+  for (int i = 0; job->limit_set.tres && i < slurmctld_tres_cnt; ++i)
     is_set |= job->limit_set.tres[i] == ADMIN_SET_LIMIT;
   return is_set;
 }
@@ -307,7 +308,9 @@ static bool copy_waiting(controller_copy* copy, const job_record_t* job) {
 
   *APPEND(memory, copy->waiting) = record;
   *APPEND(memory, copy->notes) =
-      (waiting_note){job->time_limit, job->state_reason, job->start_time != 0 || job->sched_nodes};
+      (waiting_note){.time_limit = job->time_limit,
+                     .reason = job->state_reason,
+                     .has_estimate = job->start_time != 0 || job->sched_nodes};
   return true;
 }
 

@@ -83,7 +83,10 @@ void copy_settings(controller_copy* copy) {
   if (is_in_use(slurm_conf.node_features_plugins))
     obstruct(&copy->obstacle, "NodeFeaturesPlugins", 0);
   if (is_in_use(slurm_conf.mcs_plugin)) obstruct(&copy->obstacle, "MCSPlugin", 0);
-  add_slurm_tres(memory, &copy->setup);
+  // Nothing else would test dependencies.
+  if (is_listed(slurm_conf.sched_params, "sched_interval=-1"))
+    obstruct(&copy->obstacle, "sched_interval=-1", 0);
+  add_slurm_tres(memory, &copy->setup, g_tres_count);
   copy->tres_room = copy->setup.tres.count + kSpareTres;
 
   const uint16_t enforced = slurm_conf.accounting_storage_enforce;

@@ -1,6 +1,8 @@
 // What a cycle leaves for squeue, sinfo and sdiag. It looks up only the jobs that change, so the
 // time for which it holds the write locks does not grow with the queue.
 
+#include <string.h>
+
 #include "plugins/slurm/common/agent.h"
 #include "plugins/slurm/sched/plan.h"
 
@@ -20,14 +22,13 @@ static void write_jobs(const controller_copy* copy, plan* made) {
     planned_job* const planned = &made->jobs.items[i];
     job_record_t* const job = find_waiting(planned->start.job);
     if (!job) continue;
-    // The rest of an array that has started tasks gets its estimate in the next cycle.
-    const bool has_begun = planned->start.is_now && planned->job->task_count > 1;
-    job->start_time = has_begun ? 0 : MAX(planned->start.time, copy->now + 1);
+    job->start_time = estimate_of(planned);
+    // A trial by Slurm's backfill leaves this behind, and the size factor counts it.
+    if (planned->whole_cpus > 0) job->total_cpus = planned->whole_cpus;
     job->last_sched_eval = copy->now;
     job->bit_flags |= BACKFILL_SCHED;
     // The old names are freed with the plan, once the locks are gone.
-    char* const names = has_begun ? NULL : planned->node_names;
-    if (has_begun) xfree(planned->node_names);
+    char* const names = planned->node_names;
     planned->node_names = job->sched_nodes;
     job->sched_nodes = names;
   }
@@ -84,16 +85,19 @@ static void write_statistics(const controller_copy* copy, const plan* made, doub
 #endif
 }
 
+static void flag_nodes(const fairwarp_range* ranges, size_t count, bool* flags) {
+  for (size_t i = 0; i < count; ++i)
+    memset(&flags[ranges[i].first], true, ranges[i].last - ranges[i].first + 1);
+}
+
 double write_estimates(controller_copy* copy, plan* made, double began_ms) {
   bool* const planned_nodes = ARENA_ARRAY(&copy->memory, bool, (size_t)copy->node_indices);
   for (size_t i = 0; i < made->jobs.count; ++i) {
     const planned_job* const planned = &made->jobs.items[i];
     const fairwarp_start* const start = &planned->start;
     planned->note->has_estimate = false;
-    for (size_t j = 0; j < start->range_count && !start->is_now; ++j) {
-      for (uint64_t node = start->ranges[j].first; node <= start->ranges[j].last; ++node)
-        planned_nodes[node] = true;
-    }
+    if (!start->is_now) flag_nodes(start->ranges, start->range_count, planned_nodes);
+    flag_nodes(start->shown_ranges, start->shown_range_count, planned_nodes);
   }
   for (size_t i = 0; i < copy->notes.count; ++i) {
     if (copy->notes.items[i].has_estimate)

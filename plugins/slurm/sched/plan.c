@@ -66,12 +66,15 @@ static bool read_starts(controller_copy* copy, plan* made) {
          fairwarp_get_cycle(made->engine, &made->cycle) == FAIRWARP_OK;
 }
 
+static bool is_limit(const char* reason) {
+  return xstrncmp(reason, "Assoc", strlen("Assoc")) == 0 ||
+         xstrncmp(reason, "QOS", strlen("QOS")) == 0 || xstrncmp(reason, "Max", strlen("Max")) == 0;
+}
+
 /// Slurm's backfill gives a job the Reason of a limit or of licences. The others are its main
 /// scheduler's to give.
 static bool is_given_by_backfill(const char* reason) {
-  return xstrncmp(reason, "Assoc", strlen("Assoc")) == 0 ||
-         xstrncmp(reason, "QOS", strlen("QOS")) == 0 ||
-         xstrncmp(reason, "Max", strlen("Max")) == 0 || xstrcmp(reason, "Licenses") == 0;
+  return is_limit(reason) || xstrcmp(reason, "Licenses") == 0;
 }
 
 static bool is_lasting_bar(const char* reason) {
@@ -98,11 +101,28 @@ static bool read_reasons(controller_copy* copy, plan* made) {
     }
     const uint32_t job = (uint32_t)rows[i].job;
     const uint32_t theirs = copy->notes.items[i].reason;
-    if (holds_back && theirs == WAIT_RESOURCES && made->disputed == 0) made->disputed = job;
-    if (ours != NO_VAL && ours != theirs)
+    copy->notes.items[i].is_held_back = holds_back;
+    if (holds_back && theirs == WAIT_RESOURCES && made->disputed == 0) {
+      // Its Reason stays, so that the next cycle can tell whether the dispute does.
+      made->disputed = job;
+    } else if (ours != NO_VAL && ours != theirs) {
       *APPEND(&copy->memory, made->reasons) = (new_reason){job, theirs, ours};
+    }
   }
   return true;
+}
+
+/// A job that has nodes in the plan is no longer held by the limit that its Reason names.
+static void clear_old_reasons(controller_copy* copy, plan* made) {
+  for (size_t i = 0; i < made->jobs.count; ++i) {
+    const planned_job* const planned = &made->jobs.items[i];
+    const uint32_t theirs = planned->note->reason;
+    if (planned->start.range_count == 0 || planned->note->is_held_back ||
+        !is_limit(job_state_reason_string(theirs)))
+      continue;
+    *APPEND(&copy->memory, made->reasons) =
+        (new_reason){(uint32_t)planned->start.job, theirs, WAIT_NO_REASON};
+  }
 }
 
 void make_plan(controller_copy* copy, plan* made) {
@@ -112,7 +132,7 @@ void make_plan(controller_copy* copy, plan* made) {
   if (copy->obstacle.cause[0] != '\0') return;
   if (made->engine && put_copy(made->engine, copy) && read_starts(copy, made) &&
       read_reasons(copy, made))
-    return;
+    return clear_old_reasons(copy, made);
   char* cause = xstrdup_printf("an error in the engine: %s", fairwarp_error());
   obstruct(&copy->obstacle, cause, 0);
   xfree(cause);
@@ -125,15 +145,26 @@ bitstr_t* bitmap_of(const fairwarp_range* ranges, size_t count) {
   return nodes;
 }
 
+static uint32_t cpus_on(const fairwarp_range* ranges, size_t count) {
+  uint32_t cpus = 0;
+  for (size_t i = 0; i < count; ++i) {
+    for (uint64_t node = ranges[i].first; node <= ranges[i].last; ++node)
+      cpus += node_record_table_ptr[node] ? node_record_table_ptr[node]->cpus_efctv : 0;
+  }
+  return cpus;
+}
+
 void name_nodes(const controller_copy* copy, plan* made) {
   const slurmctld_lock_t locks = {.node = READ_LOCK};
   lock_slurmctld(locks);
   for (size_t i = 0; i < made->jobs.count && node_record_count == copy->node_indices; ++i) {
     planned_job* const each = &made->jobs.items[i];
-    if (each->start.range_count == 0) continue;
-    bitstr_t* nodes = bitmap_of(each->start.ranges, each->start.range_count);
+    if (each->start.shown_range_count == 0) continue;
+    bitstr_t* nodes = bitmap_of(each->start.shown_ranges, each->start.shown_range_count);
     each->node_names = bitmap2node_name(nodes);
     FREE_NULL_BITMAP(nodes);
+    if (each->job->request->is_exclusive)
+      each->whole_cpus = cpus_on(each->start.shown_ranges, each->start.shown_range_count);
   }
   unlock_slurmctld(locks);
 }

@@ -10,9 +10,16 @@ typedef struct {
   fairwarp_start start;
   const fairwarp_job* job;
   waiting_note* note;
-  /// Its nodes as Slurm names them, or NULL if it has none. It is from xmalloc().
+  /// The nodes to show, as Slurm names them, or NULL if it has none. It is from xmalloc().
   char* node_names;
+  /// Their CPUs if it would have them whole, and otherwise 0.
+  uint32_t whole_cpus;
 } planned_job;
+
+/// The job's StartTime while it waits, or 0 for none.
+static inline time_t estimate_of(const planned_job* planned) {
+  return planned->start.shown_time == FAIRWARP_NEVER ? 0 : planned->start.shown_time;
+}
 
 /// A waiting job whose Reason is to change.
 typedef struct {
@@ -37,7 +44,7 @@ typedef struct {
 /// It takes no lock. Any error, and any setting that the library does not model, becomes the copy's
 /// obstacle.
 void make_plan(controller_copy* copy, plan* made);
-/// Fills in `node_names`, under the read lock on nodes.
+/// Fills in `node_names` and `whole_cpus`, under the read lock on nodes.
 void name_nodes(const controller_copy* copy, plan* made);
 void free_plan(plan* made);
 

@@ -23,22 +23,22 @@ void compare_with_slurm(const controller_copy* copy, const plan* made, double ou
     const job_record_t* const job = find_job_record((uint32_t)planned->start.job);
     only_slurm -= planned->note->has_estimate;
     if (!job) continue;
-    const bool has_time = job->start_time == planned->start.time;
+    const bool has_time = job->start_time == estimate_of(planned);
     const bool has_nodes = has_time && xstrcmp(job->sched_nodes, planned->node_names) == 0;
     same_time += has_time;
     same_nodes += has_nodes;
     if (has_nodes) continue;
     log_flag(BACKFILL,
              "fairwarp: shadow: %pJ: Slurm has %" PRId64 " on %s, and fairwarp %" PRId64 " on %s",
-             job, (int64_t)job->start_time, job->sched_nodes, planned->start.time,
+             job, (int64_t)job->start_time, job->sched_nodes, (int64_t)estimate_of(planned),
              planned->node_names);
   }
   const diag_stats_t stats = slurmctld_diag_stats;
   unlock_slurmctld(locks);
+  if (made->jobs.count + only_slurm == 0) return;
   info(
       "fairwarp: shadow: %zu of %zu planned starts agree, %zu with their nodes; Slurm took %.1f ms "
-      "and "
-      "fairwarp %.1f ms; %zu jobs started meanwhile",
+      "and fairwarp %.1f ms; %zu jobs started meanwhile",
       same_time, made->jobs.count + only_slurm, same_nodes, stats.bf_cycle_last / 1e3, our_ms,
       count_starts_since(copy, stats.bf_when_last_cycle));
 }

@@ -85,12 +85,11 @@ static outcome start_task(const controller_copy* copy, const planned_job* planne
       find_part_record((char*)copy->setup.partitions.items[planned->start.partition]);
   if (!job || !partition || !IS_JOB_PENDING(job) || IS_JOB_COMPLETING(job) || IS_JOB_REVOKED(job) ||
       job->priority == 0 || job->time_limit != planned->note->time_limit ||
-      job->details->prolog_running || (job->step_list && list_count(job->step_list) > 0) ||
-      !is_in_partition(job, partition)) {
+      job->details->prolog_running || has_steps(job) || !is_in_partition(job, partition)) {
     return kOutdated;
   }
   job->part_ptr = partition;
-  if (planned->job->priorities) job->priority = priority_in_plan(planned);
+  if (planned->job->priorities && !job->direct_set_prio) job->priority = priority_in_plan(planned);
   job->details->features_use = job->details->features;
   job->details->feature_list_use = job->details->feature_list;
   job->bit_flags |= BACKFILL_SCHED;
@@ -131,11 +130,12 @@ static outcome start_job(const controller_copy* copy, const planned_job* planned
   return last;
 }
 
-static bool ranges_overlap(const fairwarp_start* start, const fairwarp_job* running) {
-  for (size_t i = 0, j = 0; i < start->range_count && j < running->range_count;) {
-    if (start->ranges[i].last < running->ranges[j].first) {
+static bool ranges_overlap(const fairwarp_start* start, const fairwarp_range* ranges,
+                           size_t count) {
+  for (size_t i = 0, j = 0; i < start->range_count && j < count;) {
+    if (start->ranges[i].last < ranges[j].first) {
       ++i;
-    } else if (running->ranges[j].last < start->ranges[i].first) {
+    } else if (ranges[j].last < start->ranges[i].first) {
       ++j;
     } else {
       return true;
@@ -144,15 +144,16 @@ static bool ranges_overlap(const fairwarp_start* start, const fairwarp_job* runn
   return false;
 }
 
-/// Whether the job's start waits for the grace time of a victim that has had no notice yet.
-static bool must_give_notice(const controller_copy* copy, const plan* made,
-                             const fairwarp_start* start) {
+/// Whether a job that must leave at the time of this start is on its nodes.
+static bool has_victim(const controller_copy* copy, const plan* made, const fairwarp_start* start) {
   for (size_t i = 0; i < made->victims.count; ++i) {
     const fairwarp_victim* const victim = &made->victims.items[i];
     if (victim->time != start->time) continue;
     for (size_t j = 0; j < copy->running.count; ++j) {
       const fairwarp_job* const running = &copy->running.items[j];
-      if (running->id == victim->job && ranges_overlap(start, running)) return true;
+      if (running->id == victim->job &&
+          ranges_overlap(start, running->ranges, running->range_count))
+        return true;
     }
   }
   return false;
@@ -160,14 +161,14 @@ static bool must_give_notice(const controller_copy* copy, const plan* made,
 
 uint32_t start_due_jobs(const controller_copy* copy, const plan* made) {
   uint32_t refused = 0;
-  // The plan takes victims to leave at once, and each start to succeed.
-  bool is_plan_upset = made->victims.count > 0;
   for (size_t i = 0; i < made->jobs.count; ++i) {
     const planned_job* const planned = &made->jobs.items[i];
-    if (!planned->start.is_now && !must_give_notice(copy, made, &planned->start)) continue;
-    const outcome last = start_job(copy, planned);
-    if (last == kRefused && !is_plan_upset) refused = (uint32_t)planned->start.job;
-    is_plan_upset |= last != kStarted;
+    // A start that waits for a grace time must give notice now.
+    const bool waits_for_victim = has_victim(copy, made, &planned->start);
+    if (!planned->start.is_now && !waits_for_victim) continue;
+    // The plan takes victims to leave at once, so a refusal on their nodes says nothing.
+    if (start_job(copy, planned) == kRefused && !waits_for_victim && refused == 0)
+      refused = (uint32_t)planned->start.job;
   }
   return refused;
 }
