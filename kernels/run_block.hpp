@@ -33,7 +33,7 @@ constexpr std::pair<std::uint32_t, std::uint32_t> unpack_interval(PackedInterval
 struct OverlapTest {
   static constexpr std::uint64_t kSigns = 0x8000'0000'8000'0000;
 
-  /// One that is never asked for.
+  /// The default equals no real test.
   OverlapTest() = default;
   OverlapTest(std::uint32_t begin, std::uint32_t end)
       : bits(static_cast<std::uint64_t>(pack_interval(end - 1, begin))) {}
@@ -50,6 +50,7 @@ struct OverlapTest {
 /// which some of them are taken. Bit i of a mask stands for run i.
 struct RunBlock {
   static constexpr std::size_t kRuns = 64;
+  /// As many intervals as the widest vector holds.
   static constexpr std::size_t kGroup = 8;
 
   /// Unused places have an empty mask.
@@ -114,7 +115,7 @@ struct RunWalk {
 };
 
 /// Takes the runs that are released by `time`, but stops after the rank that brings it to `wanted`
-/// nodes. It has fewer so far.
+/// nodes. The walk has fewer than that when it is called.
 void take_free_runs(RunWalk& walk, Instant time, std::uint32_t wanted);
 /// Goes on to the next free run, and takes none. `rest` stays empty if there is none.
 void find_free_run(RunWalk& walk);

@@ -15,14 +15,14 @@ set(sources
     score_test.cpp
     slot_search_test.cpp
     usage_test.cpp)
+find_package(hwy REQUIRED)
 add_library(kernel_suite OBJECT ${sources})
-target_link_libraries(kernel_suite PUBLIC fairwarp_kernels fairwarp_test_options)
+target_link_libraries(kernel_suite PUBLIC fairwarp_kernels fairwarp_test_options hwy::hwy)
 
 fairwarp_test(kernel_tests LABEL kernels LIBRARIES kernel_suite fairwarp_cuda)
 
 # It runs one thread, and replaces operator new, which ThreadSanitizer's runtime does not allow.
 if(NOT FAIRWARP_SANITIZER STREQUAL "thread")
-  find_package(hwy REQUIRED)
   fairwarp_test(cpu_priority_tests LABEL kernels SOURCES cpu/priority_test.cpp priority_inputs.cpp
                 LIBRARIES fairwarp_cuda hwy::hwy)
 endif()

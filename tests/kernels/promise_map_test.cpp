@@ -1,6 +1,7 @@
 #include "kernels/promise_map.hpp"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <array>
@@ -127,8 +128,16 @@ std::vector<ReadyTime> some_ready_times(Random& random, std::size_t words) {
   return times;
 }
 
+class EachInstructionSet : public ::testing::TestWithParam<std::int64_t> {
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(, EachInstructionSet,
+                         ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()));
+
 // The verified map throws at the first answer that differs from the reference's.
-TEST(PromiseMap, TheCpuGivesTheReferencesAnswers) {
+TEST_P(EachInstructionSet, TheCpusPromiseMapGivesTheReferencesAnswers) {
   int delayed_starts = 0;
   std::uint64_t seed = 0;
   for (const std::uint32_t nodes : {1, 2, 7, 63, 64, 65, 150}) {
@@ -165,7 +174,7 @@ TEST(PromiseMap, TheCpuGivesTheReferencesAnswers) {
 }
 
 // Run i stands for node i of the reference, and has i + 1 nodes.
-TEST(RunBlock, HoldsWhatTheReferenceMapHolds) {
+TEST_P(EachInstructionSet, ARunBlockHoldsWhatTheReferenceMapHolds) {
   Random random(1);
   const auto reference = make_promise_map({.backend = Backend::kReference}, RunBlock::kRuns);
   reference->reset(kPromiseWindow);
@@ -206,7 +215,7 @@ TEST(RunBlock, HoldsWhatTheReferenceMapHolds) {
   }
 }
 
-TEST(RunBlock, AWalkStopsAtItsTimeOrAfterTheRankThatIsEnough) {
+TEST_P(EachInstructionSet, AWalkStopsAtItsTimeOrAfterTheRankThatIsEnough) {
   // Two idle runs, a job on three runs that reaches into the second block, and one more job.
   const auto block_of = [](std::initializer_list<std::uint32_t> ranks) {
     RunBlock block;
@@ -235,7 +244,7 @@ TEST(RunBlock, AWalkStopsAtItsTimeOrAfterTheRankThatIsEnough) {
   EXPECT_EQ(taken(300, 99), std::pair(50U, 3U));
 }
 
-TEST(RunFit, TakesTheLargestRunsUntilOneIsEnough) {
+TEST_P(EachInstructionSet, BestFitTakesTheLargestRunsUntilOneIsEnough) {
   Random random(1);
   for (const std::uint32_t size : {1, 2, 15, 16, 17, 33, 100, 1001}) {
     for (const std::uint32_t largest : {1, 3, 1000}) {
@@ -269,7 +278,7 @@ TEST(RunFit, TakesTheLargestRunsUntilOneIsEnough) {
   }
 }
 
-TEST(KeepReady, ClearsJustTheNodesThatAreLate) {
+TEST_P(EachInstructionSet, KeepReadyClearsJustTheNodesThatAreLate) {
   Random random(1);
   for (const std::uint32_t nodes : {0, 1, 63, 64, 65, 1001}) {
     NodeSet kept = some_nodes(random, nodes, 0.7);

@@ -180,7 +180,12 @@ class Outcome {
 
 std::uint64_t seeds(std::uint64_t usual) {
   const char* const asked = std::getenv("FAIRWARP_SEEDS");
-  return asked == nullptr ? usual : std::stoull(asked);
+  if (asked != nullptr) return std::stoull(asked);
+#ifdef FAIRWARP_SANITIZES_ADDRESSES
+  // This build is many times slower, and the optimised one tries the rest.
+  usual = (usual + 1) / 2;
+#endif
+  return usual;
 }
 
 std::vector<const Run*> running_at(std::span<const Run> runs, Instant moment) {

@@ -49,7 +49,7 @@ std::size_t filter_covering(std::span<const std::int32_t> begins,
 std::size_t filter_lasting(std::span<const std::uint32_t> begins,
                            std::span<const std::uint32_t> ends, std::uint32_t not_before,
                            std::uint32_t length, std::uint32_t* found) {
-  const hn::CappedTag<std::uint32_t, kLastingSlack> tag;
+  const hn::CappedTag<std::uint32_t, 16> tag;
   auto places = hn::Iota(tag, 0);
   std::size_t count = 0;
   std::size_t i = 0;

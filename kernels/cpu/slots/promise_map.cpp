@@ -11,6 +11,7 @@
 #include "kernels/core/search.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/slots/interval_filter.hpp"
+#include "kernels/cpu/slots/slot_tuning.hpp"
 
 namespace fairwarp::cpu {
 namespace {
@@ -127,9 +128,6 @@ class PromiseGaps final : public PromiseMap {
   /// joined costs only time.
   static constexpr int kTwinsSought = 8;
 
-  /// How many gaps a probe filters at a time, since it may end after any.
-  static constexpr std::size_t kGapsPerFilter = 256;
-
   /// Some of the nodes of one word of a NodeSet.
   struct WordNodes {
     std::uint64_t nodes;
@@ -180,7 +178,7 @@ class PromiseGaps final : public PromiseMap {
   std::span<const std::uint32_t> lasting(std::size_t first, std::size_t end, Offset not_before,
                                          Offset length) {
     const std::size_t count = end - first;
-    if (lasting_.size() < count + kLastingSlack) lasting_.resize(2 * count + kLastingSlack);
+    if (lasting_.size() < count) lasting_.resize(2 * count);
     return {lasting_.data(), find_lasting(std::span(froms_).subspan(first, count),
                                           std::span(untils_).subspan(first, count), not_before,
                                           length, lasting_.data())};
@@ -244,9 +242,9 @@ class PromiseGaps final : public PromiseMap {
     delayed_.clear();
     too_late_ = end;
     for (std::size_t base = 0; base < gaps_.size() && froms_[base] < too_late_;
-         base += kGapsPerFilter) {
-      for (const std::size_t found :
-           lasting(base, std::min(base + kGapsPerFilter, gaps_.size()), not_before, length)) {
+         base += tuning::kGapsPerFilter) {
+      for (const std::size_t found : lasting(
+               base, std::min(base + tuning::kGapsPerFilter, gaps_.size()), not_before, length)) {
         const WordNodes& gap = gaps_[base + found];
         const std::uint64_t nodes = gap.among(*request.eligible);
         if (nodes == 0) continue;

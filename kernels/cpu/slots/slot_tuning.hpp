@@ -15,6 +15,9 @@ inline constexpr std::uint32_t kGapsPerBlock = 32;
 /// How full a reset makes the blocks, so that the first edits split none. Not measured.
 inline constexpr std::uint32_t kGapsPerNewBlock = kGapsPerBlock * 3 / 4;
 
+/// How many gaps a probe of promises filters at a time, since it may end after any. Not measured.
+inline constexpr std::size_t kGapsPerFilter = 256;
+
 /// The requests that a thread probes at a time. A batch of no more starts no thread. That many
 /// take about 0.4 ms; other values were not measured.
 inline constexpr std::size_t kProbesPerTask = 1024;

@@ -208,7 +208,7 @@ Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
     if (!entry.job->leader() && !trials_.plans_licenses_of(entry) && !wants_each_trial) {
       return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);
     }
-    shortcuts_->forget_last_failure();
+    shortcuts_->forget_last_job();
     cycle.is_unrepeatable = true;
   }
   Verdict verdict = trials_.run(entry, may_reserve, turn.from);

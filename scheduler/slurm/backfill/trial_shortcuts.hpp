@@ -32,6 +32,8 @@ class StartBounds {
   }
   /// Starts and promises only take room away, so a bound holds until jobs are preempted.
   virtual void jobs_preempted() {}
+  /// The trials that come next are of a job for which bound() is not asked.
+  virtual void forget_bound() {}
 };
 
 /// Gives the verdicts of Trials::run(), and skips the trials that must fail.
@@ -47,8 +49,11 @@ class TrialShortcuts {
   void begin_cycle(bool wants_estimates);
   /// The verdict on the first of `jobs`. Verdict::had_fit is exact only if `is_counted`.
   Verdict run(std::span<const Entry> jobs, bool may_reserve, bool is_counted);
-  /// Call it when a job that did not come through run() may have changed the map.
-  void forget_last_failure() { last_failure_.reset(); }
+  /// Call it before the trials of a job that does not come through run().
+  void forget_last_job() {
+    last_failure_.reset();
+    bounds_.forget_bound();
+  }
   void jobs_preempted() { bounds_.jobs_preempted(); }
 
   /// With the same jobs, a cycle that begins before this has the same trials and verdicts so far,

@@ -45,7 +45,7 @@ void LeafCounts::for_each_part(const NodeSet& nodes, Visit visit) const {
   }
 }
 
-/// Few leaves have anything on offer, so it lists those in `keys_` and touches no others.
+/// Few leaves have anything on offer, so it lists those in `keys_` and sorts no others.
 void LeafCounts::count(const NodeSet& offering) {
   keys_.resize(leaves_.size() + 1);
   std::size_t listed = 0;

@@ -19,7 +19,7 @@ void RunChooser::choose(std::span<const std::uint64_t> released, std::uint32_t n
     masks_[last / 64] = std::uint64_t{1} << last % 64;
     choice.nodes = 1;
   } else {
-    last = take_best_fit(released, choice.nodes = needs.min_nodes);
+    last = choose_pieces(released, choice.nodes = needs.min_nodes);
   }
   choice.block = last / 64;
   choice.place = last % 64;
@@ -34,10 +34,10 @@ void RunChooser::choose(std::span<const std::uint64_t> released, std::uint32_t n
 }
 
 /// Leaves the chosen pieces in `masks_`. Returns the last, and sets `nodes` to those taken from it.
-RunChooser::Address RunChooser::take_best_fit(std::span<const std::uint64_t> released,
+RunChooser::Address RunChooser::choose_pieces(std::span<const std::uint64_t> released,
                                               std::uint32_t& nodes) {
   join(released);
-  const NodeRun last = fairwarp::take_best_fit(runs_, nodes, listed_);
+  const NodeRun last = take_best_fit(runs_, nodes, listed_);
   joined_runs_ -= listed_.size;
 
   // It goes through whichever are fewer: the runs that are taken, or those that are left.
@@ -69,7 +69,7 @@ void RunChooser::join(std::span<const std::uint64_t> released) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < released.size(); ++i)
     kept += std::popcount(marks[i].marked & released[i]);
-  // Vacant places cost little, but best fit reads them all.
+  // Vacant places cost little, but best fit reads them all. No other limit was measured.
   constexpr std::size_t kPlacesPerPiece = 4;
   if (kept != joined_pieces_ || runs_.size > kPlacesPerPiece * kept) forget_joined();
   runs_.reserve(runs_.size + 64 * released.size() + kVacantPlaces + 1);

@@ -40,7 +40,7 @@ class RunChooser {
     std::uint32_t piece_end = 0;
   };
 
-  Address take_best_fit(std::span<const std::uint64_t> released, std::uint32_t& nodes);
+  Address choose_pieces(std::span<const std::uint64_t> released, std::uint32_t& nodes);
   void join(std::span<const std::uint64_t> released);
   void forget_joined();
   void add_run(NodeRun run);

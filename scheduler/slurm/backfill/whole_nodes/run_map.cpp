@@ -48,6 +48,7 @@ void RunMap::reset(Interval window) {
       const Machine::Held& each = held[first + place - idle];
       const bool is_same_job = std::exchange(job, each.job) == each.job;
       const auto own = static_cast<ReleaseRank>(first + place - idle + 1);
+      // A branch on whether a job goes on cannot be predicted.
       rank -= (rank - own) & (is_same_job ? 0 : ~0U);
       block.put(place, each.nodes, rank, each.expected_end);
     }
@@ -102,6 +103,8 @@ Handovers RunMap::promise(const Choice& choice, Interval during) {
   const Offset end = offset(during.end);
   Block& partial = as_block(order_[choice.block]);
   const NodeRun whole = partial.run(choice.place);
+  // If this changes the count, the rest is inserted below, which makes the block forget its
+  // answers.
   partial.counts[choice.place] = choice.nodes;
   const Handovers handovers = count_handovers(choice.runs, begin, end);
 

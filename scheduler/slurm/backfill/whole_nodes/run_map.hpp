@@ -39,7 +39,7 @@ class RunMap {
 
   /// Notes on a block's runs, which follow them as they move. A new run has none.
   struct Marks {
-    /// The owner of the map sets these as it likes.
+    /// The RunChooser sets these, and reset() clears them.
     std::uint64_t marked = 0;
     /// The map sets these for runs whose block or place has changed, and may for others.
     std::uint64_t moved = 0;

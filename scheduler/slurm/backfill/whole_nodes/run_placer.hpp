@@ -35,6 +35,7 @@ class RunPlacer final : public Placer, public StartBounds {
     return trials.slices().last_return_before(time, trials.search_reach(job), bound);
   }
   Instant first_candidates(const Trials& trials, const Entry& job) override;
+  void forget_bound() override { bound_ = Instant::min(); }
 
  private:
   Instant first_slot(const SlotRequest& request);
@@ -49,8 +50,8 @@ class RunPlacer final : public Placer, public StartBounds {
   FreeRuns candidates_{map_};
   RunChooser chooser_{map_};
 
+  /// The cycle's answers from bound(), and from first_candidates(), which heeds no running job.
   ShapeBounds known_;
-  /// The same for first_candidates(), which heeds no running job.
   ShapeBounds known_candidates_;
   /// A probe looks at every promise, so a deep cycle hands its bounds over to the slot search. That
   /// then follows the map in place of the profile.
