@@ -164,18 +164,22 @@ std::vector<fairwarp_reason> Engine::get_reasons(const InputArray<fairwarp_reaso
   const auto& planned = last_plan().reasons;
   const auto reason_of = [&](slurm::JobKey key) -> slurm::Reason {
     const slurm::WaitingJob* const job = controller_.waiting(key);
-    if (job == nullptr) return {};
+    if (job == nullptr && controller_.has_job(key)) return {};
+    if (job == nullptr) throw InputError(fmt::format("there is no job {}", key.value));
     if (const slurm::Reason own = controller_.reason_of(*job)) return own;
     const auto found = planned.find(key);
     return found != planned.end() ? found->second : slurm::Reason{slurm::Cause::kPriority};
   };
   std::vector<fairwarp_reason> filled;
+  filled.reserve(rows.size());
+  absl::flat_hash_map<slurm::Cause, const char*> names;
   check_each("rows", rows, [&](const fairwarp_reason& row) {
-    if (!controller_.has_job({row.job})) {
-      throw InputError(fmt::format("there is no job {}", row.job));
-    }
-    const auto name = reason_names_.insert(reason_name(reason_of({row.job}), site().tres)).first;
-    filled.push_back({0, row.job, name->c_str()});
+    const slurm::Reason reason = reason_of({row.job});
+    // Most of a queue has one of a few plain causes.
+    const char*& known = names[reason.cause];
+    if (known == nullptr || reason.cause == slurm::Cause::kLimit)
+      known = reason_names_.insert(reason_name(reason, site().tres)).first->c_str();
+    filled.push_back({0, row.job, known});
   });
   return filled;
 }

@@ -537,7 +537,8 @@ typedef struct fairwarp_start {
   /* The nodes of all the tasks that should be started at once, like `ranges`. */
   const fairwarp_range* task_ranges;
   size_t task_range_count;
-  /* The time limit with which the first should be started: less than its own under --time-min. */
+  /* The time limit with which the first should be started: less than its own under --time-min.
+   * It may be FAIRWARP_UNLIMITED, and is 0 unless `is_now`. */
   uint64_t time_limit_minutes;
   /* What `squeue --start` would show while the job waits: Slurm writes each later test, of another
    * task or in another partition, over the first. The time is FAIRWARP_NEVER if that leaves none.

@@ -32,6 +32,8 @@ typedef struct {
   time_t now;
   obstacle obstacle;
   engine_setup setup;
+  /// bf_max_job_test.
+  size_t most_tests;
 
   ARRAY_OF(fairwarp_node) nodes;
   ARRAY_OF(fairwarp_switch) switches;

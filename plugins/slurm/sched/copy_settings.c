@@ -2,12 +2,14 @@
 // not model. These files name the ones that it has no way to be told of.
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "plugins/slurm/sched/copy.h"
 
 /// Room for licences and GRES that are not tracked.
 enum { kSpareTres = 64 };
+enum { kUsualTests = 500 };
 
 /// These items of SchedulerParameters bear on no plan: they pace Slurm's own cycles, or act when a
 /// job is submitted.
@@ -118,6 +120,8 @@ void copy_settings(controller_copy* copy) {
   add_memory(copy, "", "Max", slurm_conf.max_mem_per_cpu);
   add_gpu_defaults(copy, "", slurm_conf.job_defaults_list);
 
+  const char* const tests = xstrcasestr(slurm_conf.sched_params, "bf_max_job_test=");
+  copy->most_tests = tests ? strtoul(strchr(tests, '=') + 1, NULL, 10) : kUsualTests;
   for (char* rest = (char*)arena_text(memory, slurm_conf.sched_params); rest;) {
     const char* const item = strsep(&rest, ",");
     if (!is_idle_parameter(item)) add_if_given(copy, "", "SchedulerParameters", item);

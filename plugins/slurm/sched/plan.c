@@ -7,7 +7,11 @@ static void note_unmodelled(void* found, const char* line) {
   obstruct(found, line, 0);
 }
 
-static bool put_copy(fairwarp_engine* engine, const controller_copy* copy) {
+static bool put_copy(controller_copy* copy, const plan* made) {
+  fairwarp_engine* const engine = made->engine;
+  fairwarp_job* const waiting = ARENA_ARRAY(&copy->memory, fairwarp_job, made->head.count);
+  for (size_t i = 0; i < made->head.count; ++i)
+    waiting[i] = copy->waiting.items[made->head.items[i]];
   return fairwarp_put_nodes(engine, copy->nodes.items, copy->nodes.count) == FAIRWARP_OK &&
          fairwarp_set_switches(engine, copy->switches.items, copy->switches.count) == FAIRWARP_OK &&
          fairwarp_set_licenses(engine, copy->licenses) == FAIRWARP_OK &&
@@ -18,7 +22,7 @@ static bool put_copy(fairwarp_engine* engine, const controller_copy* copy) {
          fairwarp_set_limit_usage(engine, copy->limit_usage.items, copy->limit_usage.count) ==
              FAIRWARP_OK &&
          fairwarp_put_jobs(engine, copy->running.items, copy->running.count) == FAIRWARP_OK &&
-         fairwarp_put_jobs(engine, copy->waiting.items, copy->waiting.count) == FAIRWARP_OK;
+         fairwarp_put_jobs(engine, waiting, made->head.count) == FAIRWARP_OK;
 }
 
 static int by_job_id(const void* one, const void* other) {
@@ -35,7 +39,8 @@ static void find_records(controller_copy* copy, plan* made) {
   qsort((void*)sorted, count, sizeof *sorted, by_job_id);
   planned_job wanted;
   const planned_job* const key = &wanted;
-  for (size_t i = 0; i < copy->waiting.count; ++i) {
+  for (size_t place = 0; place < made->head.count; ++place) {
+    const size_t i = made->head.items[place];
     wanted.start.job = copy->waiting.items[i].id;
     planned_job** const found =
         (planned_job**)bsearch((const void*)&key, (void*)sorted, count, sizeof *sorted, by_job_id);
@@ -47,15 +52,19 @@ static void find_records(controller_copy* copy, plan* made) {
 
 static bool read_starts(controller_copy* copy, plan* made) {
   arena* const memory = &copy->memory;
-  for (size_t i = 0; i < copy->waiting.count; ++i)
-    made->entries += copy->waiting.items[i].partition_count;
-  fairwarp_start* const starts = ARENA_ARRAY(memory, fairwarp_start, made->entries + 1);
+  size_t entries = 0;
+  for (size_t i = 0; i < made->head.count; ++i)
+    entries += copy->waiting.items[made->head.items[i]].partition_count;
+  made->entries = entries + copy->waiting.count - made->head.count;
+  fairwarp_start* const starts = ARENA_ARRAY(memory, fairwarp_start, entries + 1);
   starts->size = sizeof *starts;
   size_t count = 0;
-  if (fairwarp_plan(made->engine, copy->now, made->entries, starts, &count) != FAIRWARP_OK)
-    return false;
+  if (fairwarp_plan(made->engine, copy->now, entries, starts, &count) != FAIRWARP_OK) return false;
   RESERVE(memory, made->jobs, count);
-  for (size_t i = 0; i < count; ++i) APPEND(memory, made->jobs)->start = starts[i];
+  for (size_t i = 0; i < count; ++i) {
+    APPEND(memory, made->jobs)->start = starts[i];
+    made->uncounted += starts[i].is_now;
+  }
   find_records(copy, made);
 
   RESERVE(memory, made->victims, copy->running.count + 1);
@@ -77,31 +86,35 @@ static bool is_given_by_backfill(const char* reason) {
   return is_limit(reason) || xstrcmp(reason, "Licenses") == 0;
 }
 
+/// A partition's state is no matter of judgement, and Slurm's Reason may lag behind it.
 static bool is_lasting_bar(const char* reason) {
-  return xstrcmp(reason, "BadConstraints") == 0 ||
-         xstrncmp(reason, "Partition", strlen("Partition")) == 0;
+  return is_listed("BadConstraints,PartitionConfig,PartitionNodeLimit,PartitionTimeLimit", reason);
 }
 
 static bool read_reasons(controller_copy* copy, plan* made) {
-  const size_t count = copy->waiting.count;
+  const size_t count = made->head.count;
   fairwarp_reason* const rows = ARENA_ARRAY(&copy->memory, fairwarp_reason, count);
   for (size_t i = 0; i < count; ++i)
-    rows[i] = (fairwarp_reason){sizeof *rows, copy->waiting.items[i].id, NULL};
+    rows[i] = (fairwarp_reason){sizeof *rows, copy->waiting.items[made->head.items[i]].id, NULL};
   if (fairwarp_get_reasons(made->engine, rows, count) != FAIRWARP_OK) return false;
 
   // The library has one address for each text, and neighbours mostly share it.
   const char* text = NULL;
   uint32_t ours = NO_VAL;
   bool holds_back = false;
+  bool waits_its_turn = false;
   for (size_t i = 0; i < count; ++i) {
     if (rows[i].reason != text) {
       text = rows[i].reason;
       ours = is_given_by_backfill(text) ? job_state_reason_num((char*)text) : NO_VAL;
       holds_back = ours != NO_VAL || is_lasting_bar(text);
+      waits_its_turn = xstrcmp(text, "Priority") == 0 || xstrcmp(text, "Resources") == 0;
     }
     const uint32_t job = (uint32_t)rows[i].job;
-    const uint32_t theirs = copy->notes.items[i].reason;
-    copy->notes.items[i].is_held_back = holds_back;
+    waiting_note* const note = &copy->notes.items[made->head.items[i]];
+    const uint32_t theirs = note->reason;
+    note->is_held_back = holds_back;
+    made->uncounted += !waits_its_turn;
     if (holds_back && theirs == WAIT_RESOURCES && made->disputed == 0) {
       // Its Reason stays, so that the next cycle can tell whether the dispute does.
       made->disputed = job;
@@ -125,17 +138,28 @@ static void clear_old_reasons(controller_copy* copy, plan* made) {
   }
 }
 
-void make_plan(controller_copy* copy, plan* made) {
+static void plan_head(controller_copy* copy, plan* made) {
   const fairwarp_options options = {
       .backend = FAIRWARP_CPU, .notice = note_unmodelled, .context = &copy->obstacle};
   made->engine = open_engine(&copy->memory, &copy->setup, options);
   if (copy->obstacle.cause[0] != '\0') return;
-  if (made->engine && put_copy(made->engine, copy) && read_starts(copy, made) &&
-      read_reasons(copy, made))
+  if (made->engine && put_copy(copy, made) && read_starts(copy, made) && read_reasons(copy, made))
     return clear_old_reasons(copy, made);
   char* cause = xstrdup_printf("an error in the engine: %s", fairwarp_error());
   obstruct(&copy->obstacle, cause, 0);
   xfree(cause);
+}
+
+void make_plan(controller_copy* copy, plan* made) {
+  const size_t sure = choose_head(copy, copy->most_tests, made);
+  plan_head(copy, made);
+  const bool has_stayed_in_head =
+      made->cycle.end != FAIRWARP_END_OF_QUEUE && made->cycle.depth + made->uncounted < sure;
+  if (sure == SIZE_MAX || has_stayed_in_head || copy->obstacle.cause[0] != '\0') return;
+  free_plan(made);
+  *made = (plan){0};
+  choose_head(copy, SIZE_MAX, made);
+  plan_head(copy, made);
 }
 
 bitstr_t* bitmap_of(const fairwarp_range* ranges, size_t count) {

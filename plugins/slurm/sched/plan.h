@@ -30,6 +30,10 @@ typedef struct {
 
 typedef struct {
   fairwarp_engine* engine;
+  /// The places in the copy of the waiting jobs that the engine has.
+  ARRAY_OF(size_t) head;
+  /// How many of those its backfill may have passed without counting them.
+  size_t uncounted;
   /// In the order of the queue.
   ARRAY_OF(planned_job) jobs;
   ARRAY_OF(fairwarp_victim) victims;
@@ -41,6 +45,9 @@ typedef struct {
   uint32_t disputed;
 } plan;
 
+/// Fills in `head` for a cycle that tests so many jobs. It has at least the first N of the queue,
+/// where N is the result; that is SIZE_MAX if no job is left out.
+size_t choose_head(controller_copy* copy, size_t tests, plan* made);
 /// It takes no lock. Any error, and any setting that the library does not model, becomes the copy's
 /// obstacle.
 void make_plan(controller_copy* copy, plan* made);

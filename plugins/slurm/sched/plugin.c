@@ -32,6 +32,8 @@ typedef struct {
   /// twice running. Slurm is in charge for as long as that one waits, so it cannot starve.
   uint32_t disputed;
   uint32_t doubted;
+  /// Whether Slurm refused to start it. If not, the doubt ends once Slurm too holds it back.
+  bool was_refused;
   /// The causes that have been logged.
   arena memory;
   text_list causes;
@@ -47,6 +49,11 @@ typedef struct {
   uint32_t slurm_cycles;
 } cycle_terms;
 
+static bool waits_its_turn(const job_record_t* job) {
+  return job->state_reason == WAIT_RESOURCES || job->state_reason == WAIT_PRIORITY ||
+         job->state_reason == WAIT_NO_REASON;
+}
+
 static cycle_terms read_terms(scheduler_state* state) {
   const slurmctld_lock_t locks = {.conf = READ_LOCK, .job = READ_LOCK, .part = READ_LOCK};
   lock_slurmctld(locks);
@@ -58,7 +65,8 @@ static cycle_terms read_terms(scheduler_state* state) {
       .must_wait = slurmctld_config.scheduling_disabled || !job_list || job_is_completing(NULL),
       .slurm_cycles = slurmctld_diag_stats.bf_cycle_counter};
   const job_record_t* const doubted = state->doubted != 0 ? find_job_record(state->doubted) : NULL;
-  if (!doubted || !IS_JOB_PENDING(doubted)) state->doubted = 0;
+  if (!doubted || !IS_JOB_PENDING(doubted) || (!state->was_refused && !waits_its_turn(doubted)))
+    state->doubted = 0;
   unlock_slurmctld(locks);
   return terms;
 }
@@ -112,7 +120,9 @@ static void run_shadow_cycle(scheduler_state* state) {
   arena_free(&copy.memory);
 }
 
-static void note_dispute(scheduler_state* state, uint32_t job) {
+static void note_dispute(scheduler_state* state, uint32_t refused, uint32_t held_back) {
+  const uint32_t job = refused != 0 ? refused : held_back;
+  state->was_refused = refused != 0;
   if (job == state->disputed) state->doubted = job;
   state->disputed = job;
 }
@@ -146,7 +156,7 @@ static bool run_cycle(scheduler_state* state) {
     starts_ms = -cpu_ms();
     const uint32_t refused = start_due_jobs(&copy, &made);
     starts_ms += cpu_ms();
-    note_dispute(state, refused != 0 ? refused : made.disputed);
+    note_dispute(state, refused, made.disputed);
     locked_ms = write_estimates(&copy, &made, began_ms);
   }
   const size_t planned = made.jobs.count;

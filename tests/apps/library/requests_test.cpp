@@ -300,6 +300,18 @@ TEST(LibraryRequests, GivesTheNodesOfAllTheTasksThatStart) {
   EXPECT_EQ(bounds, (std::vector<Amounts>{{1, 1, 3, 3}, {}}));
 }
 
+TEST(LibraryRequests, ShowsTheLastTaskOfAnArrayAsSqueueDoes) {
+  const SharingEngine engine;
+  OwnJob tasks = asking(2, {{.tasks = 8}});
+  tasks.task_count = 2;
+  engine.put({holding(1, {1, 4}, {8}), tasks});
+  const fairwarp_start start = engine.starts(0).at(0);
+  ASSERT_EQ(start.shown_range_count, 1);
+  EXPECT_EQ(start.shown_time, start.time);
+  EXPECT_EQ(start.ranges->first, 1);
+  EXPECT_EQ(start.shown_ranges->first, 2);
+}
+
 TEST(LibraryRequests, LetsMemoryBeOverbookedWhereItIsNotSharedOut) {
   const SharingEngine engine({"SelectTypeParameters=CR_Core"});
   engine.put({holding(1, {1, 4}, {1, {1500, 0, 0, 0}}), asking(2, {{.memory_per_node = 600}})});
