@@ -54,6 +54,11 @@ class Outcome {
   std::vector<Run> runs;
 
  private:
+  bool is_set_to(std::string_view ending) const {
+    return std::ranges::any_of(simulation_.scenario().settings,
+                               [&](const Setting& each) { return each.value.ends_with(ending); });
+  }
+
   const Request& request_of(const Run& run) const { return site_.requests[jobs_.request[run.job]]; }
 
   /// Under 22.05, tasks that do not fit the CPUs of several nodes are squeezed in.
@@ -171,8 +176,9 @@ class Outcome {
   const Site& site_ = workload_.site;
   const JobTable& jobs_ = workload_.jobs;
   bool is_slurm_ = simulation_.scenario().policy == "slurm";
+  /// Without SelectTypeParameters, select/linear counts none.
   bool counts_memory_ =
-      std::ranges::count(simulation_.scenario().settings, "CR_Core", &Setting::value) == 0;
+      !is_set_to("CR_Core") && (!is_set_to("select/linear") || is_set_to("Memory"));
   bool only_counts_nodes_ = policy_kind(simulation_.scenario().policy).only_counts_nodes;
 };
 
