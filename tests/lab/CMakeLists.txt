@@ -5,8 +5,11 @@ if(NOT FAIRWARP_SANITIZER)
                                           $<TARGET_FILE:fairwarp>)
   add_test(NAME replay_lab_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replay_test.sh
                                          $<TARGET_FILE:fairwarp>)
-  set_tests_properties(lab_tests offload_lab_tests replay_lab_tests
-                       PROPERTIES LABELS lab SKIP_RETURN_CODE 77)
+  add_test(NAME plugin_lab_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/plugins_test.sh
+                                         $<TARGET_FILE:fairwarp_library> --sanitize address)
+  # They mostly wait, so they start first.
+  set_tests_properties(lab_tests offload_lab_tests replay_lab_tests plugin_lab_tests
+                       PROPERTIES LABELS lab SKIP_RETURN_CODE 77 COST 200)
 endif()
 
 # These need no controller: each is a small round that one has played.

@@ -2,20 +2,10 @@
 # What the tests against a real controller share. A script that is given the path of fairwarp
 # sources it first. It becomes root or skips, and stops the lab when the script ends.
 
-skip() {
-  echo "Not run: $1"
-  [[ -z ${FAIRWARP_REQUIRE_LAB:-} ]] || exit 1
-  exit 77
-}
-
-[[ -x /usr/sbin/slurmctld-wlm && -x /usr/sbin/slurmdbd && -x /usr/sbin/mariadbd ]] ||
-  skip "Slurm is not installed; see scripts/install-packages lab"
-if ((EUID != 0)); then
-  sudo -n true 2>/dev/null || skip "a Slurm controller needs root"
-  exec sudo -n --preserve-env=FAIRWARP_LAB_PORT "$0" "$@"
-fi
-
 here=$(realpath "$(dirname "$0")")
+# shellcheck source=tests/lab/require_lab.sh
+. "$here/require_lab.sh"
+
 scratch=$(mktemp -d /tmp/fairwarp-lab-XXXXXX)
 readonly slurm_lab=$here/slurm-lab.sh lab=$scratch/lab fairwarp=$scratch/fairwarp
 trap '"$slurm_lab" down "$lab"; rm -rf "$scratch"' EXIT

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 Result = TypeVar("Result")
 SCRIPT = Path(__file__).resolve().with_name("slurm-lab.sh")
@@ -68,6 +68,16 @@ class Lab:
         if done.returncode != 0:
             raise LabError(f"{' '.join(map(str, command))} failed: {done.stderr.strip()}")
         return done.stdout
+
+    def spawn(self, output: IO[str], *command: str | Path) -> subprocess.Popen[bytes]:
+        """Starts a daemon of the caller's own. Settings of its environment may come first."""
+        return subprocess.Popen(
+            ["env", *command],
+            env=self._environment,
+            cwd=self.folder / "log",
+            stdout=output,
+            stderr=output,
+        )
 
     def write_usage(self, usage_by_association: Mapping[int, float]) -> None:
         """Writes the state file that the controller starts from, as no command can set usage."""
