@@ -276,6 +276,11 @@ static void add_job(score_batch* batch, job_record_t* job, destination to) {
           (uint32_t)llround(owner->priority / owner->usage->priority_norm);
   }
   add_standing(batch, standing, job->part_ptr, job->qos_ptr, to);
+  // These are written once the batch is full.
+  if (job->prio_factors) {
+    prefetch_bytes(job->prio_factors->priority_tres, job->prio_factors->tres_cnt * sizeof(double));
+    prefetch_bytes(job->prio_factors->tres_weights, job->prio_factors->tres_cnt * sizeof(double));
+  }
 
   uint32_t* place = priority_places(job);
   if (!place) return;
@@ -297,6 +302,8 @@ bool refresh_priorities(const job_array* jobs, time_t now) {
     const job_record_t* const soon = job_ahead(jobs, i + kJobsAhead);
     prefetch_bytes(soon->details, sizeof *soon->details);
     prefetch_bytes(soon->prio_factors, sizeof *soon->prio_factors);
+    prefetch_bytes(soon->tres_req_cnt,
+                   weights.tres_weights ? weights.tres_count * sizeof(uint64_t) : 0);
 
     job_record_t* const job = jobs->items[i];
     const bool is_due =

@@ -40,7 +40,10 @@ static double decay_over(double seconds) {
 static void scale(usage_totals totals, double factor) {
   *totals.billed *= factor;
   *totals.wall *= factor;
-  for (int i = 0; i < slurmctld_tres_cnt; ++i) totals.by_tres[i] *= factor;
+  // Most are 0, and an 80-bit store is slow.
+  for (int i = 0; i < slurmctld_tres_cnt; ++i) {
+    if (totals.by_tres[i] != 0) totals.by_tres[i] *= factor;
+  }
 }
 
 static void scale_all(double factor, bool spares_no_decay) {
