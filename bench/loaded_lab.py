@@ -120,7 +120,9 @@ def draw_job(draw: Draws, users: int, most_nodes: int, cpus: int) -> tuple[str, 
     return f"u{user}", nodes, options
 
 
-def fill(lab: Lab, nodes: int, users: int, pending: int, is_shared: bool) -> None:
+def fill(
+    lab: Lab, nodes: int, users: int, pending: int, is_shared: bool, plain_jobs: int = PLAIN_JOBS
+) -> None:
     """On shared nodes two jobs run on each, and the waiting ones ask for up to three quarters."""
     draw, names = Draws(SEED), lab.run("sinfo", "-Nho%N").split()
     for cpus in (24, CPUS - 24) if is_shared else (CPUS,):
@@ -138,7 +140,7 @@ def fill(lab: Lab, nodes: int, users: int, pending: int, is_shared: bool) -> Non
         cpus = draw.pick([4, 8, 16, 32, 48]) if is_shared else CPUS
         user, _, options = draw_job(draw, users, nodes, cpus)
         options += ["--output=/dev/null", "--export=NONE", "--wrap=true", "--parsable"]
-        tasks = 1 if queued < PLAIN_JOBS else min(pending - queued, ARRAY_TASKS)
+        tasks = 1 if queued < plain_jobs else min(pending - queued, ARRAY_TASKS)
         queued += tasks
         if tasks == 1:
             lab.run("sbatch", *options, user=user)

@@ -145,7 +145,7 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
                            .task_ranges = arrays.task_ranges.data(),
                            .task_range_count = arrays.task_ranges.size(),
                            .time_limit_minutes = first != nullptr ? minutes_given(*first) : 0,
-                           .shown_time = epoch_seconds(shown.start),
+                           .shown_time = seconds_or_never(shown.start),
                            .shown_ranges = shown_ranges.data(),
                            .shown_range_count = shown_ranges.size()});
   }

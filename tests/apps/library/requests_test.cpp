@@ -312,6 +312,14 @@ TEST(LibraryRequests, ShowsTheLastTaskOfAnArrayAsSqueueDoes) {
   EXPECT_EQ(start.shown_ranges->first, 2);
 }
 
+TEST(LibraryRequests, ShowsNoEstimateForAJobThatStarts) {
+  const SharingEngine engine;
+  engine.put({asking(2, {{.tasks = 8}})});
+  const fairwarp_start start = engine.starts(0).at(0);
+  EXPECT_EQ(start.shown_time, FAIRWARP_NEVER);
+  EXPECT_EQ(start.shown_range_count, 0);
+}
+
 TEST(LibraryRequests, LetsMemoryBeOverbookedWhereItIsNotSharedOut) {
   const SharingEngine engine({"SelectTypeParameters=CR_Core"});
   engine.put({holding(1, {1, 4}, {1, {1500, 0, 0, 0}}), asking(2, {{.memory_per_node = 600}})});
