@@ -11,56 +11,61 @@
 typedef struct {
   const char* name;
   size_t offset;
-  /// Whether the field points to an amount for each TRES. If not, it is one count.
-  bool is_per_tres;
+  /// If the field points to an amount for each TRES, where the text is that they were read from.
+  /// It is 0 for a field that is one count.
+  size_t text_offset;
 } limit_field;
 
-#define QOS_FIELD(field) offsetof(slurmdb_qos_rec_t, field)
-#define ASSOC_FIELD(field) offsetof(slurmdb_assoc_rec_t, field)
+#define COUNT(kind, field) offsetof(slurmdb_##kind##_rec_t, field), 0
+#define AMOUNTS(kind, field) \
+  offsetof(slurmdb_##kind##_rec_t, field##_ctld), offsetof(slurmdb_##kind##_rec_t, field)
 
-static const limit_field qos_limits[] = {
-    {"GrpJobs", QOS_FIELD(grp_jobs), false},
-    {"GrpWall", QOS_FIELD(grp_wall), false},
-    {"MaxJobsPA", QOS_FIELD(max_jobs_pa), false},
-    {"MaxJobsPU", QOS_FIELD(max_jobs_pu), false},
-    {"MaxWall", QOS_FIELD(max_wall_pj), false},
-    {"MinPrioThreshold", QOS_FIELD(min_prio_thresh), false},
-    {"GrpTRES", QOS_FIELD(grp_tres_ctld), true},
-    {"GrpTRESMins", QOS_FIELD(grp_tres_mins_ctld), true},
-    {"GrpTRESRunMins", QOS_FIELD(grp_tres_run_mins_ctld), true},
-    {"MaxTRES", QOS_FIELD(max_tres_pj_ctld), true},
-    {"MaxTRESMins", QOS_FIELD(max_tres_mins_pj_ctld), true},
-    {"MaxTRESPA", QOS_FIELD(max_tres_pa_ctld), true},
-    {"MaxTRESPerNode", QOS_FIELD(max_tres_pn_ctld), true},
-    {"MaxTRESPU", QOS_FIELD(max_tres_pu_ctld), true},
-    {"MinTRES", QOS_FIELD(min_tres_pj_ctld), true},
+static const limit_field qos_limits[] = {{"GrpJobs", COUNT(qos, grp_jobs)},
+                                         {"GrpWall", COUNT(qos, grp_wall)},
+                                         {"MaxJobsPA", COUNT(qos, max_jobs_pa)},
+                                         {"MaxJobsPU", COUNT(qos, max_jobs_pu)},
+                                         {"MaxWall", COUNT(qos, max_wall_pj)},
+                                         {"MinPrioThreshold", COUNT(qos, min_prio_thresh)},
+                                         {"GrpTRES", AMOUNTS(qos, grp_tres)},
+                                         {"GrpTRESMins", AMOUNTS(qos, grp_tres_mins)},
+                                         {"GrpTRESRunMins", AMOUNTS(qos, grp_tres_run_mins)},
+                                         {"MaxTRES", AMOUNTS(qos, max_tres_pj)},
+                                         {"MaxTRESMins", AMOUNTS(qos, max_tres_mins_pj)},
+                                         {"MaxTRESPA", AMOUNTS(qos, max_tres_pa)},
+                                         {"MaxTRESPerNode", AMOUNTS(qos, max_tres_pn)},
+                                         {"MaxTRESPU", AMOUNTS(qos, max_tres_pu)},
+                                         {"MinTRES", AMOUNTS(qos, min_tres_pj)},
 #if SINCE(24, 11)
-    {"MaxTRESRunMinsPA", QOS_FIELD(max_tres_run_mins_pa_ctld), true},
-    {"MaxTRESRunMinsPU", QOS_FIELD(max_tres_run_mins_pu_ctld), true},
+                                         {"MaxTRESRunMinsPA", AMOUNTS(qos, max_tres_run_mins_pa)},
+                                         {"MaxTRESRunMinsPU", AMOUNTS(qos, max_tres_run_mins_pu)},
 #endif
-    {0}};
+                                         {0}};
 
 static const limit_field association_limits[] = {
-    {"GrpJobs", ASSOC_FIELD(grp_jobs), false},
-    {"GrpWall", ASSOC_FIELD(grp_wall), false},
-    {"MaxJobs", ASSOC_FIELD(max_jobs), false},
-    {"MaxWall", ASSOC_FIELD(max_wall_pj), false},
-    {"MinPrioThreshold", ASSOC_FIELD(min_prio_thresh), false},
-    {"GrpTRES", ASSOC_FIELD(grp_tres_ctld), true},
-    {"GrpTRESMins", ASSOC_FIELD(grp_tres_mins_ctld), true},
-    {"GrpTRESRunMins", ASSOC_FIELD(grp_tres_run_mins_ctld), true},
-    {"MaxTRES", ASSOC_FIELD(max_tres_ctld), true},
-    {"MaxTRESMins", ASSOC_FIELD(max_tres_mins_ctld), true},
-    {"MaxTRESPerNode", ASSOC_FIELD(max_tres_pn_ctld), true},
+    {"GrpJobs", COUNT(assoc, grp_jobs)},
+    {"GrpWall", COUNT(assoc, grp_wall)},
+    {"MaxJobs", COUNT(assoc, max_jobs)},
+    {"MaxWall", COUNT(assoc, max_wall_pj)},
+    {"MinPrioThreshold", COUNT(assoc, min_prio_thresh)},
+    {"GrpTRES", AMOUNTS(assoc, grp_tres)},
+    {"GrpTRESMins", AMOUNTS(assoc, grp_tres_mins)},
+    {"GrpTRESRunMins", AMOUNTS(assoc, grp_tres_run_mins)},
+    {"MaxTRES", offsetof(slurmdb_assoc_rec_t, max_tres_ctld),
+     offsetof(slurmdb_assoc_rec_t, max_tres_pj)},
+    {"MaxTRESMins", offsetof(slurmdb_assoc_rec_t, max_tres_mins_ctld),
+     offsetof(slurmdb_assoc_rec_t, max_tres_mins_pj)},
+    {"MaxTRESPerNode", AMOUNTS(assoc, max_tres_pn)},
     {0}};
 
 /// As sacctmgr takes it, or NULL if the record has no such limit. The caller frees it.
 static char* limit_text(controller_copy* copy, const void* record, const limit_field* field) {
   const void* const place = (const char*)record + field->offset;
-  if (!field->is_per_tres) {
+  if (field->text_offset == 0) {
     const uint32_t count = *(const uint32_t*)place;
     return count >= NO_VAL ? NULL : xstrdup_printf("%s=%u", field->name, count);
   }
+  // Most records have no such limit, and their amounts are not in the cache.
+  if (!*(const char* const*)((const char*)record + field->text_offset)) return NULL;
   const uint64_t* const amounts = *(const uint64_t* const*)place;
   char* text = NULL;
   for (uint32_t i = 0; amounts && i < g_tres_count; ++i) {

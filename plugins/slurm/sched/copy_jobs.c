@@ -325,6 +325,11 @@ void copy_jobs(controller_copy* copy) {
     const job_record_t* const soon = job_ahead(&jobs, i + kJobsAhead);
     prefetch_bytes(soon->details, sizeof *soon->details);
     prefetch_bytes(soon->limit_set.tres, 1);
+    prefetch_bytes(soon->assoc_ptr, sizeof *soon->assoc_ptr);
+    const slurmdb_assoc_rec_t* const next_owner = job_ahead(&jobs, i + kJobsAhead / 2)->assoc_ptr;
+    if (next_owner) prefetch_bytes(next_owner->usage, sizeof *next_owner->usage);
+    const slurmdb_assoc_rec_t* const owner = job_ahead(&jobs, i + 1)->assoc_ptr;
+    if (owner) prefetch_bytes(owner->usage->valid_qos, 1);
 
     job_record_t* const job = jobs.items[i];
     if (IS_JOB_SUSPENDED(job)) obstruct(&copy->obstacle, "a suspended job", job->job_id);
