@@ -105,8 +105,10 @@ bool ReadySelector::keep_useful(const Needs& needs, const Preemptor& preemptor, 
 ReadyTime ReadySelector::soonest_useful(const Needs& needs, const Preemptor& preemptor,
                                         const NodeSet& candidates, ReadyTime latest) {
   const Demand& demand = demand_of(needs, preemptor);
-  if (demand.nodes > 1 && !keep_useful(needs, preemptor, latest, ready_ = candidates))
-    return kNeverReady;
+  if (demand.nodes > 1) {
+    ready_ = candidates;
+    if (!keep_useful(needs, preemptor, latest, ready_)) return kNeverReady;
+  }
   const ReadyTime soonest = soonest_ready(times_.times(*demand.useful, preemptor),
                                           (demand.nodes > 1 ? ready_ : candidates).words());
   return soonest <= latest ? soonest : kNeverReady;
