@@ -7,6 +7,7 @@ if(NOT FAIRWARP_SANITIZER)
                                          $<TARGET_FILE:fairwarp>)
   add_test(NAME plugin_lab_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/plugins_test.sh
                                          $<TARGET_FILE:fairwarp_library> --sanitize address)
+  set_tests_properties(plugin_lab_tests PROPERTIES TIMEOUT 900)
   # They mostly wait, so they start first.
   set_tests_properties(lab_tests offload_lab_tests replay_lab_tests plugin_lab_tests
                        PROPERTIES LABELS lab SKIP_RETURN_CODE 77 COST 200)

@@ -298,7 +298,7 @@ TEST(Tiers, KeepTheLawsOnRandomSites) {
       preemptions += expect_lawful_preemptions(runs, std::chrono::minutes{3}, save_time);
     }
   }
-  EXPECT_GT(preemptions, 20U) << "the cases should reach preemption";
+  EXPECT_GT(preemptions, testing::seeds(40) / 2) << "the cases should reach preemption";
 }
 
 }  // namespace
