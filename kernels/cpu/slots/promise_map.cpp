@@ -199,7 +199,8 @@ class PromiseGaps final : public PromiseMap {
   /// A gap in the map that differs from this one only in its nodes, or null.
   WordNodes* twin_of(const WordGap& gap) {
     std::size_t place = first_after(gap.from);
-    for (int tries = 0; tries < kTwinsSought && place-- > 0 && froms_[place] == gap.from; ++tries) {
+    for (int tries = 0; tries < kTwinsSought && place > 0; ++tries) {
+      if (froms_[--place] != gap.from) break;
       if (gaps_[place].word == gap.part.word && untils_[place] == gap.until) return &gaps_[place];
     }
     return nullptr;

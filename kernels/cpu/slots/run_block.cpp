@@ -78,6 +78,16 @@ HWY_INLINE std::uint32_t nodes_in(const RunBlock& block, std::uint64_t mask) {
   return hn::GetLane(hn::SumOfLanes(tag, sum));
 }
 
+HWY_INLINE void take_one_by_one(RunWalk& walk, const RunBlock& block, std::uint64_t due,
+                                std::uint32_t wanted) {
+  for (; due != 0; due &= due - 1, walk.rest &= walk.rest - 1) {
+    const int place = std::countr_zero(due);
+    if (walk.nodes >= wanted && block.ranks[place] != walk.rank) break;
+    walk.nodes += block.counts[place];
+    walk.rank = block.ranks[place];
+  }
+}
+
 void take_runs(RunWalk& original, Instant time, std::uint32_t wanted) {
   RunWalk walk = original;
   while (true) {
@@ -89,7 +99,7 @@ void take_runs(RunWalk& original, Instant time, std::uint32_t wanted) {
     }
     RunBlock& block = *walk.blocks[walk.seen - 1];
     const bool is_last = block.releases[block.size - 1] > time;
-    std::uint64_t due = is_last ? walk.rest & runs_released_by(block, time) : walk.rest;
+    const std::uint64_t due = is_last ? walk.rest & runs_released_by(block, time) : walk.rest;
     if (std::exchange(block.last_counted, due) != due) block.last_count = nodes_in(block, due);
     if (const std::uint32_t nodes = block.last_count; walk.nodes + nodes <= wanted) {
       const std::uint32_t rank = block.ranks[std::bit_width(due | 1) - 1];
@@ -97,12 +107,7 @@ void take_runs(RunWalk& original, Instant time, std::uint32_t wanted) {
       walk.nodes += nodes;
       walk.rest ^= due;
     } else {
-      for (; due != 0; due &= due - 1, walk.rest &= walk.rest - 1) {
-        const int place = std::countr_zero(due);
-        if (walk.nodes >= wanted && block.ranks[place] != walk.rank) break;
-        walk.nodes += block.counts[place];
-        walk.rank = block.ranks[place];
-      }
+      take_one_by_one(walk, block, due, wanted);
     }
     if (is_last || walk.rest != 0) break;
   }
