@@ -131,9 +131,7 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
                                                                     : arrays_of({prospect.nodes}));
     if (first != nullptr) arrays.task_ranges = ranges_of_all(started[job]);
     const slurm::ShownPlan& shown = shown_plans[job];
-    const bool shows_its_own = first == nullptr && shown.nodes == prospect.nodes;
-    if (!shows_its_own) arrays.shown_ranges = arrays_of({shown.nodes}).ranges;
-    const auto& shown_ranges = shows_its_own ? arrays.ranges : arrays.shown_ranges;
+    arrays.shown_ranges = arrays_of({shown.nodes}).ranges;
     last.starts.push_back({.job = job.value,
                            .partition = index(known_value(prospect.partition)),
                            .is_now = first != nullptr ? 1U : 0U,
@@ -146,8 +144,8 @@ std::span<const fairwarp_start> Engine::plan(Instant now, std::size_t depth) {
                            .task_range_count = arrays.task_ranges.size(),
                            .time_limit_minutes = first != nullptr ? minutes_given(*first) : 0,
                            .shown_time = seconds_or_never(shown.start),
-                           .shown_ranges = shown_ranges.data(),
-                           .shown_range_count = shown_ranges.size()});
+                           .shown_ranges = arrays.shown_ranges.data(),
+                           .shown_range_count = arrays.shown_ranges.size()});
   }
   for (const auto& [job, time] : plan.preempted) {
     last.victims.push_back({0, job.value, epoch_seconds(time)});

@@ -144,10 +144,16 @@ void Engine::put_reservations(const InputArray<fairwarp_reservation>& reservatio
     if (each.period != 0 && period < during.end - during.begin) {
       throw InputError(fmt::format("period is {}, which is less than it lasts", each.period));
     }
+    checked("unused", each.unused, 0, 0);
+    const bool is_maintenance = checked_flag("is_maintenance", each.is_maintenance);
+    const bool closes = checked_flag("closes_partitions", each.closes_partitions);
     records.emplace_back(
         Reservation{.during = during,
                     .is_flexible = checked_flag("is_flexible", each.is_flexible),
                     .takes_any_nodes = checked_flag("takes_any_nodes", each.takes_any_nodes),
+                    .closes_partitions = closes || is_maintenance,
+                    .is_maintenance = is_maintenance,
+                    .may_overlap = checked_flag("may_overlap", each.may_overlap),
                     .period = period},
         checked_ranges(each.ranges, each.range_count));
   });

@@ -82,8 +82,6 @@ class Engine {
     slurm::JobKey key;
     AssocId owner{};
     std::uint32_t entries = 0;
-    /// The place in the batch of a job with the same request, or its own.
-    std::size_t first_alike = 0;
     /// An anonymous job has none.
     std::optional<RequestId> request;
   };

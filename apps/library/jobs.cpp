@@ -103,26 +103,6 @@ slurm::KeyedAllocation allocation_in(const fairwarp_job& job, const TresList& tr
   return keyed;
 }
 
-/// For each job, the first of the batch that must have the same Request, which is slow to make.
-/// Their fields are equal, addresses included. The jobs have not been checked yet.
-std::vector<std::size_t> first_alike(const InputArray<fairwarp_job>& jobs) {
-  using Key = std::pair<std::array<std::uint32_t, 3>, std::string_view>;
-  absl::flat_hash_map<Key, std::size_t> firsts;
-  std::vector<std::size_t> found(jobs.size());
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    const fairwarp_job job = jobs[found[i] = i];
-    if (job.request == nullptr || runs(job) || job.partitions == nullptr ||
-        job.partition_count != 1 || job.request->size != sizeof *job.request ||
-        job.request->time_min_minutes != 0) {
-      continue;
-    }
-    const Key key{{*job.partitions, job.qos, job.nodes},
-                  {reinterpret_cast<const char*>(job.request), sizeof *job.request}};
-    found[i] = firsts.try_emplace(key, i).first->second;
-  }
-  return found;
-}
-
 }  // namespace
 
 Request Engine::read_request(const fairwarp_job& job) const {
@@ -276,7 +256,6 @@ slurm::RunningJob Engine::running_job_of(const fairwarp_job& job, AssocId assoc,
 
 std::vector<Engine::CheckedJob> Engine::check_jobs(const InputArray<fairwarp_job>& jobs) {
   std::vector<CheckedJob> found(jobs.size());
-  const std::vector<std::size_t> firsts = first_alike(jobs);
   const auto prefetch = [&](const fairwarp_job& job) {
     associations_.prefetch_id(job.association);
   };
@@ -285,8 +264,7 @@ std::vector<Engine::CheckedJob> Engine::check_jobs(const InputArray<fairwarp_job
     found[i] = {{job.id},
                 owner,
                 runs(job) ? 1 : static_cast<std::uint32_t>(job.partition_count),
-                firsts[i],
-                firsts[i] == i ? known_request(job) : std::nullopt};
+                known_request(job)};
   };
   check_each("jobs", jobs, controller_.workers(), prefetch, look_up);
   std::size_t entries = controller_.entry_count() + controller_.running().size();
@@ -318,7 +296,6 @@ void Engine::put_jobs(const InputArray<fairwarp_job>& jobs) {
   }
   std::vector<CheckedJob> found = check_jobs(jobs);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    found[i].request = found[found[i].first_alike].request;
     if (!found[i].request && !is_anonymous(jobs[i])) found[i].request = request_of(jobs[i]);
   }
   for_each_group(0, jobs.size(), [&](Positions group) {

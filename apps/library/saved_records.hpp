@@ -76,6 +76,7 @@ void fields_of(Record& r, Visit& visit) {
     visit(r.parent, r.own_ranges);
   } else if constexpr (std::is_same_v<Plain, SavedReservation>) {
     visit(r.id, r.start, r.end, r.period, r.is_flexible, r.takes_any_nodes, r.own_ranges);
+    visit.since(3, r.is_maintenance, r.may_overlap, r.closes_partitions);
   } else if constexpr (std::is_same_v<Plain, SavedLimitUsage>) {
     visit(r.id, r.is_qos, r.wall_minutes, r.own_tres);
   } else if constexpr (std::is_same_v<Plain, SavedRequest>) {

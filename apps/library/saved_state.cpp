@@ -247,7 +247,10 @@ class SavedState {
                                .end = seconds_or_never(each.during.end),
                                .period = each.period.count(),
                                .is_flexible = c_flag(each.is_flexible),
-                               .takes_any_nodes = c_flag(each.takes_any_nodes)},
+                               .takes_any_nodes = c_flag(each.takes_any_nodes),
+                               .is_maintenance = c_flag(each.is_maintenance),
+                               .may_overlap = c_flag(each.may_overlap),
+                               .closes_partitions = c_flag(each.closes_partitions)},
                               c_ranges(controller_.live_site().nodes_of(place))});
     }
     write_(switches, tres_.write(site().licenses), reservations);

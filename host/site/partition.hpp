@@ -96,10 +96,19 @@ struct Reservation {
   bool takes_any_nodes = false;
   /// MAINT, ALL_NODES or PART_NODES: it closes each partition whose nodes it has all of.
   bool closes_partitions = false;
+  /// MAINT and OVERLAP.
+  bool is_maintenance = false;
+  bool may_overlap = false;
   /// The time between repeats: HOURLY, DAILY or WEEKLY. 0 is none.
   Duration period{0};
   /// In a replay it is in no job's way before this, since it had not yet been made.
   Instant made{};
+
+  /// Whether its jobs must keep off the other's nodes, even where those are its own too.
+  bool gives_way_to(const Reservation& other) const {
+    return &other != this && !is_maintenance && (!may_overlap || other.is_maintenance);
+  }
+  bool confines_its_jobs() const { return !is_flexible && !takes_any_nodes; }
 };
 
 }  // namespace fairwarp

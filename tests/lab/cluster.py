@@ -51,6 +51,9 @@ class Cluster:
     limits: list[str] = field(default_factory=list)
     """Commands of sacctmgr that wait for the controller, which registers the TRES."""
 
+    reservations: dict[str, str] = field(default_factory=dict)
+    """By name, the rest of `scontrol create`."""
+
     @property
     def nodes(self) -> int:
         return self.node_groups[-1].last if self.node_groups else 0
@@ -78,6 +81,8 @@ def running_lab(cluster: Cluster, port: int, prefix: Path | None, debug: str) ->
         _seed_usage(lab, cluster.seed)
         lab.start()
         _account(lab, cluster.limits)
+        for name, terms in cluster.reservations.items():
+            lab.run("scontrol", "create", f"ReservationName={name}", *terms.split())
         yield lab
 
 

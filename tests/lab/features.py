@@ -90,6 +90,9 @@ FEATURES = {
     "heterogeneous": Feature(0.08),
     # A new feature goes last, so that the seeds keep their others.
     "cpu-caps": Feature(0.1, ("partitions",), ("linear", "cr-socket")),
+    "reservations": Feature(0.15),
+    "flexible-reservations": Feature(0.4, ("reservations",)),
+    "maintenance": Feature(0.4, ("reservations",)),
 }
 
 

@@ -51,6 +51,7 @@ def random_cluster(draw: Draws, seed: int, features: frozenset[str]) -> RandomCl
         _add_partitions,
         _add_priority,
         _add_scheduling,
+        _add_reservations,
     ):
         add(draw, cluster)
     return cluster
@@ -343,3 +344,26 @@ def _add_scheduling(draw: Draws, cluster: RandomCluster) -> None:
         draw.fill("SchedulerParameters=" + ",".join(parameters)),
         *(line for feature, line in lines.items() if cluster.has(feature)),
     ]
+
+
+def _add_reservations(draw: Draws, cluster: RandomCluster) -> None:
+    """None begins or ends during the rounds. Those that jobs may name begin with `r`."""
+
+    def add(name: str, first: int, last: int, start: int, flags: list[str]) -> None:
+        cluster.reservations[name] = (
+            f"Nodes=n[{first}-{last}] StartTime=now+{start}minutes "
+            f"Duration={draw.between(60, 700)} Users={','.join(cluster.users)} "
+            f"Flags={','.join(['IGNORE_JOBS', *flags])}"
+        )
+
+    if not cluster.has("reservations"):
+        return
+    middle = draw.between(2, cluster.nodes - 1)
+    spans = [(draw.between(1, middle), middle), (middle + 1, draw.between(middle + 1, cluster.nodes))]
+    for number, span in enumerate(spans):
+        flags = draw.maybe(0.7 * cluster.has("flexible-reservations"), "FLEX")
+        flags += draw.maybe(0.3, "OVERLAP") + draw.maybe(0.2, "DAILY")
+        add(f"r{number}", *span, 0 if draw.chance(0.7) else draw.between(60, 400), flags)
+    if cluster.has("maintenance"):
+        first = 1 if draw.chance(0.5) else draw.between(1, cluster.nodes)
+        add("maintenance", first, cluster.nodes, draw.between(100, 700), ["MAINT"])

@@ -105,6 +105,7 @@ def _request(draw: Draws, cluster: RandomCluster) -> list[str]:
             words += draw.maybe(0.3, "--oversubscribe")
     for need, rate, pattern in EXTRAS:
         words += draw.maybe(rate if not need or cluster.has(need) else 0, pattern)
+    words += draw.maybe(0.3, "--reservation=r{0|1}") if cluster.has("reservations") else []
     return [_sized(draw, draw.fill(word), aim, partition) for word in words]
 
 

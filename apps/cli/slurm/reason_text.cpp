@@ -145,6 +145,8 @@ std::string reservation_text(const Request& request, AssocId assoc, const OpenSi
   }
   const Interval held = slurm::occurrence(reservation, open.now);
   const bool is_over = held.end <= open.now;
+  if (reservation.is_flexible || (!is_over && held.begin <= open.now))
+    return fmt::format("reservation {} leaves it too few nodes that suit it", reservation.name);
   return fmt::format("reservation {} {} at {}", reservation.name, is_over ? "ended" : "begins",
                      open.clock.format(is_over ? held.end : held.begin));
 }

@@ -79,7 +79,7 @@ class Hasher {
                       forces_oversubscription, least_loaded_first, topology, preempt_mode,
                       grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
-                      takes_any_nodes, closes_partitions, period, made)
+                      takes_any_nodes, closes_partitions, is_maintenance, may_overlap, period, made)
   FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
 
   FAIRWARP_ADD_FIELDS(ShareFigures, norm_shares, norm_usage, effective_usage, level_fairshare,

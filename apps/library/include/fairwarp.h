@@ -235,6 +235,14 @@ typedef struct fairwarp_reservation {
   uint32_t takes_any_nodes;
   const fairwarp_range* ranges;
   size_t range_count;
+  /* 1 for the flags MAINT and OVERLAP, and otherwise 0. Where two reservations share nodes, a job
+   * may use those only if its own has MAINT, or has OVERLAP while the other lacks MAINT. */
+  uint32_t is_maintenance;
+  uint32_t may_overlap;
+  /* 1 for ALL_NODES or PART_NODES. Like MAINT, it closes a partition whose nodes it has all of. */
+  uint32_t closes_partitions;
+  /* Must be 0. */
+  uint32_t unused;
 } fairwarp_reservation;
 
 fairwarp_status fairwarp_put_reservations(fairwarp_engine* engine,

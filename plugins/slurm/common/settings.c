@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void add_text(arena* memory, text_list* list, const char* format, ...) {
@@ -73,4 +74,9 @@ fairwarp_engine* open_engine(arena* memory, const engine_setup* setup, fairwarp_
   fairwarp_engine* engine = NULL;
   fairwarp_create(&config, &options, &engine);
   return engine;
+}
+
+long scheduler_parameter(const char* name, long otherwise) {
+  const char* const found = xstrcasestr(slurm_conf.sched_params, name);
+  return found ? strtol(found + strlen(name), NULL, 10) : otherwise;
 }

@@ -18,6 +18,10 @@ const char* joined(arena* memory, const text_list* list);
 /// Whether a list with commas has the name, in any letter case.
 bool is_listed(const char* list, const char* name);
 
+/// The number after `name`, such as "bf_interval=", in SchedulerParameters. It needs the read lock
+/// on the configuration.
+long scheduler_parameter(const char* name, long otherwise);
+
 /// A list of these ends with one that has no name.
 typedef struct {
   uint64_t bit;

@@ -102,6 +102,8 @@ static void copy_running(controller_copy* copy, const job_record_t* job) {
   record.partition_count = 1;
   record.start = job->start_time;
   record.end = job->end_time;
+  // To give a job notice, Slurm brings its end forward.
+  record.grace_end = job->preempt_time != 0 ? job->end_time : 0;
   record.ranges = ranges_of(memory, held->node_bitmap, &record.range_count);
 
   const bool is_whole = counts_as_whole(copy, job);
@@ -162,8 +164,6 @@ static const char* unmodelled_option(const job_record_t* job) {
   if (job->het_job_id != 0) return "a heterogeneous job";
   if (job->burst_buffer) return "a burst buffer";
   if (job->resv_list || qos_list_of(job)) return "several reservations or QOS for one job";
-  if (job->resv_ptr && (job->resv_ptr->flags & RESERVE_FLAG_FLEX || job->time_min > 0))
-    return "a job in a FLEX reservation, or with --time-min in any";
   if (details->prefer) return "--prefer";
   if (details->features && strpbrk(details->features, "[*"))
     return "a --constraint with brackets or counts";
@@ -333,9 +333,6 @@ void copy_jobs(controller_copy* copy) {
 
     job_record_t* const job = jobs.items[i];
     if (IS_JOB_SUSPENDED(job)) obstruct(&copy->obstacle, "a suspended job", job->job_id);
-    // A new plan could give the nodes that are being cleared to another job.
-    if (job->preempt_time != 0 && (IS_JOB_RUNNING(job) || IS_JOB_COMPLETING(job)))
-      obstruct(&copy->obstacle, "a preemption that is under way", job->job_id);
     if (IS_JOB_RUNNING(job)) {
       // Its limits must be known before any running job is copied.
       copy_association_of(copy, job);

@@ -143,13 +143,17 @@ static void copy_reservation(controller_copy* copy, const slurmctld_resv_t* rese
              0);
 
   fairwarp_reservation* const added = APPEND(&copy->memory, copy->reservations);
-  *added = (fairwarp_reservation){.size = sizeof *added,
-                                  .id = reservation->resv_id,
-                                  .start = reservation->start_time,
-                                  .end = reservation->end_time,
-                                  .period = period_of(flags),
-                                  .is_flexible = (flags & RESERVE_FLAG_FLEX) != 0,
-                                  .takes_any_nodes = (flags & RESERVE_FLAG_ANY_NODES) != 0};
+  *added = (fairwarp_reservation){
+      .size = sizeof *added,
+      .id = reservation->resv_id,
+      .start = reservation->start_time,
+      .end = reservation->end_time,
+      .period = period_of(flags),
+      .is_flexible = (flags & RESERVE_FLAG_FLEX) != 0,
+      .takes_any_nodes = (flags & RESERVE_FLAG_ANY_NODES) != 0,
+      .is_maintenance = (flags & RESERVE_FLAG_MAINT) != 0,
+      .may_overlap = (flags & RESERVE_FLAG_OVERLAP) != 0,
+      .closes_partitions = (flags & (RESERVE_FLAG_ALL_NODES | RESERVE_FLAG_PART_NODES)) != 0};
   added->ranges = ranges_of(&copy->memory, reservation->node_bitmap, &added->range_count);
 }
 

@@ -2,7 +2,6 @@
 // not model. These files name the ones that it has no way to be told of.
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "plugins/slurm/sched/copy.h"
@@ -120,8 +119,7 @@ void copy_settings(controller_copy* copy) {
   add_memory(copy, "", "Max", slurm_conf.max_mem_per_cpu);
   add_gpu_defaults(copy, "", slurm_conf.job_defaults_list);
 
-  const char* const tests = xstrcasestr(slurm_conf.sched_params, "bf_max_job_test=");
-  copy->most_tests = tests ? strtoul(strchr(tests, '=') + 1, NULL, 10) : kUsualTests;
+  copy->most_tests = (size_t)scheduler_parameter("bf_max_job_test=", kUsualTests);
   for (char* rest = (char*)arena_text(memory, slurm_conf.sched_params); rest;) {
     const char* const item = strsep(&rest, ",");
     if (!is_idle_parameter(item)) add_if_given(copy, "", "SchedulerParameters", item);

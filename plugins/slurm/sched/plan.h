@@ -51,6 +51,8 @@ size_t choose_head(controller_copy* copy, size_t tests, plan* made);
 /// It takes no lock. Any error, and any setting that the library does not model, becomes the copy's
 /// obstacle.
 void make_plan(controller_copy* copy, plan* made);
+/// The part of that which fills in `reasons` and `disputed`. Returns whether the engine answered.
+bool read_reasons(controller_copy* copy, plan* made);
 /// Fills in `node_names` and `whole_cpus`, under the read lock on nodes.
 void name_nodes(const controller_copy* copy, plan* made);
 void free_plan(plan* made);

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -57,8 +56,7 @@ static bool waits_its_turn(const job_record_t* job) {
 static cycle_terms read_terms(scheduler_state* state) {
   const slurmctld_lock_t locks = {.conf = READ_LOCK, .job = READ_LOCK, .part = READ_LOCK};
   lock_slurmctld(locks);
-  const char* const interval = xstrcasestr(slurm_conf.sched_params, "bf_interval=");
-  const long seconds = interval ? strtol(strchr(interval, '=') + 1, NULL, 10) : 0;
+  const long seconds = scheduler_parameter("bf_interval=", kUsualIntervalS);
   const cycle_terms terms = {
       .interval_s = seconds > 0 || seconds == -1 ? seconds : kUsualIntervalS,
       .is_shadow = xstrcasestr(slurm_conf.sched_params, "fairwarp_shadow") != NULL,

@@ -195,8 +195,8 @@ bool Backfill::leaves_only_a_count(const Entry& entry) const {
   return dispatch_.is_at_a_limit(entry) && !config_.bf_one_resv_per_job && !entry.job->leader();
 }
 
-/// The shortcuts know nothing of licences, of trials that begin later, or of the CPUs that a trial
-/// finds if it is then passed over.
+/// The shortcuts know nothing of licences, of trials that begin later or depend on earlier ones, or
+/// of the CPUs that a trial finds if it is then passed over.
 Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
   const Entry& entry = turn.entries.front();
   if (cycle.stops_early && leaves_only_a_count(entry)) {
@@ -204,7 +204,8 @@ Verdict Backfill::verdict_on(const Turn& turn, bool may_reserve, Cycle& cycle) {
     return {.had_fit = turn.count_matters && trials_.has_candidates(entry, may_reserve, turn.from)};
   }
   if (shortcuts_) {
-    const bool wants_each_trial = dispatch_.tried_cpus_of(entry) != nullptr;
+    const bool wants_each_trial =
+        dispatch_.tried_cpus_of(entry) != nullptr || trials_.has_growing_clearance(entry);
     if (!entry.job->leader() && !trials_.plans_licenses_of(entry) && !wants_each_trial) {
       return shortcuts_->run(turn.entries, may_reserve, turn.count_matters);
     }

@@ -12,19 +12,20 @@ void NodeSetPlacer::reset(Instant /*now*/, Interval window) {
   map_->reset(window);
 }
 
-const NodeSet& NodeSetPlacer::heeded_nodes(const Entry& job) {
+const NodeSet& NodeSetPlacer::heeded_nodes(const Entry& job, const Outlook& outlook) {
   const NodeSet& usable = layout_.usable(job.partition());
   const NodeList& excluded = job.needs->request->excluded_nodes;
   const bool heeds_excluded = excluded.empty() || !layout_.config().release.candidates_are_suitable;
-  if (heeds_excluded && kept_off() == nullptr) return usable;
+  if (heeds_excluded && kept_off() == nullptr && layout_.site().reservations.empty()) return usable;
   scratch_ = usable;
+  dispatch_.eligibility().withhold_reserved(*job.needs, outlook, scratch_);
   if (!heeds_excluded) scratch_.erase(excluded);
   if (kept_off() != nullptr) scratch_ -= *kept_off();
   return scratch_;
 }
 
-Instant NodeSetPlacer::first_heeded_return(const Entry& job, Instant time) {
-  return map_->next_return(heeded_nodes(job), time);
+Instant NodeSetPlacer::first_heeded_return(const Trial& trial) {
+  return map_->next_return(heeded_nodes(trial.job, trial.outlook(layout_.config())), trial.time);
 }
 
 bool NodeSetPlacer::has_candidates(const Trial& trial) {
@@ -32,7 +33,7 @@ bool NodeSetPlacer::has_candidates(const Trial& trial) {
   candidates_ = layout_.usable(needs.partition);
   if (kept_off() != nullptr) candidates_ -= *kept_off();
   map_->erase_promised(trial.unpromised(), candidates_);
-  dispatch_.eligibility().withhold(needs, {trial.time, trial.time + trial.duration}, candidates_);
+  dispatch_.eligibility().withhold(needs, trial.outlook(layout_.config()), candidates_);
   const std::uint32_t of_any_kind = candidates_.count();
   candidates_ &= dispatch_.eligibility().large_enough(needs);
   const NodeList& required = needs.request->required_nodes;

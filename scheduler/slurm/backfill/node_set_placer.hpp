@@ -13,7 +13,7 @@ namespace fairwarp::slurm {
 class NodeSetPlacer : public Placer {
  public:
   void reset(Instant now, Interval window) override;
-  Instant first_heeded_return(const Entry& job, Instant time) final;
+  Instant first_heeded_return(const Trial& trial) final;
   bool has_candidates(const Trial& trial) final;
   std::optional<Instant> earliest(const Trial& trial) final;
   std::span<const NodeRun> chosen() final { return chosen_; }
@@ -31,8 +31,9 @@ class NodeSetPlacer : public Placer {
 
   /// Returns the planned start, and leaves the nodes with the Selector.
   virtual std::optional<Instant> fit(const Trial& trial, const NodeSet& candidates) = 0;
-  /// The nodes whose return from a promise gives the job a trial time. Valid until the next call.
-  const NodeSet& heeded_nodes(const Entry& job);
+  /// The nodes whose return from a promise gives the job a trial time, in every trial that looks
+  /// for advance reservations within that outlook. Valid until the next call.
+  const NodeSet& heeded_nodes(const Entry& job, const Outlook& outlook);
 
  private:
   Dispatch& dispatch_;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernels/promise_map.hpp"
+#include "scheduler/slurm/backfill/reservation_times.hpp"
 #include "scheduler/slurm/controller/dispatch.hpp"
 
 namespace fairwarp::slurm {
@@ -21,6 +22,12 @@ struct Trial {
   Instant time;
   /// The next trial time, or kNever.
   Instant next = kNever;
+  /// How far ahead of `time` advance reservations are in its way.
+  Duration clearance = duration;
+
+  Outlook outlook(const Config& config) const {
+    return outlook_of(config, now, {time, time + clearance});
+  }
 
   /// A promise that begins in the very second when the job would end is in its way.
   Interval unpromised() const { return {time, time + duration + Duration{1}}; }
@@ -91,9 +98,9 @@ class Placer {
   /// Until the next call no job may use these nodes, which other users keep from it. Null is none.
   void keep_off(const NodeSet* nodes) { kept_off_ = nodes; }
 
-  /// Of the times after `time` at which nodes return from promises, the job heeds none before this
-  /// one, and heeds the first from it on.
-  virtual Instant first_heeded_return(const Entry& job, Instant time) = 0;
+  /// Of the times after the trial's at which nodes return from promises, its job heeds none before
+  /// this one, and heeds the first from it on.
+  virtual Instant first_heeded_return(const Trial& trial) = 0;
   /// Whether there are enough for the job to count towards bf_max_job_test.
   virtual bool has_candidates(const Trial& trial) = 0;
   /// Chooses nodes. Returns the planned start, which is not before the trial, or nothing if the job

@@ -2,22 +2,11 @@
 
 #include <algorithm>
 
-#include "scheduler/slurm/selection/eligibility.hpp"
-
 namespace fairwarp::slurm {
 namespace {
 
 /// Recurring reservations might otherwise move a trial for ever.
 constexpr int kMostMovesOfATrial = 10;
-
-bool is_held_during(const Reservation& reservation, Instant time, Duration duration) {
-  const Interval held = occurrence(reservation, time);
-  return held.begin < time + duration && held.end > time;
-}
-
-bool closes(const Reservation& reservation, const NodeSet& members) {
-  return reservation.closes_partitions && members.count_in(reservation.nodes) == members.count();
-}
 
 bool shuts_out(const Reservation& reservation, const Needs& needs, const Layout& layout) {
   const auto is_held = [&](NodeRun run) { return overlap(run, reservation.nodes) > 0; };
@@ -30,43 +19,36 @@ bool shuts_out(const Reservation& reservation, const Needs& needs, const Layout&
 bool meets_maintenance(const Layout& layout, const Entry& job, Instant time) {
   return !job.needs->request->reservation &&
          std::ranges::any_of(layout.site().reservations, [&](const Reservation& reservation) {
-           return is_held_during(reservation, time, job.time_limit) &&
+           return Outlook{{time, time + job.time_limit}}.meets(reservation) &&
                   closes(reservation, layout.members(job.partition()));
          });
 }
 
-Instant first_open_time(const Layout& layout, const Entry& job, Instant now, Instant time) {
+Instant first_open_time(const Layout& layout, const Entry& job, Instant now, Instant time,
+                        Duration clearance) {
   const auto& reservations = layout.site().reservations;
   if (const std::optional<ReservationId> id = job.needs->request->reservation) {
     const Reservation& own = reservations[*id];
     return own.is_flexible || time <= occurrence(own, now).end ? time : kNever;
   }
   for (int moves = 0; moves <= kMostMovesOfATrial && time != kNever; ++moves) {
+    const Outlook outlook = outlook_of(layout.config(), now, {time, time + clearance});
     const auto found = std::ranges::find_if(reservations, [&](const Reservation& reservation) {
-      return is_held_during(reservation, time, job.duration()) &&
-             shuts_out(reservation, *job.needs, layout);
+      return outlook.meets(reservation) && shuts_out(reservation, *job.needs, layout);
     });
     if (found == reservations.end()) return time;
-    time = occurrence(*found, time).end;
+    time = occurrence(*found, outlook.seen_at).end;
   }
   return kNever;
 }
 
-Instant time_after_reservation(const Layout& layout, const Entry& job, Instant time) {
-  const auto& reservations = layout.site().reservations;
-  const std::optional<ReservationId> id = job.needs->request->reservation;
-  const Reservation* const own = id ? &reservations[*id] : nullptr;
-  if (own != nullptr && !own->is_flexible && !own->takes_any_nodes) return kNever;
-  bool is_in_the_way = false;
+Instant time_after_reservation(const Layout& layout, const Outlook& outlook) {
   Instant first_end = kNever;
-  for (const Reservation& reservation : reservations) {
-    is_in_the_way = is_in_the_way ||
-                    (&reservation != own && is_held_during(reservation, time, job.duration()) &&
-                     layout.members(job.partition()).count_in(reservation.nodes) > 0);
-    const Instant end = occurrence(reservation, time).end;
-    if (end >= time) first_end = std::min(first_end, end);
+  for (const Reservation& reservation : layout.site().reservations) {
+    const Instant end = occurrence(reservation, outlook.seen_at).end;
+    if (end >= outlook.run.begin) first_end = std::min(first_end, end);
   }
-  if (!is_in_the_way || first_end == kNever) return kNever;
+  if (first_end == kNever) return kNever;
   return round_up(first_end, layout.config().bf_resolution) + Duration{1};
 }
 

@@ -46,7 +46,7 @@ Verdict Trials::run(const Entry& job, bool may_reserve, Instant from) {
   for (Instant time = std::max(now_, from); time <= last_time();) {
     time = try_at(time, job, may_reserve, verdict);
   }
-  forget_owners();
+  end_job();
   return verdict;
 }
 
@@ -76,7 +76,11 @@ Instant Trials::make_trial(Instant time, const Entry& job, bool may_reserve, Ver
     return kNever;
   }
   if (!may_reserve) return kNever;
-  if (!start) return trial.next;
+  if (!start) {
+    has_failed_ |= has_growing_clearance(job) &&
+                   (config_.release.any_failure_restores_limit || placer_.has_candidates(trial));
+    return trial.next;
+  }
 
   // After an overlap the job is tried again at its planned start. That is later than this trial,
   // whose candidates have no promise in the way, and inside the window, where all promises are.
@@ -94,7 +98,8 @@ Instant Trials::make_trial(Instant time, const Entry& job, bool may_reserve, Ver
 /// The time to which a trial moves before any nodes are looked at. It is kNever if the job's own
 /// reservation is over.
 Instant Trials::put_off(const Entry& job, Instant time) {
-  if (has_reservations()) time = first_open_time(dispatch_.layout(), job, now_, time);
+  if (has_reservations())
+    time = first_open_time(dispatch_.layout(), job, now_, time, clearance(job));
   if (time != kNever && dispatch_.heeds_owners(job)) time = keep_off_other_users(job, time);
   return time != kNever && plans_licenses_of(job) ? licenses_allow_from(job, time) : time;
 }
@@ -105,7 +110,8 @@ Instant Trials::keep_off_other_users(const Entry& job, Instant time) {
   const Layout& layout = dispatch_.layout();
   const Request& request = *job.needs->request;
   NodeSet open = layout.usable(job.partition());
-  dispatch_.eligibility().withhold(*job.needs, {time, time + job.duration()}, open);
+  dispatch_.eligibility().withhold(*job.needs,
+                                   outlook_of(config_, now_, {time, time + clearance(job)}), open);
   std::uint32_t left = open.count();
   Instant start = time;
   kept_off_ = NodeSet::none(layout.nodes());
@@ -122,9 +128,10 @@ Instant Trials::keep_off_other_users(const Entry& job, Instant time) {
   return start;
 }
 
-void Trials::forget_owners() {
+void Trials::end_job() {
   placer_.keep_off(nullptr);
   kept_until_ = kNever;
+  has_failed_ = false;
 }
 
 Instant Trials::licenses_allow_from(const Entry& job, Instant time) const {
@@ -142,15 +149,17 @@ Amount Trials::chosen_cpus(const Entry& job) {
 }
 
 Trial Trials::trial_at(const Entry& job, Instant time) {
-  const Duration duration = job.duration();
+  Trial trial{job, job.duration(), now_, time, kNever, clearance(job)};
   auto [next, past_search] =
-      slices_.look_ahead(time, search_reach(job), placer_.first_heeded_return(job, time));
+      slices_.look_ahead(time, search_reach(job), placer_.first_heeded_return(trial));
   if (config_.release.trial_after_search_runs_out) next = std::min(next, past_search);
-  if (has_reservations()) {
-    const Instant after = time_after_reservation(dispatch_.layout(), job, time);
+  if (has_reservations() &&
+      dispatch_.eligibility().is_overlapped(*job.needs, trial.outlook(config_))) {
+    const Instant after = time_after_reservation(dispatch_.layout(), trial.outlook(config_));
     if (after < slices_.window().end) next = std::min(next, after);
   }
-  return {job, duration, now_, time, next == kNever ? kept_until_ : next};
+  trial.next = next == kNever ? kept_until_ : next;
+  return trial;
 }
 
 /// Slurm looks for advance reservations only at the trial's time, so a later start may run into
@@ -160,7 +169,7 @@ bool Trials::overlaps(const Entry& job, Instant start) {
   return placer_.chosen_are_promised(config_.on_grid(planned)) ||
          (plans_licenses_of(job) && licenses_allow_from(job, start) > start) ||
          (config_.never_gives_up && has_reservations() && start < slices_.window().end &&
-          dispatch_.eligibility().is_reserved(*job.needs, planned, placer_.chosen()));
+          dispatch_.eligibility().is_reserved(*job.needs, {planned}, placer_.chosen()));
 }
 
 /// Until a trial has enough candidates, each leads to the next trial time.
@@ -174,9 +183,10 @@ bool Trials::has_candidates(const Entry& job, bool may_reserve, Instant from) {
     }
     const Trial trial = trial_at(job, time);
     has_enough = placer_.has_candidates(trial);
+    has_failed_ = has_growing_clearance(job) && config_.release.any_failure_restores_limit;
     time = may_reserve ? trial.next : kNever;
   }
-  forget_owners();
+  end_job();
   return has_enough;
 }
 
@@ -187,7 +197,7 @@ Duration Trials::time_limit(const Entry& job, std::span<const NodeRun> nodes) {
   Duration limit = std::chrono::floor<std::chrono::minutes>(placer_.first_promise(nodes) - now_);
   limit = std::clamp(limit, job.duration(), job.time_limit);
   const bool is_free =
-      !dispatch_.eligibility().is_reserved(*job.needs, {now_, now_ + limit}, nodes);
+      !dispatch_.eligibility().is_reserved(*job.needs, {{now_, now_ + limit}}, nodes);
   return is_free ? limit : job.duration();
 }
 

@@ -59,6 +59,11 @@ class Trials {
   }
   /// For such a job, whether those are in the way of a start now.
   bool lacks_licenses(const Entry& job) const { return licenses_allow_from(job, now_) > now_; }
+  /// Once a trial of a job with `--time-min` has failed, Slurm holds its whole limit against
+  /// advance reservations. So its trials depend on those before them.
+  bool has_growing_clearance(const Entry& job) const {
+    return has_reservations() && job.duration() != job.time_limit;
+  }
   /// Enters a running job in the map, as far as bf_running_job_reserve and bf_licenses have it.
   void reserve_running(const RunningJob& job);
 
@@ -75,9 +80,12 @@ class Trials {
   bool is_past_window(Instant time) const {
     return config_.release.trials_end_with_window && time != kNever && time > slices_.window().end;
   }
+  Duration clearance(const Entry& job) const {
+    return has_failed_ ? job.time_limit : job.duration();
+  }
   Instant put_off(const Entry& job, Instant time);
   Instant keep_off_other_users(const Entry& job, Instant time);
-  void forget_owners();
+  void end_job();
   Instant licenses_allow_from(const Entry& job, Instant time) const;
   void add_promise(Interval during, Placer::Promise promise);
   Trial trial_at(const Entry& job, Instant time);
@@ -92,6 +100,8 @@ class Trials {
   /// The nodes that other users keep from the trial under way, and when the first comes free.
   NodeSet kept_off_;
   Instant kept_until_ = kNever;
+  /// Whether a trial of the job under way has, where that counts for has_growing_clearance().
+  bool has_failed_ = false;
   Instant now_;
 };
 

@@ -53,6 +53,7 @@ constexpr std::array kChanges{
     Change{{24, 5, 0}, &Release::backfill_names_licenses},
     Change{{24, 5, 4}, &Release::accrual_per_user_always_holds},
     Change{{24, 11, 0}, &Release::flexible_job_closes_partition},
+    Change{{24, 11, 0}, &Release::any_failure_restores_limit},
     Change{{24, 11, 0}, &Release::reservation_end_rounds_up},
     Change{{24, 11, 0}, &Release::trial_releases_ended_jobs},
     Change{{24, 11, 0}, &Release::releases_stop_at_next_trial},

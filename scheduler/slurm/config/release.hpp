@@ -55,6 +55,8 @@ struct Release {
   bool exclusive_partition_is_forgotten = false;
   /// Backfill marks it again for its own trials.
   bool backfill_heeds_exclusive_partition = false;
+  /// A trial with too few candidates counts as failed too; see Trials::has_growing_clearance().
+  bool any_failure_restores_limit = false;
   /// An array shows the earliest start of its planned tasks, not that of the last one tried.
   bool array_shows_earliest_start = false;
   /// A node that other users keep from a job is a candidate again once its jobs have ended.

@@ -158,6 +158,9 @@ std::optional<Placement> Dispatch::place(const Entry& entry, const NodeSet& cand
 std::optional<Placement> Dispatch::place_among(const Entry& entry, const NodeSet& candidates,
                                                Instant now) {
   if (leaves_weights_) weigh_for_start(entry, candidates);
+  const std::optional<ReservationId> own = entry.needs->request->reservation;
+  if (own && layout_.site().reservations[*own].is_flexible)
+    return place_near(layout_.site().reservations[*own].nodes, entry, candidates, now);
   const bool fits =
       nodes_->ready_selector
           ? ready_selector().choose(*entry.needs, candidates, kNoRelease, false, Purpose::kStart)
@@ -169,6 +172,18 @@ std::optional<Placement> Dispatch::place_among(const Entry& entry, const NodeSet
     return std::nullopt;
   }
   return preemption().make_room(entry, candidates, now, selector());
+}
+
+/// It does without the ReadySelector, which knows only the site's own weights.
+std::optional<Placement> Dispatch::place_near(const NodeList& reserved, const Entry& entry,
+                                              const NodeSet& candidates, Instant now) {
+  selector().weights().favour(&reserved);
+  std::optional<Placement> placement =
+      selector().fits_now(*entry.needs, candidates)
+          ? Placement{prefer_group_nodes(entry, candidates)}
+          : preemption().make_room(entry, candidates, now, selector());
+  selector().weights().favour(nullptr);
+  return placement;
 }
 
 /// Call it once the selector has found room. A job under a limit on nodes chooses again, with a
@@ -255,7 +270,7 @@ bool Dispatch::start_together(std::span<const Entry> components, Instant now,
     NodeSet candidates = eligibility().suitable(*entry.needs);
     candidates &= layout_.usable(entry.partition());
     candidates -= taken;
-    eligibility().withhold(*entry.needs, {now, now + entry.duration()}, candidates);
+    eligibility().withhold(*entry.needs, {{now, now + entry.duration()}}, candidates);
     std::optional<Placement> placement = place(entry, candidates, now);
     if (!placement) return false;
     taken.insert(placement->allocation.nodes);

@@ -190,6 +190,8 @@ class Dispatch {
   void hold(JobKey id, RunningJob& job, int sign);
   void hold_nodes(JobKey id, const RunningJob& job, int sign);
   std::optional<Placement> place_among(const Entry& entry, const NodeSet& candidates, Instant now);
+  std::optional<Placement> place_near(const NodeList& reserved, const Entry& entry,
+                                      const NodeSet& candidates, Instant now);
   Allocation prefer_group_nodes(const Entry& entry, const NodeSet& candidates);
   void weigh_for_start(const Entry& entry, const NodeSet& candidates);
   bool preempt(std::span<const JobKey> victims, Instant now);

@@ -16,6 +16,7 @@ void MainScheduler::pass(Instant now, QueueCursor queue, bool wants_reasons,
   unavailable_.clear();
   tested_.assign(layout_.site().partitions.size(), 0);
   closed_.clear();
+  half_closed_.clear();
   closed_reservations_.clear();
   has_withdrawn_ = false;
 
@@ -52,6 +53,8 @@ bool MainScheduler::fare_alike(const Entry& entry) const {
 
 void MainScheduler::try_entry(const Entry& entry, std::vector<JobStart>& starts) {
   WaitingJob& job = *entry.job;
+  if (!entry.needs->request->reservation && std::erase(half_closed_, entry.partition()) > 0)
+    withdrawn() |= layout_.members(entry.partition());
   if (entry.bar != Cause::kNone && !job.leader()) return pass_over_barred(entry);
   if (job.leader()) {
     // Only backfill starts a heterogeneous job, so no job behind it may take its nodes.
@@ -177,7 +180,8 @@ std::optional<Placement> MainScheduler::place(const Entry& entry) {
 
 Cause MainScheduler::why_no_room(const Entry& entry) {
   if (dispatch_.counts_nodes()) return Cause::kResources;
-  if (!dispatch_.could_ever_fit(*entry.needs)) return Cause::kBadConstraints;
+  if (!dispatch_.could_ever_fit(*entry.needs) && !is_crowded_out(entry))
+    return Cause::kBadConstraints;
   return lacks_available_nodes(entry, true) ? Cause::kReqNodeNotAvail : Cause::kResources;
 }
 
@@ -188,6 +192,10 @@ bool MainScheduler::lacks_available_nodes(const Entry& entry, bool heeds_withdra
   list_candidates(entry);
   if (heeds_withdrawn && has_withdrawn_) candidates_ -= withdrawn_;
   if (candidates_ == dispatch_.eligibility().suitable(needs)) return false;
+  if (is_crowded_out(entry)) {
+    if (wants_reasons_) unavailable_[entry.job->id] = {.is_for_maintenance = true};
+    return true;
+  }
   const NodeList& required = needs.request->required_nodes;
   const bool lacks_nodes = candidates_.count_in(required) < node_count(required) ||
                            (!has_unshareable_node(entry, heeds_withdrawn) &&
@@ -205,7 +213,7 @@ bool MainScheduler::has_unshareable_node(const Entry& entry, bool heeds_withdraw
   const Needs& needs = *entry.needs;
   NodeSet nodes = dispatch_.eligibility().large_enough(needs);
   nodes &= layout_.usable(entry.partition());
-  dispatch_.eligibility().withhold(needs, {now_, now_ + entry.time_limit}, nodes);
+  dispatch_.eligibility().withhold(needs, {{now_, now_ + entry.time_limit}}, nodes);
   if (heeds_withdrawn && has_withdrawn_) nodes -= withdrawn_;
   bool found = false;
   if (dispatch_.heeds_owners(entry)) {
@@ -239,19 +247,23 @@ void MainScheduler::note_unavailable(const Entry& entry, bool heeds_withdrawn) {
   listed.list_runs(noted.nodes);
 }
 
+bool MainScheduler::is_crowded_out(const Entry& entry) const {
+  return dispatch_.eligibility().is_crowded_out(*entry.needs, {{now_, now_ + entry.time_limit}});
+}
+
 void MainScheduler::list_candidates(const Entry& entry) {
   candidates_ = dispatch_.eligibility().suitable(*entry.needs);
   candidates_ &= layout_.usable(entry.partition());
-  dispatch_.eligibility().withhold(*entry.needs, {now_, now_ + entry.time_limit}, candidates_);
+  dispatch_.eligibility().withhold(*entry.needs, {{now_, now_ + entry.time_limit}}, candidates_);
 }
 
 void MainScheduler::block(const Entry& entry, Cause cause) {
   const Request& request = *entry.needs->request;
   if (cause == Cause::kBadConstraints) return;
-  if (node_count(request.required_nodes) >= entry.nodes) {
-    if (!std::exchange(has_withdrawn_, true)) withdrawn_ = NodeSet::none(layout_.nodes());
-    return withdrawn_.insert(request.required_nodes);
-  }
+  if (cause == Cause::kReqNodeNotAvail && request.reservation && is_crowded_out(entry))
+    withdrawn().insert(layout_.site().reservations[*request.reservation].nodes);
+  if (node_count(request.required_nodes) >= entry.nodes)
+    return withdrawn().insert(request.required_nodes);
   if (is_preference_ && cause == Cause::kResources &&
       config_.release.preference_closes_no_partition) {
     return;
@@ -261,20 +273,33 @@ void MainScheduler::block(const Entry& entry, Cause cause) {
   if (request.reservation) {
     closed_reservations_.push_back(*request.reservation);
     const Reservation& own = layout_.site().reservations[*request.reservation];
-    if (!config_.release.flexible_job_closes_partition ||
-        !(own.is_flexible || own.takes_any_nodes)) {
-      return;
-    }
+    if (!config_.release.flexible_job_closes_partition || own.confines_its_jobs()) return;
   }
-  if (dispatch_.may_hold_nodes(entry, now_)) close(entry.partition());
+  if (!dispatch_.may_hold_nodes(entry, now_)) return;
+  request.reservation ? close_but_for_reservations(entry.partition()) : close(entry.partition());
 }
 
 void MainScheduler::close(PartitionId partition) {
   if (std::ranges::count(closed_, partition) > 0) return;
   closed_.push_back(partition);
-  if (dispatch_.counts_nodes()) return;
+  if (!dispatch_.counts_nodes()) withdrawn() |= layout_.members(partition);
+}
+
+/// The reserved nodes follow once a job without a reservation finds the partition closed.
+void MainScheduler::close_but_for_reservations(PartitionId partition) {
+  if (std::ranges::count(closed_, partition) > 0) return;
+  closed_.push_back(partition);
+  half_closed_.push_back(partition);
+  NodeSet unreserved = layout_.members(partition);
+  for (const Reservation& each : layout_.site().reservations) {
+    if (occurrence(each, now_).end > now_) unreserved.erase(each.nodes);
+  }
+  withdrawn() |= unreserved;
+}
+
+NodeSet& MainScheduler::withdrawn() {
   if (!std::exchange(has_withdrawn_, true)) withdrawn_ = NodeSet::none(layout_.nodes());
-  withdrawn_ |= layout_.members(partition);
+  return withdrawn_;
 }
 
 }  // namespace fairwarp::slurm

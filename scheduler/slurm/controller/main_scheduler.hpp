@@ -47,9 +47,12 @@ class MainScheduler {
   bool lacks_available_nodes(const Entry& entry, bool heeds_withdrawn);
   bool has_unshareable_node(const Entry& entry, bool heeds_withdrawn);
   void note_unavailable(const Entry& entry, bool heeds_withdrawn);
+  bool is_crowded_out(const Entry& entry) const;
   void list_candidates(const Entry& entry);
   void block(const Entry& entry, Cause cause);
   void close(PartitionId partition);
+  void close_but_for_reservations(PartitionId partition);
+  NodeSet& withdrawn();
 
   Dispatch& dispatch_;
   const Layout& layout_;
@@ -67,6 +70,8 @@ class MainScheduler {
   bool is_held_by_limit_ = false;
   Column<PartitionId, std::uint32_t> tested_;
   std::vector<PartitionId> closed_;
+  /// Those of them that have yet to withdraw their reserved nodes.
+  std::vector<PartitionId> half_closed_;
   std::vector<ReservationId> closed_reservations_;
   /// Means something only with `has_withdrawn_`.
   NodeSet withdrawn_;

@@ -77,6 +77,25 @@ bool could_fit(Controller& controller, const Entry& entry, const Needs& needs) {
   return dispatch.selector().fits_when_idle(capped, dispatch.eligibility().suitable(needs));
 }
 
+/// Slurm asks only once the reservation is open to the job, and takes one that others leave no
+/// node.
+bool outgrows_its_reservation(Controller& controller, const Entry& entry) {
+  const Needs& needs = *entry.needs;
+  if (!needs.request->reservation) return false;
+  const Reservation& own = controller.site().reservations[*needs.request->reservation];
+  const Instant now = entry.job->submission.submit;
+  const Interval held = occurrence(own, now);
+  const Outlook run{{now, now + entry.time_limit}};
+  Dispatch& dispatch = controller.dispatch();
+  if ((!own.is_flexible && (now < held.begin || now >= held.end)) || own.nodes.empty() ||
+      dispatch.eligibility().is_crowded_out(needs, run)) {
+    return false;
+  }
+  NodeSet nodes = dispatch.eligibility().suitable(needs);
+  dispatch.eligibility().withhold(needs, run, nodes);
+  return !dispatch.selector().fits_when_idle(needs, nodes);
+}
+
 Reason refusal_in_partition(Controller& controller, const Entry& entry) {
   const Cause bar = entry.bar;
   const Site& site = controller.layout().site();
@@ -97,9 +116,9 @@ Reason refusal_in_partition(Controller& controller, const Entry& entry) {
   const bool tests_preference =
       entry.needs->preferred != nullptr && !config.ignore_prefer_validation;
   const Needs& needs = tests_preference ? *entry.needs->preferred : *entry.needs;
-  return skips_nodes(controller, entry) || could_fit(controller, entry, needs)
-             ? Reason{}
-             : Reason{Cause::kBadConstraints};
+  if (skips_nodes(controller, entry)) return {};
+  if (!could_fit(controller, entry, needs)) return {Cause::kBadConstraints};
+  return {outgrows_its_reservation(controller, entry) ? Cause::kReservation : Cause::kNone};
 }
 
 }  // namespace

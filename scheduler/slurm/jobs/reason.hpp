@@ -32,9 +32,8 @@ enum class Cause : std::uint8_t {
   kQosNotAllowed,
   kInvalidQos,
   kInvalidAccount,
-  // These keep it out altogether.
+  // These keep it out altogether. It is not eligible, and does not age.
   kReservation,
-  // With these it is not eligible, and does not age.
   kBeginTime,
   kDependency,
   kDependencyNeverSatisfied,
@@ -49,7 +48,7 @@ enum class Cause : std::uint8_t {
 };
 
 constexpr bool is_eligible(Cause cause) {
-  return cause < Cause::kBeginTime;
+  return cause < Cause::kReservation;
 }
 
 struct Reason {

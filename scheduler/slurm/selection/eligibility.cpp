@@ -11,6 +11,11 @@ Interval occurrence(const Reservation& reservation, Instant time) {
   return {begin + shift, end + shift};
 }
 
+bool Outlook::meets(const Reservation& reservation) const {
+  const Interval held = occurrence(reservation, seen_at);
+  return held.begin < run.end && held.end > run.begin;
+}
+
 const NodeSet& Eligibility::suitable(const Needs& needs) {
   const NodeSet*& known = by_needs_[&needs];
   if (known == nullptr) known = &members_that(needs, &Needs::suits);
@@ -39,35 +44,61 @@ const NodeSet& Eligibility::members_that(const Needs& needs, KindTest test) {
   return place->second;
 }
 
-/// A job's own reservation outranks those that overlap it.
 template <class Visit>
-void Eligibility::for_each_in_the_way(const Needs& needs, Interval during, Visit visit) const {
+void Eligibility::for_each_in_the_way(const Needs& needs, const Outlook& outlook,
+                                      Visit visit) const {
   const auto& reservations = layout_.site().reservations;
   const std::optional<ReservationId> own = needs.request->reservation;
-  if (own && !reservations[*own].is_flexible && !reservations[*own].takes_any_nodes) return;
   for (const Reservation& reservation : reservations) {
-    const Interval held = occurrence(reservation, during.begin);
-    if (held.begin < during.end && held.end > during.begin &&
-        (!own || &reservation != &reservations[*own])) {
-      visit(reservation, held);
+    if (outlook.meets(reservation) && (!own || reservations[*own].gives_way_to(reservation))) {
+      visit(reservation);
     }
   }
 }
 
-void Eligibility::withhold(const Needs& needs, Interval during, NodeSet& nodes) const {
-  nodes.erase(needs.request->excluded_nodes);
+void Eligibility::confine(const Needs& needs, NodeSet& nodes) const {
   if (const std::optional<ReservationId> id = needs.request->reservation) {
     const Reservation& own = layout_.site().reservations[*id];
-    if (!own.is_flexible && !own.takes_any_nodes) nodes &= NodeSet::of(layout_.nodes(), own.nodes);
+    if (own.confines_its_jobs()) nodes &= NodeSet::of(layout_.nodes(), own.nodes);
   }
-  for_each_in_the_way(needs, during,
-                      [&](const Reservation& other, Interval) { nodes.erase(other.nodes); });
 }
 
-bool Eligibility::is_reserved(const Needs& needs, Interval during,
+void Eligibility::withhold(const Needs& needs, const Outlook& outlook, NodeSet& nodes) const {
+  nodes.erase(needs.request->excluded_nodes);
+  confine(needs, nodes);
+  for_each_in_the_way(needs, outlook, [&](const Reservation& other) { nodes.erase(other.nodes); });
+}
+
+void Eligibility::withhold_reserved(const Needs& needs, const Outlook& outlook,
+                                    NodeSet& nodes) const {
+  confine(needs, nodes);
+  for_each_in_the_way(needs, outlook, [&](const Reservation& other) {
+    if (needs.request->reservation || !closes(other, layout_.members(needs.partition)))
+      nodes.erase(other.nodes);
+  });
+}
+
+bool Eligibility::is_overlapped(const Needs& needs, const Outlook& outlook) const {
+  bool found = false;
+  for_each_in_the_way(needs, outlook, [&](const Reservation& other) {
+    NodeSet wanted = layout_.members(needs.partition);
+    confine(needs, wanted);
+    found |= wanted.count_in(other.nodes) > 0;
+  });
+  return found;
+}
+
+bool Eligibility::is_crowded_out(const Needs& needs, const Outlook& outlook) const {
+  if (!needs.request->reservation || !is_overlapped(needs, outlook)) return false;
+  NodeSet left = layout_.members(needs.partition);
+  withhold_reserved(needs, outlook, left);
+  return left.count() == 0;
+}
+
+bool Eligibility::is_reserved(const Needs& needs, const Outlook& outlook,
                               std::span<const NodeRun> nodes) const {
   bool found = false;
-  for_each_in_the_way(needs, during, [&](const Reservation& other, Interval) {
+  for_each_in_the_way(needs, outlook, [&](const Reservation& other) {
     found |= std::ranges::any_of(nodes, [&](NodeRun run) { return overlap(run, other.nodes) > 0; });
   });
   return found;

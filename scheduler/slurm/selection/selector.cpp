@@ -206,16 +206,18 @@ bool Selector::choose_by_node_sets() {
   const Nodes& nodes = layout_.site().nodes;
   const bool joins_kinds = !needs.is_linear || needs.tenancy.shares || has_topology(layout_) ||
                            layout_.config().preempt_type != PreemptType::kNone;
-  Column<KindId, std::pair<std::uint32_t, std::size_t>> set_of(nodes.kinds.size());
-  std::set<std::pair<std::uint32_t, std::size_t>> sets;
+  using Rank = std::pair<std::uint32_t, std::size_t>;
+  Column<KindId, Rank> rank_of(nodes.kinds.size());
+  std::set<std::pair<bool, Rank>> sets;
   for (std::size_t i = 0; const Layout::KindCount each : layout_.kinds(needs.partition)) {
-    set_of[each.kind] = {nodes.kinds[each.kind].weight, joins_kinds ? 0 : i++};
-    sets.insert(set_of[each.kind]);
+    rank_of[each.kind] = {nodes.kinds[each.kind].weight, joins_kinds ? 0 : i++};
+    sets.insert({{false, rank_of[each.kind]}, {weights_.favours_any(), rank_of[each.kind]}});
   }
   return std::ranges::any_of(sets, [&](const auto& last) {
     std::vector<NodeId> pool = pool_;
     std::erase_if(pool, [&](NodeId node) {
-      return set_of[nodes.kind[node]] > last && !choice_.is_required(node);
+      return std::pair(weights_.is_last_resort(node), rank_of[nodes.kind[node]]) > last &&
+             !choice_.is_required(node);
     });
     if (pool.empty() || (pool.size() < needs.wanted_nodes && last != *sets.rbegin())) return false;
     return (needs.meets_sharing && offers_.stage().depth > 0 && take_nodes_of_a_job(pool)) ||

@@ -108,12 +108,14 @@ Obstacle shortage_on(NodeSet nodes, const Needs& needs, const Dispatch& dispatch
 /// The first to begin of those that keep any of `nodes` from the job.
 std::optional<ReservationId> reservation_on(const NodeSet& nodes, const Entry& entry, Instant now,
                                             const Site& site) {
+  const std::optional<ReservationId> own = entry.needs->request->reservation;
   std::optional<ReservationId> first;
   Instant first_begin = now + entry.time_limit;
   for (std::uint32_t i = 0; i < site.reservations.size(); ++i) {
     const ReservationId id{i};
     const Interval held = occurrence(site.reservations[id], now);
-    if (id != entry.needs->request->reservation && held.end > now && held.begin < first_begin &&
+    const bool is_kept_off = !own || site.reservations[*own].gives_way_to(site.reservations[id]);
+    if (is_kept_off && held.end > now && held.begin < first_begin &&
         nodes.count_in(site.reservations[id].nodes) > 0) {
       first = id;
       first_begin = held.begin;
@@ -145,7 +147,7 @@ Obstacle obstacle_to(const Entry& entry, Dispatch& dispatch, Instant now,
   const NodeSet suitable = up;
   up &= layout.usable(entry.partition());
   NodeSet open = up;
-  dispatch.eligibility().withhold(needs, {now, now + entry.time_limit}, open);
+  dispatch.eligibility().withhold(needs, {{now, now + entry.time_limit}}, open);
   if (dispatch.place(entry, open, now)) return {kOtherJobs};
 
   Selector& selector = dispatch.selector();

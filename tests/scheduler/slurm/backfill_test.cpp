@@ -175,6 +175,29 @@ TEST_P(BackfillRule, AFlexibleReservationLetsItsJobsOutsideItsNodesAndTimes) {
   EXPECT_EQ(passes(), Lines{"1 starts on n1-2"});
 }
 
+TEST_P(BackfillRule, AJobOfAFlexibleReservationStartsOnItsNodesIfItCan) {
+  for (const char* const select : {"SelectType=select/cons_tres", "SelectType=select/linear"}) {
+    begin(4, {select});
+    reserve(nodes(2, 3), 0, 600, {.is_flexible = true});
+    for (const int job : {1, 2, 3}) submit(job, {.request = {.reservation = ReservationId{0}}});
+    EXPECT_EQ(passes(), (Lines{"1 starts on n2", "2 starts on n3", "3 starts on n1"})) << select;
+  }
+}
+
+TEST_P(BackfillRule, SharedNodesGoToMaintenanceAndThenToTheReservationThatMayOverlap) {
+  const auto starts = [&](const Reservation& own, const Reservation& other) {
+    begin(1);
+    reserve(nodes(1, 1), 0, 600, own);
+    reserve(nodes(1, 1), 0, 300, other);
+    submit(1, {.request = {.reservation = ReservationId{0}}});
+    return passes() == Lines{"1 starts on n1"};
+  };
+  EXPECT_FALSE(starts({}, {.may_overlap = true}));
+  EXPECT_TRUE(starts({.may_overlap = true}, {}));
+  EXPECT_FALSE(starts({.may_overlap = true}, {.is_maintenance = true}));
+  EXPECT_TRUE(starts({.is_maintenance = true}, {.is_maintenance = true}));
+}
+
 /// Job 2 ends first, but cons_tres releases job 1 in the same batch.
 TEST_P(BackfillRule, BeforeRelease25AStartWaitsForItsWholeBatchOfEnds) {
   const auto plan_in = [&](std::string_view version) {

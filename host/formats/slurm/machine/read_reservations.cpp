@@ -55,6 +55,8 @@ void apply_reservation_flag(std::string_view flag, Reservation& reservation) {
   reservation.is_flexible |= flag == "FLEX";
   reservation.is_magnetic |= flag == "MAGNETIC";
   reservation.takes_any_nodes |= flag == "ANY_NODES" || flag == "LICENSE_ONLY";
+  reservation.is_maintenance |= flag == "MAINT";
+  reservation.may_overlap |= flag == "OVERLAP";
   reservation.closes_partitions |= flag == "MAINT" || flag == "ALL_NODES" || flag == "PART_NODES";
   for (const auto& [name, period] : kReservationPeriods) {
     if (flag == name) reservation.period = period;

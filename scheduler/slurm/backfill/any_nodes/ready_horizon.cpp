@@ -78,7 +78,7 @@ bool ReadyHorizon::may_start(const Entry& job, bool has_promises) {
   if (has_promises) {
     map_.erase_promised(Trial{job, job.duration(), now_, now_}.unpromised(), nodes_);
   }
-  dispatch_.eligibility().withhold(*job.needs, {now_, now_ + job.duration()}, nodes_);
+  dispatch_.eligibility().withhold(*job.needs, {{now_, now_ + job.duration()}}, nodes_);
   const NodeList& required = job.needs->request->required_nodes;
   if (nodes_.count() >= selector.demand_of(*job.needs, preemptor).nodes &&
       nodes_.count_in(required) == node_count(required)) {

@@ -239,7 +239,10 @@ Instant ReadyPlacer::on_grid(Instant start) const {
 
 Instant ReadyPlacer::last_return_before(const Trials& trials, const Entry& job, Instant time,
                                         Instant bound) {
-  map().list_returns(heeded_nodes(job), time, std::min(bound, window_.end), times_);
+  const Instant last = std::min(bound, window_.end);
+  map().list_returns(
+      heeded_nodes(job, outlook_of(config_, trials.now(), {time, last + job.duration()})), time,
+      last, times_);
   const Duration reach = trials.search_reach(job);
   for (const Instant next : times_) {
     if (!trials.slices().search_finds(time, reach, next)) break;

@@ -20,7 +20,7 @@ class RunPlacer final : public Placer, public StartBounds {
   void reset(Instant now, Interval window) override;
   void job_started(JobKey job, Instant end) override;
   /// Every job may use every node, and so heeds all returns.
-  Instant first_heeded_return(const Entry& /*job*/, Instant time) override { return time; }
+  Instant first_heeded_return(const Trial& trial) override { return trial.time; }
   bool has_candidates(const Trial& trial) override;
   std::optional<Instant> earliest(const Trial& trial) override;
   std::span<const NodeRun> chosen() override;
