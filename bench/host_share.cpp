@@ -18,6 +18,7 @@
 #include "kernels/ensemble.hpp"
 #include "kernels/gpu.hpp"
 #include "kernels/maui_passes.hpp"
+#include "kernels/steered_ensemble.hpp"
 
 namespace fairwarp {
 namespace {
@@ -81,6 +82,10 @@ std::optional<std::string> why_unavailable() {
   return std::nullopt;
 }
 
+int current_device() {
+  return 0;
+}
+
 std::string device_name() {
   refuse();
 }
@@ -98,6 +103,10 @@ std::unique_ptr<maui::Passes> make_maui_passes() {
 }
 
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t /*nodes*/) {
+  refuse();
+}
+
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Ensemble& /*ensemble*/) {
   refuse();
 }
 

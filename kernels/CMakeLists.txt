@@ -10,7 +10,10 @@ set(sources
     maui_passes.cpp
     verify/ensemble.cpp
     verify/self_check.cpp
+    periodic_fairshare.cpp
     share_tree.cpp
+    steered_ensemble.cpp
+    easy/flat_tree.cpp
     split_search.cpp
     tree_layout.cpp
     verify/verified.cpp
@@ -28,6 +31,7 @@ set(sources
     core/huge_pages.cpp
     cpu/dynamic_priority.cpp
     cpu/ensemble.cpp
+    cpu/steered_ensemble.cpp
     cpu/tree/editable_layout.cpp
     cpu/tree/fair_tree.cpp
     cpu/slots/free_map.cpp

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -24,15 +26,19 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kNames{"auto", "reference", "cpu", "cuda"};
 
-/// Whether there is a GPU that agrees with the reference. The first call in a process finds out.
+/// Whether the calling thread has a GPU that agrees with the reference. Each is checked once.
 bool has_sound_gpu(const Notify& notify) {
-  static const bool is_sound = [&] {
-    if (cuda::why_unavailable()) return false;
+  if (cuda::why_unavailable()) return false;
+  static std::mutex turn;
+  static std::map<int, bool> is_sound;
+  const std::scoped_lock lock(turn);
+  const int device = cuda::current_device();
+  if (!is_sound.contains(device)) {
     const auto failure = cuda_self_check();
     if (failure) notify("the GPU failed its self-check, so the CPU does its work: " + *failure);
-    return !failure;
-  }();
-  return is_sound;
+    is_sound[device] = !failure;
+  }
+  return is_sound[device];
 }
 
 /// What `fairwarp bench --calibrate` has measured, if the user has put it in the environment.
@@ -79,7 +85,7 @@ std::vector<std::uint32_t> left_by_gpu(const Ensemble& ensemble, EnsembleResults
     }
     return left;
   } catch (const DeviceError& error) {
-    notify(std::string("the GPU failed, so the CPU does its work: ") + error.what());
+    notify(gpu_failure_notice(error));
     return all_members(ensemble);
   }
 }
@@ -127,6 +133,14 @@ EnsembleResults run_ensemble(const Execution& execution, const Ensemble& ensembl
   cpu::run_ensemble(ensemble, left, results, execution.threads);
   if (execution.verify) verify_ensemble(ensemble, results);
   return results;
+}
+
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Execution& execution,
+                                                       const Ensemble& ensemble) {
+  const Backend backend = choose(execution, false);
+  if (backend == Backend::kReference) return reference::make_steered_ensemble(ensemble);
+  return backend == Backend::kCuda ? cuda::make_steered_ensemble(ensemble)
+                                   : cpu::make_steered_ensemble(ensemble, execution.threads);
 }
 
 std::unique_ptr<PriorityPasses> make_priority_passes(const Execution& execution,

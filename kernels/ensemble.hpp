@@ -8,6 +8,7 @@
 
 #include "kernels/arithmetic/order_program.hpp"
 #include "kernels/backend.hpp"
+#include "kernels/periodic_fairshare.hpp"
 
 namespace fairwarp {
 
@@ -40,6 +41,8 @@ struct EnsembleJob : EasyJob {
   /// It was running when the workload began. If it starts as it arrives, it has no wait or
   /// slowdown.
   bool was_running = false;
+  /// A user in the tree of each member that has the job and whose order has fairshare.
+  AssocId owner{};
 };
 
 /// One simulation of an ensemble.
@@ -58,6 +61,8 @@ struct Member {
   std::uint32_t instructions = 0;
   /// Input k of its job first + j is input_values[input_begins[first_input + k] + j].
   std::uint32_t first_input = 0;
+  /// If its order has fairshare, the place of the rules in Ensemble::fairshare_rules.
+  std::uint32_t rules = 0;
 };
 
 /// Many independent simulations of `fcfs` or `easy`, which share their jobs and their inputs.
@@ -76,6 +81,7 @@ struct Ensemble {
   std::vector<Instruction> programs;
   std::vector<std::size_t> input_begins;
   std::vector<double> input_values;
+  std::vector<FairshareRules> fairshare_rules;
   /// If not, the results hold only figures.
   bool keeps_schedules = false;
 

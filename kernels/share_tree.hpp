@@ -24,6 +24,8 @@ struct ShareTree {
   Column<AssocId, std::uint32_t> stored_order{0};
   Column<AssocId, std::uint64_t> serial{0};
 
+  bool operator==(const ShareTree&) const = default;
+
   std::size_t size() const { return parent.size(); }
 
   AssocId add_account(AssocId under, std::uint32_t share_count) {

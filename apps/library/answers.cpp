@@ -34,7 +34,7 @@ std::uint64_t minutes_given(const slurm::RunningJob& job) {
 void Engine::leave_gpu(const DeviceError& error) {
   controller_.leave_gpu();
   execution_ = slurm::on_host(execution_);
-  execution_.notify(fmt::format("the GPU failed, so the CPU does its work: {}", error.what()));
+  execution_.notify(gpu_failure_notice(error));
 }
 
 std::vector<fairwarp_entry> Engine::rank(Instant now, std::size_t limit,

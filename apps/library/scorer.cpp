@@ -1,21 +1,12 @@
 #include "apps/library/scorer.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
-#include <limits>
 
 #include "apps/library/checks.hpp"
 #include "kernels/core/known_value.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 
 namespace fairwarp::library {
-namespace {
-
-constexpr auto kScoreNames = std::to_array<std::string_view>(
-    {"wait", "limit", "nodes", "procs", "submit", "now", "fairshare"});
-
-}  // namespace
 
 fairwarp_factors weighted_factors(const Multifactor& rules, double age, double fairshare,
                                   const StandingTerms& terms) {
@@ -50,11 +41,7 @@ void Scorer::set_scale(const fairwarp_scale& scale) {
 
   const std::string_view order = scale.order == nullptr ? "" : scale.order;
   if (order == order_) return;
-  try {
-    formula_ = order.empty() ? std::nullopt : std::optional(Formula(order, kScoreNames));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("order: {}", error.what()));
-  }
+  formula_ = order.empty() ? std::nullopt : std::optional(order_formula(order));
   order_ = order;
 }
 
@@ -99,15 +86,9 @@ std::uint32_t Scorer::score(const fairwarp_standing& job, Instant now, fairwarp_
 
 std::uint32_t Scorer::by_formula(const fairwarp_standing& job, Instant now) {
   const auto real = [](std::int64_t number) { return static_cast<double>(number); };
-  const double value = known_value(formula_).evaluate(std::array{
+  return priority_of_value(known_value(formula_).evaluate(OrderVariables{
       real(epoch_seconds(now) - job.submit), 60 * real(job.time_limit_minutes), real(job.nodes),
-      real(job.cpus), real(job.submit), real(epoch_seconds(now)), job.fairshare});
-  if (std::isnan(value)) return 1;
-  // Adding 0 makes the two zeros one. Even the most negative float gives bits above 1.
-  constexpr double kLargest = std::numeric_limits<float>::max();
-  const auto bits = std::bit_cast<std::uint32_t>(
-      static_cast<float>(std::clamp(value, -kLargest, kLargest)) + 0.0F);
-  return bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+      real(job.cpus), real(job.submit), real(epoch_seconds(now)), job.fairshare}));
 }
 
 }  // namespace fairwarp::library

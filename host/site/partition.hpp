@@ -104,9 +104,11 @@ struct Reservation {
   /// In a replay it is in no job's way before this, since it had not yet been made.
   Instant made{};
 
-  /// Whether its jobs must keep off the other's nodes, even where those are its own too.
+  /// Whether its jobs must keep off the other's nodes, even where those are its own too. Two
+  /// of one name are forms of the same reservation.
   bool gives_way_to(const Reservation& other) const {
-    return &other != this && !is_maintenance && (!may_overlap || other.is_maintenance);
+    const bool is_same = &other == this || (!name.empty() && other.name == name);
+    return !is_same && !is_maintenance && (!may_overlap || other.is_maintenance);
   }
   bool confines_its_jobs() const { return !is_flexible && !takes_any_nodes; }
 };

@@ -126,7 +126,12 @@ struct OrderTraits {
   /// Whether a job is sure to stay ahead of those after it in its line; see EasyJob. Only a bounded
   /// order has this.
   bool favours_age = false;
+  /// If so, each job's input in kFairshareColumn is replaced with its user's factor whenever it is
+  /// ranked. The order then depends on time, and the jobs of a line have one user.
+  bool has_fairshare = false;
 };
+
+inline constexpr std::uint32_t kFairshareColumn = 1;
 
 /// Runs a program for `Jobs` neighbours. Column c of job j is at columns[c * stride + j].
 template <std::size_t Jobs>

@@ -9,6 +9,7 @@
 #include "kernels/priority_passes.hpp"
 #include "kernels/promise_map.hpp"
 #include "kernels/slot_search.hpp"
+#include "kernels/steered_ensemble.hpp"
 
 namespace fairwarp::cpu {
 
@@ -18,6 +19,7 @@ std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactor
                                                                 unsigned threads);
 std::unique_ptr<maui::Passes> make_maui_passes(unsigned threads);
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes, unsigned threads);
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Ensemble& ensemble, unsigned threads);
 std::unique_ptr<PromiseMap> make_promise_map(std::uint32_t nodes);
 /// Runs only the listed members, by their places.
 void run_ensemble(const Ensemble& ensemble, std::span<const std::uint32_t> members,

@@ -1,53 +1,29 @@
 // Each member of an ensemble runs on one core.
 
-#include <algorithm>
 #include <vector>
 
 #include "kernels/core/workers.hpp"
 #include "kernels/cpu/backend.hpp"
+#include "kernels/cpu/running_heap.hpp"
 #include "kernels/easy/core.hpp"
 #include "kernels/easy/member.hpp"
 
 namespace fairwarp::cpu {
 namespace {
 
-using easy::RunningJob;
-
-/// The Running jobs of a MemberCluster, in a heap by end.
-class RunningHeap {
- public:
-  void add(const RunningJob& job) {
-    expiries_.insert({job.expiry, job.nodes});
-    heap_.push_back(job);
-    std::ranges::push_heap(heap_, kEndsLater);
-  }
-
-  Instant next_end() const { return heap_.empty() ? kNever : heap_.front().end; }
-
-  RunningJob take_next() {
-    std::ranges::pop_heap(heap_, kEndsLater);
-    RunningJob job = heap_.back();
-    heap_.pop_back();
-    if (job.expiry == job.end) {
-      job.nodes = 0;
-    } else {
-      expiries_.erase({job.expiry, job.nodes});
-    }
-    return job;
-  }
-
-  std::uint32_t release_expired(Instant now) { return expiries_.erase_due(now); }
-  Expiry first_to_free(std::uint32_t nodes) const { return expiries_.first_to_free(nodes); }
-
- private:
-  /// It has no branch, which the heap would mispredict at every level.
-  static constexpr auto kEndsLater = [](const RunningJob& a, const RunningJob& b) {
-    return a.end + Duration{a.sequence > b.sequence ? 1 : 0} > b.end;
-  };
-
-  std::vector<RunningJob> heap_;
-  Expiries expiries_;
-};
+MemberFigures run_member(const easy::EnsembleView& view, std::span<const easy::FlatTree> trees,
+                         const Member& member, ScheduledJob* schedule) {
+  easy::Core core(member.order.columns);
+  RunningHeap running;
+  if (!member.order.has_fairshare)
+    return easy::run_member(core, running, easy::NoMeter(), view, member, schedule);
+  const easy::TreeView tree = trees[member.rules].view();
+  std::vector<double> reals(easy::kMeterColumns * tree.size);
+  std::vector<std::uint32_t> numbers(reals.size());
+  return easy::run_member(core, running,
+                          easy::TreeMeter(core, tree, {reals.data(), numbers.data()}), view, member,
+                          schedule);
+}
 
 }  // namespace
 
@@ -55,15 +31,14 @@ void run_ensemble(const Ensemble& ensemble, std::span<const std::uint32_t> membe
                   EnsembleResults& results, unsigned threads) {
   const easy::EnsembleView view{ensemble.jobs.data(), ensemble.programs.data(),
                                 ensemble.input_begins.data(), ensemble.input_values.data()};
+  const std::vector<easy::FlatTree> trees(ensemble.fairshare_rules.begin(),
+                                          ensemble.fairshare_rules.end());
   Workers(threads).run(members.size(), [&](std::size_t task) {
     const std::uint32_t place = members[task];
-    const Member& member = ensemble.members[place];
-    easy::Core core(member.order.columns);
-    RunningHeap running;
     ScheduledJob* const schedule =
         ensemble.keeps_schedules ? results.room_for_schedule(place).data() : nullptr;
     try {
-      results.figures[place] = easy::run_member(core, running, view, member, schedule);
+      results.figures[place] = run_member(view, trees, ensemble.members[place], schedule);
     } catch (const easy::NotFinite&) {
       results.figures[place] = {};
     }

@@ -12,6 +12,7 @@ set(portable_sources
     score.cu
     slice_map.cu
     slot_search.cu
+    steered_ensemble.cu
     usage.cu)
 list(TRANSFORM portable_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY FAIRWARP_CUDA_PORTABLE_SOURCES ${portable_sources})

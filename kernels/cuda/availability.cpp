@@ -32,6 +32,10 @@ std::optional<std::string> why_unavailable() {
   return std::nullopt;
 }
 
+int current_device() {
+  return device::machine().ordinal;
+}
+
 std::string device_name() {
   return device::machine().card;
 }

@@ -9,6 +9,7 @@
 #include "kernels/maui_passes.hpp"
 #include "kernels/priority_passes.hpp"
 #include "kernels/slot_search.hpp"
+#include "kernels/steered_ensemble.hpp"
 
 namespace fairwarp::cuda {
 
@@ -16,8 +17,10 @@ std::unique_ptr<PriorityPasses> make_priority_passes();
 std::unique_ptr<DynamicPriorityPass> make_dynamic_priority_pass(const LoadFactors& factors);
 std::unique_ptr<maui::Passes> make_maui_passes();
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t nodes);
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Ensemble& ensemble);
 /// Returns the places of the members that it leaves to the CPU: those whose order calls the C
-/// library or gives a value that is not finite, and those that outgrow their room.
+/// library or gives a value that is not finite, and those that outgrow their room or have too large
+/// a tree.
 std::vector<std::uint32_t> run_ensemble(const Ensemble& ensemble, EnsembleResults& results);
 
 }  // namespace fairwarp::cuda

@@ -51,6 +51,10 @@ inline constexpr std::size_t kPlanBatch = 64;
 /// The warps of an ensemble on each multiprocessor. With 24 it took 16% longer, and with 16 39%. No
 /// more blocks fit, and the kernel has just the 64 registers that this leaves.
 inline constexpr std::uint32_t kEnsembleWarps = 32;
+/// The same for orders with fairshare, whose kernel needs more registers.
+inline constexpr std::uint32_t kFairshareWarps = 16;
+/// The largest tree of such an order. Each warp takes 36 bytes for an association.
+inline constexpr std::uint32_t kEnsembleAssociations = 16'384;
 /// A warp's room: for lines of waiting jobs, for the columns of each, and for running jobs. The
 /// counts are odd multiples of 32, so that columns do not share their places in the cache.
 inline constexpr std::uint32_t kEnsembleLines = 1056;

@@ -18,6 +18,7 @@ inline constexpr std::uint32_t kNoNumber = std::numeric_limits<std::uint32_t>::m
 /// run is void, and goes on within its memory.
 class Warp {
  public:
+  static constexpr std::uint32_t kLanes = kWarpThreads;
   static constexpr std::uint32_t kBatch = 1;
 
   __device__ explicit Warp(const easy::QueueRoom& queue) : queue_(queue) {}
@@ -62,8 +63,10 @@ class Warp {
 /// places that share() gives it, and moves their jobs to the neighbouring place.
 class RunningList {
  public:
-  __device__ RunningList(easy::RunningJob* jobs, std::uint32_t room) : jobs_(jobs), room_(room) {}
+  FAIRWARP_HOST_DEVICE RunningList(easy::RunningJob* jobs, std::uint32_t room)
+      : jobs_(jobs), room_(room) {}
 
+  __device__ void clear() { *this = RunningList(jobs_, room_); }
   __device__ bool has_overflowed() const { return has_overflowed_; }
   __device__ Instant next_end() const { return next_end_; }
 

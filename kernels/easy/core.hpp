@@ -20,6 +20,7 @@ struct NotFinite : std::exception {
 /// One core of the host as the Team of a Step. Its queue grows as needed.
 class Core {
  public:
+  static constexpr std::uint32_t kLanes = 1;
   /// The loops over so many neighbours become vector instructions.
   static constexpr std::uint32_t kBatch = 8;
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernels/arithmetic/slowdown.hpp"
+#include "kernels/easy/meter.hpp"
 #include "kernels/easy/step.hpp"
 
 namespace fairwarp::easy {
@@ -27,7 +28,17 @@ struct alignas(16) RunningJob {
   std::uint32_t nodes;
   /// When it reaches its limit.
   Instant expiry;
-  double slowdown;
+  JobId id;
+  std::uint32_t run_s;
+};
+
+/// How far a member has come.
+struct Progress {
+  /// The id of the first job that has not arrived.
+  std::uint32_t arriving = 0;
+  std::uint32_t started = 0;
+  /// Of the jobs that have ended.
+  MemberFigures figures{.is_valid = 1};
 };
 
 /// The Cluster of a member's Step. Each back end keeps the `Running` jobs in its own way:
@@ -38,19 +49,22 @@ struct alignas(16) RunningJob {
 /// |                      | release_expired() has taken them                                    |
 /// | release_expired(now) | As in Step                                                          |
 /// | first_to_free(nodes) | As in Expiries                                                      |
-template <class Team, class Running>
+template <class Team, class Running, class Meter>
 class MemberCluster {
  public:
+  static constexpr bool kHasFairshare = Meter::kHasFairshare;
+
   /// `schedule` may be null.
-  FAIRWARP_HOST_DEVICE MemberCluster(const Team& team, Running& running,
+  FAIRWARP_HOST_DEVICE MemberCluster(const Team& team, Running& running, Meter& meter,
                                      const EnsembleView& ensemble, const Member& member,
-                                     ScheduledJob* schedule)
+                                     const Progress& progress, ScheduledJob* schedule)
       : team_(team),
         running_(running),
+        meter_(meter),
         ensemble_(ensemble),
         member_(member),
         schedule_(schedule),
-        arriving_(index(member.first)) {
+        progress_(progress) {
     find_arrival();
   }
 
@@ -58,7 +72,7 @@ class MemberCluster {
   FAIRWARP_HOST_DEVICE Instant next_second() const {
     return std::min(next_arrival_, running_.next_end());
   }
-  FAIRWARP_HOST_DEVICE const MemberFigures& figures() const { return figures_; }
+  FAIRWARP_HOST_DEVICE const Progress& progress() const { return progress_; }
 
   FAIRWARP_HOST_DEVICE EasyJob job(JobId id) const {
     return static_cast<const EasyJob&>(ensemble_.jobs[index(id)]);
@@ -67,24 +81,22 @@ class MemberCluster {
     return ensemble_.input_values[ensemble_.input_begins[member_.first_input + k] + own_index(id)];
   }
 
+  FAIRWARP_HOST_DEVICE void rank_users(Instant now) { meter_.rank_users(now); }
+  FAIRWARP_HOST_DEVICE double fairshare(JobId id) const {
+    return meter_.fairshare(ensemble_.jobs[index(id)].owner);
+  }
+
   FAIRWARP_HOST_DEVICE void start(JobId id, Instant now) {
     const EnsembleJob& job = ensemble_.jobs[index(id)];
     const Duration run = std::clamp(job.cancel - now, Duration{1}, Duration{job.run_s});
-    figures_.node_seconds += job.nodes * static_cast<std::uint64_t>(run.count());
-    double slowdown = 0;
-    if (!job.was_running || now != job.arrival) {
-      const Duration wait = now - job.submit;
-      ++figures_.measured_jobs;
-      figures_.total_wait += wait;
-      figures_.longest_wait = std::max(figures_.longest_wait, wait);
-      slowdown = bounded_slowdown(wait, run);
-    }
     if (schedule_ != nullptr) {
-      for (const auto only : team_.share(figures_.jobs, figures_.jobs + 1)) {
+      for (const auto only : team_.share(progress_.started, progress_.started + 1)) {
         schedule_[only] = {now, own_index(id)};
       }
     }
-    running_.add({now + run, figures_.jobs++, job.nodes, now + job.limit, slowdown});
+    meter_.add_nodes(job.owner, job.nodes, now);
+    running_.add({now + run, progress_.started++, job.nodes, now + job.limit, id,
+                  static_cast<std::uint32_t>(run.count())});
   }
 
   FAIRWARP_HOST_DEVICE Expiry first_to_free(std::uint32_t nodes) const {
@@ -96,7 +108,7 @@ class MemberCluster {
 
   FAIRWARP_HOST_DEVICE bool has_arrival(Instant now) const { return next_arrival_ == now; }
   FAIRWARP_HOST_DEVICE JobId take_arrival() {
-    const JobId id{arriving_++};
+    const JobId id{progress_.arriving++};
     find_arrival();
     return id;
   }
@@ -104,8 +116,20 @@ class MemberCluster {
   FAIRWARP_HOST_DEVICE bool has_end(Instant now) const { return running_.next_end() == now; }
   FAIRWARP_HOST_DEVICE std::uint32_t take_end(Instant now) {
     const RunningJob ended = running_.take_next();
-    figures_.total_slowdown += ended.slowdown;
-    figures_.last_end = now;
+    const EnsembleJob& job = ensemble_.jobs[index(ended.id)];
+    meter_.add_nodes(job.owner, -static_cast<double>(job.nodes), now);
+    MemberFigures& figures = progress_.figures;
+    ++figures.jobs;
+    figures.node_seconds += std::uint64_t{job.nodes} * ended.run_s;
+    figures.last_end = now;
+    const Duration run{ended.run_s};
+    if (!job.was_running || now - run != job.arrival) {
+      const Duration wait = now - run - job.submit;
+      ++figures.measured_jobs;
+      figures.total_wait += wait;
+      figures.longest_wait = std::max(figures.longest_wait, wait);
+      figures.total_slowdown += bounded_slowdown(wait, run);
+    }
     return ended.nodes;
   }
 
@@ -115,37 +139,37 @@ class MemberCluster {
   }
 
   FAIRWARP_HOST_DEVICE void find_arrival() {
-    for (; own_index(JobId{arriving_}) < member_.jobs; ++arriving_) {
-      next_arrival_ = ensemble_.jobs[arriving_].arrival;
-      if (ensemble_.jobs[arriving_].nodes <= member_.nodes) return;
+    for (; own_index(JobId{progress_.arriving}) < member_.jobs; ++progress_.arriving) {
+      next_arrival_ = ensemble_.jobs[progress_.arriving].arrival;
+      if (ensemble_.jobs[progress_.arriving].nodes <= member_.nodes) return;
     }
     next_arrival_ = Instant{kNever};
   }
 
   const Team& team_;
   Running& running_;
+  Meter& meter_;
   const EnsembleView& ensemble_;
   const Member& member_;
   ScheduledJob* schedule_;
-  std::uint32_t arriving_;
+  Progress progress_;
   Instant next_arrival_;
-  MemberFigures figures_{.is_valid = 1};
 };
 
-template <class Team, class Running>
-FAIRWARP_HOST_DEVICE MemberFigures run_member(Team& team, Running& running,
+template <class Team, class Running, class Meter>
+FAIRWARP_HOST_DEVICE MemberFigures run_member(Team& team, Running& running, Meter meter,
                                               const EnsembleView& ensemble, const Member& member,
                                               ScheduledJob* schedule) {
-  using Cluster = MemberCluster<Team, Running>;
-  Cluster cluster(team, running, ensemble, member, schedule);
+  using Cluster = MemberCluster<Team, Running, Meter>;
+  Cluster cluster(team, running, meter, ensemble, member, {index(member.first)}, schedule);
   Step<Team, Cluster> step(team, cluster,
                            {ensemble.programs + member.first_instruction, member.instructions},
-                           member.order, member.nodes, member.backfills);
+                           member.order, member.backfills, {.free = member.nodes});
   while (cluster.next_second() != Instant{kNever}) {
     step.run_second(cluster.next_second());
     if (team.has_given_up()) return {};
   }
-  return cluster.figures();
+  return cluster.progress().figures;
 }
 
 }  // namespace fairwarp::easy

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,28 @@ class PlainMember {
   PlainMember(const Ensemble& ensemble, const Member& member)
       : ensemble_(ensemble),
         member_(member),
-        jobs_(std::span(ensemble.jobs).subspan(index(member.first), member.jobs)) {}
+        jobs_(std::span(ensemble.jobs).subspan(index(member.first), member.jobs)) {
+    if (member.order.has_fairshare)
+      fairshare_.emplace(ensemble.fairshare_rules[member.rules], make_priority_passes());
+  }
+
+  /// Runs as a member of a SteeredEnsemble, until it needs one choice more than these.
+  Decision steer(std::span<const std::uint32_t> choices, std::span<ShownJob> shown) {
+    choices_ = choices;
+    std::ranges::fill(shown, ShownJob{});
+    try {
+      std::vector<ScheduledJob> schedule;
+      return {.figures = run(schedule)};
+    } catch (const OutOfChoices&) {
+      for (std::size_t row = 0; row < std::min(shown.size(), queue_.size()); ++row) {
+        const EnsembleJob& job = jobs_[queue_[row]];
+        shown[row] = {static_cast<float>((now_ - job.submit).count()),
+                      static_cast<float>(job.limit.count()), static_cast<float>(job.nodes),
+                      fits(queue_[row]) ? 1.0F : 0.0F};
+      }
+      return {now_, static_cast<std::uint32_t>(queue_.size()), free_at(now_)};
+    }
+  }
 
   MemberFigures run(std::vector<ScheduledJob>& schedule) {
     for (std::uint32_t next = 0; next < jobs_.size() || !running_.empty();) {
@@ -41,11 +63,14 @@ class PlainMember {
     Instant start, end;
   };
 
-  double value_of(std::uint32_t job) const {
+  struct OutOfChoices : std::exception {};
+
+  double value_of(std::uint32_t job) {
     std::vector<double> columns(member_.order.columns);
     for (std::uint32_t k = 0; k < member_.order.inputs; ++k) {
       columns[k] = ensemble_.input_values[ensemble_.input_begins[member_.first_input + k] + job];
     }
+    if (fairshare_) columns[kFairshareColumn] = fairshare_->factors(now_)[index(jobs_[job].owner)];
     const auto program =
         std::span(ensemble_.programs).subspan(member_.first_instruction, member_.instructions);
     return run_order<1>(program, now_, columns.data(), 1).front();
@@ -53,6 +78,7 @@ class PlainMember {
 
   /// Returns whether all values are finite.
   bool sort_queue() {
+    if (choices_) return true;
     std::vector<std::pair<double, std::uint32_t>> ranked;
     for (const std::uint32_t job : queue_) {
       if (!std::isfinite(ranked.emplace_back(-value_of(job), job).first)) return false;
@@ -71,8 +97,25 @@ class PlainMember {
     return free;
   }
 
+  bool fits(std::uint32_t job) const { return jobs_[job].nodes <= free_at(now_); }
+
+  /// Under steering, the job that the caller chooses goes to the front.
+  std::uint32_t head() {
+    const bool is_choice =
+        !has_chosen_head_ && queue_.size() > 1 &&
+        std::ranges::any_of(queue_, [&](std::uint32_t job) { return fits(job); });
+    if (choices_ && is_choice) {
+      if (choices_->empty()) throw OutOfChoices();
+      const auto chosen = queue_.begin() + choices_->front();
+      std::rotate(queue_.begin(), chosen, chosen + 1);
+      choices_ = choices_->subspan(1);
+      has_chosen_head_ = true;
+    }
+    return queue_.front();
+  }
+
   void pass() {
-    while (!queue_.empty() && jobs_[queue_.front()].nodes <= free_at(now_)) start(0);
+    for (; !queue_.empty() && fits(head()); has_chosen_head_ = false) start(0);
     if (queue_.empty() || !member_.backfills) return;
     const std::uint32_t head_nodes = jobs_[queue_.front()].nodes;
     Instant shadow = kNever;
@@ -97,6 +140,7 @@ class PlainMember {
     const Instant end = std::min(now_ + Duration{jobs_[id].run_s}, jobs_[id].cancel);
     running_.push_back({id, now_, std::max(end, now_ + Duration{1})});
     schedule_.push_back({now_, id});
+    if (fairshare_) fairshare_->add_nodes(jobs_[id].owner, jobs_[id].nodes, now_);
   }
 
   /// Returns whether a job ends now.
@@ -114,6 +158,8 @@ class PlainMember {
       figures_.longest_wait = std::max(figures_.longest_wait, wait);
       figures_.total_slowdown += bounded_slowdown(wait, run->end - run->start);
     }
+    if (fairshare_)
+      fairshare_->add_nodes(jobs_[run->job].owner, -std::int64_t{jobs_[run->job].nodes}, now_);
     running_.erase(run);
     return true;
   }
@@ -127,9 +173,51 @@ class PlainMember {
   std::vector<Run> running_;
   std::vector<ScheduledJob> schedule_;
   MemberFigures figures_{.is_valid = 1};
+  std::optional<PeriodicFairshare> fairshare_;
+  /// Under steering, those that are left.
+  std::optional<std::span<const std::uint32_t>> choices_;
+  bool has_chosen_head_ = false;
+};
+
+/// After each move a member runs from its beginning, with all the choices so far.
+class PlainSteered final : public SteeredEnsemble {
+ public:
+  explicit PlainSteered(const Ensemble& ensemble)
+      : SteeredEnsemble(ensemble),
+        members_(ensemble.members),
+        choices_(members_.size()),
+        decisions_(members_.size()),
+        shown_(members_.size() * kShownJobs) {}
+
+  std::span<const Decision> decisions() const override { return decisions_; }
+  std::span<const ShownJob> shown() const override { return shown_; }
+
+ private:
+  void make_moves(std::span<const Move> moves) override {
+    for (std::size_t place = 0; place < moves.size(); ++place) {
+      if (moves[place].choice == Move::kRestart) {
+        members_[place].first = moves[place].first;
+        choices_[place].clear();
+      } else {
+        choices_[place].push_back(moves[place].choice);
+      }
+      decisions_[place] =
+          PlainMember(ensemble(), members_[place])
+              .steer(choices_[place], std::span(shown_).subspan(place * kShownJobs, kShownJobs));
+    }
+  }
+
+  std::vector<Member> members_;
+  std::vector<std::vector<std::uint32_t>> choices_;
+  std::vector<Decision> decisions_;
+  std::vector<ShownJob> shown_;
 };
 
 }  // namespace
+
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Ensemble& ensemble) {
+  return std::make_unique<PlainSteered>(ensemble);
+}
 
 void run_ensemble(const Ensemble& ensemble, EnsembleResults& results) {
   for (std::size_t place = 0; place < ensemble.members.size(); ++place) {

@@ -63,7 +63,8 @@ class Profile {
 class PlainFcfs : public Starter {
  public:
   explicit PlainFcfs(const PolicyInputs& inputs) : profile_(inputs.workload) {
-    if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
+    if (!inputs.order.empty())
+      order_.emplace(inputs.workload, inputs.order, inputs.fairshare.get());
   }
 
   void step(const Events& events, std::vector<JobId>& started) override {
@@ -124,7 +125,8 @@ class PlainEasy final : public PlainFcfs {
 class PlainConservative final : public Starter {
  public:
   explicit PlainConservative(const PolicyInputs& inputs) : profile_(inputs.workload) {
-    if (!inputs.order.empty()) order_.emplace(inputs.workload, inputs.order);
+    if (!inputs.order.empty())
+      order_.emplace(inputs.workload, inputs.order, inputs.fairshare.get());
     for (const Outage& outage : inputs.workload.outages) profile_.reserve(outage);
   }
 

@@ -9,6 +9,7 @@
 
 #include "kernels/verify/verified.hpp"
 #include "scheduler/classic/rules.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 
 namespace fairwarp::classic {
 namespace {
@@ -18,14 +19,17 @@ namespace {
 class ClassicPolicy final : public Policy {
  public:
   /// `reference` may be null.
-  ClassicPolicy(const Workload& workload, Backend backend, std::unique_ptr<Starter> rules,
+  ClassicPolicy(const PolicyInputs& inputs, Backend backend, std::unique_ptr<Starter> rules,
                 std::unique_ptr<Starter> reference)
-      : jobs_(workload.jobs),
+      : workload_(inputs.workload),
+        jobs_(workload_.jobs),
+        fairshare_(inputs.fairshare),
+        settings_(inputs.order.empty() ? std::vector<Setting>() : inputs.settings),
         backend_(backend),
         rules_(std::move(rules)),
         reference_(std::move(reference)),
         has_started_(jobs_.size() + 1) {
-    for (const Outage& outage : workload.outages) {
+    for (const Outage& outage : workload_.outages) {
       changes_.emplace(outage.during.begin, &outage);
       changes_.emplace(outage.during.end, &outage);
     }
@@ -35,6 +39,7 @@ class ClassicPolicy final : public Policy {
     started_.clear();
     decide(*rules_, events, started_);
     if (reference_) verify(events);
+    if (fairshare_) charge(events);
     if (next_timer() == events.now) changes_.erase(events.now);
 
     for (const JobId job : started_) has_started_[index(job)] = true;
@@ -46,6 +51,7 @@ class ClassicPolicy final : public Policy {
 
   void take_addition(JobId /*job*/) override {
     has_started_.push_back(false);
+    if (fairshare_) fairshare_->grow(workload_.site.associations.shape());
     rules_->grow();
     if (reference_) reference_->grow();
   }
@@ -53,6 +59,10 @@ class ClassicPolicy final : public Policy {
   Instant next_timer() const override {
     return changes_.empty() ? kNever : changes_.begin()->first;
   }
+  std::span<const double> fairshare() override {
+    return fairshare_ ? fairshare_->factors(now_) : std::span<const double>();
+  }
+  std::vector<Setting> settings() const override { return settings_; }
   Backend backend() const override { return backend_; }
 
  private:
@@ -65,6 +75,14 @@ class ClassicPolicy final : public Policy {
     }
     rules.step(events, started);
     if (has_ended_outage) rules.resume(events.now, started);
+  }
+
+  void charge(const Events& events) {
+    now_ = events.now;
+    for (const Run& run : events.ended)
+      fairshare_->add_nodes(jobs_.assoc[run.job], -std::int64_t{jobs_.nodes[run.job]}, now_);
+    for (const JobId job : started_)
+      fairshare_->add_nodes(jobs_.assoc[job], jobs_.nodes[job], now_);
   }
 
   void verify(const Events& events) {
@@ -80,7 +98,12 @@ class ClassicPolicy final : public Policy {
                     epoch_seconds(events.now), name(ours, started_), name(theirs, expected)));
   }
 
+  const Workload& workload_;
   const JobTable& jobs_;
+  /// Null unless the order has that variable.
+  std::shared_ptr<PeriodicFairshare> fairshare_;
+  Instant now_{};
+  std::vector<Setting> settings_;
   Backend backend_;
   std::unique_ptr<Starter> rules_;
   std::unique_ptr<Starter> reference_;
@@ -92,20 +115,37 @@ class ClassicPolicy final : public Policy {
   std::size_t oldest_waiting_ = 0;
 };
 
+std::shared_ptr<PeriodicFairshare> fairshare_for(const PolicyInputs& inputs) {
+  if (inputs.order.empty()) return nullptr;
+  const bool is_used = uses_fairshare(order_formula(inputs.order).terms());
+  if (!is_used && inputs.settings.empty()) return nullptr;
+  FairshareRules rules = fairshare_rules(inputs.workload.site, inputs.version, inputs.settings);
+  if (!is_used) {
+    inputs.execution.notify(set_option(inputs.settings.front().key) +
+                            " has no effect on an order without fairshare");
+    return nullptr;
+  }
+  // Each period is too little work to share out.
+  Execution execution = inputs.execution;
+  if (execution.backend != Backend::kReference) execution.backend = Backend::kCpu;
+  execution.threads = 1;
+  return std::make_shared<PeriodicFairshare>(std::move(rules),
+                                             make_priority_passes(execution, 0, 0));
+}
+
 }  // namespace
 
-std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs, MakeStarter& plain,
-                                    MakeStarter& tuned) {
-  const Workload& workload = inputs.workload;
+std::unique_ptr<Policy> make_policy(PolicyInputs inputs, MakeStarter& plain, MakeStarter& tuned) {
+  inputs.fairshare = fairshare_for(inputs);
   const Execution& execution = inputs.execution;
   if (execution.backend == Backend::kReference) {
-    return std::make_unique<ClassicPolicy>(workload, Backend::kReference, plain(inputs), nullptr);
+    return std::make_unique<ClassicPolicy>(inputs, Backend::kReference, plain(inputs), nullptr);
   }
   if (execution.backend == Backend::kCuda) {
-    slot_backend(execution, workload.site.nodes.size(), 0);  // Throws if there is no GPU.
+    slot_backend(execution, inputs.workload.site.nodes.size(), 0);  // Throws if there is no GPU.
     execution.notify("fcfs, easy and conservative only count nodes, and run on the CPU");
   }
-  return std::make_unique<ClassicPolicy>(workload, Backend::kCpu, tuned(inputs),
+  return std::make_unique<ClassicPolicy>(inputs, Backend::kCpu, tuned(inputs),
                                          execution.verify ? plain(inputs) : nullptr);
 }
 

@@ -1,20 +1,16 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "host/text/input_error.hpp"
 #include "host/workload/workload.hpp"
-#include "scheduler/simulation/formula.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 
 namespace fairwarp::classic {
 
-/// What an order knows of a job. Users' formulas have all but the last.
-enum OrderVariable : std::uint32_t { kWait, kLimit, kNodes, kProcs, kSubmit, kNow, kRunsAtStart };
-using OrderVariables = std::array<double, kRunsAtStart + 1>;
-
+/// `fairshare` is 0.
 OrderVariables order_variables(const Workload& workload, JobId job, Instant now);
 
 /// The option `order`: the job for which a formula is highest goes first, and of equal ones the
@@ -22,7 +18,9 @@ OrderVariables order_variables(const Workload& workload, JobId job, Instant now)
 class FormulaOrder {
  public:
   /// Throws InputError if the formula is wrong. An empty one gives all jobs the same value.
-  FormulaOrder(const Workload& workload, const std::string& formula);
+  /// `fairshare` must be given to work out one that has that variable, and outlives it.
+  FormulaOrder(const Workload& workload, const std::string& formula,
+               PeriodicFairshare* fairshare = nullptr);
 
   /// With the part that puts running jobs first.
   std::span<const FormulaTerm> terms() const { return terms_; }
@@ -42,10 +40,11 @@ class FormulaOrder {
     }
   };
 
-  double value_of(JobId job, Instant now);
+  OrderVariables variables_of(JobId job, Instant now) const;
 
   const Workload& workload_;
-  RunOption origin_;
+  std::string text_;
+  PeriodicFairshare* fairshare_;
   Formula formula_;
   std::vector<FormulaTerm> terms_;
   std::vector<double> stack_;

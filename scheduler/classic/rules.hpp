@@ -47,7 +47,6 @@ std::unique_ptr<Starter> ordered_fcfs(const PolicyInputs& inputs);
 std::unique_ptr<Starter> ordered_easy(const PolicyInputs& inputs);
 
 /// Runs the rules that the back end asks for, or under `verify` both.
-std::unique_ptr<Policy> make_policy(const PolicyInputs& inputs, MakeStarter& plain,
-                                    MakeStarter& tuned);
+std::unique_ptr<Policy> make_policy(PolicyInputs inputs, MakeStarter& plain, MakeStarter& tuned);
 
 }  // namespace fairwarp::classic

@@ -17,7 +17,7 @@ namespace fairwarp {
 namespace {
 
 constexpr std::array kPolicies{
-    PolicyKind{"slurm", slurm::make_policy},
+    PolicyKind{.name = "slurm", .make = slurm::make_policy, .takes_order = true},
     PolicyKind{"tiers", tiers::make_policy},
     PolicyKind{"maui", maui::make_policy},
     PolicyKind{"lsf", lsf::make_policy},
@@ -60,7 +60,7 @@ std::unique_ptr<Policy> make_policy(std::string_view name, const PolicyInputs& i
   if (!inputs.order.empty() && !kind.takes_order) {
     throw InputError(RunOption{"order"},
                      fmt::format("the {} policy has an order of its own; try ", name) +
-                         option("policy", "easy") + " or conservative");
+                         option("policy", "easy") + ", conservative or slurm");
   }
   if (!inputs.version.empty() && policy->version().empty()) {
     inputs.execution.notify(option("slurm-version") +

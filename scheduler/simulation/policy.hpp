@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "host/workload/workload.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/core/node_set.hpp"
+#include "kernels/periodic_fairshare.hpp"
 
 namespace fairwarp {
 
@@ -149,6 +151,8 @@ struct PolicyInputs {
   std::string version;
   /// The formula that orders the queue, or empty.
   std::string order;
+  /// A policy that only counts nodes sets this for its own parts, if the order needs it.
+  std::shared_ptr<PeriodicFairshare> fairshare;
 };
 
 }  // namespace fairwarp

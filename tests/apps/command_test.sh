@@ -73,6 +73,14 @@ test_every_policy_gives_one_schedule_on_every_back_end() {
   done
 }
 
+test_a_gpu_that_fails_in_mid_run_leaves_the_run_to_the_cpu() {
+  "$fairwarp" generate --swf --nodes 20 --users 6 --jobs 60 --days 1 --offered-load 0.8 --out .
+  "$fairwarp" simulate workload.swf --out cpu
+  FAIRWARP_EMULATED_LAUNCHES=50 "$emulated" simulate workload.swf --backend cuda --out cuda 2>notices
+  grep -F planted notices
+  cmp cpu/jobs.csv cuda/jobs.csv
+}
+
 test_bad_input_gets_one_line_and_no_output() {
   write_trace
   gzip <trace.swf | head -c 100 >cut.swf.gz

@@ -99,7 +99,10 @@ test_a_wrong_scenario_is_refused_with_its_place() {
   refused 'not finite for job 1 (limit=6000, wait=0)' simulate --policy easy --order limit/wait
   refused 'compare with ==' simulate --policy easy --order 'nodes=1'
   refused 'several formulas' simulate --policy easy --order '0,5*wait'
-  refused 'the slurm policy has an order of its own' simulate --order wait
+  refused 'the maui policy has an order of its own' simulate --policy maui --order wait
+  refused 'not finite for job 1 (limit=6000, wait=0)' simulate --order limit/wait
+  refused 'an order has only PriorityDecayHalfLife' simulate --policy easy --order fairshare --set bf_window=9
+  refused 'no such account or user' simulate --policy easy --order fairshare --set account.x.Fairshare=9
   refused "--load '0': expected a factor" simulate --load 0
   refused 'expected MTBF,REPAIR' simulate --failures 30d
   refused 'a time with its unit' simulate --rewrite 'time_limit<240: qos=short'
@@ -122,7 +125,7 @@ test_a_sweep_runs_every_combination_as_simulate_would() {
 }
 
 test_a_sweep_for_figures_gives_those_of_a_whole_one() {
-  local grid=(--vary 'order=wait,-limit' --vary 'policy=fcfs,easy' --vary 'load=1,3' --repeat 2 --csv)
+  local grid=(--vary 'order=wait,fairshare-limit/600' --vary 'policy=fcfs,easy' --vary 'load=1,3' --repeat 2 --csv)
   sweep "${grid[@]}" | grep -E ',all,,(mean_wait_s|max_wait_s|mean_bounded_slowdown|utilization),' >whole
   rm -r out
   sweep "${grid[@]}" --figures-only | tail -n +2 | cmp - whole
@@ -172,7 +175,7 @@ test_a_sweep_resumes_and_keeps_only_its_own_runs() {
 
 test_a_wrong_sweep_is_refused_before_any_run() {
   refused "in the run 'bf_window=soon'" sweep --vary bf_window=60,soon
-  refused "in the run 'policy=slurm'" sweep --vary policy=easy,slurm --order wait
+  refused "in the run 'policy=maui'" sweep --vary policy=easy,maui --order wait
   refused "--vary load '-1'" sweep --vary load=1,-1
   refused 'expected KEY=A,B,C' sweep --vary load
   refused 'procs is not a setting, and cannot be varied' sweep --vary procs=4,8

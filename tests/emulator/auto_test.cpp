@@ -144,12 +144,12 @@ TEST(CudaBackend, SaysWhyItCannotRun) {
   EXPECT_EQ(refusal({12040, 13000}), because("the NVIDIA driver supports CUDA 12.4, and this "
                                              "fairwarp was built with CUDA 13.0"));
   EXPECT_EQ(refusal({13000, 13000}), because("the NVIDIA driver finds no GPU"));
-  EXPECT_EQ(refusal({13000, 13000, "Tesla T4", 75}),
+  EXPECT_EQ(refusal({13000, 13000, "Tesla T4", 0, 75}),
             because("the Tesla T4 (compute capability 7.5) is older than the cards that this "
                     "fairwarp was built for"));
   EXPECT_EQ(refusal({.driver_version = 13000, .runtime_version = 13000, .failure = "busy"}),
             because("CUDA does not start: busy"));
-  EXPECT_EQ(refusal({13000, 13010, "H100", 90, 132, true}), "");
+  EXPECT_EQ(refusal({13000, 13010, "H100", 0, 90, 132, true}), "");
 }
 
 }  // namespace

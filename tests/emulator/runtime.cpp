@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,9 +35,14 @@ struct DeviceAllocation {
 struct Device {
   Device() {
     std::fputs("NO GPU RUN: this program emulates its cuda back end on the CPU\n", stderr);
+    // So a test of the command can make the GPU fail in mid-run.
+    if (const char* const count = std::getenv("FAIRWARP_EMULATED_LAUNCHES")) {
+      launches_left = std::stoull(count);
+    }
   }
 
   void launch() {
+    if (launches_left-- == 0) fault = Fault::kFailingLaunches;
     if (fault == Fault::kFailingLaunches) throw DeviceError("a kernel launch failed: planted");
     if (!is_recording) ++counters.launches;
   }
@@ -55,6 +62,7 @@ struct Device {
   Counters counters;
   Streams streams{counters};
   Fault fault = Fault::kNone;
+  std::size_t launches_left = std::numeric_limits<std::size_t>::max();
   // One multiprocessor, so that modest inputs already make a grid stride.
   cuda::device::Machine machine{.driver_version = 13000,
                                 .runtime_version = 13000,

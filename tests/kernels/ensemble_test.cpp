@@ -11,6 +11,7 @@
 #include "kernels/core/random.hpp"
 #include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/tuning.hpp"
+#include "kernels/steered_ensemble.hpp"
 #include "tests/kernels/every_backend.hpp"
 
 namespace fairwarp::testing {
@@ -221,6 +222,116 @@ TEST_P(Ensembles, EqualTheReferenceOnLargeRandomWorkloads) {
           random.chance(0.5);
     }
     expect_the_reference(ensemble);
+  }
+}
+
+/// The highest fairshare first, with a little for the wait.
+const TestOrder by_fairshare{{{.scale = 1000, .column = kFairshareColumn},
+                              {.column = kSubmit, .operation = kAdd, .is_elapsed = true}},
+                             true,
+                             false};
+
+void add_fairshare_member(Ensemble& ensemble, std::uint32_t nodes, FairshareRules rules) {
+  Member& member = add_member(ensemble, nodes, by_fairshare);
+  member.order.has_fairshare = true;
+  member.rules = static_cast<std::uint32_t>(ensemble.fairshare_rules.size());
+  ensemble.fairshare_rules.push_back(std::move(rules));
+}
+
+TEST_P(Ensembles, PutFirstTheUserWhoHasRunLeastByTheLastPeriod) {
+  ShareTree tree;
+  const AssocId busy = tree.add_user(kRootAssoc, 1);
+  const AssocId idle = tree.add_user(kRootAssoc, 1);
+  Ensemble ensemble = ensemble_of({{0, 1, 100}, {1, 1, 10}, {2, 1, 20}});
+  ensemble.jobs[0].owner = ensemble.jobs[1].owner = busy;
+  ensemble.jobs[2].owner = idle;
+  add_fairshare_member(ensemble, 1, {tree, Duration{100}});
+  add_fairshare_member(ensemble, 1, {tree, Duration{101}});
+  EXPECT_EQ(starts(ensemble, 0), (Seconds{0, 120, 100}));
+  EXPECT_EQ(starts(ensemble, 1), (Seconds{0, 100, 110}));
+  expect_left_to_the_cpu(ensemble, {});
+}
+
+TEST_P(Ensembles, EqualTheReferenceOnRandomTrees) {
+  for (std::uint32_t seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    ShareTree tree;
+    std::vector<AssocId> accounts{kRootAssoc};
+    std::vector<AssocId> users;
+    const auto any_of = [&](const std::vector<AssocId>& ids) {
+      return ids[random.below(static_cast<std::uint32_t>(ids.size()))];
+    };
+    const auto shares = [&] {
+      return random.chance(0.1) ? kParentShares : random.chance(0.5) ? 1 : random.below(4);
+    };
+    while (accounts.size() <= 6 * seed)
+      accounts.push_back(tree.add_account(any_of(accounts), shares()));
+    while (users.size() < 5 + 5 * seed) users.push_back(tree.add_user(any_of(accounts), shares()));
+    Ensemble ensemble = random_ensemble(random, 80, 8);
+    for (EnsembleJob& job : ensemble.jobs) job.owner = any_of(users);
+    // Without decay, usage often ties.
+    add_fairshare_member(ensemble, 8, {tree, Duration{30}, seed % 2 == 0 ? 1 : 0.9});
+    add_member(ensemble, 8, shortest_first);
+    expect_the_reference(ensemble);
+  }
+}
+
+TEST_P(Ensembles, StopForTheCallerToChooseTheHead) {
+  Ensemble ensemble = ensemble_of({{0, 2, 100}, {1, 2, 50}, {2, 1, 30}, {3, 2, 20}});
+  add_member(ensemble, 2, oldest_first);
+  const auto steered = make_steered_ensemble({GetParam().backend, GetParam().threads}, ensemble);
+  const auto move = [&](Move made) {
+    steered->advance({&made, 1});
+    return steered->decisions().front();
+  };
+  EXPECT_THROW(move({0}), std::invalid_argument);
+  EXPECT_THROW(move({.first = JobId{1}}), std::invalid_argument);
+  EXPECT_EQ(move({}), (Decision{at_second(100), 3, 2}));
+  EXPECT_TRUE(std::ranges::equal(
+      steered->shown().first(4),
+      std::vector<ShownJob>{{99, 50, 2, 1}, {98, 30, 1, 1}, {97, 20, 2, 1}, {}}));
+  EXPECT_THROW(move({3}), std::invalid_argument);
+  EXPECT_EQ(move({2}), (Decision{at_second(120), 2, 2}));
+  EXPECT_EQ(steered->shown()[2], ShownJob{});
+  const Decision end = move({1});
+  EXPECT_EQ(end.waiting, 0U);
+  EXPECT_EQ(end.figures.total_wait, Duration{97 + 118 + 149});
+}
+
+TEST_P(Ensembles, GiveTheUsualScheduleWhenSteeredToTheOldestJob) {
+  Random random(1);
+  Ensemble ensemble = random_ensemble(random, 60, 8);
+  add_member(ensemble, 8, oldest_first);
+  const auto steered = make_steered_ensemble({GetParam().backend, GetParam().threads}, ensemble);
+  steered->advance({{Move{}}});
+  while (steered->decisions().front().waiting > 0) steered->advance({{Move{0}}});
+  EXPECT_EQ(steered->decisions().front().figures, run(ensemble).figures.front());
+}
+
+TEST_P(Ensembles, EqualTheReferenceUnderRandomSteering) {
+  Random random(2);
+  Ensemble ensemble = random_ensemble(random, 200, 8);
+  // The first member has more jobs waiting than are shown.
+  for (EnsembleJob& job : std::span(ensemble.jobs).first(150)) job.arrival = job.submit = {};
+  add_member(ensemble, 8, oldest_first, 50);
+  for (const std::uint32_t nodes : {6, 8, 20})
+    add_member(ensemble, nodes, oldest_first, 175).backfills = nodes > 6;
+  const auto tested = make_steered_ensemble({GetParam().backend, GetParam().threads}, ensemble);
+  const auto expected = make_steered_ensemble({Backend::kReference}, ensemble);
+  std::vector<Move> moves(ensemble.members.size());
+  for (int step = 0; step < 40; ++step) {
+    tested->advance(moves);
+    expected->advance(moves);
+    ASSERT_TRUE(std::ranges::equal(tested->decisions(), expected->decisions())) << step;
+    ASSERT_TRUE(std::ranges::equal(tested->shown(), expected->shown())) << step;
+    for (std::size_t place = 0; place < moves.size(); ++place) {
+      const std::uint32_t choices = std::min(expected->decisions()[place].waiting, kShownJobs);
+      const bool restarts = choices == 0 || random.chance(0.03);
+      moves[place] = restarts
+                         ? Move{.first = JobId{random.below(201 - ensemble.members[place].jobs)}}
+                         : Move{random.below(choices)};
+    }
   }
 }
 

@@ -8,11 +8,14 @@
 #include "apps/cli/results/against_record.hpp"
 #include "apps/cli/results/record_run.hpp"
 #include "apps/cli/results/summary.hpp"
+#include "kernels/gpu.hpp"
 #include "scheduler/metrics/idle_waits.hpp"
 
 namespace fairwarp {
 
-void run_simulate(const SimulateOptions& options) {
+namespace {
+
+void simulate_and_print(const SimulateOptions& options) {
   std::vector<std::string> notices;
   Execution execution = options.execution;
   const Notify& notify = execution.notify = logged(options.execution.notify, notices);
@@ -44,6 +47,20 @@ void run_simulate(const SimulateOptions& options) {
   if (options.out && !options.json) {
     std::cout << fmt::format("\nThe report is {}, beside the schedule and the tables.\n",
                              (*options.out / "report.html").string());
+  }
+}
+
+}  // namespace
+
+void run_simulate(const SimulateOptions& options) {
+  try {
+    simulate_and_print(options);
+  } catch (const DeviceError& error) {
+    // A policy cannot take up a second that it has half done, but every back end gives one result.
+    options.execution.notify(gpu_failure_notice(error));
+    SimulateOptions on_cpu = options;
+    on_cpu.execution.backend = Backend::kCpu;
+    simulate_and_print(on_cpu);
   }
 }
 

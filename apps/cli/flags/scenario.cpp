@@ -15,8 +15,7 @@ void add_scenario_flags(CLI::App& command, ScenarioOptions& options) {
   add("policy", "NAME", "The scheduler's rules [the site's, else slurm]")
       ->transform(one_of(policy_kinds()));
   add_setting_flags(command, options.slurm_version, options.settings);
-  add("order", "EXPR",
-      "Queue order for fcfs, easy and conservative, highest first: '(wait + limit) / limit'");
+  add("order", "EXPR", "Order the queue by a formula, highest first: '(wait + limit) / limit'");
   add("rewrite", "RULE", "Change the jobs that match: 'time_limit<=4h: qos=short'; repeatable")
       ->take_all();
   add("load", "X", "Jobs arrive X times as fast [1]");

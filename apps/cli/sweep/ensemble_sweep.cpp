@@ -129,7 +129,7 @@ class EnsembleSweep {
       part.shared = SharedFigures(simulation.workload());
       const std::scoped_lock lock(turn);
       part.first_member = ensemble.members.size();
-      classic::EnsembleBuilder builder(simulation.workload(), ensemble);
+      classic::EnsembleBuilder builder(simulation.workload(), ensemble, simulation.scenario());
       for (const std::size_t each : *part.family) {
         point = each;
         builder.add_member(options_[point]);

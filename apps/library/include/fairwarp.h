@@ -486,7 +486,7 @@ typedef struct fairwarp_scale {
   /* Must be 0. */
   uint32_t unused;
   /* NULL, or a formula that takes the place of the weights, such as "fairshare * wait / limit". It
-   * has the variables of `fairwarp simulate --order`, and `fairshare`. A priority is then the value
+   * has the variables of `fairwarp simulate --order`. A priority is then the value
    * as a 32-bit float, in bits that keep its order, or 1 if there is no value. Its factors are 0.
    */
   const char* order;

@@ -14,6 +14,10 @@ std::optional<std::string> why_unavailable() {
   return kReason;
 }
 
+int current_device() {
+  return 0;
+}
+
 std::string device_name() {
   throw BackendUnavailable(kReason);
 }
@@ -31,6 +35,10 @@ std::unique_ptr<maui::Passes> make_maui_passes() {
 }
 
 std::unique_ptr<SlotSearch> make_slot_search(std::uint32_t /*nodes*/) {
+  throw BackendUnavailable(kReason);
+}
+
+std::unique_ptr<SteeredEnsemble> make_steered_ensemble(const Ensemble& /*ensemble*/) {
   throw BackendUnavailable(kReason);
 }
 

@@ -1,4 +1,5 @@
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -40,7 +41,7 @@ cudaError_t inspect(Machine& found) {
   if (cards == 0) return cudaSuccess;
 
   cudaDeviceProp properties{};
-  if (const cudaError_t status = cudaGetDeviceProperties(&properties, 0)) return status;
+  if (const cudaError_t status = cudaGetDeviceProperties(&properties, found.ordinal)) return status;
   found.card = properties.name;
   found.compute_capability = 10 * properties.major + properties.minor;
   found.multiprocessors = properties.multiProcessorCount;
@@ -56,12 +57,20 @@ cudaError_t inspect(Machine& found) {
 }  // namespace
 
 const Machine& machine() {
-  static const Machine inspected = [] {
-    Machine found;
+  static std::mutex turn;
+  // Never destroyed, for the reason that OwnStreams is not.
+  static auto& inspected = *new std::map<int, Machine>;
+  // If this fails, so does the inspection, which says why.
+  int ordinal = 0;
+  if (cudaGetDevice(&ordinal) != cudaSuccess) cudaGetLastError();
+  const std::scoped_lock lock(turn);
+  const auto [place, is_new] = inspected.try_emplace(ordinal);
+  Machine& found = place->second;
+  if (is_new) {
+    found.ordinal = ordinal;
     if (const cudaError_t status = inspect(found)) found.failure = describe(status);
-    return found;
-  }();
-  return inspected;
+  }
+  return found;
 }
 
 void* allocate(Memory memory, std::size_t bytes) {

@@ -15,13 +15,14 @@ struct CUstream_st;
 
 namespace fairwarp::cuda::device {
 
-/// What CUDA reports of the first visible card. Versions are 1000 * major + 10 * minor.
+/// What CUDA reports of the calling thread's device. Versions are 1000 * major + 10 * minor.
 struct Machine {
   /// 0 if there is no driver.
   int driver_version = 0;
   int runtime_version = 0;
   /// Empty if there is no card.
   std::string card;
+  int ordinal = 0;
   /// 10 * major + minor.
   int compute_capability = 0;
   std::uint32_t multiprocessors = 0;

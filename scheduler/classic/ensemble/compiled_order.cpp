@@ -15,7 +15,7 @@ using Terms = std::span<const FormulaTerm>;
 
 bool depends_on_time(Terms terms) {
   return std::ranges::any_of(terms, [](const FormulaTerm& term) {
-    return term.variable == kWait || term.variable == kNow;
+    return term.variable == kFairshare || term.variable == kWait || term.variable == kNow;
   });
 }
 
@@ -28,6 +28,7 @@ ValueRange range_with_age(Terms terms) {
   ranges[kNow] = {0, kLatest};
   ranges[kLimit] = {1, kLatest};
   ranges[kNodes] = ranges[kProcs] = {1, kMaxProcs};
+  ranges[kFairshare] = {0x1p-32, 1};
   ranges[kRunsAtStart] = {0, 1};
   return range_of(terms, ranges);
 }
@@ -48,6 +49,8 @@ class Compiler {
   void compile(Terms terms) {
     // Constants are read from column 0, which must be finite.
     input({{.variable = kSubmit}});
+    static_assert(kFairshareColumn == 1);
+    if (order_.traits.has_fairshare) input({{.variable = kFairshare}});
     emit(terms, 0);
     order_.traits.inputs = static_cast<std::uint32_t>(order_.inputs.size());
     order_.traits.columns = order_.traits.inputs + spares_;
@@ -74,7 +77,7 @@ class Compiler {
     Instruction read{.scale = term.scale, .offset = term.offset};
     if (term.variable == FormulaTerm::kConstant) {
       read.scale = -0.0;  // Only the offset is left, to the bit.
-    } else if (depends_on_time(terms)) {
+    } else if (term.variable == kWait || term.variable == kNow) {
       read.is_elapsed = true;
       read.column = term.variable == kWait ? 0 : input({FormulaTerm::constant(0)});
     } else {
@@ -134,6 +137,7 @@ class Compiler {
 CompiledOrder::CompiledOrder(std::span<const FormulaTerm> terms) {
   const ValueRange range = range_with_age(terms);
   traits.depends_on_time = depends_on_time(terms);
+  traits.has_fairshare = uses_fairshare(terms);
   traits.is_bounded = range.is_bounded();
   traits.favours_age =
       range.is_bounded() && (range.trend == Trend::kRises || range.trend == Trend::kSteady);

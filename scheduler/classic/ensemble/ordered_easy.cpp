@@ -14,14 +14,17 @@ namespace {
 /// Its easy::Step calls back for the jobs and the events, through the functions of a Cluster.
 class OrderedEasy final : public Starter {
  public:
+  static constexpr bool kHasFairshare = true;
+
   OrderedEasy(const PolicyInputs& inputs, bool backfills)
       : workload_(inputs.workload),
-        order_(workload_, inputs.order),
+        fairshare_(inputs.fairshare.get()),
+        order_(workload_, inputs.order, fairshare_),
         compiled_(order_.terms()),
-        like_jobs_(workload_, 0),
+        like_jobs_(workload_, 0, compiled_.traits),
         core_(compiled_.traits.columns),
-        step_(core_, *this, compiled_.program, compiled_.traits, workload_.site.nodes.size(),
-              backfills) {}
+        step_(core_, *this, compiled_.program, compiled_.traits, backfills,
+              {.free = workload_.site.nodes.size()}) {}
 
   void step(const Events& events, std::vector<JobId>& started) override {
     run_second(events, false, started);
@@ -42,6 +45,8 @@ class OrderedEasy final : public Starter {
   double input(std::uint32_t k, JobId id) {
     return evaluate(compiled_.inputs[k], order_variables(workload_, id, events_.now), stack_);
   }
+  void rank_users(Instant now) { factors_ = fairshare_->factors(now); }
+  double fairshare(JobId id) const { return factors_[index(workload_.jobs.assoc[id])]; }
   void start(JobId id, Instant now) {
     expiries_.insert({now + job(id).limit, job(id).nodes});
     started_->push_back(id);
@@ -80,6 +85,8 @@ class OrderedEasy final : public Starter {
   }
 
   const Workload& workload_;
+  PeriodicFairshare* fairshare_;
+  std::span<const double> factors_;
   FormulaOrder order_;
   CompiledOrder compiled_;
   LikeJobs like_jobs_;

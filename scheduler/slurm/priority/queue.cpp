@@ -317,6 +317,7 @@ void PendingQueue::send(Instant now, bool scores_all) {
     has_new_rules_ = false;
   }
   if (std::exchange(has_new_rules_, false)) passes().set_rules(scoring_.rules());
+  if (scoring_.has_order()) score_by_order(now, scores_all);
   const bool increases_only = scoring_.rules().multifactor.increase_only;
   const auto first_new = id_at<EntryId>(sent_);
   send_new(!scores_all || increases_only);
@@ -331,6 +332,19 @@ void PendingQueue::send(Instant now, bool scores_all) {
   }
   // The floors must outlive a GPU.
   if (increases_only && (scores_all || !has_sized_jobs_)) fetch_priorities(entries_);
+}
+
+/// The passes know no formula, so they are sent its values as fixed priorities.
+void PendingQueue::score_by_order(Instant now, bool scores_all) {
+  const std::span<const double> fairshares = passes().fairshare();
+  for (std::size_t i = scores_all ? 0 : sent_; i < entries_.size(); ++i) {
+    const auto id = id_at<EntryId>(i);
+    Entry& entry = entries_[id];
+    if (entry.job == nullptr || (!scores_all && entry.priority > 0)) continue;
+    const double fairshare = fairshares[index(entry.job->submission.assoc)];
+    entry.priority = scoring_.priority_by_order(resolved(id), fairshare, now);
+    if (i < sent_) log(id);
+  }
 }
 
 void PendingQueue::send_new(bool keeps_priorities) {

@@ -27,6 +27,8 @@ class PendingQueue {
                EntryResolver& resolver, Workers& workers, const WaitingJobs& jobs);
 
   const Scoring& scoring() const { return scoring_; }
+  /// See Scoring::set_order(). It has no entries yet.
+  void set_order(const std::string& formula) { scoring_.set_order(formula); }
   std::size_t size() const { return entries_.size() - removed_; }
   bool empty() const { return size() == 0; }
   /// No entry needs fewer. The queue is not empty.
@@ -111,6 +113,7 @@ class PendingQueue {
   void unresolve(Entry& entry);
   void log(EntryId id);
   void send(Instant now, bool scores_all);
+  void score_by_order(Instant now, bool scores_all);
   void send_new(bool keeps_priorities);
   void send_logged();
   void log_changed_associations();

@@ -1,7 +1,10 @@
 #include "scheduler/slurm/priority/scoring.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "kernels/core/known_value.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 #include "scheduler/slurm/controller/preemption.hpp"
 
 namespace fairwarp::slurm {
@@ -126,6 +129,10 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
   const Submission& submission = entry.job->submission;
   const Request& request = layout_->site().requests[submission.request];
   const bool is_held = submission.details->hold != Hold::kNone;
+  const bool is_set = submission.details->fixed_priority.has_value();
+  const std::uint32_t fixed =
+      order_ && !is_set ? entry.priority
+                        : fixed_priority_in(entry.partition(), request, *submission.details);
   const std::uint32_t tried_cpus = submission.details->tried_cpus;
   const std::uint32_t sized_cpus =
       tried_cpus > 0 || submission.outside ? tried_cpus : entry.needs->sized_cpus;
@@ -142,10 +149,31 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
           .time_limit_minutes = minutes_or_none(submission.time_limit),
           .site = submission.details->site_factor,
           .nice = submission.details->nice,
-          .fixed_priority =
-              is_held ? 0 : fixed_priority_in(entry.partition(), request, *submission.details),
-          .is_fixed = is_held || submission.details->fixed_priority,
+          .fixed_priority = is_held ? 0 : fixed,
+          .is_fixed = is_held || is_set || order_,
           .in_several_partitions = request.partitions.size() > 1};
+}
+
+void Scoring::set_order(const std::string& formula) {
+  order_ = order_formula(formula);
+  order_text_ = formula;
+}
+
+std::uint32_t Scoring::priority_by_order(const Entry& entry, double fairshare, Instant now) {
+  const QueueEntry job = queue_entry(entry);
+  const auto real = [](std::int64_t number) { return static_cast<double>(number); };
+  const OrderVariables variables{real((now - job.submit).count()),
+                                 60 * real(job.time_limit_minutes),
+                                 real(job.nodes),
+                                 real(job.cpus),
+                                 real(epoch_seconds(job.submit)),
+                                 real(epoch_seconds(now)),
+                                 fairshare};
+  Formula& order = known_value(order_);
+  const double value = order.evaluate(variables);
+  if (!std::isfinite(value))
+    throw not_finite(order, order_text_, entry.job->submission.number, variables);
+  return priority_of_value(value);
 }
 
 void Scoring::write_tres(const Entry& entry, std::span<std::uint64_t> row) const {

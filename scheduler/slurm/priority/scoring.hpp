@@ -9,6 +9,7 @@
 
 #include "kernels/arithmetic/multifactor.hpp"
 #include "kernels/core/groups.hpp"
+#include "scheduler/simulation/formula.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 
 namespace fairwarp::slurm {
@@ -42,6 +43,13 @@ class Scoring {
   /// Call it after an association was put or removed. Returns those whose Priority that changes.
   std::vector<AssocId> read_association(AssocId assoc);
 
+  /// From then on an entry's priority is what PendingQueue has put in it by priority_by_order(),
+  /// unless it is held or set by hand. Throws InputError if the formula is wrong.
+  void set_order(const std::string& formula);
+  bool has_order() const { return order_.has_value(); }
+  /// Throws InputError if the value is not finite.
+  std::uint32_t priority_by_order(const Entry& entry, double fairshare, Instant now);
+
   const ScoreRules& rules() const { return rules_; }
   /// Of an entry without a reservation.
   std::uint32_t precedence(PartitionId partition, QosId qos) const;
@@ -67,6 +75,8 @@ class Scoring {
   /// Higher than that of any QOS which it may preempt.
   Column<QosId, std::uint32_t> preemption_ranks_;
   ScoreRules rules_;
+  std::optional<Formula> order_;
+  std::string order_text_;
   /// Each association's own or inherited Priority. Empty if none has any.
   Column<AssocId, std::uint32_t> assoc_priorities_;
 };

@@ -98,6 +98,8 @@ Controller controller_for(const PolicyInputs& inputs, std::string_view version,
                   inputs.execution.notify);
   note_idle_settings(inputs.settings, inputs.workload, config, inputs.execution.notify);
   in_force = settings_of(config);
+  // An order replaces the site's priority plugin, whichever that is.
+  config.multifactor_priority |= !inputs.order.empty();
   keep_to_backfill_pace(site, config, inputs.execution.notify);
   note_shared_cores(site, config, inputs.execution.notify);
   for (Reservation& reservation : site.reservations) {
@@ -124,6 +126,7 @@ class SlurmPolicy final : public Policy, public Listable {
         waiting_bounds_(waiting_bounds_of(workload_, outages_)),
         started_at_(jobs_.size(), kNever),
         ended_as_(jobs_.size(), Ending::kPending) {
+    if (!inputs.order.empty()) controller_.queue().set_order(inputs.order);
     if (!site().topologies.empty()) waiting_bounds_.longest_delay += config_.max_switch_wait;
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(jobs_.submission(JobId{i}));

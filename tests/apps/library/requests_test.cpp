@@ -223,7 +223,7 @@ TEST(LibraryRequests, KeepsAReservationForItsJobs) {
   EXPECT_EQ(engine.plan(0), Lines{"1/0 7201 1-4"});
 
   engine.reserve({{.id = 7, .start = 9000, .end = FAIRWARP_NEVER, .is_flexible = 1}, {{3, 3}}});
-  EXPECT_EQ(engine.plan(0, 1), Lines{"2/0 now 1-1*1"});
+  EXPECT_EQ(engine.plan(0, 1), Lines{"2/0 now 3-3*1"});
   const std::uint64_t id = 7;
   EXPECT_OK(fairwarp_remove_reservations(engine, &id, 1));
   engine.reserve({{.id = 8, .end = FAIRWARP_NEVER}, {}});

@@ -19,6 +19,7 @@ class SavedState : public InputFiles {
   static constexpr const char* kVersion1 = "tests/data/library/state-version-1";
   /// Likewise, by the first library that had requests.
   static constexpr const char* kVersion2 = "tests/data/library/state-version-2";
+  static constexpr const char* kVersion3 = "tests/data/library/state-version-3";
 
   fairwarp_status load(std::string_view bytes) const {
     fairwarp_engine* engine = nullptr;
@@ -64,6 +65,13 @@ TEST_F(SavedState, Version2StillLoads) {
   EXPECT_OK(fairwarp_remove_jobs(engine, &ahead, 1));
   engine.plan(60);
   EXPECT_EQ(engine.reasons({3}), Lines{"Licenses"});
+}
+
+/// Job 1 is in a reservation of the only node that may overlap others, but that is under
+/// maintenance until 1000. Job 2 is in none.
+TEST_F(SavedState, Version3StillLoads) {
+  const Engine engine{std::filesystem::path(kVersion3)};
+  EXPECT_EQ(engine.plan(0), (Lines{"1/0 1021 1-1", "2/0 5000 1-1"}));
 }
 
 /// A job that names no type takes the devices in the order of the config's tres.

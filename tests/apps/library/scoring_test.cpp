@@ -134,7 +134,8 @@ TEST(LibraryScoring, RefusesBadInput) {
   };
   expect_refused([](auto& scale, auto&) { scale.size = 0; }, "scale: size is 0");
   expect_refused([](auto& scale, auto&) { scale.unused = 1; }, "unused is 1");
-  expect_refused([](auto& scale, auto&) { scale.order = "wait * colour"; }, "order: ");
+  expect_refused([](auto& scale, auto&) { scale.order = "wait * colour"; },
+                 "there is no variable 'colour'");
   expect_refused([](auto&, auto& job) { job.fairshare = 1.5; }, "jobs[1]: fairshare is 1.5");
   expect_refused([](auto&, auto& job) { job.fairshare = NAN; }, "fairshare is nan");
   expect_refused([](auto&, auto& job) { job.submit = -1; }, "submit is -1");

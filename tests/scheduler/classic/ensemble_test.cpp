@@ -19,8 +19,14 @@ using classic::EnsembleBuilder;
 Workload eventful_workload(std::uint64_t seed) {
   Workload workload = random_workload(seed, 12, 60);
   JobTable& jobs = workload.jobs;
+  AssociationTree& tree = workload.site.associations;
+  const AssocId account = tree.add_account("lab", kRootAssoc, 2);
+  const std::array users{tree.add_user("a", account, 1), tree.add_user("b", account, 3),
+                         tree.add_user("c", kRootAssoc, 1), tree.add_user("d", kRootAssoc, 1),
+                         tree.add_user("e", account, 1)};
   for (std::uint32_t row = 0; row < jobs.size(); ++row) {
     const JobId job{row};
+    jobs.assoc[job] = users[row * row % users.size()];
     if (row % 5 == 1) jobs.eligible[job] += Duration{40};
     jobs.recorded_start[job] = jobs.eligible[job] + Duration{row % 4 == 0 ? 0 : 100'000};
     if (row % 7 == 3) jobs.set_details(job, {.cancel = jobs.eligible[job] + Duration{90}});
@@ -33,7 +39,7 @@ void expect_as_simulated(const Workload& workload, const Scenario& scenario) {
   // The member is not the first, so that it shows any index that should be counted from its own.
   Ensemble ensemble{.keeps_schedules = true};
   EnsembleBuilder(workload, ensemble).add_member({"-nodes"});
-  EnsembleBuilder(simulation.workload(), ensemble)
+  EnsembleBuilder(simulation.workload(), ensemble, scenario)
       .add_member({scenario.order, scenario.policy == "easy"});
   const EnsembleResults results = run_ensemble({.verify = true}, ensemble);
 
@@ -74,6 +80,26 @@ TEST(EnsembleMember, GivesTheScheduleAndFiguresOfItsSimulation) {
     if (seed % 3 == 1) scenario.jitter = Duration{20};
     if (seed % 3 == 2) scenario.from = workload.jobs.submit[JobId{12}] + Duration{1};
     expect_as_simulated(workload, scenario);
+  }
+}
+
+TEST(EnsembleMember, HasTheFairshareOfItsSimulation) {
+  const std::array orders{"1000 * fairshare + wait / 10", "fairshare^2 / limit",
+                          "wait * log(fairshare)"};
+  for (std::uint32_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    const Workload workload = eventful_workload(seed);
+    Scenario scenario{.policy = "easy",
+                      .settings = {{"PriorityCalcPeriod", "1"},
+                                   {"PriorityDecayHalfLife", "5"},
+                                   {"account.lab.Fairshare", "5"}},
+                      .order = orders[seed % orders.size()]};
+    expect_as_simulated(workload, scenario);
+    for (const char* const policy : {"easy", "conservative"}) {
+      scenario.policy = policy;
+      for (Simulation verified(workload, scenario, {.verify = true}); !verified.done();)
+        verified.step();
+    }
   }
 }
 

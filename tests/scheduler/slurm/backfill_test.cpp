@@ -188,7 +188,7 @@ TEST_P(BackfillRule, SharedNodesGoToMaintenanceAndThenToTheReservationThatMayOve
   const auto starts = [&](const Reservation& own, const Reservation& other) {
     begin(1);
     reserve(nodes(1, 1), 0, 600, own);
-    reserve(nodes(1, 1), 0, 300, other);
+    reserve(nodes(1, 1), 0, 300, other, ReservationId{1});
     submit(1, {.request = {.reservation = ReservationId{0}}});
     return passes() == Lines{"1 starts on n1"};
   };

@@ -44,6 +44,27 @@ TEST(SlurmPolicy, ASubmissionWaitsForTheDelaySinceTheLastPass) {
   EXPECT_EQ(starts_of(workload, {{"batch_sched_delay", "100"}}), (Times{30, 30, 90, 120}));
 }
 
+TEST(SlurmPolicy, AnOrderGivesPrioritiesAtSubmissionAndInEachPeriod) {
+  const auto starts_under = [](const Workload& workload, const std::string& order) {
+    const auto run = [&](Backend backend) {
+      return testing::simulate(workload, *make_policy({workload, {backend}, {}, {}, order}));
+    };
+    EXPECT_TRUE(testing::are_equal(run(Backend::kCpu), run(Backend::kReference)));
+    return testing::start_times(run(Backend::kCpu));
+  };
+  const auto behind_a_run_of = [](std::int64_t run) {
+    return workload_of(1, {{10, 1, run, 600}, {20, 1, 60, 600}, {30, 1, 60, 60}});
+  };
+  EXPECT_EQ(starts_under(behind_a_run_of(100), "-limit"), (Times{10, 170, 110}));
+  // Both waits count as 0 until the period ends at 300.
+  EXPECT_EQ(starts_under(behind_a_run_of(100), "wait / limit"), (Times{10, 110, 170}));
+  EXPECT_EQ(starts_under(behind_a_run_of(300), "wait / limit"), (Times{10, 370, 310}));
+
+  Workload two_users = behind_a_run_of(400);
+  two_users.jobs.assoc[JobId{2}] = two_users.site.associations.add_user("idle", kRootAssoc, 1);
+  EXPECT_EQ(starts_under(two_users, "fairshare"), (Times{10, 470, 410}));
+}
+
 TEST(SlurmPolicy, AnEndStartsTheNextJobAtOnceUnlessDeferred) {
   const Workload workload = workload_of(1, {{10, 1, 51, 60}, {10, 1, 5, 60}});
   EXPECT_EQ(starts_of(workload), (Times{10, 61}));

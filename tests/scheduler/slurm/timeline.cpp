@@ -124,9 +124,10 @@ void Timeline::put_node(std::uint32_t node, NodeRecord record) {
   controller().put_node(node - 1, std::move(record));
 }
 
-void Timeline::reserve(KeyRanges nodes, int from_minute, int to_minute, Reservation reservation) {
+void Timeline::reserve(KeyRanges nodes, int from_minute, int to_minute, Reservation reservation,
+                       ReservationId id) {
   reservation.during = {at_second(60 * from_minute), at_second(60 * to_minute)};
-  controller().put_reservation(ReservationId{0}, std::move(reservation), std::move(nodes));
+  controller().put_reservation(id, std::move(reservation), std::move(nodes));
 }
 
 TresId Timeline::tres(std::string_view name) const {

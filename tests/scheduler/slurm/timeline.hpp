@@ -64,7 +64,8 @@ class Timeline : public ::testing::TestWithParam<Backend> {
   /// A node like those of begin().
   static NodeRecord plain_node();
   void put_node(std::uint32_t node, NodeRecord record = plain_node());
-  void reserve(KeyRanges nodes, int from_minute, int to_minute, Reservation reservation = {});
+  void reserve(KeyRanges nodes, int from_minute, int to_minute, Reservation reservation = {},
+               ReservationId id = {});
 
   TresId tres(std::string_view name) const;
   AssocId assoc(std::string_view name) const;
