@@ -18,6 +18,7 @@ dependencies:
   - libiconv
   - muparser
   - nlohmann_json
+  - nlopt
   - tbb-devel
   - tomlplusplus
   - yaml-cpp

@@ -2,6 +2,7 @@ find_package(absl REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS filesystem)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(NLopt REQUIRED)
 
 # The seeded inputs of the passes, which bench/ uses too.
 set(pass_cases bench_cases/priority_case.cpp bench_cases/slot_cases.cpp)
@@ -18,7 +19,7 @@ target_link_libraries(
   fairwarp_apps
   PUBLIC fairwarp_bench_cases fairwarp_scheduler
   PRIVATE fairwarp_engine absl::strings Boost::filesystem nlohmann_json::nlohmann_json
-          TBB::tbb)
+          NLopt::nlopt TBB::tbb)
 # Boost.Process is slow to compile, and its macros must not reach the other files.
 set_source_files_properties(capture/run_program.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Little time is spent in this layer, and much in optimising it.

@@ -14,7 +14,7 @@ void for_each_column(JobTable& jobs, Visit visit) {
   const auto visit_all = [&](auto&... columns) { (visit(columns), ...); };
   visit_all(jobs.number, jobs.task, jobs.submit, jobs.eligible, jobs.run_time, jobs.time_limit,
             jobs.procs, jobs.nodes, jobs.assoc, jobs.request, jobs.details, jobs.recorded_start,
-            jobs.ending, jobs.busy_cpus, jobs.recorded_nodes);
+            jobs.ending, jobs.busy_cpus, jobs.recorded_nodes, jobs.watts);
 }
 
 DetailsId keep_details(JobTable& jobs, const SharedDetails& details) {
@@ -61,6 +61,7 @@ JobId JobTable::add(const Submission& job, const WorkloadFacts& facts) {
     ending.push_back(facts.ending);
     busy_cpus.push_back(facts.busy_cpus);
     recorded_nodes.push_back(facts.recorded_nodes);
+    watts.push_back(facts.watts);
   }
   return first;
 }
@@ -78,8 +79,8 @@ Submission JobTable::submission(JobId job) const {
 }
 
 WorkloadFacts JobTable::facts(JobId job) const {
-  return {run_time[job], procs[job],     nodes[job],         recorded_start[job],
-          ending[job],   busy_cpus[job], recorded_nodes[job]};
+  return {run_time[job], procs[job],     nodes[job],          recorded_start[job],
+          ending[job],   busy_cpus[job], recorded_nodes[job], watts[job]};
 }
 
 void JobTable::set_details(JobId job, JobDetails job_details) {

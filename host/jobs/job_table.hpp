@@ -42,6 +42,7 @@ enum class NodeListId : std::uint32_t {};
 inline constexpr NodeListId kUnknownNodes{0};
 
 inline constexpr float kUnknownBusyCpus = -1;
+inline constexpr float kUnknownWatts = -1;
 
 /// What a workload knows of a job beyond its Submission. JobTable explains each field.
 struct WorkloadFacts {
@@ -52,6 +53,7 @@ struct WorkloadFacts {
   Ending ending = Ending::kCompleted;
   float busy_cpus = kUnknownBusyCpus;
   NodeListId recorded_nodes = kUnknownNodes;
+  float watts = kUnknownWatts;
 };
 
 /// A workload's jobs, by submit time, job number and task. Each task of an array has a row.
@@ -83,6 +85,8 @@ struct JobTable {
   Column<JobId, float> busy_cpus;
   /// Where it really ran, in Workload::node_lists.
   Column<JobId, NodeListId> recorded_nodes;
+  /// The mean power of its nodes while it really ran, or kUnknownWatts.
+  Column<JobId, float> watts;
 
   /// The first is that of a job with none.
   Column<DetailsId, SharedDetails> all_details{SharedDetails{}};

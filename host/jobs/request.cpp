@@ -63,4 +63,11 @@ void RequestTable::change_each(const std::function<void(Request&)>& change) {
   }
 }
 
+std::uint64_t gpus_asked_for(const Request& request, const TresCatalog& catalog) {
+  const std::uint32_t tasks = request.cpus / std::max(request.cpus_per_task, 1U);
+  return std::max({gpus_among(request.gres_per_job, catalog),
+                   gpus_among(request.gres_per_node, catalog) * request.min_nodes,
+                   gpus_among(request.gres_per_task, catalog) * tasks});
+}
+
 }  // namespace fairwarp

@@ -131,6 +131,9 @@ inline bool asks_for_devices(const Request& request) {
          !request.gres_per_task.empty();
 }
 
+/// Of every type, on the fewest nodes that it takes.
+std::uint64_t gpus_asked_for(const Request& request, const TresCatalog& catalog);
+
 /// Each distinct request once, so that what is known about one holds for all its jobs. Adding one
 /// moves no other.
 class RequestTable {

@@ -86,9 +86,14 @@ struct JobDetails {
   /// Set where a history's eligible time already shows the effect of the dependencies and the
   /// throttle. But for them, the job is eligible so long after its submission.
   std::optional<Duration> begin_delay;
+  /// A scenario's submit filter turns it away.
+  bool is_filtered_out = false;
 
   bool operator==(const JobDetails&) const = default;
 };
+
+/// The reason of a job that is filtered out.
+inline constexpr const char* kFilterReason = "SubmitFilter";
 
 /// JobDetails that copies of a job share until one of them is edited. The default ones cost
 /// nothing.

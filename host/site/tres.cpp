@@ -31,4 +31,10 @@ std::optional<TresId> TresCatalog::find(std::string_view name) const {
   return find_named<TresId>(entries_, name);
 }
 
+std::uint64_t gpus_among(const TresAmounts& amounts, const TresCatalog& catalog) {
+  std::uint64_t gpus = 0;
+  for (const auto& [tres, amount] : amounts) gpus += catalog.is_gpu(tres) ? amount : 0;
+  return gpus;
+}
+
 }  // namespace fairwarp

@@ -38,6 +38,7 @@ class TresCatalog {
   /// In the order in which they were first tracked.
   const std::vector<TresId>& tracked() const { return tracked_; }
   bool is_gres(TresId tres) const { return name(tres).starts_with("gres/"); }
+  bool is_gpu(TresId tres) const { return name(untyped(tres)) == "gres/gpu"; }
   bool is_license(TresId tres) const { return name(tres).starts_with("license/"); }
   /// `gres/gpu` for `gres/gpu:a100`. Any other resource is its own.
   TresId untyped(TresId tres) const { return entries_[tres].untyped; }
@@ -97,5 +98,8 @@ class ByTres {
 using TresAmounts = ByTres<std::uint64_t>;
 /// PriorityWeightTRES or TRESBillingWeights.
 using TresWeights = ByTres<double>;
+
+/// Counts the GPUs of every type.
+std::uint64_t gpus_among(const TresAmounts& amounts, const TresCatalog& catalog);
 
 }  // namespace fairwarp

@@ -155,7 +155,7 @@ Workload load_history(WorkloadFiles& files, const std::string& source, Site site
   if (options.past_reservations && has_calendar && workload.site.nodes.size() > 0) {
     add_past_reservations(*options.past_reservations, workload.site, site_clock, notify);
   }
-  replay_history(history, machine, workload, notify);
+  replay_history(history, machine, workload, notify, options.tells_of_open_jobs);
   if (workload.jobs.size() > 0) {
     if (has_calendar) add_outages(options, site_clock, Instant{}, workload, notify);
     if (options.node_events && !has_calendar) {
@@ -201,6 +201,19 @@ Workload load_workload(std::span<const std::filesystem::path> files, const Machi
   }
   forget_capture(workload.site);
   return workload;
+}
+
+void restore_capture(Site& site, Site captured) {
+  captured.tres = std::move(site.tres);
+  captured.associations = std::move(site.associations);
+  captured.requests = std::move(site.requests);
+  const auto add_the_rest = [](auto& rows, const auto& longer) {
+    rows.insert(rows.end(), longer.begin() + std::ssize(rows), longer.end());
+  };
+  add_the_rest(captured.qos, site.qos);
+  add_the_rest(captured.partitions, site.partitions);
+  add_the_rest(captured.reservations, site.reservations);
+  site = std::move(captured);
 }
 
 }  // namespace fairwarp

@@ -29,6 +29,9 @@ struct HistoryOptions {
   std::optional<std::filesystem::path> sdiag;
   /// The history was captured with the site, so it has the site's period and led to its usage.
   bool is_sites_own = false;
+  /// Whether notices say what run times the jobs get that still ran or waited. A forecast draws its
+  /// own.
+  bool tells_of_open_jobs = true;
 };
 
 /// Merges SWF traces, or else histories in any of the other formats, into one workload with at
@@ -39,5 +42,9 @@ struct HistoryOptions {
 /// nodes.
 Workload load_workload(std::span<const std::filesystem::path> files, const MachineRequest& machine,
                        const Notify& notify, const HistoryOptions& options = {}, Site site = {});
+
+/// Gives `site`, which load_workload() made of `captured`, all that it dropped. It keeps the owners
+/// and requests that the history added.
+void restore_capture(Site& site, Site captured);
 
 }  // namespace fairwarp

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/jobs/job_table.hpp"
@@ -27,6 +28,8 @@ struct Record {
   /// The rows that became part of a job: its runs that ended as kRequeued, and what was left of its
   /// run after each resize. They are in the order of their numbers, tasks and starts.
   JobTable other_runs;
+  /// The numbers and tasks of the jobs that still ran or waited when it was saved, in order.
+  std::vector<std::pair<std::int64_t, std::uint32_t>> open_jobs;
 
   /// The site's usage, if it was captured where the history ends.
   struct CapturedUsage {

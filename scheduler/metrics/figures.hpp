@@ -129,6 +129,16 @@ struct TargetFigures {
   double contended_s = kNoFigure;
 };
 
+/// Over the span of a run. One that nothing gives the means for is NaN.
+struct EnergyFigures {
+  double kwh = kNoFigure;
+  double peak_kw = kNoFigure;
+  double cost = kNoFigure;
+  double carbon_kg = kNoFigure;
+  /// How often a node was woken.
+  double resumes = kNoFigure;
+};
+
 struct Figures {
   /// From the first submission, or a warm start, to the last end.
   Interval span;
@@ -149,6 +159,7 @@ struct Figures {
   /// The most frequent first.
   std::vector<NeverRan> never_ran;
   LongWaits long_waits;
+  EnergyFigures energy;
 
   // Those that have jobs.
   std::vector<GroupFigures> sizes;
@@ -161,6 +172,8 @@ struct Figures {
   /// These have only what tells whether they starve. A user who is alone in an account is left out.
   std::vector<GroupFigures> users;
   std::vector<GpuTypeFigures> gpu_types;
+  /// One for each of Scenario::groups, even if it has no jobs.
+  std::vector<GroupFigures> chosen;
 
   std::vector<TargetFigures> targets;
 
@@ -182,8 +195,9 @@ inline constexpr Grouping kByPartition{"partition", "partition", &Figures::parti
 inline constexpr Grouping kByQos{"qos", "QOS", &Figures::qos};
 inline constexpr Grouping kByTimeLimit{"time_limit", "time limit", &Figures::time_limits};
 inline constexpr Grouping kByGpus{"gpus", "GPU count", &Figures::gpu_counts};
-inline constexpr std::array kGroupings{kBySize, kByAccount,   kByPartition,
-                                       kByQos,  kByTimeLimit, kByGpus};
+inline constexpr Grouping kByChoice{"group", "group", &Figures::chosen};
+inline constexpr std::array kGroupings{kByChoice, kBySize,      kByAccount, kByPartition,
+                                       kByQos,    kByTimeLimit, kByGpus};
 inline constexpr Grouping kByUser{"user", "user", &Figures::users};
 
 /// Means over one stretch of a simulation.

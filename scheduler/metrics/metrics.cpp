@@ -95,7 +95,7 @@ void Metrics::add(const Run& run) {
   queued_seconds_ += length_s(scope_.queued(run));
 
   const auto groups = groups_of(run);
-  const double held_s = length_s(scope_.clipped(run.during));
+  const double held_s = length_s(scope_.clipped({run.start(), run.during.end}));
   const double cpu_seconds = held_s * static_cast<double>(Scope::grant_of(run).cpus);
   if (scope_.gpus_of(run) > 0) add_gpu_time(run, held_s);
   for (Group* group : groups) {
@@ -160,7 +160,7 @@ void Metrics::list_utilization(Figures& figures) const {
 
 void Metrics::add_start(const Run& run, std::span<Group* const> groups) {
   const JobTable& jobs = scope_.jobs();
-  const Instant start = run.during.begin;
+  const Instant start = run.start();
   const Duration wait = start - jobs.submit[run.job];
   const Duration eligible_wait = std::max(Duration{0}, start - Scope::grant_of(run).eligible);
   const double slowdown = bounded_slowdown(wait, run.during.end - start);

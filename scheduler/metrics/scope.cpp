@@ -3,17 +3,8 @@
 namespace fairwarp {
 namespace {
 
-bool is_gpu(TresId tres, const TresCatalog& catalog) {
-  return catalog.name(catalog.untyped(tres)) == "gres/gpu";
-}
-
-/// Counts the GPUs of every type.
 double gpus_in(const TresAmounts& amounts, const TresCatalog& catalog) {
-  std::uint64_t gpus = 0;
-  for (const auto& [tres, count] : amounts) {
-    if (is_gpu(tres, catalog)) gpus += count;
-  }
-  return static_cast<double>(gpus);
+  return static_cast<double>(gpus_among(amounts, catalog));
 }
 
 }  // namespace
@@ -33,7 +24,7 @@ Scope::Scope(const Workload& workload) : workload_(workload) {
     gpus_ += nodes_of_kind[KindId{i}] * gpus_in(kind.gres, site.tres);
     TresAmounts& own = gpus_by_kind_.emplace_back();
     for (const auto& [type, count] : kind.gres) {
-      if (!is_gpu(type, site.tres) || count == 0) continue;
+      if (!site.tres.is_gpu(type) || count == 0) continue;
       own.at(type) = count;
       gpus_by_type_.at(type) += static_cast<std::uint64_t>(nodes_of_kind[KindId{i}]) * count;
     }

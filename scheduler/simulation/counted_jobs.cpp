@@ -18,6 +18,7 @@ namespace {
 const char* obstacle_to(const Site& site, const JobDetails& details, std::uint32_t nodes,
                         Instant recorded_start) {
   if (nodes > site.nodes.size()) return "larger_than_machine";
+  if (details.is_filtered_out) return "rejected";
   if (details.hold != Hold::kNone) return "held";
   return details.cancel != kNever && recorded_start == kNever ? "cancelled_while_pending" : nullptr;
 }

@@ -11,6 +11,7 @@
 #include "host/text/input_error.hpp"
 #include "host/text/input_limits.hpp"
 #include "kernels/core/known_value.hpp"
+#include "scheduler/power/meter.hpp"
 
 namespace fairwarp {
 namespace {
@@ -35,10 +36,11 @@ void cut_to_limit(Duration limit, Duration& run_time, Ending& ending) {
 
 }  // namespace
 
-EventLoop::EventLoop(Workload& workload, Policy& policy)
+EventLoop::EventLoop(Workload& workload, Policy& policy, PowerMeter* meter)
     : workload_(workload),
       jobs_(workload.jobs),
       policy_(policy),
+      meter_(meter),
       arrivals_(policy.holds_ineligible_jobs() ? jobs_.submit : jobs_.eligible),
       begin_(workload.warm_start.value_or(Instant{})),
       earliest_arrival_(begin_),
@@ -48,6 +50,7 @@ std::span<const Run> EventLoop::step() {
   now_ = next_second();
   if (now_ == kNever) throw std::logic_error("the policy left jobs waiting on an idle machine");
 
+  if (meter_ != nullptr) meter_->advance(now_);
   ended_.clear();
   while (!ends_.empty() && ends_.front().time == now_) {
     end_run(ends_.front().slot);
@@ -185,12 +188,14 @@ void EventLoop::begin_run(Start& start) {
   Run& run = running_[slot];
   static_cast<Start&>(run) = std::move(start);
   run.during.begin = now_;
+  run.waking = meter_ != nullptr ? meter_->begin_run(run) : Duration{0};
   plan_end(run);
   ends_.push_back({run.during.end, started_++, slot});
   std::ranges::push_heap(ends_, std::greater{});
 }
 
 /// A run ends when its work is done, at its limit or when it is cancelled, and always after now.
+/// The policy counts on that limit, so the time in which nodes wake does not move it.
 void EventLoop::plan_end(Run& run) const {
   const Instant soonest = now_ + Duration{1};
   run.during.end = std::max(run.during.begin + jobs_.run_time[run.job] - run.progress, soonest);
@@ -202,9 +207,18 @@ void EventLoop::plan_end(Run& run) const {
   };
   cut(run.during.begin + known_value(run.grant).time_limit, Ending::kTimeout);
   if (!is_withdrawn(jobs_, run.job)) cut(jobs_.details_of(run.job).cancel, Ending::kCancelled);
+  if (run.waking == Duration::zero()) return;
+  run.during.end += run.waking;
+  cut(run.during.begin + known_value(run.grant).time_limit, run.ending);
+  if (!is_withdrawn(jobs_, run.job)) cut(jobs_.details_of(run.job).cancel, Ending::kCancelled);
 }
 
 void EventLoop::end_run(std::uint32_t slot) {
+  if (meter_ != nullptr) {
+    Run& run = running_[slot];
+    meter_->end_run(run);
+    run.waking = std::min(run.waking, now_ - run.during.begin - Duration{1});
+  }
   if (slots_) slots_->erase(running_[slot].job);
   ended_.push_back(std::move(running_[slot]));
   free_slots_.push_back(slot);

@@ -14,11 +14,14 @@
 
 namespace fairwarp {
 
+class PowerMeter;
+
 /// Drives a policy through a workload, one eventful second at a time. Beyond the job table it
 /// holds only the running jobs, and a bit for each job.
 class EventLoop {
  public:
-  EventLoop(Workload& workload, Policy& policy);
+  /// A `meter` is told of every run, and may delay it while its nodes wake.
+  EventLoop(Workload& workload, Policy& policy, PowerMeter* meter = nullptr);
 
   bool done() const { return finished_ == jobs_.size(); }
   std::size_t finished() const { return finished_; }
@@ -31,6 +34,16 @@ class EventLoop {
   std::size_t waiting() const { return submitted_count_ - finished_ - running(); }
   /// Whether the last step started the job.
   bool has_started(JobId job) const { return std::ranges::count(starts_, job, &Start::job) > 0; }
+  /// Calls visit(job) for each job that it started.
+  template <class Visit>
+  void for_each_started(Visit visit) const {
+    for (const Start& start : starts_) visit(start.job);
+  }
+  /// Calls visit(run) for each run that is under way.
+  template <class Visit>
+  void for_each_running(Visit visit) const {
+    for (const End& end : ends_) visit(running_[end.slot]);
+  }
 
   /// Goes to the next eventful second. Returns the runs that ended in it, in the order they
   /// started, and then those that the policy stopped. They are valid until the next call.
@@ -83,6 +96,7 @@ class EventLoop {
   Workload& workload_;
   JobTable& jobs_;
   Policy& policy_;
+  PowerMeter* meter_;
   const Column<JobId, Instant>& arrivals_;
   Instant begin_;
   Instant now_;

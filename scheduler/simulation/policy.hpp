@@ -55,8 +55,12 @@ struct Run : Start {
   Ending ending = Ending::kCompleted;
   /// With kRejected and kPending, the scheduler's reason.
   std::string reason;
+  /// The first part of its stay, for which it waits for its nodes to wake.
+  Duration waking{0};
 
   bool has_run() const { return during.begin != kNever; }
+  /// The start that its user sees.
+  Instant start() const { return during.begin + waking; }
   bool operator==(const Run&) const = default;
 };
 

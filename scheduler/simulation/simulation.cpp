@@ -55,17 +55,24 @@ std::optional<Instant> follow_record(const Scenario& scenario, Workload& workloa
     workload.accepts_recorded_jobs = !bears_on_submit_limits(scenario);
     slurm::date_reservations(workload, notify);
     slurm::release_by_rules(jobs, from.value_or(Instant{}));
-    slurm::take_usage_back(workload, *record, from.value_or(jobs.submit.front()), scenario.version,
-                           notify);
+    slurm::take_usage_back(workload.site, workload, *record, from.value_or(jobs.submit.front()),
+                           scenario.version, notify);
   }
   if (from) take_runs_under_way(record->other_runs, *from, jobs);
   return from;
 }
 
 Workload changed_by(const Scenario& scenario, Workload workload, const Notify& notify) {
-  if (workload.jobs.size() == 0) take_captured_queue(workload, notify);
+  if (workload.jobs.size() == 0) {
+    take_captured_queue(workload);
+    if (workload.jobs.size() == 0) throw InputError("the captured queue has no job to run");
+    notify("run times are not known, so every captured job runs to its time limit");
+  }
   if (scenario.from) check_warm_start(workload, *scenario.from);
   const std::optional<Instant> from = follow_record(scenario, workload, notify);
+  if (scenario.until)
+    keep_jobs_submitted(workload, {Instant{}, *scenario.until}, "submitted_after_until");
+  resize_machine(workload, scenario, notify);
   // Early, so that the steps below can name the partitions and QOS that these create.
   if (scenario.policy == "slurm") slurm::override_site(workload.site, scenario.settings, notify);
   for (const std::string& rule : scenario.rewrites) rewrite_jobs(workload, rule, notify);
@@ -80,13 +87,8 @@ Workload changed_by(const Scenario& scenario, Workload workload, const Notify& n
   if (scenario.failures) add_failures(workload, origin, *scenario.failures, scenario.seed);
 
   if (from) start_warm(workload, *from);
+  plan_outages(workload, scenario, notify);
   return workload;
-}
-
-std::optional<CpuPool> fit_to_policy(Workload& workload, const PolicyKind& kind,
-                                     const Notify& notify) {
-  if (!kind.only_counts_nodes) return std::nullopt;
-  return keep_counted_jobs(workload, kind.names_nodes, notify);
 }
 
 void check_parent_account(const AssociationTree& tree, const std::string& name, AssocId parent) {
@@ -100,10 +102,21 @@ void check_parent_account(const AssociationTree& tree, const std::string& name, 
 Simulation::Simulation(Workload workload, Scenario scenario, const Execution& execution)
     : scenario_(std::move(scenario)),
       workload_(changed_by(scenario_, std::move(workload), execution.notify)),
-      cpu_pool_(fit_to_policy(workload_, policy_kind(scenario_.policy), execution.notify)),
-      policy_(make_policy(scenario_.policy, {workload_, execution, scenario_.settings,
-                                             scenario_.version, scenario_.order})),
-      loop_(workload_, *policy_) {}
+      policy_(set_up(execution)),
+      loop_(workload_, *policy_, meter_.get()) {}
+
+std::unique_ptr<Policy> Simulation::set_up(const Execution& execution) {
+  std::optional<PowerModel> power = make_power_model(workload_, scenario_.power, execution.notify);
+  machine_ = size_of_machine(workload_.site, scenario_);
+  if (const PolicyKind& kind = policy_kind(scenario_.policy); kind.only_counts_nodes) {
+    const Column<NodeId, NodeState> states = workload_.site.nodes.state;
+    cpu_pool_ = keep_counted_jobs(workload_, kind.names_nodes, execution.notify);
+    if (power) pool_power(*power, states, workload_.site.nodes.size());
+  }
+  if (power) meter_ = std::make_unique<PowerMeter>(std::move(*power), workload_);
+  return make_policy(scenario_.policy, {workload_, execution, scenario_.settings, scenario_.version,
+                                        scenario_.order});
+}
 
 JobId Simulation::add(Submission job, WorkloadFacts facts) {
   if (policy_kind(scenario_.policy).only_counts_nodes) {

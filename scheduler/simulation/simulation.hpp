@@ -5,8 +5,10 @@
 #include <span>
 #include <string>
 
+#include "scheduler/power/meter.hpp"
 #include "scheduler/simulation/counted_jobs.hpp"
 #include "scheduler/simulation/event_loop.hpp"
+#include "scheduler/simulation/scenarios/machine_changes.hpp"
 #include "scheduler/simulation/scenarios/scenario.hpp"
 
 namespace fairwarp {
@@ -21,6 +23,9 @@ class Simulation {
   const Workload& workload() const { return workload_; }
   const Scenario& scenario() const { return scenario_; }
   Policy& policy() const { return *policy_; }
+  const MachineSize& machine() const { return machine_; }
+  /// Of the runs so far.
+  EnergyFigures energy() const { return meter_ ? meter_->figures() : EnergyFigures{}; }
 
   const EventLoop& loop() const { return loop_; }
 
@@ -42,10 +47,16 @@ class Simulation {
   AssocId add_user(std::string name, AssocId account, std::uint32_t shares = 1);
 
  private:
+  /// Leaves the machine as the policy sees it, and returns the policy.
+  std::unique_ptr<Policy> set_up(const Execution& execution);
+
   Scenario scenario_;
   Workload workload_;
   /// Set if the policy counts each CPU as a node.
   std::optional<CpuPool> cpu_pool_;
+  MachineSize machine_;
+  /// Null if nothing is known of power.
+  std::unique_ptr<PowerMeter> meter_;
   std::unique_ptr<Policy> policy_;
   EventLoop loop_;
 };

@@ -96,6 +96,11 @@ void start_warm(Workload& workload, Instant from) {
       if (jobs.details[id] != kNoDetails)
         job.details = SharedDetails(JobDetails{.group = job.details->group});
       workload.past.add(job, ran);
+      if (jobs.details_of(id).is_filtered_out) {
+        JobDetails details = jobs.details_of(id);
+        details.is_filtered_out = false;
+        jobs.set_details(id, std::move(details));
+      }
       jobs.eligible[id] = std::min(jobs.eligible[id], ran.recorded_start);
       jobs.run_time[id] -= ran.run_time;
       if (jobs.time_limit[id] < kUnlimitedTime) jobs.time_limit[id] -= ran.run_time;
@@ -115,7 +120,24 @@ void start_warm(Workload& workload, Instant from) {
   workload.warm_start = from;
 }
 
-void take_captured_queue(Workload& workload, const Notify& notify) {
+void keep_jobs_submitted(Workload& workload, Interval during, const std::string& reason) {
+  JobTable& jobs = workload.jobs;
+  std::vector<JobId> kept;
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    const Instant submit = jobs.submit[JobId{i}];
+    if (during.begin <= submit && submit < during.end) kept.push_back(JobId{i});
+  }
+  if (kept.empty()) {
+    const LocalTime clock(workload.site.time_zone);
+    throw InputError(fmt::format("no job is left: they are submitted from {} to {}",
+                                 clock.format(jobs.submit.front()),
+                                 clock.format(jobs.submit.back())));
+  }
+  if (kept.size() < jobs.size()) workload.skipped[reason] += jobs.size() - kept.size();
+  jobs.select(kept);
+}
+
+void take_captured_queue(Workload& workload) {
   const Site& site = workload.site;
   if (!site.hidden.jobs.empty() || !site.hidden.usage.empty()) {
     throw InputError(fmt::format(
@@ -139,10 +161,8 @@ void take_captured_queue(Workload& workload, const Notify& notify) {
     }
     add_captured(captured, now, workload);
   }
-  if (workload.jobs.size() == 0) throw InputError("the captured queue has no job to run");
   workload.jobs.sort();
   workload.warm_start = now;
-  notify("run times are not known, so every captured job runs to its time limit");
 }
 
 }  // namespace fairwarp

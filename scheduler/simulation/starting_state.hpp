@@ -2,8 +2,9 @@
 
 // What is already in a cluster when a simulation begins.
 
+#include <string>
+
 #include "host/workload/workload.hpp"
-#include "kernels/core/notify.hpp"
 
 namespace fairwarp {
 
@@ -17,8 +18,11 @@ void take_runs_under_way(const JobTable& other_runs, Instant from, JobTable& job
 /// ended are skipped as `ended_before_from`. Throws InputError if no job is left.
 void start_warm(Workload& workload, Instant from);
 
+/// Skips the others, for `reason`. Throws InputError if none is left.
+void keep_jobs_submitted(Workload& workload, Interval during, const std::string& reason);
+
 /// Fills the job table from the site's captured queue, each job running to its limit. Throws
-/// InputError if there is none, or if PrivateData hid some.
-void take_captured_queue(Workload& workload, const Notify& notify);
+/// InputError if PrivateData hid some.
+void take_captured_queue(Workload& workload);
 
 }  // namespace fairwarp

@@ -172,7 +172,9 @@ void SlotPolicy::submit(JobId job) {
   }
   if (phases_[job] == Phase::kRunning) return;
   phases_[job] = Phase::kNotEligible;
-  if (!empty_.fits(needs(job))) {
+  if (details.is_filtered_out) {
+    withdraw(job, Ending::kRejected, kFilterReason);
+  } else if (!empty_.fits(needs(job))) {
     withdraw(job, Ending::kRejected, "BadConstraints");
   } else if (details.hold != Hold::kNone) {
     return;

@@ -5,7 +5,7 @@ add_test(NAME command_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh
                                     $<TARGET_FILE:fairwarp> $<TARGET_FILE:fairwarp_emulated>)
 set_tests_properties(command_tests PROPERTIES LABELS apps)
 
-foreach(suite generate what_if)
+foreach(suite generate questions what_if)
   add_test(NAME ${suite}_tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.sh
                                        $<TARGET_FILE:fairwarp>)
   set_tests_properties(${suite}_tests PROPERTIES LABELS apps)

@@ -22,6 +22,14 @@ async function showsValueOnHover(chart, card) {
   return false;
 }
 
+function searched(card) {
+  const [search, list] = [card.querySelector("input"), card.querySelector("ul")];
+  const all = list.children.length;
+  search.value = "1010";
+  search.dispatchEvent(new Event("input"));
+  return `${all} listed, ${list.children.length} for 1010`;
+}
+
 async function probe() {
   const lines = [];
   for (const card of document.querySelectorAll("details[open] .card")) {
@@ -31,7 +39,9 @@ async function probe() {
     if (canvas && await showsValueOnHover(Chart.getChart(canvas), card)) works.push("hover");
     card.querySelector("button")?.click();
     const table = card.querySelector("table");
-    if (table.rows.length > 1 && !/NaN|undefined/.test(table.textContent)) works.push("table");
+    if (table?.rows.length > 1 && !/NaN|undefined/.test(table.textContent)) works.push("table");
+    if (card.querySelector("input")) works.push(searched(card));
+    if (card.getBoundingClientRect().right > document.body.getBoundingClientRect().right) works.push("overflows");
     lines.push(`probed ${card.querySelector("h3").textContent}: ${works.join(" ")}`);
   }
   document.body.append(`\n${lines.join("\n")}\n`);

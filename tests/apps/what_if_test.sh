@@ -116,12 +116,12 @@ test_a_wrong_scenario_is_refused_with_its_place() {
 test_a_sweep_runs_every_combination_as_simulate_would() {
   echo 'estimates=exact' >exact.txt
   sweep --scenario exact.txt --vary 'order=wait,max(nodes,submit)' --rewrite 'all: qos=a' 2>notices
-  [[ $(labels) == 'baseline, order=wait|baseline, order=max(nodes,submit)|exact, order=wait|exact, order=max(nodes,submit)' ]]
+  [[ $(labels) == 'baseline|order=wait|order=max(nodes,submit)|exact, order=wait|exact, order=max(nodes,submit)' ]]
   (($(grep -c 'matches 3 of 3' notices) == 1))
   "$fairwarp" simulate "$trace" --policy easy --scenario exact.txt --order submit \
     --rewrite 'all: qos=a' --out alone
   cmp alone/jobs.csv "out/$(tail -n 1 out/runs.csv | sed 's/.*,//')/jobs.csv"
-  grep -qF 'exact, order=wait' out/report.html
+  grep -qF 'exact, wait' out/report.html
 }
 
 test_a_sweep_for_figures_gives_those_of_a_whole_one() {
@@ -129,7 +129,7 @@ test_a_sweep_for_figures_gives_those_of_a_whole_one() {
   sweep "${grid[@]}" | grep -E ',all,,(mean_wait_s|max_wait_s|mean_bounded_slowdown|utilization),' >whole
   rm -r out
   sweep "${grid[@]}" --figures-only | tail -n +2 | cmp - whole
-  (($(wc -l <whole) == 32 && $(wc -l <out/runs.csv) == 17))
+  (($(wc -l <whole) == 36 && $(wc -l <out/runs.csv) == 19))
   [[ ! -e out/runs ]]
   sweep --figures-only
   [[ $(tail -n 1 out/runs.csv) == baseline,1,3200,5000,29.333*,1 ]]

@@ -14,9 +14,12 @@
 #include "apps/cli/results/comparison.hpp"
 #include "apps/cli/slurm/field_format.hpp"
 #include "apps/cli/sweep/grid.hpp"
+#include "apps/cli/tune/goal.hpp"
+#include "apps/cli/tune/space.hpp"
 #include "host/formats/allocations.hpp"
 #include "host/formats/slurm/queue/sbatch_options.hpp"
 #include "host/formats/slurm/queue/sbatch_words.hpp"
+#include "host/formats/tariff.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/values/host_list.hpp"
 #include "scheduler/slurm/views/shares/allocated_shares.hpp"
@@ -147,6 +150,17 @@ void read_own_files(const Input& input) {
   if (input.has("--anonymize")) rewrite_replies(input);
   if (input.has("--vary")) {
     make_grid({.files = input.files("scenario")}, input.values("--vary"), 1, ignore_notice);
+  }
+  if (input.has("--search")) {
+    const SearchSpace space(input.values("--search"), {{"order", input.value("--order")}});
+    for (const double place : {0.0, 0.3, 1.0})
+      space.point_at(std::vector(space.axes().size(), place));
+  }
+  for (const std::string& text : input.values("--subject-to")) Constraint(text).excess(1, 2);
+  if (input.has("prices.csv")) {
+    const LocalTime clock("Europe/Berlin");
+    read_tariff(input.path("prices.csv"), "price", clock)
+        .at(Instant{Duration{1'774'746'000}}, clock);
   }
   if (input.has("workload")) replay_workload(input);
   for (const std::string& text : input.values("--output-format")) {

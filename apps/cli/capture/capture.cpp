@@ -183,11 +183,14 @@ class Capturer {
   void ask_for_history() {
     const Instant end = at_second(absl::ToUnixSeconds(capture_.end) + 1);
     const Interval period{end - request_.history, end};
+    const std::size_t first = capture_.files.size();
     try_to_add("sacct.psv", [&] { return fetch_job_history(client_, period, notify_); });
     try_to_add("sacctmgr-event.psv", [&] { return fetch_node_events(client_, cluster_, period); });
     try_to_add("sacctmgr-reservation.psv",
                [&] { return fetch_past_reservations(client_, cluster_, period); });
     try_to_add("sdiag.txt", [&] { return fetch_scheduler_figures(client_); });
+    for (std::size_t i = first; i < capture_.files.size(); ++i)
+      capture_.files[i].is_of_history = true;
   }
 
   static constexpr std::string_view kIfControllerFails =

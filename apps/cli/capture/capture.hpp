@@ -27,6 +27,8 @@ struct CapturedFile {
   /// The command that made it. Empty for a copy.
   std::string command;
   std::string text;
+  /// Whether only CaptureRequest::history asks for it.
+  bool is_of_history = false;
 };
 
 /// A cluster as its commands showed it. It is in memory, so that no name that is to be replaced

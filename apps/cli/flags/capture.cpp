@@ -4,23 +4,8 @@
 
 #include "apps/cli/flags/common.hpp"
 #include "apps/cli/flags/subcommands.hpp"
-#include "host/text/input_error.hpp"
-#include "scheduler/simulation/scenarios/durations.hpp"
 
 namespace fairwarp {
-namespace {
-
-Duration read_period_back(const std::string& text) try {
-  constexpr std::chrono::days kLongest{3'660};
-  const bool is_days = text.find_first_not_of("0123456789") == std::string::npos;
-  const Duration period = read_duration(is_days ? text + "d" : text);
-  if (period <= Duration::zero() || period > kLongest) throw InputError("expected up to 3660 days");
-  return period;
-} catch (const InputError&) {
-  throw CLI::ValidationError("--history", "expected days from 1 to 3660, or a time such as 12h");
-}
-
-}  // namespace
 
 void add_capture(CLI::App& app, const Notify& notify) {
   constexpr std::uint32_t kMostTimeoutSeconds = 86'400;
@@ -35,14 +20,9 @@ void add_capture(CLI::App& app, const Notify& notify) {
       ->type_name("DIR")
       ->check(not_empty)
       ->required();
-  command
-      .add_option("--history",
-                  "Also save the jobs, node events and reservations of the last DAYS, or of a time "
-                  "such as 12h")
-      ->type_name("DAYS")
-      ->each([options](const std::string& text) {
-        options->request.history = read_period_back(text);
-      });
+  add_history_flag(command, options->request.history,
+                   "Also save the jobs, node events and reservations of the last DAYS, or of a "
+                   "time such as 12h");
   command.add_flag("--anonymize", options->anonymize,
                    "Replace users, accounts, job names, paths and comments");
   command.add_option("--timeout", options->request.time_limit, "End a command that takes longer")

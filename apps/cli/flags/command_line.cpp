@@ -37,10 +37,11 @@ void define_command_line(CLI::App& app, const Notify& notify) {
       app.get_subcommands({}).back()->group(heading);
     }
   };
-  add_group("Simulation", {add_simulate, add_sweep, add_compare, add_generate});
+  add_group("Simulation", {add_simulate, add_sweep, add_tune, add_compare, add_generate});
   add_group("A live Slurm cluster", {add_capture, add_offload});
-  add_group("The queue of a site", {add_squeue, add_explain, add_sprio, add_sshare, add_sinfo,
-                                    add_sbatch, add_availability, add_projects, add_keys});
+  add_group("The queue of a site",
+            {add_squeue, add_explain, add_forecast, add_sprio, add_sshare, add_sinfo, add_sbatch,
+             add_availability, add_projects, add_keys});
   add_group("LSF and Maui", {add_bqueues, add_showq, add_diagnose});
   add_group("Speed", {add_bench});
 }

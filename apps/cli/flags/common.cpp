@@ -8,6 +8,7 @@
 #include "apps/cli/commands/policy_views.hpp"
 #include "apps/cli/flags/workload.hpp"
 #include "host/text/input_error.hpp"
+#include "scheduler/simulation/scenarios/durations.hpp"
 
 namespace fairwarp {
 namespace {
@@ -20,6 +21,16 @@ Setting parse_setting(const std::string& text) {
     throw InputError("--set " + text + ": expected KEY=VALUE, such as bf_window=2880");
   }
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Duration read_period_back(const std::string& text) try {
+  constexpr std::chrono::days kLongest{3'660};
+  const bool is_days = text.find_first_not_of("0123456789") == std::string::npos;
+  const Duration period = read_duration(is_days ? text + "d" : text);
+  if (period <= Duration::zero() || period > kLongest) throw InputError("expected up to 3660 days");
+  return period;
+} catch (const InputError&) {
+  throw CLI::ValidationError("--history", "expected days from 1 to 3660, or a time such as 12h");
 }
 
 }  // namespace
@@ -116,6 +127,20 @@ void add_site_flags(CLI::App& command, SiteOptions& options, const Notify& notif
   add_setting_flags(command, options.slurm_version, options.settings);
   add_format_flags(command, options.format);
   add_backend_flags(command, options.execution, notify);
+}
+
+void add_history_flag(CLI::App& command, Duration& period, const std::string& help) {
+  command.add_option("--history", help)
+      ->type_name("DAYS")
+      ->each([&period](const std::string& text) { period = read_period_back(text); });
+}
+
+void add_filter_flags(CLI::App& command, JobFilter& filter) {
+  add_names(command, "-j,--jobs,--job", filter.jobs, "Only these jobs");
+  add_names(command, "-u,--user,--users", filter.users, "Only these users' jobs");
+  add_names(command, "-A,--account,--accounts", filter.accounts, "Only these accounts' jobs");
+  add_names(command, "-p,--partition", filter.partitions, "Only jobs in these partitions");
+  command.add_flag("--me", filter.is_me, "Only the jobs of whoever captured the site");
 }
 
 void add_noheader_flag(CLI::App& command, bool& omits_header) {

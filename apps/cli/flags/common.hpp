@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/cli/inputs/job_filter.hpp"
 #include "apps/cli/inputs/open_site.hpp"
 #include "apps/cli/output/table.hpp"
 
@@ -39,6 +40,9 @@ void add_setting_flags(CLI::App& command, std::string& version, std::vector<Sett
 void add_format_flags(CLI::App& command, TableFormat& format);
 /// --site, --now, --at and --workload, and all of the above.
 void add_site_flags(CLI::App& command, SiteOptions& options, const Notify& notify);
+void add_history_flag(CLI::App& command, Duration& period, const std::string& help);
+/// -j, -u, -A, -p and --me.
+void add_filter_flags(CLI::App& command, JobFilter& filter);
 /// Slurm's -h, after which help is only --help.
 void add_noheader_flag(CLI::App& command, bool& omits_header);
 /// --policy, for a view that every policy has.

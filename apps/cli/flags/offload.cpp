@@ -30,6 +30,9 @@ void add_offload(CLI::App& app, const Notify& notify) {
   add_seconds("--interval", options->interval, "Begin a round so often");
   add_seconds("--timeout", options->time_limit, "End a command of Slurm's that takes longer");
   command.add_flag("--once", options->runs_once, "Stop after one round");
+  add_history_flag(
+      command, options->history,
+      "Give likely starts, from the jobs of the last DAYS, which it fetches every hour");
 
   add_setting_flags(command, options->slurm_version, options->settings);
   CLI::Option* const order =

@@ -10,4 +10,7 @@ namespace fairwarp {
 /// command.
 void add_scenario_flags(CLI::App& command, ScenarioOptions& options);
 
+/// The part of those that says how a site schedules: --policy, --slurm-version, --set and --order.
+void add_policy_flags(CLI::App& command, ScenarioOptions& options);
+
 }  // namespace fairwarp

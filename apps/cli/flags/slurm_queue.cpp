@@ -10,14 +10,6 @@
 namespace fairwarp {
 namespace {
 
-void add_filter_flags(CLI::App& command, JobFilter& filter) {
-  add_names(command, "-j,--jobs,--job", filter.jobs, "Only these jobs");
-  add_names(command, "-u,--user,--users", filter.users, "Only these users' jobs");
-  add_names(command, "-A,--account,--accounts", filter.accounts, "Only these accounts' jobs");
-  add_names(command, "-p,--partition", filter.partitions, "Only jobs in these partitions");
-  command.add_flag("--me", filter.is_me, "Only the jobs of whoever captured the site");
-}
-
 void add_fields_flag(CLI::App& command, std::string& format, const std::string& example) {
   command.add_option("-o,--format", format, "These fields, by Slurm's letters, such as " + example)
       ->type_name("FIELDS")

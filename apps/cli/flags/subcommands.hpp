@@ -17,6 +17,7 @@ void add_capture(CLI::App& app, const Notify& notify);
 void add_compare(CLI::App& app, const Notify& notify);
 void add_diagnose(CLI::App& app, const Notify& notify);
 void add_explain(CLI::App& app, const Notify& notify);
+void add_forecast(CLI::App& app, const Notify& notify);
 void add_generate(CLI::App& app, const Notify& notify);
 void add_keys(CLI::App& app, const Notify& notify);
 void add_offload(CLI::App& app, const Notify& notify);
@@ -29,5 +30,6 @@ void add_sprio(CLI::App& app, const Notify& notify);
 void add_squeue(CLI::App& app, const Notify& notify);
 void add_sshare(CLI::App& app, const Notify& notify);
 void add_sweep(CLI::App& app, const Notify& notify);
+void add_tune(CLI::App& app, const Notify& notify);
 
 }  // namespace fairwarp

@@ -26,7 +26,7 @@ void add_scenario_file(std::vector<ScenarioLine>& lines, const std::filesystem::
       return same_word(earlier.key, line.key) && earlier.value != line.value;
     };
     const auto earlier = std::ranges::find_if(lines, is_overridden);
-    if (earlier == lines.end() || same_word(line.key, "rewrite")) continue;
+    if (earlier == lines.end() || adds_up(line.key)) continue;
     notify(fmt::format("{}: {}={} takes the place of {}", std::get<FileLine>(line.origin).text(),
                        line.key, line.value, earlier->value));
   }

@@ -32,6 +32,14 @@ Workload open_queue(const WorkloadOptions& options, const Notify& notify) {
   return {.site = read_whole_site(find_site_files(*options.site), kParts, notify)};
 }
 
+HistoryOptions history_options(const WorkloadOptions& options) {
+  return {.format = find_workload_format(options.format),
+          .fields = options.fields,
+          .columns = options.columns,
+          .timezone = options.timezone,
+          .tells_of_open_jobs = options.tells_of_open_jobs};
+}
+
 }  // namespace
 
 Workload open_workload(const WorkloadOptions& options, const Notify& notify) {
@@ -42,28 +50,17 @@ Workload open_workload(const WorkloadOptions& options, const Notify& notify) {
           fmt::format("{0} is a folder; name the files in it, or give --site {0}", file.string()));
     }
   }
-  HistoryOptions history{.format = find_workload_format(options.format),
-                         .fields = options.fields,
-                         .columns = options.columns,
-                         .timezone = options.timezone};
-  if (!options.site) return load_workload(options.files, options.machine, notify, history);
+  if (!options.site)
+    return load_workload(options.files, options.machine, notify, history_options(options));
 
   const SiteFiles site_files = find_site_files(*options.site);
-  std::vector<std::filesystem::path> files = options.files;
-  if (files.empty()) files = site_files.histories();
-  if (files.empty()) {
+  if (options.files.empty() && site_files.histories().empty()) {
     throw InputError(
         fmt::format("{} has no history; name a workload, or save one with `fairwarp capture "
                     "--history 30 DIR`{}",
                     options.site->string(),
                     site_files.jobs ? ", or run the captured queue forward with --queue" : ""));
   }
-  history.node_events = site_files.events;
-  history.past_reservations = site_files.past_reservations;
-  history.sdiag = site_files.sdiag;
-  std::error_code absent;
-  history.is_sites_own = files.size() == 1 && site_files.history &&
-                         equivalent(files.front(), *site_files.history, absent);
   constexpr SiteParts kParts{.machine = Need::kIfPresent, .accounting = Need::kIfPresent};
   Site site = read_whole_site(site_files, kParts, notify);
   if (site.scheduler == "slurm" && !site.has_associations) {
@@ -72,6 +69,20 @@ Workload open_workload(const WorkloadOptions& options, const Notify& notify) {
                     "them in a folder with slurm.conf: scontrol -o show assoc_mgr > assoc_mgr.txt",
                     site_files.named.string()));
   }
+  return open_history(options, site_files, std::move(site), notify);
+}
+
+Workload open_history(const WorkloadOptions& options, const SiteFiles& site_files, Site site,
+                      const Notify& notify) {
+  const std::vector<std::filesystem::path> files =
+      options.files.empty() ? site_files.histories() : options.files;
+  HistoryOptions history = history_options(options);
+  history.node_events = site_files.events;
+  history.past_reservations = site_files.past_reservations;
+  history.sdiag = site_files.sdiag;
+  std::error_code absent;
+  history.is_sites_own = files.size() == 1 && site_files.history &&
+                         equivalent(files.front(), *site_files.history, absent);
   return load_workload(files, options.machine, notify, history, std::move(site));
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/formats/slurm/site_files.hpp"
 #include "host/workload/load_workload.hpp"
 
 namespace fairwarp {
@@ -24,9 +25,15 @@ struct WorkloadOptions {
   std::string timezone;
   /// Run the site's captured queue forward, and no history.
   bool queue = false;
+  /// See HistoryOptions.
+  bool tells_of_open_jobs = true;
 };
 
 /// With `queue` the JobTable is empty, and the jobs are those of Site::jobs.
 Workload open_workload(const WorkloadOptions& options, const Notify& notify);
+
+/// The options' files, or else the site's history, on a site that has been read.
+Workload open_history(const WorkloadOptions& options, const SiteFiles& site_files, Site site,
+                      const Notify& notify);
 
 }  // namespace fairwarp

@@ -127,7 +127,7 @@ void run_offload(const OffloadOptions& options) {
       fmt::format(
           "--out {}: another `fairwarp offload` publishes there; stop it, or name another folder",
           folder.string()));
-  notify(fmt::format("publishing forecast.csv and metrics.prom in {}", folder.string()));
+  notify(fmt::format("publishing the forecast and metrics.prom in {}", folder.string()));
   OffloadFigures figures;
   while (true) {
     const auto next = std::chrono::steady_clock::now() + options.interval;

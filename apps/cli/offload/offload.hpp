@@ -30,6 +30,8 @@ struct OffloadOptions {
   std::optional<std::uint32_t> depth;
   std::uint32_t updates_per_second = 20;
   std::chrono::seconds interval{60};
+  /// How far back the history goes that gives likely starts. 0 is none.
+  Duration history{0};
   /// For each of Slurm's commands.
   std::chrono::seconds time_limit{120};
 

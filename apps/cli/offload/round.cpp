@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <iostream>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
 #include "apps/cli/capture/capture_folder.hpp"
+#include "apps/cli/forecast/users_page.hpp"
 #include "apps/cli/offload/preconditions.hpp"
 #include "apps/cli/offload/start_forecast.hpp"
 #include "apps/cli/output/units.hpp"
@@ -16,6 +18,8 @@
 
 namespace fairwarp {
 namespace {
+
+constexpr std::chrono::hours kHistoryInterval{1};
 
 class RoundTimer {
  public:
@@ -48,9 +52,10 @@ OffloadRounds::OffloadRounds(const OffloadOptions& options, std::filesystem::pat
   execution_.notify = std::move(notify);
 }
 
-Capture OffloadRounds::capture() const {
+Capture OffloadRounds::capture(Duration history) const {
   try {
-    Capture taken = capture_cluster({.time_limit = options_.time_limit}, execution_.notify);
+    Capture taken =
+        capture_cluster({.history = history, .time_limit = options_.time_limit}, execution_.notify);
     // `capture` can do without these. Figures from what is left would steer the queue wrongly.
     for (const char* name : {"assoc_mgr.txt", "scontrol-node.txt", "scontrol-partition.txt",
                              "scontrol-reservation.txt"}) {
@@ -62,6 +67,21 @@ Capture OffloadRounds::capture() const {
   } catch (const InputError& error) {
     throw SlurmCommandFailed(error.what());
   }
+}
+
+Capture OffloadRounds::capture_with_history() {
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_due = now >= history_due_;
+  Capture taken = capture(is_due ? options_.history : Duration{0});
+  if (!is_due) {
+    taken.files.insert(taken.files.end(), history_.begin(), history_.end());
+    return taken;
+  }
+  history_due_ = now + kHistoryInterval;
+  history_.clear();
+  std::ranges::copy_if(taken.files, std::back_inserter(history_),
+                       [](const CapturedFile& file) { return file.is_of_history; });
+  return taken;
 }
 
 OpenSite OffloadRounds::open(const std::filesystem::path& captured) const {
@@ -114,7 +134,7 @@ OffloadRounds::RoundPlan OffloadRounds::plan(const OpenSite& open, const Steered
 RoundFigures OffloadRounds::run(UpdateTally& sent) {
   RoundTimer timer;
   CaptureFolder saved(folder_ / "site");
-  saved.save(capture());
+  saved.save(capture_with_history());
   RoundFigures figures{.capture_seconds = timer.lap()};
 
   OpenSite site = open(folder_ / "site");
@@ -143,9 +163,11 @@ RoundFigures OffloadRounds::run(UpdateTally& sent) {
   figures.steered_jobs = steered.size();
   figures.update_seconds = timer.lap();
 
-  const StartForecast forecast = forecast_starts(std::move(site), planned.wanted, execution_);
+  const StartForecast forecast =
+      forecast_starts(std::move(site), planned.wanted, options_.slurm_version, execution_);
   ResultFolder published(folder_, "forecast");
   published.create("forecast.csv") << render(forecast.table, TableFormat::kCsv);
+  write_users_page(forecast.played, forecast.rows, figures.captured_at, published);
   published.commit();
   figures.forecast_jobs = forecast.jobs_with_start;
   figures.forecast_span = forecast.span;

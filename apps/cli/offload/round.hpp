@@ -2,7 +2,9 @@
 
 // One look at a live cluster, and what `offload` does with it.
 
+#include <chrono>
 #include <optional>
+#include <vector>
 
 #include "apps/cli/capture/capture.hpp"
 #include "apps/cli/offload/offload.hpp"
@@ -35,7 +37,8 @@ class OffloadRounds {
     std::vector<FactorUpdate> updates;
   };
 
-  Capture capture() const;
+  Capture capture(Duration history = {}) const;
+  Capture capture_with_history();
   OpenSite open(const std::filesystem::path& captured) const;
   SlurmClient client_for(const OpenSite& open) const;
   SteeredJobs steered_jobs_of(const OpenSite& open) const;
@@ -48,6 +51,9 @@ class OffloadRounds {
   Execution execution_;
   SteeringPolicy policy_;
   std::optional<ProcessLock> steering_lock_;
+  /// The files of the history, which is costly to ask for, and when it is next due.
+  std::vector<CapturedFile> history_;
+  std::chrono::steady_clock::time_point history_due_;
 };
 
 }  // namespace fairwarp

@@ -67,7 +67,7 @@ void JobsCsv::write(const Run& run) {
   row.text(owner_fields_[jobs.assoc[job]]);
   row.text(partition_fields_[grant.partition]);
   row.time(jobs.submit[job]);
-  row.time(run.during.begin);
+  row.time(run.start());
   row.time(run.has_run() ? run.during.end : kNever);
   row.number(jobs.procs[job]);
   row.number(scope_.nodes_of(run));

@@ -57,6 +57,11 @@ std::string render_text(const Table& table) {
   return text;
 }
 
+/// The later bytes of a letter in UTF-8 begin with the bits 10.
+std::size_t letters_in(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6 != 2; });
+}
+
 std::string render_csv(const Table& table) {
   std::string text;
   for (const auto& line : cells_of(table, as_csv))
@@ -64,7 +69,9 @@ std::string render_csv(const Table& table) {
   return text;
 }
 
-std::string render_json(const Table& table) {
+}  // namespace
+
+Json json_of(const Table& table) {
   Json list = Json::array();
   for (const Table::Row& row : table.rows) {
     Json& object = list.emplace_back();
@@ -72,14 +79,39 @@ std::string render_json(const Table& table) {
       object[table.columns[column]] = as_json(row[column]);
     }
   }
-  return json_text(list);
+  return list;
 }
 
-}  // namespace
-
 std::string render(const Table& table, TableFormat format) {
-  if (format == TableFormat::kJson) return render_json(table);
+  if (format == TableFormat::kJson) return json_text(json_of(table));
   return format == TableFormat::kCsv ? render_csv(table) : render_text(table);
+}
+
+std::string render_to_fit(const Table& table) {
+  const auto lines = cells_of(table, as_text);
+  std::vector<std::size_t> widths(table.columns.size());
+  for (const auto& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      widths[i] = std::max(widths[i], letters_in(line[i]));
+  }
+  std::string text;
+  for (std::size_t first = 1, end = 1; first < widths.size(); first = end) {
+    for (std::size_t width = widths[0]; end < widths.size(); ++end) {
+      width += 2 + widths[end];
+      if (width > kTerminalWidth && end > first) break;
+    }
+    if (first > 1) text += '\n';
+    for (const auto& line : lines) {
+      text += fmt::format("{:<{}}", line[0], widths[0]);
+      for (std::size_t i = first; i < end; ++i) text += fmt::format("  {:>{}}", line[i], widths[i]);
+      text.erase(text.find_last_not_of(' ') + 1).push_back('\n');
+    }
+  }
+  return text;
+}
+
+Table::Cell time_cell(Instant time) {
+  return time == kNever ? Table::Cell() : epoch_seconds(time);
 }
 
 Table::Cell real_cell(std::optional<double> value, TableFormat format) {

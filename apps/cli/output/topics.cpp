@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "host/text/words.hpp"
@@ -16,10 +17,12 @@ std::string folded(std::string_view heading, std::string_view text) {
   std::string lines;
   while (!text.empty()) {
     std::size_t end = text.size() <= kTextWidth ? text.size() : text.rfind(' ', kTextWidth);
-    if (end == std::string_view::npos || end == 0) end = std::min(text.find(' ', 1), text.size());
+    // A longer word, such as a path, stays whole if it fits a wide terminal.
+    if (end == std::string_view::npos || end == 0)
+      end = std::min({text.find(' ', 1), text.size(), kTerminalWidth - kHeadingWidth});
     lines +=
         fmt::format("{:<{}}{}\n", std::exchange(heading, ""), kHeadingWidth, text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
+    text.remove_prefix(end + (text.substr(end).starts_with(' ') ? 1 : 0));
   }
   return lines;
 }

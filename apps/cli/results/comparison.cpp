@@ -1,14 +1,13 @@
 #include "apps/cli/results/comparison.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "apps/cli/output/topics.hpp"
 #include "apps/cli/results/differences.hpp"
+#include "apps/cli/results/variant_names.hpp"
 
 namespace fairwarp {
 namespace {
@@ -50,28 +49,18 @@ Table every_figure(std::span<const Variant> variants) {
   return table;
 }
 
-/// Table's text is aligned to the right, and names read better to the left.
-std::string with_names_first(Table table) {
-  std::size_t width = table.columns.front().size();
-  for (const Table::Row& row : table.rows)
-    width = std::max(width, std::get<std::string>(row[0]).size());
-  table.columns.front() = fmt::format("{:<{}}", table.columns.front(), width);
-  for (Table::Row& row : table.rows)
-    row[0] = fmt::format("{:<{}}", std::get<std::string>(row[0]), width);
-  std::string text;
-  for (const auto line : absl::StrSplit(render(table, TableFormat::kText), '\n')) {
-    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
-  }
-  text.pop_back();
-  return text;
+/// So that a figure fits beside it.
+std::string cut_short(std::string_view name) {
+  constexpr std::size_t kLongest = 40;
+  return printable(name.substr(0, kLongest)) + (name.size() > kLongest ? "..." : "");
 }
 
 /// A column for each variant.
-std::string side_by_side(std::span<const Variant> variants) {
+std::string side_by_side(std::span<const Variant> variants, const VariantNames& names) {
   Table table{{""}};
-  for (const Variant& variant : variants) table.columns.push_back(printable(variant.label));
+  table.columns.insert(table.columns.end(), names.names.begin(), names.names.end());
   const auto add = [&](const std::string& name, const Compared& figure) {
-    Table::Row& row = table.rows.emplace_back(1, printable(name));
+    Table::Row& row = table.rows.emplace_back(1, cut_short(name));
     for (const Outcome& each : figure.outcomes)
       row.emplace_back(outcome_text(each, figure.criterion.unit));
   };
@@ -85,14 +74,14 @@ std::string side_by_side(std::span<const Variant> variants) {
   for (const Grouping& grouping : kGroupings) {
     std::vector<Compared> groups = compare_groups(variants, grouping, kMeanWait);
     const std::size_t count = groups.size();
-    if (count < 2) continue;
+    if (count < (grouping.key == kByChoice.key ? 1 : 2)) continue;
     keep_most_changed(groups, kMostGroupLines);
     add_heading("");
     add_heading(fmt::format("Mean wait by {}", grouping.noun));
     for (const Compared& group : groups) add("  " + group.group, group);
     if (count > groups.size()) add_heading(fmt::format("  {} changed less", count - groups.size()));
   }
-  return with_names_first(std::move(table));
+  return render_to_fit(table);
 }
 
 /// The group whose jobs gain most in all, or with `sign` 1 lose most, beyond noise.
@@ -104,34 +93,53 @@ std::string most_moved(std::span<const Compared> groups, std::size_t variant, do
     const double moved = sign * outcome.change * static_cast<double>(group.runs);
     if (moved > most && !outcome.is_noise.value_or(false)) {
       most = moved;
-      name = printable(group.group);
+      name = cut_short(group.group);
     }
   }
   return name;
 }
 
 /// A row for each variant.
-std::string one_below_another(std::span<const Variant> variants) {
+std::string one_below_another(std::span<const Variant> variants, const VariantNames& names) {
   Table table{{"Run"}};
-  for (const Variant& variant : variants) table.rows.emplace_back(1, printable(variant.label));
-  for (const Criterion& criterion : {kMeanWait, kP95Wait, kSlowdown, kUtilization, kStuck}) {
-    const Compared figure = compare_overall(variants, criterion);
-    if (says_nothing(figure)) continue;
-    table.columns.emplace_back(criterion.title);
+  for (const std::string& name : names.names) table.rows.emplace_back(1, name);
+  const auto add = [&](std::string title, const Compared& figure) {
+    if (says_nothing(figure)) return;
+    table.columns.push_back(std::move(title));
     for (std::size_t i = 0; i < variants.size(); ++i) {
-      table.rows[i].emplace_back(outcome_text(figure.outcomes[i], criterion.unit));
+      table.rows[i].emplace_back(outcome_text(figure.outcomes[i], figure.criterion.unit));
     }
+  };
+  for (const Criterion& criterion :
+       {kMeanWait, kEnergyUsed, kUtilization, kP95Wait, kSlowdown, kStuck}) {
+    add(std::string(criterion.title), compare_overall(variants, criterion));
   }
-  if (variants.front().repeats.front().has_few_figures) return with_names_first(std::move(table));
+  for (const Compared& group : compare_groups(variants, kByChoice, kMeanWait))
+    add("Mean wait of " + cut_short(group.group), group);
+  if (variants.front().repeats.front().has_few_figures) return render_to_fit(table);
   Table moved{{"Run", "Size gaining most", "losing most", "Account gaining most", "losing most"}};
   const std::vector<Compared> sizes = compare_groups(variants, kBySize, kMeanWait);
   const std::vector<Compared> accounts = compare_groups(variants, kByAccount, kMeanWait);
   for (std::size_t i = 1; i < variants.size(); ++i) {
-    moved.rows.push_back({printable(variants[i].label), most_moved(sizes, i, -1),
-                          most_moved(sizes, i, 1), most_moved(accounts, i, -1),
-                          most_moved(accounts, i, 1)});
+    moved.rows.push_back({names.names[i], most_moved(sizes, i, -1), most_moved(sizes, i, 1),
+                          most_moved(accounts, i, -1), most_moved(accounts, i, 1)});
   }
-  return with_names_first(std::move(table)) + '\n' + with_names_first(std::move(moved));
+  std::erase_if(moved.rows, [](const Table::Row& row) {
+    return std::count(row.begin() + 1, row.end(), Table::Cell("-")) == std::ssize(row) - 1;
+  });
+  return render_to_fit(table) + (moved.rows.empty() ? "" : '\n' + render_to_fit(moved));
+}
+
+std::string notes_on(std::span<const Variant> variants, const VariantNames& names) {
+  Topics notes;
+  if (!names.keys.empty()) notes.add("Names", "are the values of " + names.keys);
+  for (const auto& [name, label] : names.legend) notes.add(name, label);
+  for (const auto& [name, machine] : machine_differences(variants, names))
+    notes.add("Machines", fmt::format("{}: {}", name, machine));
+  if (const std::string note = fewer_jobs_note(variants, names); !note.empty())
+    notes.add("Caution", note);
+  const std::string text = notes.render(TableFormat::kText);
+  return text.empty() ? text : text + '\n';
 }
 
 }  // namespace
@@ -139,8 +147,9 @@ std::string one_below_another(std::span<const Variant> variants) {
 std::string render_comparison(std::span<const Variant> variants, TableFormat format) {
   if (format != TableFormat::kText) return render(every_figure(variants), format);
   const bool fits_across = variants.size() <= kMostVariantsAcross;
-  return (fits_across ? side_by_side(variants) : one_below_another(variants)) + '\n' +
-         noise_note(variants) + '\n';
+  const VariantNames names(variants);
+  return (fits_across ? side_by_side(variants, names) : one_below_another(variants, names)) + '\n' +
+         notes_on(variants, names) + noise_note(variants) + '\n';
 }
 
 }  // namespace fairwarp

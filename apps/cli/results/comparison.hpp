@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/cli/output/table.hpp"
+#include "apps/cli/results/report/page.hpp"
 #include "apps/cli/results/run_result.hpp"
 
 namespace fairwarp {
@@ -16,13 +17,16 @@ struct Variant {
   std::string label;
   /// At least one.
   std::vector<RunResult> repeats;
+  /// Of a sweep's point, the value that it has on each axis. The baseline may have none.
+  std::vector<Setting> coordinates;
 };
 
 /// As text, the main figures and the groups that changed most. CSV and JSON have a row for every
 /// figure of every group and variant.
 std::string render_comparison(std::span<const Variant> variants, TableFormat format);
 
-/// A page that works offline.
+report::Page comparison_page(std::span<const Variant> variants);
+/// That page, as a file that works offline.
 std::string comparison_report(std::span<const Variant> variants);
 
 }  // namespace fairwarp

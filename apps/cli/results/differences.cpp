@@ -73,6 +73,25 @@ auto finder(const Criterion& criterion, double& found) {
 
 }  // namespace
 
+std::optional<double> figure_of(const RunResult& result, std::string_view key,
+                                std::string_view chosen) {
+  std::optional<double> found;
+  const auto find = [&](std::string_view each, auto figure) {
+    if (each == key) found = static_cast<double>(figure);
+  };
+  const Figures& figures = result.figures;
+  if (!chosen.empty()) {
+    const auto group = std::ranges::find(figures.chosen, chosen, &GroupFigures::name);
+    const GroupFigures none;
+    visit_group(group == figures.chosen.end() ? none : *group, find);
+    return found;
+  }
+  visit_overall(figures, find);
+  visit_energy(figures.energy, find);
+  find("makespan_s", (figures.span.end - figures.span.begin).count());
+  return found;
+}
+
 std::vector<Outcome> outcomes_of(std::span<const std::vector<double>> values) {
   const RepeatedValue baseline(values.front());
   std::vector<Outcome> outcomes;
@@ -94,7 +113,7 @@ Compared compare_overall(std::span<const Variant> variants, const Criterion& cri
   for (const Variant& variant : variants) {
     std::vector<double>& repeats = values.emplace_back();
     for (const RunResult& result : variant.repeats) {
-      visit_overall(result.figures, finder(criterion, repeats.emplace_back()));
+      repeats.push_back(figure_of(result, criterion.key).value_or(kNoFigure));
     }
   }
   return {"", criterion, outcomes_of(values), variants.front().repeats.front().figures.all.runs};
@@ -118,6 +137,14 @@ std::vector<Compared> compare_overall(std::span<const Variant> variants) {
   std::vector<Compared> all;
   all.reserve(kCriteria.size());
   for (const Criterion& criterion : kCriteria) all.push_back(compare_overall(variants, criterion));
+  for (const Criterion& criterion :
+       {kEnergyUsed, Criterion{"peak_power_kw", "Peak power, kW", Unit::kNumber},
+        Criterion{"energy_cost", "Cost of energy", Unit::kNumber},
+        Criterion{"carbon_kg", "CO2, kg", Unit::kNumber},
+        Criterion{"node_resumes", "Nodes woken", Unit::kNumber}}) {
+    if (Compared figure = compare_overall(variants, criterion); !says_nothing(figure))
+      all.push_back(std::move(figure));
+  }
   return all;
 }
 
@@ -170,17 +197,21 @@ void keep_most_changed(std::vector<Compared>& groups, std::size_t most) {
   groups.resize(most);
 }
 
+std::string change_text(const Outcome& outcome, Unit unit) {
+  if (std::isnan(outcome.change)) return {};
+  if (outcome.change == 0) return "same";
+  const char* const noise = outcome.is_noise.value_or(false) ? "~" : "";
+  if (unit == Unit::kShare) return fmt::format("{}{:+.1f} pt", noise, 100 * outcome.change);
+  if (std::isnan(outcome.relative_change)) return fmt::format("{}from 0", noise);
+  const double percent = 100 * outcome.relative_change;
+  return fmt::format("{}{:+.{}f}%", noise, percent, std::abs(percent) < 10 ? 1 : 0);
+}
+
 std::string outcome_text(const Outcome& outcome, Unit unit) {
   std::string text = readable(outcome.mean, unit);
   if (!std::isnan(outcome.margin)) text += " ±" + readable(outcome.margin, unit);
-  if (std::isnan(outcome.change)) return text;
-  if (outcome.change == 0) return text + " (same)";
-  const char* const noise = outcome.is_noise.value_or(false) ? "~" : "";
-  if (unit == Unit::kShare)
-    return fmt::format("{} ({}{:+.1f} pt)", text, noise, 100 * outcome.change);
-  if (std::isnan(outcome.relative_change)) return fmt::format("{} ({}from 0)", text, noise);
-  const double percent = 100 * outcome.relative_change;
-  return fmt::format("{} ({}{:+.{}f}%)", text, noise, percent, std::abs(percent) < 10 ? 1 : 0);
+  const std::string change = change_text(outcome, unit);
+  return change.empty() ? text : fmt::format("{} ({})", text, change);
 }
 
 std::string noise_note(std::span<const Variant> variants) {

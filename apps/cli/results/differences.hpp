@@ -34,6 +34,13 @@ inline constexpr Criterion kUtilization{"utilization", "Utilization", Unit::kSha
                                         Criterion::Better::kHigher};
 inline constexpr Criterion kStuck{"stuck", "Can never run", Unit::kNumber};
 
+inline constexpr Criterion kEnergyUsed{"energy_kwh", "Energy, kWh", Unit::kNumber};
+
+/// The overall figure of that key, or one of the group `chosen`. It is absent if there is no such
+/// key, and NaN if the run lacks the figure.
+std::optional<double> figure_of(const RunResult& result, std::string_view key,
+                                std::string_view chosen = {});
+
 /// One figure of one variant, over its repeats.
 struct Outcome {
   double mean = kNoFigure;
@@ -74,7 +81,11 @@ bool says_nothing(const Compared& compared);
 /// If there are more groups than `most`, keeps those whose jobs gain or lose most in all.
 void keep_most_changed(std::vector<Compared>& groups, std::size_t most);
 
-/// `23 min ±2 min (-12%)`, with a `~` before a change that is within noise.
+/// `-12%`, `+1.5 pt` or `same`, with a `~` before a change that is within noise. It is empty if
+/// there is no change.
+std::string change_text(const Outcome& outcome, Unit unit);
+
+/// `23 min ±2 min (-12%)`
 std::string outcome_text(const Outcome& outcome, Unit unit);
 
 /// What a reader must know of the intervals, or of their absence.

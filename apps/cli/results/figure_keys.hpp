@@ -44,6 +44,25 @@ void visit_overall(AllFigures& figures, Visit visit) {
   visit("requeues", figures.requeues);
 }
 
+/// A run stores only those that it has.
+template <class Energy, class Visit>
+void visit_energy(Energy& energy, Visit visit) {
+  visit("energy_kwh", energy.kwh);
+  visit("peak_power_kw", energy.peak_kw);
+  visit("energy_cost", energy.cost);
+  visit("carbon_kg", energy.carbon_kg);
+  visit("node_resumes", energy.resumes);
+}
+
+template <class Machine, class Visit>
+void visit_machine(Machine& machine, Visit visit) {
+  visit("nodes", machine.nodes);
+  visit("nodes_down", machine.nodes_down);
+  visit("cpus", machine.cpus);
+  visit("gpus", machine.gpus);
+  visit("memory_mib", machine.memory_mib);
+}
+
 template <class Row, class Visit>
 void visit_timeline_row(Row& row, Visit visit) {
   visit("begin", row.during.begin);

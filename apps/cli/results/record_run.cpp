@@ -14,6 +14,7 @@
 #include "host/text/input_error.hpp"
 #include "scheduler/metrics/metrics.hpp"
 #include "scheduler/metrics/target_shares.hpp"
+#include "scheduler/simulation/scenarios/job_match.hpp"
 
 namespace fairwarp {
 namespace {
@@ -79,6 +80,20 @@ class RunFolder {
   std::ostream* summary_;
 };
 
+/// The figures of the jobs that meet some conditions.
+struct ChosenJobs {
+  ChosenJobs(const std::string& conditions, const Scope& scope, const ActiveAccounts& accounts)
+      : name(conditions), has(scope.jobs().size()), metrics(scope, accounts) {
+    const LocalTime clock(scope.workload().site.time_zone);
+    for (const JobId job : matching_jobs(scope.workload(), read_conditions(conditions, clock)))
+      has[index(job)] = true;
+  }
+
+  std::string name;
+  std::vector<bool> has;
+  Metrics metrics;
+};
+
 }  // namespace
 
 std::string digest_of(const JobTable& jobs) {
@@ -102,6 +117,9 @@ RunResult record_run(Simulation& simulation, const RecordOptions& options) {
   const ActiveAccounts accounts(workload);
   Metrics metrics(scope, accounts);
   TargetShares targets(scope, simulation.policy().share_targets());
+  std::vector<ChosenJobs> groups;
+  for (const std::string& conditions : simulation.scenario().groups)
+    groups.emplace_back(conditions, scope, accounts);
   std::optional<RunFolder> folder;
   if (options.out) folder.emplace(*options.out, options, scope, accounts);
   std::optional<Progress> progress;
@@ -112,6 +130,9 @@ RunResult record_run(Simulation& simulation, const RecordOptions& options) {
     for (const Run& run : runs) {
       metrics.add(run);
       targets.add(run);
+      for (ChosenJobs& group : groups) {
+        if (group.has[index(run.job)]) group.metrics.add(run);
+      }
     }
     if (folder) folder->add(runs, simulation);
     if (progress) progress->show(simulation.finished());
@@ -120,8 +141,13 @@ RunResult record_run(Simulation& simulation, const RecordOptions& options) {
   RunResult result{.figures = metrics.figures(),
                    .jobs = workload.jobs.size(),
                    .workload_digest = digest_of(workload.jobs),
-                   .time_zone = workload.site.time_zone};
+                   .time_zone = workload.site.time_zone,
+                   .machine = simulation.machine()};
   result.figures.targets = targets.figures();
+  result.figures.energy = simulation.energy();
+  for (const ChosenJobs& group : groups) {
+    result.figures.chosen.emplace_back(group.metrics.figures().all).name = group.name;
+  }
   if (std::optional<RecordedFigures>& recorded = result.figures.recorded) {
     recorded->is_effect = is_what_if(simulation.scenario(), workload.site);
     if (options.complete_recorded) options.complete_recorded(*recorded);

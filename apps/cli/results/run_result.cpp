@@ -13,6 +13,7 @@
 #include "host/text/values/nesting.hpp"
 #include "host/text/values/stored_version.hpp"
 #include "host/text/words.hpp"
+#include "scheduler/simulation/scenarios/scenario_text.hpp"
 
 namespace fairwarp {
 namespace {
@@ -35,7 +36,7 @@ void add_scenario_line(const std::string& line, std::vector<Setting>& conditions
       conditions, [&](const Setting& each) { return same_word(each.key, added.key); });
   if (known == conditions.end()) {
     if (added.key != "slurm-version") conditions.push_back(added);
-  } else if (added.key == "rewrite") {
+  } else if (adds_up(added.key)) {
     known->value += "; " + added.value;
   }
 }
@@ -82,10 +83,20 @@ RunResult result_of(const Json& summary) {
   figures.span = {at_second(stored_count(summary, "begin", epoch_seconds(kNever))),
                   at_second(stored_count(summary, "end", epoch_seconds(kNever)))};
   visit_overall(figures, FigureReader{summary});
-  for (const Grouping& grouping : {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus}) {
+  visit_energy(figures.energy, [&](const std::string& key, double& figure) {
+    if (summary.contains(key)) FigureReader{summary}(key, figure);
+  });
+  if (summary.contains("machine")) {
+    MachineSize& machine = result.machine.emplace();
+    visit_machine(machine, FigureReader{summary["machine"]});
+    summary["machine"].at("outages").get_to(machine.outages);
+  }
+  for (const Grouping& grouping :
+       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByChoice}) {
     const std::string key = fmt::format("by_{}", grouping.key);
-    // A run of 0.1.0 has neither of the last two.
-    const bool may_lack = grouping.key == kByTimeLimit.key || grouping.key == kByGpus.key;
+    // A run of 0.1.0 has none of the last three.
+    const bool may_lack = grouping.key == kByTimeLimit.key || grouping.key == kByGpus.key ||
+                          grouping.key == kByChoice.key;
     if (may_lack && !summary.contains(key)) continue;
     for (const Json& entry : summary.at(key)) {
       GroupFigures& group = (figures.*grouping.groups).emplace_back();

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "host/settings/setting.hpp"
 #include "scheduler/metrics/figures.hpp"
+#include "scheduler/simulation/scenarios/machine_changes.hpp"
 
 namespace fairwarp {
 
@@ -24,6 +26,8 @@ struct RunResult {
   /// Equal for runs of the same jobs, with the same submit times, sizes and run times.
   std::string workload_digest;
   std::string time_zone = "UTC";
+  /// A run of 0.1.0 does not say.
+  std::optional<MachineSize> machine;
   /// What was asked: the policy, the machine's size, the scenario and every setting in force. Empty
   /// if no folder was written.
   std::vector<Setting> conditions;

@@ -79,6 +79,19 @@ std::string utilization_text(const std::vector<Group>& groups) {
   return fmt::to_string(fmt::join(first_lines(groups, spell), ", "));
 }
 
+std::vector<std::string> energy_lines(const EnergyFigures& energy) {
+  std::vector<std::string> lines;
+  const auto add = [&](double figure, const char* before, const char* after) {
+    if (!std::isnan(figure)) lines.push_back(before + readable(figure, Unit::kNumber) + after);
+  };
+  add(energy.kwh, "", " kWh");
+  add(energy.peak_kw, "", " kW at the peak");
+  add(energy.cost, "a cost of ", "");
+  add(energy.carbon_kg, "", " kg of CO2");
+  add(energy.resumes, "nodes were woken ", " times");
+  return lines;
+}
+
 }  // namespace
 
 std::string policy_text(const Summary& summary) {
@@ -214,6 +227,11 @@ std::string summary_text(const Summary& summary) {
   if (figures.gpu_types.size() > 1) line("  by GPU type", utilization_text(figures.gpu_types));
   line("Queue length", readable(figures.mean_queue_length, Unit::kNumber) + " jobs on average");
   line("Backfilled", readable(figures.backfilled_share, Unit::kShare) + " of jobs");
+  lines("Energy", energy_lines(figures.energy));
+  for (const GroupFigures& group : figures.chosen) {
+    line("Group", fmt::format("{}: {}, with a mean wait of {}", group.name,
+                              counted(group.runs, "job"), time_text(group.wait.mean_s)));
+  }
   lines("Shares", first_lines(figures.targets, target_text));
   lines("Starved", starvation_lines(summary));
   return text;

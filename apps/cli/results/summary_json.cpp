@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "apps/cli/output/jobs_csv.hpp"
 #include "apps/cli/output/json.hpp"
@@ -97,6 +98,9 @@ void add_figures(const Summary& summary, Json& json) {
   const JobTable& jobs = summary.simulation.workload().jobs;
   const Figures& figures = summary.result.figures;
   visit_overall(figures, figure_writer(json));
+  visit_energy(figures.energy, [&](const std::string& key, double figure) {
+    if (!std::isnan(figure)) json[key] = figure;
+  });
   json["begin"] = epoch_seconds(figures.span.begin);
   json["end"] = epoch_seconds(figures.span.end);
   json["makespan_s"] = (figures.span.end - figures.span.begin).count();
@@ -107,7 +111,8 @@ void add_figures(const Summary& summary, Json& json) {
   json["starved"] = starved_json(jobs, figures);
   json["share_targets"] = targets_json(figures);
   // There may be a hundred thousand accounts, so they have a file of their own.
-  for (const Grouping& grouping : {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus}) {
+  for (const Grouping& grouping :
+       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByChoice}) {
     Json& list = json[fmt::format("by_{}", grouping.key)] = Json::array();
     for (const GroupFigures& group : figures.*grouping.groups) {
       Json& entry = list.emplace_back();
@@ -142,6 +147,9 @@ void add_question(const Summary& summary, Json& json) {
   json["time_zone"] = summary.result.time_zone;
   json["nodes"] = present_nodes(nodes);
   json["cores_per_node"] = std::ranges::max_element(nodes.kinds, {}, &NodeKind::cpus)->cpus;
+  const MachineSize& machine = summary.simulation.machine();
+  visit_machine(machine, figure_writer(json["machine"]));
+  json["machine"]["outages"] = machine.outages;
   json["settings"] = Json::object();
   for (const auto& [key, value] : policy.settings()) json["settings"][key] = value;
 }

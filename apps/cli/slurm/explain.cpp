@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "apps/cli/inputs/open_forecast.hpp"
 #include "apps/cli/inputs/replay_to.hpp"
 #include "apps/cli/output/progress.hpp"
 #include "apps/cli/output/topics.hpp"
@@ -332,6 +333,10 @@ class Explainer {
       topics_.add("Start", text, epoch_seconds(prospect_.start));
     }
     if (prospect_.started > 0) return;
+    if (const auto likely = likely_start_of(job_.submission, open_, options_.site)) {
+      topics_.add("Likely", likely->text(open_.clock, open_.now),
+                  epoch_seconds(likely->range.likely));
+    }
     const bool lacks_licenses = is_kept_by(slurm::Obstacle::Kind::kLicenses);
     if (prospect_.nodes.empty() || lacks_licenses) {
       const slurm::Reason reason =

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "apps/cli/inputs/open_forecast.hpp"
 #include "apps/cli/slurm/reason_text.hpp"
 #include "apps/cli/slurm/views.hpp"
 #include "host/formats/slurm/queue/sbatch_options.hpp"
@@ -102,17 +103,17 @@ std::string sbatch_text(const OpenSite& open, const SbatchJob& job, const slurm:
       open.site.partitions[*prospect.partition].name);
 }
 
-Table sbatch_table(const Site& site, const SbatchJob& job, const slurm::JobTrial& trying) {
+Table sbatch_table(const Site& site, const SbatchJob& job, const slurm::JobTrial& trying,
+                   const forecast::StartRange& range) {
   const slurm::Prospect& prospect = trying.prospect;
-  return {
-      {"job_id", "accepted", "refusal", "reason", "priority", "start", "partition", "nodelist",
-       "procs"},
-      {{job.submission.number, std::int64_t{job.refusal.empty() ? 1 : 0}, job.refusal,
-        reason_name(trying.refusal ? trying.refusal : prospect.reason, site.tres),
-        std::int64_t{trying.priority},
-        prospect.start == kNever ? Table::Cell() : epoch_seconds(prospect.start),
-        prospect.partition ? site.partitions[*prospect.partition].name : "",
-        format_host_list(site.nodes, prospect.nodes), static_cast<std::int64_t>(prospect.cpus)}}};
+  return {{"job_id", "accepted", "refusal", "reason", "priority", "start", "partition", "nodelist",
+           "procs", "start_p10", "start_p50", "start_p90"},
+          {{job.submission.number, std::int64_t{job.refusal.empty() ? 1 : 0}, job.refusal,
+            reason_name(trying.refusal ? trying.refusal : prospect.reason, site.tres),
+            std::int64_t{trying.priority}, time_cell(prospect.start),
+            prospect.partition ? site.partitions[*prospect.partition].name : "",
+            format_host_list(site.nodes, prospect.nodes), static_cast<std::int64_t>(prospect.cpus),
+            time_cell(range.early), time_cell(range.likely), time_cell(range.late)}}};
 }
 
 }  // namespace
@@ -126,10 +127,17 @@ void run_sbatch(const SbatchOptions& options) {
       job.refusal.empty() ? try_new_job(open, options, job.submission) : slurm::JobTrial{};
   if (trying.refusal)
     job.refusal = refusal_message(trying.refusal.cause, open.site.requests[job.submission.request]);
-  std::cout << (options.site.format == TableFormat::kText
-                    ? sbatch_text(open, job, trying, options.plans_every_job)
-                    : render(sbatch_table(open.site, job, trying), options.site.format))
-            << std::flush;
+  std::optional<LikelyStart> likely;
+  if (job.refusal.empty() && trying.prospect.started == 0)
+    likely = likely_start_of(job.submission, open, options.site);
+  if (options.site.format == TableFormat::kText) {
+    std::cout << sbatch_text(open, job, trying, options.plans_every_job);
+    if (likely) std::cout << "Likely " << likely->text(open.clock, open.now) << '\n';
+  } else {
+    std::cout << render(sbatch_table(open.site, job, trying, likely.value_or(LikelyStart{}).range),
+                        options.site.format);
+  }
+  std::cout << std::flush;
   if (!job.refusal.empty()) throw std::runtime_error("the job would be refused");
 }
 

@@ -173,10 +173,9 @@ Table queue_table(std::span<const SqueueRow> rows, const Site& site) {
   for (const SqueueRow& row : rows) {
     table.rows.push_back({row.label, joined_names(row.partitions, site.partitions), row.job->user,
                           state_of(row).name, row.reason, std::int64_t{row.priority},
-                          row.start == kNever ? Table::Cell() : epoch_seconds(row.start),
-                          format_host_list(site.nodes, row.nodes), row.job->account,
-                          row.job->submission.details->name, std::int64_t{row.node_count},
-                          held_tres(row.tres, site.tres)});
+                          time_cell(row.start), format_host_list(site.nodes, row.nodes),
+                          row.job->account, row.job->submission.details->name,
+                          std::int64_t{row.node_count}, held_tres(row.tres, site.tres)});
   }
   return table;
 }

@@ -72,12 +72,14 @@ class EnsembleSweep {
       const std::string policy = std::exchange(scenario.policy, {});
       if (policy != "fcfs" && policy != "easy")
         throw NoEnsemble("under " + policy + "; try --policy easy or fcfs");
+      if (scenario.power != PowerSettings{}) throw NoEnsemble("with settings of power");
+      if (!scenario.groups.empty()) throw NoEnsemble("with --group");
       options_.push_back({std::exchange(scenario.order, {}), policy == "easy"});
       const auto [known, is_new] =
           family_of.try_emplace(scenario_file_lines(scenario), families_.size());
       if (is_new) families_.emplace_back();
       families_[known->second].push_back(variants_.size());
-      variants_.push_back({point.label, std::vector<RunResult>(repeats)});
+      variants_.push_back({point.label, std::vector<RunResult>(repeats), point.coordinates});
     }
   }
 
@@ -127,6 +129,7 @@ class EnsembleSweep {
       if (!classic::fits_ensemble(simulation.workload()))
         throw NoEnsemble("with outages, such as those of --failures");
       part.shared = SharedFigures(simulation.workload());
+      part.shared.result.machine = simulation.machine();
       const std::scoped_lock lock(turn);
       part.first_member = ensemble.members.size();
       classic::EnsembleBuilder builder(simulation.workload(), ensemble, simulation.scenario());

@@ -115,15 +115,15 @@ class Hasher {
   FAIRWARP_ADD_FIELDS(JobDetails, name, throttle, time_min, hold, dependencies, needs_any, nice,
                       site_factor, fixed_priority, fixed_by_partition, tried_cpus, refuses_requeue,
                       cancel, is_resumable, user_priority, group, component, deadline,
-                      ends_on_failed_dependency, begin_delay)
+                      ends_on_failed_dependency, begin_delay, is_filtered_out)
 
   /// The ids by address are left out, since addresses differ from run to run.
   void add(const JobTable& jobs) {
     const auto& [number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
-                 details, recorded_start, ending, busy_cpus, recorded_nodes, all_details,
+                 details, recorded_start, ending, busy_cpus, recorded_nodes, watts, all_details,
                  details_ids] = jobs;
     add_all(number, task, submit, eligible, run_time, time_limit, procs, nodes, assoc, request,
-            details, recorded_start, ending, busy_cpus, recorded_nodes, all_details);
+            details, recorded_start, ending, busy_cpus, recorded_nodes, watts, all_details);
   }
 
   /// Its origin is a path, which depends on the working directory.
@@ -159,7 +159,9 @@ class Hasher {
 
   FAIRWARP_ADD_FIELDS(BackfillPace, mean_jobs, mean_cycle_s, longest_cycle_s, timeouts)
   FAIRWARP_ADD_FIELDS(Record::CapturedUsage, at, last_pass, associations, qos)
-  FAIRWARP_ADD_FIELDS(Record, begin, other_runs, usage)
+  FAIRWARP_ADD_FIELDS(Record, begin, other_runs, open_jobs, usage)
+  FAIRWARP_ADD_FIELDS(Tariff::Step, from, value)
+  FAIRWARP_ADD_FIELDS(Tariff, steps, is_daily)
   FAIRWARP_ADD_FIELDS(Workload, site, jobs, node_lists, recorded, accepts_recorded_jobs, outages,
                       warm_start, past, records, skipped)
 
@@ -173,6 +175,12 @@ class Hasher {
 std::string fingerprint(const Workload& workload) {
   Hasher hasher;
   hasher.add_all(workload);
+  return hasher.text();
+}
+
+std::string fingerprint(const Tariff& tariff) {
+  Hasher hasher;
+  hasher.add_all(tariff);
   return hasher.text();
 }
 

@@ -7,12 +7,14 @@
 #include <span>
 #include <string>
 
+#include "host/formats/tariff.hpp"
 #include "host/workload/workload.hpp"
 
 namespace fairwarp {
 
 /// Of all that a simulation can see, and so not of where or how the files were saved.
 std::string fingerprint(const Workload& workload);
+std::string fingerprint(const Tariff& tariff);
 std::string fingerprint(std::span<const std::string> texts);
 
 }  // namespace fairwarp

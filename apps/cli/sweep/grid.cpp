@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "apps/cli/output/table.hpp"
 #include "host/formats/slurm/values.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/lines/line_reader.hpp"
@@ -17,11 +18,6 @@ namespace {
 constexpr std::string_view kBaselineLabel = "baseline";
 /// Enough to change which jobs meet in the queue, and too little to change the daily load.
 constexpr const char* kRepeatJitter = "5m";
-
-struct GridAxis {
-  std::string key;
-  std::vector<std::string> values;
-};
 
 /// A comma in brackets is part of its value, as in `max(a,b)` and `n[1,3]`.
 std::vector<std::string> split_values(std::string_view text) {
@@ -62,21 +58,9 @@ GridAxis read_axis(std::string_view text) {
   return axis;
 }
 
-std::vector<GridAxis> read_axes(std::span<const std::string> varied) {
-  std::vector<GridAxis> axes;
-  std::set<std::string> keys;
-  for (const std::string& text : varied) {
-    const std::string key = lower_case(axes.emplace_back(read_axis(text)).key);
-    if (key != "rewrite" && !keys.insert(key).second) {
-      throw InputError(fmt::format("--vary {} comes twice; give its values in one list", key));
-    }
-  }
-  return axes;
-}
-
 std::vector<GridPoint> scenario_points(const ScenarioOptions& options, const Notify& notify) {
   const std::vector<ScenarioLine> flags = flag_lines(options);
-  std::vector<GridPoint> points{{options.files.empty() ? "" : std::string(kBaselineLabel), flags}};
+  std::vector<GridPoint> points{{"", flags}};
   bool has_own_baseline = false;
   for (const std::filesystem::path& file : options.files) {
     if (std::ranges::count(options.files, file) > 1) {
@@ -92,6 +76,10 @@ std::vector<GridPoint> scenario_points(const ScenarioOptions& options, const Not
     has_own_baseline |= is_baseline;
     (is_baseline ? points.front() : points.emplace_back()) = std::move(point);
   }
+  for (GridPoint& point : points) {
+    if (points.size() > 1)
+      point.coordinates = {{"scenario", point.label.empty() ? "none" : point.label}};
+  }
   return points;
 }
 
@@ -99,15 +87,50 @@ std::vector<GridPoint> crossed(std::span<const GridPoint> points, const GridAxis
   std::vector<GridPoint> all;
   for (const GridPoint& point : points) {
     for (const std::string& value : axis.values) {
-      GridPoint& added = all.emplace_back(point);
-      added.label += fmt::format("{}{}={}", point.label.empty() ? "" : ", ", axis.key, value);
-      added.lines.push_back({axis.key, value, RunOption{"vary"}});
+      all.emplace_back(placed(point, axis.key, value))
+          .lines.push_back({axis.key, value, RunOption{"vary"}});
     }
   }
   return all;
 }
 
+/// With a file of its own the baseline has that name.
+void put_baseline_first(std::vector<GridPoint>& points, GridPoint baseline) {
+  const LocalTime clock("UTC");
+  // The site's policy is not known yet, so a point that names one counts as a change.
+  const auto lines_of = [&](const GridPoint& point) {
+    return scenario_file_lines(make_scenario(point.lines, clock, ""));
+  };
+  const std::vector<std::string> unchanged = lines_of(baseline);
+  const auto same = std::ranges::find(points, unchanged, lines_of);
+  if (same != points.end()) {
+    std::rotate(points.begin(), same, same + 1);
+    return;
+  }
+  if (baseline.label.empty()) baseline.label = kBaselineLabel;
+  baseline.coordinates.clear();
+  points.insert(points.begin(), std::move(baseline));
+}
+
 }  // namespace
+
+std::vector<GridAxis> read_axes(std::span<const std::string> varied) {
+  std::vector<GridAxis> axes;
+  std::set<std::string> keys;
+  for (const std::string& text : varied) {
+    const std::string key = lower_case(axes.emplace_back(read_axis(text)).key);
+    if (!adds_up(key) && !keys.insert(key).second) {
+      throw InputError(fmt::format("--vary {} comes twice; give its values in one list", key));
+    }
+  }
+  return axes;
+}
+
+GridPoint placed(GridPoint point, const std::string& key, const std::string& value) {
+  point.label += fmt::format("{}{}={}", point.label.empty() ? "" : ", ", key, value);
+  point.coordinates.push_back({key, value});
+  return point;
+}
 
 std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
                                  std::span<const std::string> varied, std::uint32_t repeats,
@@ -122,9 +145,14 @@ std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
                     runs, kMostSweepRuns));
   }
 
+  GridPoint baseline = points.front();
   for (const GridAxis& axis : axes) points = crossed(points, axis);
-  if (points.front().label.empty()) points.front().label = kBaselineLabel;
   for (const GridPoint& point : points) check_scenario(point.lines);
+  put_baseline_first(points, std::move(baseline));
+  if (points.front().label.empty()) {
+    points.front().label = kBaselineLabel;
+    points.front().coordinates.clear();
+  }
 
   const auto has_own_jitter = [](const GridPoint& point) {
     return std::ranges::any_of(

@@ -18,11 +18,25 @@ struct GridPoint {
   /// What sets it apart: `short-qos, load=1.2`.
   std::string label;
   std::vector<ScenarioLine> lines;
+  /// See Variant.
+  std::vector<Setting> coordinates;
 };
 
-/// Every combination of a scenario and a value from each `KEY=A,B,C`, the last varying fastest. The
-/// scenarios are the flags alone, called `baseline`, and the flags with each file; an empty file
-/// takes the baseline's place. Throws InputError for what is wrong on any workload.
+struct GridAxis {
+  std::string key;
+  std::vector<std::string> values;
+};
+
+/// Each is `KEY=A,B,C`. Throws InputError.
+std::vector<GridAxis> read_axes(std::span<const std::string> varied);
+
+/// The point with one more coordinate.
+GridPoint placed(GridPoint point, const std::string& key, const std::string& value);
+
+/// The baseline, which is the flags alone, and every combination of a scenario and a value from
+/// each `KEY=A,B,C`, the last varying fastest. The scenarios are the flags alone and with each
+/// file. An empty file names the baseline, and a point that changes nothing takes its place. Throws
+/// InputError for what is wrong on any workload.
 std::vector<GridPoint> make_grid(const ScenarioOptions& scenarios,
                                  std::span<const std::string> varied, std::uint32_t repeats,
                                  const Notify& notify);

@@ -36,11 +36,11 @@ std::vector<std::string> task_command(const std::string& identity) {
   std::vector<std::string> words;
   std::ifstream command_line("/proc/self/cmdline");
   for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
-  const auto subcommand = std::ranges::find(words, "sweep");
+  const auto subcommand = std::ranges::find_first_of(words, std::array{"sweep", "tune"});
   if (subcommand == words.end()) throw std::runtime_error("cannot read /proc/self/cmdline");
-  words.erase(words.begin(), subcommand + 1);
-  words.insert(words.begin(), {std::filesystem::read_symlink("/proc/self/exe").string(), "sweep",
-                               "--array-task=" + identity});
+  words.erase(words.begin(), subcommand);
+  words.insert(words.begin() + 1, "--array-task=" + identity);
+  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe").string());
   return words;
 }
 

@@ -42,13 +42,22 @@ Sweep::Sweep(Workload workload, SweepPlan plan)
     : workload_(std::move(workload)), plan_(std::move(plan)) {
   const LocalTime clock(workload_.site.time_zone);
   const std::string workload_hash = fingerprint(workload_);
+  std::map<std::pair<std::string, std::string>, std::string> tariff_hashes;
   for (std::size_t point = 0; point < plan_.points.size(); ++point) {
     const std::string& label = plan_.points[point].label;
     for (std::uint32_t repeat = 0; repeat < plan_.repeats; ++repeat) {
       PlannedRun& run = runs_.emplace_back(PlannedRun{.point = point, .repeat = repeat});
       run.lines = lines_of_run(plan_.points[point], repeat, plan_.repeats, clock);
-      std::vector<std::string> facts =
-          scenario_file_lines(make_scenario(run.lines, clock, workload_.site.scheduler));
+      const Scenario scenario = make_scenario(run.lines, clock, workload_.site.scheduler);
+      std::vector<std::string> facts = scenario_file_lines(scenario);
+      // A scenario has only the names of these tables.
+      for (const Setting& table :
+           {Setting{"price", scenario.power.price}, {"carbon", scenario.power.carbon}}) {
+        if (table.value.empty()) continue;
+        const auto [known, is_new] = tariff_hashes.try_emplace({table.key, table.value});
+        if (is_new) known->second = fingerprint(read_tariff(table.value, table.key, clock));
+        facts.push_back(known->second);
+      }
       facts.insert(facts.end(), {workload_hash, FAIRWARP_VERSION, label});
       run.folder = fmt::format("runs/{}_{}_{}", folder_word(label), repeat + 1, fingerprint(facts));
     }
@@ -108,7 +117,7 @@ std::vector<std::size_t> Sweep::unfinished(std::span<const std::size_t> runs) {
   return left;
 }
 
-void Sweep::validate(std::span<const std::size_t> runs) const {
+void Sweep::validate(std::span<const std::size_t> runs) {
   std::vector<std::size_t> firsts;
   std::ranges::unique_copy(runs, std::back_inserter(firsts), {},
                            [this](std::size_t number) { return runs_[number].point; });
@@ -128,6 +137,7 @@ void Sweep::validate(std::span<const std::size_t> runs) const {
     for (const Message& notice : notices[number]) {
       const std::set<std::size_t>& all = givers[notice];
       if (number != *all.begin()) continue;
+      given_.insert(notice.text());
       const std::string whose =
           fmt::format("in the run '{}'{}: ", printable(plan_.points[runs_[number].point].label),
                       all.size() > 1 ? fmt::format(" and {} more", all.size() - 1) : "");
@@ -145,14 +155,18 @@ void Sweep::run(std::span<const std::size_t> runs) {
     std::vector<std::string> notices = plan_.notices;
     Execution execution = plan_.execution;
     execution.threads = 1;
-    execution.notify = logged(plan_.execution.notify, notices);
+    execution.notify = logged(
+        [this](const Message& notice) {
+          if (!given_.contains(notice.text())) plan_.execution.notify(notice);
+        },
+        notices);
     Simulation simulation = open_simulation(workload_, run.lines, execution);
     // The hash in the folder's name shows whose files they are, even if they are damaged.
     record_run(simulation, {.inputs = plan_.inputs,
                             .input_flags = plan_.input_flags,
                             .notices = &notices,
                             .out = folder,
-                            .is_brief = run.repeat > 0,
+                            .is_brief = plan_.is_brief || run.repeat > 0,
                             .replaces = ResultFolder::Replaces::kAnyFile});
     // As it was saved, so that a sweep that resumed gives the same table as one that did not.
     run.result = read_run_result(folder);
@@ -166,7 +180,8 @@ void Sweep::run(std::span<const std::size_t> runs) {
 std::vector<Variant> Sweep::take_variants() {
   std::vector<Variant> variants;
   for (PlannedRun& run : runs_) {
-    if (run.repeat == 0) variants.push_back({.label = plan_.points[run.point].label});
+    if (run.repeat == 0)
+      variants.push_back({plan_.points[run.point].label, {}, plan_.points[run.point].coordinates});
     if (run.result) variants.back().repeats.push_back(std::move(*run.result));
   }
   return variants;

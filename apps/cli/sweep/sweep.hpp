@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ class Sweep {
     /// Those that reading it gave.
     std::vector<std::string> notices;
     std::filesystem::path out;
+    /// If so, not even a point's first repeat has jobs.csv and a report.
+    bool is_brief = false;
     /// Its threads are shared out, one to a run. Several may notify at once.
     Execution execution;
   };
@@ -43,7 +46,7 @@ class Sweep {
   // Each of these throws the error of its first run that fails, with the point's label.
 
   /// Sets up a simulation of each point that these runs belong to, and gives its notices.
-  void validate(std::span<const std::size_t> runs) const;
+  void validate(std::span<const std::size_t> runs);
   /// After a failure no run begins, and those that have begun finish.
   void run(std::span<const std::size_t> runs);
 
@@ -68,6 +71,8 @@ class Sweep {
   Workload workload_;
   SweepPlan plan_;
   std::vector<PlannedRun> runs_;
+  /// The notices that validate() has given, which the runs do not give again.
+  std::set<std::string> given_;
 };
 
 }  // namespace fairwarp

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, kHistoryFields> kHistoryHeadings{
     "Submit,SubmitTime", "Eligible,EligibleTime", "Start,StartTime", "End,EndTime", "Wait,WaitTime",
     "Elapsed,ElapsedRaw,RunTime", "Timelimit,TimelimitRaw", "TimelimitSeconds",
     "Cluster", "User,UserName", "UID", "Account",
-    "Group", "UserPriority", "Resumable", "CPUSeconds",
+    "Group", "UserPriority", "Resumable", "CPUSeconds", "ConsumedEnergyRaw,ConsumedEnergy",
     "Partition", "QOS", "Reservation", "Constraints", "ReqCPUS", "ReqNodes", "ReqMem", "ReqTRES",
     "ReqGRES", "ReqGPUS", "NCPUS,AllocCPUS", "NNodes,AllocNodes", "AllocTRES",
     "--array", "--begin", "--dependency", "--hold", "--nice", "--no-requeue", "--time-min",

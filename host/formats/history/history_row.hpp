@@ -36,11 +36,13 @@ enum class HistoryField : std::uint8_t {
   kUid,
   kAccount,
 
-  // Beyond Slurm: see JobDetails. CPU time is in seconds, and may have a fraction.
+  // Beyond Slurm: see JobDetails. CPU time is in seconds, and may have a fraction. Energy is in
+  // joules.
   kGroup,
   kUserPriority,
   kResumable,
   kCpuSeconds,
+  kEnergy,
 
   // What a job asked for and held, from kPartition to kAllocTres.
   kPartition,

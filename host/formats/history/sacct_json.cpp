@@ -80,7 +80,7 @@ std::string json_tres(const Json& list) {
     const std::string type = json_text(json_member(item, {"type"}));
     const std::string name = json_text(json_member(item, {"name"}));
     const auto count = json_number(json_member(item, {"count"}));
-    if (!count || type == "energy") continue;
+    if (!count) continue;
     text += fmt::format("{}{}{}={},", type, name.empty() ? "" : "/", name, *count);
   }
   return text;

@@ -91,6 +91,7 @@ CellRule rule_of_field(HistoryField field, bool has_commas) {
     case kGroup: return {kValue};
     // It only gives a hint, so a row is not lost over two readings of it.
     case kReason: return {kUnread};
+    case kEnergy: return {kUnread, looks_like_word};
     case kUserPriority: return {kValue, looks_like_word};
     case kPartition: case kReqGres: return {comma_list, looks_like_name};
     case kConstraints: return {kList, looks_like_name};
@@ -225,7 +226,8 @@ void respell_columns(TableReader& table, const FieldColumns& columns) {
       table.respell(column, TableReader::Content::kJobId);
     } else if (field >= kSubmit && field <= kEnd) {
       table.respell(column, TableReader::Content::kTime);
-    } else if ((field >= kWait && field <= kTimelimitSeconds) || field == kCpuSeconds) {
+    } else if ((field >= kWait && field <= kTimelimitSeconds) || field == kCpuSeconds ||
+               field == kEnergy) {
       table.respell(column, TableReader::Content::kNumber);
     }
   }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "host/formats/history/submit_line.hpp"
@@ -82,6 +84,27 @@ float read_busy_cpus(const HistoryRow& row, const JobTimes& times) {
   }
   const double busy = row.get(kCpuSeconds, read_real) / std::max<PackedSeconds>(times.elapsed, 1);
   return static_cast<float>(std::min<double>(busy, kMaxProcs));
+}
+
+/// Slurm shows 0, or a mark for no value, where it has measured nothing.
+float read_watts(const HistoryRow& row, const JobTimes& times) {
+  using enum HistoryField;
+  constexpr std::string_view kItem = "energy=";
+  constexpr double kMostWatts = 1e9;
+  std::string_view text = row[kEnergy];
+  if (const std::size_t at = row[kAllocTres].find(kItem); text.empty() && at != text.npos) {
+    text = row[kAllocTres].substr(at + kItem.size());
+  }
+  if (text.empty() || times.elapsed == kUnknownSeconds || times.elapsed == 0) return kUnknownWatts;
+  double joules = 0;
+  text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), joules).ptr -
+                     text.data());
+  if (const std::size_t unit = std::string_view("KMGT").find(text.substr(0, 1));
+      !text.empty() && unit != text.npos) {
+    joules *= std::pow(1'000, unit + 1);
+  }
+  const double watts = joules / times.elapsed;
+  return watts > 0 && watts < kMostWatts ? static_cast<float>(watts) : kUnknownWatts;
 }
 
 HistoryJob::Delay read_row_delay(const HistoryRow& row) {
@@ -306,6 +329,7 @@ void History::add(HistoryRow& row) {
     job.details = details_of(row, std::move(from_line).value_or(JobDetails{}));
   }
   job.busy_cpus = read_busy_cpus(row, job.times);
+  job.watts = read_watts(row, job.times);
   read_row_limit(row, job);
   job.state = read_row_state(row, job.times);
   job.has_run = shows_a_run(row, job.times, job.state);

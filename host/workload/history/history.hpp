@@ -50,6 +50,7 @@ struct HistoryJob {
   DetailsId details;
   NodeListId nodes;
   float busy_cpus = kUnknownBusyCpus;
+  float watts = kUnknownWatts;
   Limit limit;
   SacctState state;
   Delay delay;

@@ -104,7 +104,7 @@ void History::merge_repeated_rows() {
   // Of the job that is being put together.
   bool has_pieces = false;
   bool has_earlier_runs = false;
-  for (const HistoryJob row : jobs) {
+  for (HistoryJob row : jobs) {
     const bool was_resized = previous.state == SacctState::kResized;
     const Sequel sequel = sequel_of(std::exchange(previous, row), row);
     if (sequel == Sequel::kOtherJob) {

@@ -160,7 +160,6 @@ enum class Assumption : std::uint8_t {
   kPartition,
   kQos,
   kUser,
-  kStillWaiting,
 };
 
 constexpr auto kAssumptions = std::to_array<std::string_view>({
@@ -172,7 +171,6 @@ constexpr auto kAssumptions = std::to_array<std::string_view>({
     "jobs with no partition are put in the default one",
     "jobs with no QOS are given their association's default",
     "jobs with no user are all given to `unknown`",
-    "jobs that were still waiting count as demand, and run as long as like jobs did",
 });
 
 class Replay {
@@ -189,8 +187,10 @@ class Replay {
         mapping_(site_, makes_partitions_, take_nodes(history, workload, notify)),
         placements_(history.demands.size()) {}
 
-  void run(const Notify& notify) {
+  void run(const Notify& notify, const Notify& of_open_jobs) {
     history_.skip_where([&](const HistoryJob& job) { return placement_of(job.demand).problem; });
+    const auto waiting =
+        std::ranges::count(history_.jobs, SacctState::kPending, &HistoryJob::state);
     find_releases(history_, notify);
     tidy_details(history_, notify);
     like_jobs_.emplace(history_);
@@ -205,6 +205,12 @@ class Replay {
     for (std::size_t i = 0; i < kAssumptions.size(); ++i) {
       if (assumed_[i] > 0)
         notify(fmt::format("{}: {} of {}", kAssumptions[i], assumed_[i], jobs_.size()));
+    }
+    if (waiting > 0) {
+      of_open_jobs(
+          fmt::format("jobs that were still waiting count as demand, and run as long as like jobs "
+                      "did: {} of {}",
+                      waiting, jobs_.size()));
     }
     if (record_) add_other_runs(record_->other_runs);
   }
@@ -274,7 +280,6 @@ class Replay {
     assume(kPartition, demand.partition.empty() && site_.partitions.size() > 1);
     assume(kQos, demand.qos.empty() && has_several_qos_);
     assume(kUser, history_.owners[job.owner].user.empty());
-    assume(kStillWaiting, job.state == SacctState::kPending);
   }
 
   /// Reservations of one name may follow one another. A job has the one in which it ran.
@@ -375,7 +380,8 @@ class Replay {
                         .nodes = placement.nodes,
                         .ending = ending_of(job.state),
                         .busy_cpus = job.busy_cpus,
-                        .recorded_nodes = job.nodes};
+                        .recorded_nodes = job.nodes,
+                        .watts = job.watts};
     if (length > limit && facts.ending == Ending::kCompleted) facts.ending = Ending::kTimeout;
     assume(Assumption::kCutAtLimit, job.has_run && length > limit);
     if (job.has_run && times.start != kUnknownSeconds) {
@@ -410,23 +416,29 @@ class Replay {
 }  // namespace
 
 void replay_history(History& history, const MachineRequest& machine, Workload& workload,
-                    const Notify& notify) {
+                    const Notify& notify, bool tells_of_open_jobs) {
+  const Notify of_open_jobs = tells_of_open_jobs ? notify : [](const Message&) {};
   if (history.jobs.empty() && history.skipped.size() == 1 && history.skipped.contains("step")) {
     notify("every JobID has a point, which marks a step; has a program saved job 12 as 12.0?");
   }
   keep_own_cluster(history, workload.site, notify);
   history.merge_repeated_rows();
   history.let_like_requests_spread();
-  close_open_jobs(history, workload.site, notify);
+  close_open_jobs(history, workload.site, of_open_jobs);
   const auto has_start = [](const HistoryJob& job) {
     return job.has_run && job.times.start != kUnknownSeconds;
   };
   if (std::ranges::any_of(history.jobs, has_start)) {
     workload.record = Record{begin_of_period(history)};
+    for (const HistoryJob& job : history.jobs) {
+      if (job.state != SacctState::kRunning && job.state != SacctState::kPending) continue;
+      workload.record->open_jobs.emplace_back(job.number, job.task);
+    }
+    std::ranges::sort(workload.record->open_jobs);
     note_untracked_gpus(workload.site, notify);
   }
   history.skip_where(why_it_cannot_run);
-  if (!history.jobs.empty()) Replay(history, machine, workload, notify).run(notify);
+  if (!history.jobs.empty()) Replay(history, machine, workload, notify).run(notify, of_open_jobs);
   workload.records = history.records;
   workload.skipped = {history.skipped.begin(), history.skipped.end()};
 }

@@ -15,8 +15,9 @@ namespace fairwarp {
 ///   long as like jobs did, and so does one that still waited.
 /// - The rest are skipped as `pending`, `never_eligible` or `never_started`.
 ///
-/// If any job really ran, the workload gets a Record, without usage.
+/// If any job really ran, the workload gets a Record, without usage. For `tells_of_open_jobs`, see
+/// HistoryOptions.
 void replay_history(History& history, const MachineRequest& machine, Workload& workload,
-                    const Notify& notify);
+                    const Notify& notify, bool tells_of_open_jobs = true);
 
 }  // namespace fairwarp

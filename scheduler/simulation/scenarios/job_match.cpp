@@ -8,19 +8,37 @@
 namespace fairwarp {
 namespace {
 
-std::uint64_t gpus_among(const TresAmounts& amounts, const TresCatalog& catalog) {
-  std::uint64_t gpus = 0;
-  for (const auto& [tres, amount] : amounts) {
-    if (catalog.name(catalog.untyped(tres)) == "gres/gpu") gpus += amount;
+/// In MiB. A job that asks for none has its partition's default, if that has one.
+std::int64_t memory_asked_for(Memory::Per per, const Workload& workload, JobId job) {
+  const Site& site = workload.site;
+  const Request& request = site.requests[workload.jobs.request[job]];
+  const Partition& partition = site.partitions[request.partitions.front()];
+  const std::uint64_t nodes = std::max(workload.jobs.nodes[job], 1U);
+  const std::uint64_t cpus = std::max<std::uint64_t>((request.cpus + nodes - 1) / nodes, 1);
+  Memory memory = request.memory;
+  if (request.memory_per_gpu > 0) {
+    memory = {Memory::Per::kNode,
+              request.memory_per_gpu * gpus_asked_for(request, site.tres) / nodes};
   }
-  return gpus;
+  if (memory.per == Memory::Per::kUnset) memory = partition.default_memory;
+  if (memory == Memory{Memory::Per::kNode, 0} && !partition.nodes.empty()) {
+    memory.mib = site.nodes.kind_of(partition.nodes.front().first).memory;
+  }
+  if (memory.per != per)
+    memory.mib = per == Memory::Per::kNode ? memory.mib * cpus : memory.mib / cpus;
+  return static_cast<std::int64_t>(memory.mib);
 }
 
-std::uint64_t gpus_asked_for(const Request& request, const TresCatalog& catalog) {
-  return std::max({gpus_among(request.gres_per_job, catalog),
-                   gpus_among(request.gres_per_node, catalog) * request.min_nodes,
-                   gpus_among(request.gres_per_task, catalog) *
-                       (request.cpus / std::max(request.cpus_per_task, 1U))});
+/// Those that a constraint names, or `none`.
+std::vector<std::string_view> features_in(std::string_view constraint) {
+  std::vector<std::string_view> names;
+  while (!constraint.empty()) {
+    const std::string_view name = constraint.substr(0, constraint.find_first_of("&,|!()[] "));
+    if (!name.empty()) names.push_back(name.substr(0, name.find('*')));
+    constraint.remove_prefix(std::max<std::size_t>(name.size(), 1));
+  }
+  if (names.empty()) names.emplace_back("none");
+  return names;
 }
 
 /// Negative if the job's value is less than the condition's, and 0 if it is equal.
@@ -48,6 +66,10 @@ std::int64_t compare_job(const Workload& workload, JobId job,
       return 1;
     case kPartition: return compare_names(request.partitions, site.partitions);
     case kQos: return compare_names(request.qos, site.qos);
+    case kFeatures: return std::ranges::any_of(features_in(request.features), is_named) ? 0 : 1;
+    case kMemory: return memory_asked_for(Memory::Per::kNode, workload, job) - condition.number;
+    case kMemoryPerCpu:
+      return memory_asked_for(Memory::Per::kCpu, workload, job) - condition.number;
     case kTimeLimit: return jobs.time_limit[job].count() - condition.number;
     case kRunTime: return jobs.run_time[job].count() - condition.number;
     case kNodes: return jobs.nodes[job] - condition.number;

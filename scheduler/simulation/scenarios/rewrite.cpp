@@ -11,6 +11,7 @@
 #include "host/jobs/withdrawn_jobs.hpp"
 #include "host/site/association_index.hpp"
 #include "host/text/input_limits.hpp"
+#include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/simulation/scenarios/job_match.hpp"
 #include "scheduler/slurm/config/site_overrides.hpp"
@@ -65,9 +66,10 @@ class Rewriter {
 
   void change(JobId job) {
     change_times(job);
-    if (rule_.nice) {
+    if (rule_.nice || rule_.rejects) {
       JobDetails details = jobs_.details_of(job);
-      details.nice = *rule_.nice;
+      details.nice = rule_.nice.value_or(details.nice);
+      details.is_filtered_out = rule_.rejects.value_or(details.is_filtered_out);
       jobs_.set_details(job, std::move(details));
     }
     const auto [place, is_new] = moves_.try_emplace({jobs_.assoc[job], jobs_.request[job]});
@@ -107,13 +109,28 @@ class Rewriter {
     }
   }
 
+  void change_memory(Request& request) const {
+    if (rule_.memory) {
+      request.memory = *rule_.memory;
+      request.memory_per_gpu = 0;
+    }
+    // 0 stands for the default or for all, and so stays.
+    for (std::uint64_t* const mib : {&request.memory.mib, &request.memory_per_gpu}) {
+      *mib = static_cast<std::uint64_t>(std::ceil(static_cast<double>(*mib) * rule_.memory_factor));
+    }
+  }
+
   Placement moved(const Placement& old) {
     Request request = site_.requests[old.second];
     if (qos_) request.qos = {*qos_};
     if (!partitions_.empty()) request.partitions = partitions_;
     if (rule_.is_exclusive) request.is_exclusive = *rule_.is_exclusive;
-    // What the controller showed had the old partition's defaults and billing in it.
-    if (request.partitions != site_.requests[old.second].partitions) request.shown_tres.clear();
+    if (rule_.features) request.features = *rule_.features;
+    change_memory(request);
+    // What the controller showed had the old memory, and the old partition's defaults and billing.
+    if (request.partitions != site_.requests[old.second].partitions || rule_.memory ||
+        rule_.memory_factor != 1)
+      request.shown_tres.clear();
 
     const bool is_moved = account_ || !partitions_.empty();
     const AssocId assoc = is_moved ? association_for(old.first, request) : old.first;
@@ -172,6 +189,12 @@ class Rewriter {
 void rewrite_jobs(Workload& workload, std::string_view rule, const Notify& notify) {
   const RewriteRule parsed = read_rewrite_rule(rule, LocalTime(workload.site.time_zone));
   const std::vector<JobId> matches = matching_jobs(workload, parsed.conditions);
+  if (parsed.memory &&
+      std::ranges::max(workload.site.nodes.kinds, {}, &NodeKind::memory).memory == 0) {
+    throw InputError(
+        RunOption{"rewrite", excerpt(rule)},
+        "this machine's memory is not known; give its slurm.conf with " + option("site"));
+  }
   Rewriter rewriter(workload, parsed, notify);
   for (const JobId job : matches) rewriter.change(job);
   notify(fmt::format("the rewrite '{}' matches {} of {} jobs", rule, matches.size(),

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/jobs/request.hpp"
 #include "host/text/values/local_time.hpp"
 
 namespace fairwarp {
@@ -19,12 +20,16 @@ struct RewriteRule {
     kAccount,
     kPartition,
     kQos,
-    // Numbers. Times are seconds.
+    kFeatures,
+    // Numbers. Times are seconds, and memory is in MiB.
     kTimeLimit,
     kRunTime,
     kNodes,
     kProcs,
     kGpus,
+    /// On each node.
+    kMemory,
+    kMemoryPerCpu,
     kJobId,
     kSubmit,
     /// 1 or 0.
@@ -59,7 +64,15 @@ struct RewriteRule {
   TimeChange run_time;
   std::optional<std::int32_t> nice;
   std::optional<bool> is_exclusive;
+  std::optional<Memory> memory;
+  double memory_factor = 1;
+  /// A constraint, which may be empty.
+  std::optional<std::string> features;
+  std::optional<bool> rejects;
 };
+
+/// The part of a rule before its colon. Throws InputError with the cause.
+std::vector<RewriteRule::Condition> read_conditions(std::string_view text, const LocalTime& clock);
 
 /// Throws InputError with the cause; the caller adds where the text came from.
 RewriteRule read_rewrite_rule(std::string_view text, const LocalTime& clock);

@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "host/formats/slurm/values.hpp"
 #include "host/settings/key_table.hpp"
+#include "host/text/input_limits.hpp"
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
 #include "scheduler/simulation/policies.hpp"
@@ -31,10 +33,51 @@ void assign_policy(Scenario& scenario, std::string_view text) {
   throw InputError(fmt::format("expected one of {}", fmt::join(names, ", ")));
 }
 
-void assign_from(Scenario& scenario, std::string_view text, const LocalTime& clock) {
-  scenario.from = clock.parse(text);
-  if (scenario.from || is_blank(text)) return;
+template <std::optional<Instant> Scenario::* moment>
+void assign_moment(Scenario& scenario, std::string_view text, const LocalTime& clock) {
+  scenario.*moment = clock.parse(text);
+  if (scenario.*moment || is_blank(text)) return;
   throw InputError("expected epoch seconds, or a time such as 2026-03-29T14:05:00");
+}
+
+void assign_added_nodes(Scenario& scenario, std::string_view text) {
+  if (is_blank(text)) return;
+  const std::vector<std::string_view> parts = read_list(text, ':');
+  if (parts.size() != 2) throw InputError("expected NODE:COUNT, such as gpu01:8");
+  const auto count = static_cast<std::uint32_t>(read_integer(parts[1], 0, kMaxNodes));
+  if (count > 0) scenario.added_nodes.push_back({std::string(parts[0]), count});
+}
+
+void assign_removed_nodes(Scenario& scenario, std::string_view text) {
+  if (!is_blank(text)) scenario.removed_nodes.emplace_back(text);
+}
+
+void assign_outage(Scenario& scenario, std::string_view text, const LocalTime& clock) {
+  if (is_blank(text)) return;
+  const std::size_t at = text.find('@');
+  const std::size_t plus = text.rfind('+');
+  const bool has_parts = at != 0 && at < plus && plus != std::string_view::npos;
+  const auto begin =
+      has_parts ? clock.parse(trimmed(text.substr(at + 1, plus - at - 1))) : std::nullopt;
+  if (!begin)
+    throw InputError("expected HOSTLIST@FROM+LENGTH, such as c[01-20]@2026-03-02T08:00+7d");
+  const Duration length = read_duration(text.substr(plus + 1));
+  if (length == Duration::zero()) return;
+  scenario.outages.push_back({std::string(trimmed(text.substr(0, at))), {*begin, *begin + length}});
+}
+
+void assign_group(Scenario& scenario, std::string_view text, const LocalTime& clock) {
+  if (is_blank(text) || std::ranges::count(scenario.groups, text) > 0) return;
+  read_conditions(text, clock);
+  scenario.groups.emplace_back(text);
+}
+
+void assign_power(Scenario& scenario, std::string_view text) {
+  if (!is_blank(text)) scenario.power.rules.push_back(read_power_rule(text));
+}
+
+std::string text_unless_blank(std::string_view text) {
+  return is_blank(text) ? "" : std::string(text);
 }
 
 void assign_rewrite(Scenario& scenario, std::string_view text, const LocalTime& clock) {
@@ -68,18 +111,32 @@ void assign_failures(Scenario& scenario, std::string_view text) {
 }
 
 const KeyTable<Scenario, const LocalTime>& scenario_keys() {
+  constexpr auto of_power = [](auto member) { return nested(&Scenario::power, member); };
   static const KeyTable<Scenario, const LocalTime> keys(
       "a scenario has no {quoted}; try {nearest}",
       {{"policy", assign_policy},
        {"slurm-version slurm_version", &Scenario::version, std::identity{}},
-       {"from", assign_from},
-       {"order", &Scenario::order,
-        [](std::string_view text) { return is_blank(text) ? "" : text; }},
+       {"from", assign_moment<&Scenario::from>},
+       {"until", assign_moment<&Scenario::until>},
+       {"order", &Scenario::order, text_unless_blank},
        {"rewrite", assign_rewrite},
        {"estimates", &Scenario::has_exact_estimates, choice_of("requested", "exact")},
        {"load", assign_load},
        {"jitter", assign_jitter},
        {"failures", assign_failures},
+       {"add-nodes add_nodes", assign_added_nodes},
+       {"remove-nodes remove_nodes", assign_removed_nodes},
+       {"outage", assign_outage},
+       {"group", assign_group},
+       {"power", assign_power},
+       {"power-cap power_cap", of_power(&PowerSettings::cap_watts), read_power_cap},
+       {"price", of_power(&PowerSettings::price), text_unless_blank},
+       {"carbon", of_power(&PowerSettings::carbon), text_unless_blank},
+       {"SuspendTime", of_power(&PowerSettings::suspend_time), read_suspend_time},
+       {"ResumeTimeout resume-time resume_time", of_power(&PowerSettings::resume_time),
+        read_resume_time},
+       {"SuspendExcNodes", of_power(&PowerSettings::awake_nodes), text_unless_blank},
+       {"SuspendExcParts", of_power(&PowerSettings::awake_partitions), text_unless_blank},
        {"seed", &Scenario::seed, integer_from(0, std::numeric_limits<std::uint32_t>::max())}});
   return keys;
 }
@@ -141,15 +198,22 @@ std::vector<ScenarioLine> read_scenario_file(const std::filesystem::path& path) 
   return lines;
 }
 
+bool adds_up(std::string_view key) {
+  const auto is_key = [known = scenario_keys().find(key)](const char* name) {
+    return known != nullptr && known->row == scenario_keys().at(name).row;
+  };
+  return std::ranges::any_of(
+      std::array{"rewrite", "add-nodes", "remove-nodes", "outage", "group", "power"}, is_key);
+}
+
 Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clock,
                        std::string_view usual_policy) {
   Scenario scenario{.policy = std::string(usual_policy)};
   for (const auto& [key, value, origin] : lines) {
     if (scenario_keys().find(key) == nullptr) {
       if (same_word(key, "procs") || same_word(key, "nodes") || same_word(key, "cores-per-node")) {
-        throw InputError(lower_case(key) +
-                             " is not a setting, and cannot be varied; simulate with each " +
-                             option(lower_case(key)) + ", and compare the runs",
+        throw InputError(lower_case(key) + " is not a setting, and cannot be varied; try " +
+                             option("add-nodes") + " or " + option("remove-nodes"),
                          origin);
       }
       scenario.settings.push_back({key, value});
@@ -180,6 +244,7 @@ std::vector<std::string> scenario_file_lines(const Scenario& scenario) {
   if (!scenario.version.empty()) add("slurm-version", scenario.version);
   for (const auto& [key, value] : scenario.settings) add(key, value);
   if (scenario.from) add("from", epoch_seconds(*scenario.from));
+  if (scenario.until) add("until", epoch_seconds(*scenario.until));
   if (!scenario.order.empty()) add("order", scenario.order);
   for (const std::string& rule : scenario.rewrites) add("rewrite", rule);
   if (scenario.has_exact_estimates) add("estimates", "exact");
@@ -190,6 +255,15 @@ std::vector<std::string> scenario_file_lines(const Scenario& scenario) {
     add("failures", fmt::format("{}s,{}s", failures->mtbf.count(), failures->repair.count()));
   }
   if (has_jitter || scenario.failures) add("seed", scenario.seed);
+  for (const auto& [model, count] : scenario.added_nodes)
+    add("add-nodes", fmt::format("{}:{}", model, count));
+  for (const std::string& nodes : scenario.removed_nodes) add("remove-nodes", nodes);
+  for (const auto& [nodes, during] : scenario.outages) {
+    add("outage", fmt::format("{}@{}+{}s", nodes, epoch_seconds(during.begin),
+                              (during.end - during.begin).count()));
+  }
+  for (const auto& [key, value] : settings_of(scenario.power)) add(key, value);
+  for (const std::string& conditions : scenario.groups) add("group", conditions);
   return lines;
 }
 

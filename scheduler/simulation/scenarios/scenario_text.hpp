@@ -25,7 +25,10 @@ struct ScenarioLine {
 /// may stand alone. Throws InputError.
 std::vector<ScenarioLine> read_scenario_file(const std::filesystem::path& path);
 
-/// Rewrites add up, and of any other key the last counts. Times are on that clock. Throws
+/// Whether each line of this key counts, as rewrites do.
+bool adds_up(std::string_view key);
+
+/// Of a key that does not add up, the last counts. Times are on that clock. Throws
 /// InputError for a wrong value, though only the policy can judge a setting or an order.
 Scenario make_scenario(std::span<const ScenarioLine> lines, const LocalTime& clock,
                        std::string_view usual_policy = "slurm");

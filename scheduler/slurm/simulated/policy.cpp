@@ -346,6 +346,9 @@ class SlurmPolicy final : public Policy, public Listable {
   }
 
   void submit_together(std::span<const JobId> rows, const Reason& refusal_of_all) {
+    // A filter sees an array or a heterogeneous job as one submission.
+    const bool is_filtered_out =
+        std::ranges::any_of(rows, [&](JobId job) { return jobs_.details_of(job).is_filtered_out; });
     for (std::size_t tasks = 0; !rows.empty(); rows = rows.subspan(tasks)) {
       const JobId first = rows.front();
       tasks = tasks_alike(jobs_, rows);
@@ -353,16 +356,22 @@ class SlurmPolicy final : public Policy, public Listable {
       for (const JobId task : rows.subspan(1, tasks - 1))
         submission.tasks.push_back(jobs_.task[task]);
 
+      const auto reject = [&](const std::string& reason) {
+        controller_.put_ended(submission, {now_, now_}, false);
+        for (const JobId task : rows.first(tasks)) {
+          controller_.stops().push_back({key_of(task), Ending::kRejected, reason});
+        }
+      };
+      if (is_filtered_out) {
+        reject(kFilterReason);
+        continue;
+      }
       if (const CapturedJob* const captured = warm_start_->captured(first)) {
         submission.accrue = captured->submission.accrue;
       } else if (const Reason refusal =
                      refusal_of_all ? refusal_of_all : refusal_to(first, submission);
                  stands(refusal, rows.first(tasks))) {
-        controller_.put_ended(submission, {now_, now_}, false);
-        for (const JobId task : rows.first(tasks)) {
-          controller_.stops().push_back(
-              {key_of(task), Ending::kRejected, reason_name(refusal, site().tres)});
-        }
+        reject(reason_name(refusal, site().tres));
         continue;
       }
       hand_over(rows[tasks - 1], std::move(submission), false);

@@ -139,11 +139,10 @@ Charges mirrored_charges(Controller& controller, const Workload& workload, const
 
 }  // namespace
 
-void take_usage_back(Workload& workload, const Record& record, Instant from,
+void take_usage_back(Site& site, const Workload& workload, const Record& record, Instant from,
                      std::string_view version, const Notify& notify) {
   if (!record.usage) return;
   const Record::CapturedUsage& captured = *record.usage;
-  Site& site = workload.site;
   const JobTable& jobs = workload.jobs;
   Controller controller = controller_as_captured(site, version);
   const Config& config = controller.config();
@@ -182,6 +181,15 @@ void take_usage_back(Workload& workload, const Record& record, Instant from,
     Qos& qos = site.qos[QosId{i}];
     qos.usage = before(captured.qos[QosId{i}], since.qos[QosId{i}], qos.no_decay ? 1 : growth);
   }
+}
+
+void estimate_usage(Site& site, const Workload& workload, const Record& record, Instant from,
+                    std::string_view version) {
+  if (record.usage)
+    return take_usage_back(site, workload, record, from, version, [](const auto&) {});
+  Controller controller = controller_as_captured(site, version);
+  const Instant begin = std::min(record.begin.value_or(workload.jobs.submit.front()), from);
+  site.usage = mirrored_charges(controller, workload, record, begin, from).associations;
 }
 
 }  // namespace fairwarp::slurm

@@ -358,7 +358,7 @@ test_atlas_gets_its_target_when_demand_is_even() {
         id, id % 2 ? "cms" : "atlasprd", zero, zero, zero + 3600 + id * 997 % 7200
   }' >log
   "$fairwarp" sweep --site . --vary 'GROUPCFG[atlasprd].FSTARGET=30,80' --out sweep >output
-  has_text 'GROUPCFG[atlasprd].FSTARGET=30'
+  has_text 'the values of GROUPCFG[atlasprd].FSTARGET'
   "$fairwarp" simulate --site . --out fair
   "$fairwarp" simulate --site . --out low --set 'GROUPCFG[atlasprd].FSTARGET=30'
   "$fairwarp" simulate --site . --out flat --set FSWEIGHT=0

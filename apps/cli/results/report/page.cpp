@@ -57,7 +57,8 @@ Json cell_json(const Cell& cell) {
 }
 
 Json card_json(const Card& card) {
-  return {{"kind", word_for(card.kind, std::array{"lines", "bars", "points", "grid", "table"})},
+  return {{"kind", word_for(card.kind, std::array{"lines", "bars", "points", "grid", "curves",
+                                                  "scatter", "table", "list"})},
           {"title", card.title},
           {"note", card.note},
           {"positionAxis", axis_json(card.position_axis)},
@@ -86,7 +87,12 @@ Json alert_json(const Alert& alert) {
 
 std::string html_of(const Page& page) {
   const absl::Time begin = absl::FromUnixSeconds(epoch_seconds(page.begin));
+  const bool has_charts = std::ranges::any_of(page.sections, [](const Section& section) {
+    return std::ranges::any_of(section.cards,
+                               [](const Card& card) { return card.kind < Card::Kind::kTable; });
+  });
   const Json json{{"title", page.title},
+                  {"needsCharts", has_charts},
                   {"subtitle", page.subtitle},
                   {"version", FAIRWARP_VERSION},
                   {"begin", epoch_seconds(page.begin)},
@@ -97,10 +103,11 @@ std::string html_of(const Page& page) {
   // Without a `<`, no name can end the element that holds the data.
   const std::string data = absl::StrReplaceAll(
       json.dump(-1, ' ', false, Json::error_handler_t::replace), {{"<", "\\u003c"}});
-  return absl::StrReplaceAll(std::string(page_html()), {{"{{page.css}}", std::string(page_css())},
-                                                        {"{{data}}", data},
-                                                        {"{{chart.js}}", std::string(chart_js())},
-                                                        {"{{page.js}}", std::string(page_js())}});
+  return absl::StrReplaceAll(std::string(page_html()),
+                             {{"{{page.css}}", std::string(page_css())},
+                              {"{{data}}", data},
+                              {"{{chart.js}}", std::string(has_charts ? chart_js() : "")},
+                              {"{{page.js}}", std::string(page_js())}});
 }
 
 Series timeline_series(std::string name, const std::vector<TimelineRow>& timeline,

@@ -14,7 +14,7 @@ namespace fairwarp::report {
 struct Axis {
   std::string title;
   Unit unit = Unit::kNumber;
-  /// For seconds that run from none to weeks.
+  /// For values that run from none to very many.
   bool is_logarithmic = false;
 };
 
@@ -40,10 +40,13 @@ struct Cell {
 struct Card {
   enum class Kind : std::uint8_t {
     kLines,
-    kBars,    ///< one for each label and series
-    kPoints,  ///< around a diagonal
-    kGrid,    ///< a row of shaded cells for each series, between the first series' positions
+    kBars,     ///< one for each label and series
+    kPoints,   ///< around a diagonal
+    kGrid,     ///< a row of shaded cells for each series, between the first series' positions
+    kCurves,   ///< a line over the labels for each series, with its margins as a band
+    kScatter,  ///< a point for each position and value, named by `labels` in the series' order
     kTable,
+    kList,  ///< a short paragraph for each row, with a box that searches their first cells
   };
 
   Kind kind = Kind::kTable;
@@ -53,7 +56,7 @@ struct Card {
   Axis value_axis;
   std::vector<std::string> labels;
   std::vector<Series> series;
-  /// The first is the header. A chart without any gets a table of its series.
+  /// But for a list, the first is the header. A chart without any gets a table of its series.
   std::vector<std::vector<Cell>> rows;
   bool is_wide = false;
 };
@@ -87,7 +90,7 @@ struct Page {
   std::vector<Section> sections;
 };
 
-/// One file that needs nothing else.
+/// One file that needs nothing else. It holds Chart.js only if it has a chart.
 std::string html_of(const Page& page);
 
 inline double position_of(Instant instant) {

@@ -41,14 +41,25 @@ std::vector<Tile> tiles_of(const Figures& figures) {
     return tile;
   };
   const bool has_gpus = !std::isnan(figures.gpu_utilization);
-  return {wait_tile("Mean wait", &WaitFigures::mean_s),
-          wait_tile("Median wait", &WaitFigures::median_s),
-          wait_tile("95th percentile", &WaitFigures::p95_s),
-          {"Bounded slowdown", readable(figures.all.mean_bounded_slowdown, Unit::kNumber), "mean"},
-          {"Utilization", readable(figures.utilization, Unit::kShare),
-           has_gpus ? "GPUs " + readable(figures.gpu_utilization, Unit::kShare) : "of CPU time"},
-          {"Queue length", readable(figures.mean_queue_length, Unit::kNumber), "jobs, on average"},
-          {"Backfilled", readable(figures.backfilled_share, Unit::kShare), "of jobs"}};
+  std::vector<Tile> tiles{
+      wait_tile("Mean wait", &WaitFigures::mean_s),
+      wait_tile("Median wait", &WaitFigures::median_s),
+      wait_tile("95th percentile", &WaitFigures::p95_s),
+      {"Bounded slowdown", readable(figures.all.mean_bounded_slowdown, Unit::kNumber), "mean"},
+      {"Utilization", readable(figures.utilization, Unit::kShare),
+       has_gpus ? "GPUs " + readable(figures.gpu_utilization, Unit::kShare) : "of CPU time"},
+      {"Queue length", readable(figures.mean_queue_length, Unit::kNumber), "jobs, on average"},
+      {"Backfilled", readable(figures.backfilled_share, Unit::kShare), "of jobs"}};
+  const auto add = [&](const char* title, double figure, std::string note) {
+    if (!std::isnan(figure))
+      tiles.push_back({title, readable(figure, Unit::kNumber), std::move(note)});
+  };
+  const EnergyFigures& energy = figures.energy;
+  add("Energy", energy.kwh,
+      fmt::format("kWh, and {} kW at the peak", readable(energy.peak_kw, Unit::kNumber)));
+  add("Cost", energy.cost, "of that energy");
+  add("Carbon", energy.carbon_kg, "kg of CO2");
+  return tiles;
 }
 
 std::vector<std::string> record_lines(const Figures& figures) {

@@ -56,12 +56,16 @@ std::string missing_jobs_evidence(const Site& site, const ListedJobs& listed, bo
 
 }  // namespace
 
-bool may_hide(const Site& site, std::string_view rows) {
+bool is_private(const Site& site, std::string_view rows) {
   const auto kinds = read_list(site.setting("PrivateData"));
   const std::string_view singular = rows.substr(0, rows.size() - 1);
-  return site.captured_by != "root" && std::ranges::any_of(kinds, [&](std::string_view kind) {
-           return same_word(kind, rows) || same_word(kind, singular) || same_word(kind, "all");
-         });
+  return std::ranges::any_of(kinds, [&](std::string_view kind) {
+    return same_word(kind, rows) || same_word(kind, singular) || same_word(kind, "all");
+  });
+}
+
+bool may_hide(const Site& site, std::string_view rows) {
+  return site.captured_by != "root" && is_private(site, rows);
 }
 
 void find_hidden_jobs(JobFileExtent extent, Site& site, const Notify& notify) {

@@ -6,6 +6,9 @@
 
 namespace fairwarp {
 
+/// Whether PrivateData keeps rows of that kind, such as `jobs` or `nodes`, from an ordinary user.
+bool is_private(const Site& site, std::string_view rows);
+
 /// Whether PrivateData may have kept other people's `jobs` or `reservations` from whoever captured
 /// the site.
 bool may_hide(const Site& site, std::string_view rows);

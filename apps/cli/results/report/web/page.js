@@ -43,6 +43,9 @@ const ROUND_TIMES = [1, 5, 15, 30, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 
   3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 5 * DAY, 10 * DAY, 30 * DAY, 60 * DAY, 100 * DAY, 365 * DAY];
 const LOGARITHMIC_TIMES = [0, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
 
+const powersOfTen = ({ min, max }) =>
+  [0, ...Array.from({ length: 12 }, (_, power) => 10 ** (power + 1))].map(Math.log1p).filter((value) => value >= min && value <= max);
+
 function timeTicks({ min, max }, axis) {
   if (axis.isLogarithmic) return LOGARITHMIC_TIMES.map(Math.log1p).filter((value) => value <= max);
   const least = (max - min) / 7;
@@ -70,6 +73,8 @@ function scaleFor(axis, more = {}) {
   };
   if (axis.unit === "seconds" || axis.unit === "instant") {
     scale.afterBuildTicks = (built) => { built.ticks = timeTicks(built, axis).map((value) => ({ value })); };
+  } else if (axis.isLogarithmic) {
+    scale.afterBuildTicks = (built) => { built.ticks = powersOfTen(built).map((value) => ({ value })); };
   }
   return scale;
 }
@@ -117,6 +122,86 @@ function linesChart(card) {
       interaction: { mode: "nearest", axis: "x", intersect: false },
       scales: { x: scaleFor(card.positionAxis, { bounds: "data" }), y: scaleFor(card.valueAxis, top) },
       plugins: { tooltip: tooltipOf(card, (item) => positionText(card, item)) },
+    },
+  };
+}
+
+function drawBands(chart, card) {
+  const { ctx, scales, chartArea: area } = chart;
+  card.series.forEach((series, position) => {
+    if (!chart.isDatasetVisible(position)) return;
+    const edge = (side) => series.values.flatMap((value, i) => (value === null ? [] : [[
+      scales.x.getPixelForValue(i),
+      Math.min(area.bottom, scales.y.getPixelForValue(value + side * (series.margins[i] ?? 0))),
+    ]]));
+    ctx.beginPath();
+    for (const [x, y] of [...edge(1), ...edge(-1).reverse()]) ctx.lineTo(x, y);
+    ctx.fillStyle = `${colourOf(card, series)}30`;
+    ctx.fill();
+  });
+}
+
+/** The values that were tried stand at even steps, since they often double or grow tenfold. */
+function curvesChart(card) {
+  const datasets = card.series.map((series) => ({
+    label: series.name,
+    data: series.values,
+    borderColor: colourOf(card, series),
+    backgroundColor: colourOf(card, series),
+    borderDash: series.isReference ? [5, 4] : [],
+    borderWidth: 2,
+    pointRadius: series.isReference || card.labels.length > 40 ? 0 : 3,
+  }));
+  const ends = card.series.flatMap((series) => series.values.flatMap((value, i) =>
+    (value === null ? [] : [-1, 1].map((side) => Math.max(0, value + side * (series.margins[i] ?? 0))))));
+  const range = {
+    beginAtZero: false,
+    suggestedMin: ends.reduce((a, b) => Math.min(a, b), Infinity),
+    suggestedMax: ends.reduce((a, b) => Math.max(a, b), 0),
+  };
+  const x = { title: { display: true, text: card.positionAxis.title }, grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 12 } };
+  return {
+    type: "line",
+    data: { labels: card.labels, datasets },
+    options: {
+      interaction: { mode: "index", intersect: false },
+      scales: { x, y: scaleFor(card.valueAxis, range) },
+      plugins: { tooltip: tooltipOf(card, ({ dataIndex }) => `${card.positionAxis.title}=${card.labels[dataIndex]}`) },
+    },
+    plugins: [{ id: "bands", beforeDatasetsDraw: (chart) => drawBands(chart, card) }],
+  };
+}
+
+/** A row for each point: its name, position and value. */
+function scatterRows(card) {
+  const points = card.series.flatMap((series) => series.values.map((value, i) =>
+    [format(series.positions[i], card.positionAxis), format(value, card.valueAxis)]));
+  return points.map((point, i) => [card.labels[i], ...point]);
+}
+
+function scatterChart(card) {
+  const datasets = card.series.map((series) => ({
+    label: series.name,
+    data: pointsOf(card, series),
+    backgroundColor: `${colourOf(card, series)}bb`,
+    borderWidth: 0,
+    pointRadius: series.values.length === 1 ? 7 : 4,
+    order: series.values.length,
+  }));
+  const rows = scatterRows(card);
+  const label = ({ datasetIndex, dataIndex }) => {
+    const before = card.series.slice(0, datasetIndex).reduce((sum, series) => sum + series.values.length, 0);
+    const [name, x, y] = rows[before + dataIndex];
+    return [name, `${card.positionAxis.title}: ${x}`, `${card.valueAxis.title}: ${y}`];
+  };
+  const scale = (axis) => scaleFor(axis, { beginAtZero: false, title: { display: true, text: axis.title } });
+  return {
+    type: "scatter",
+    data: { datasets },
+    options: {
+      interaction: { mode: "nearest", intersect: false },
+      scales: { x: scale(card.positionAxis), y: scale(card.valueAxis) },
+      plugins: { tooltip: { displayColors: false, filter: (_, i) => i === 0, callbacks: { label } } },
     },
   };
 }
@@ -244,7 +329,9 @@ function gridChart(card, plot) {
   };
 }
 
-const charts = { lines: linesChart, bars: barsChart, points: pointsChart, grid: gridChart };
+const charts = {
+  lines: linesChart, bars: barsChart, points: pointsChart, grid: gridChart, curves: curvesChart, scatter: scatterChart,
+};
 
 function plotHeight(card) {
   if (card.kind === "bars") return 70 + card.labels.length * Math.max(24, 8 + 7 * card.series.length);
@@ -253,12 +340,23 @@ function plotHeight(card) {
 
 function draw(card, plot) {
   const config = charts[card.kind](card, plot);
-  config.options.plugins.legend = {
-    display: card.kind !== "grid" && card.series.length > 1,
-    align: "end",
-    labels: { boxWidth: 10, boxHeight: 10 },
-  };
-  new Chart(plot.querySelector("canvas"), config);
+  config.options.plugins.legend = { display: false };
+  return new Chart(plot.querySelector("canvas"), config);
+}
+
+/** It stands above the chart and wraps as text does, so that it takes none of the chart's room. */
+function legendOf(card, chart) {
+  const hasLegend = card.kind !== "grid" && card.series.length > 1;
+  return element("p", "legend", ...(hasLegend ? card.series : []).map((series, i) => {
+    const swatch = element("i", "");
+    swatch.style.background = colourOf(card, series);
+    const entry = element("span", "", swatch, series.name);
+    entry.addEventListener("click", () => {
+      chart.setDatasetVisibility(i, !entry.classList.toggle("off"));
+      chart.update();
+    });
+    return entry;
+  }));
 }
 
 // Tables
@@ -272,6 +370,7 @@ function rowsOf(card) {
       values.reduce((sum, value, i) => sum + value * (edges[i + 1] - edges[i]), 0) / (edges.at(-1) - edges[0]);
     return [["Nodes", "Mean"], ...card.series.map((row) => [row.name, format(mean(row), card.valueAxis)])].map(cells);
   }
+  if (card.kind === "scatter") return [["", card.positionAxis.title, card.valueAxis.title], ...scatterRows(card)].map(cells);
   if (card.kind === "points") {
     const [{ positions, values }] = card.series;
     const rows = values.map((value, i) => [format(positions[i], card.positionAxis), format(value, card.valueAxis)]);
@@ -293,6 +392,32 @@ function tableOf(card) {
   return element("div", "table", element("table", "", ...rows));
 }
 
+// Lists
+
+const MOST_LISTED = 20;
+
+/** An item is found if each word that was typed begins a word of its first line. */
+function listOf(card) {
+  const wordsOf = (text) => text.toLowerCase().split(/[\s,·]+/).filter(Boolean);
+  const items = card.rows.map((row) => ({ row, words: wordsOf(row[0].text) }));
+  const [search, count, list] = [element("input", ""), element("p", "note"), element("ul", "items")];
+  Object.assign(search, { type: "search", placeholder: "Search", autocapitalize: "off", spellcheck: false });
+  search.setAttribute("aria-label", card.title);
+  const show = () => {
+    const wanted = wordsOf(search.value);
+    const matching = (isLike) => items.filter(({ words }) => wanted.every((typed) => words.some((word) => isLike(word, typed))));
+    // A whole name goes before the longer ones that it begins, so that u1 does not also find u10.
+    const whole = matching((word, typed) => word === typed);
+    const found = whole.length > 0 ? whole : matching((word, typed) => word.startsWith(typed));
+    count.textContent = found.length > MOST_LISTED ? `The first ${MOST_LISTED} of ${found.length}` : `${found.length} found`;
+    list.replaceChildren(...found.slice(0, MOST_LISTED).map(({ row }) =>
+      element("li", "", ...row.map(({ text }) => element("p", "", text)))));
+  };
+  search.addEventListener("input", show);
+  show();
+  return element("div", "", search, count, list);
+}
+
 // The document
 
 function element(tag, className, ...children) {
@@ -306,6 +431,7 @@ function addCard(card, parent) {
   const header = element("header", "", element("h3", "", card.title));
   const box = element("article", card.isWide ? "card wide" : "card", header, element("p", "note", card.note));
   parent.append(box);
+  if (card.kind === "list") return box.append(listOf(card));
   if (card.kind === "table" || !hasCharts) return box.append(tableOf(card));
 
   const canvas = element("canvas", "");
@@ -313,11 +439,12 @@ function addCard(card, parent) {
   canvas.setAttribute("aria-label", card.title);
   const plot = box.appendChild(element("div", "plot", canvas));
   plot.style.height = `${plotHeight(card)}px`;
-  draw(card, plot);
+  const legend = legendOf(card, draw(card, plot));
+  plot.before(legend);
 
   const button = header.appendChild(element("button", "", "Table"));
   button.addEventListener("click", () => {
-    plot.hidden = !plot.hidden;
+    legend.hidden = plot.hidden = !plot.hidden;
     button.textContent = plot.hidden ? "Chart" : "Table";
     if (plot.hidden) box.append(tableOf(card));
     else box.lastChild.remove();
@@ -336,7 +463,7 @@ function showPage(main) {
   if (hasCharts) {
     Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: "#5d6877" });
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  } else {
+  } else if (page.needsCharts) {
     page.alerts.push({ title: "Tables only", lines: ["This fairwarp was built without Chart.js."] });
   }
   const tiles = page.tiles.map(({ title, value, note }) =>
