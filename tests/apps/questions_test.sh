@@ -236,7 +236,7 @@ echo 7
 SCRIPT
   printf '#!/bin/sh\n' >bin/squeue
   chmod +x bin/*
-  local small=(--minimize mean_wait_s --vary load=1,1.1 --csv)
+  local small=(--minimize mean_wait_s --vary 'load=1,1.1' --csv)
   tune() { "$fairwarp" tune users.swf --policy easy --trials 4 --repeat 2 "$@"; }
   tune "${small[@]}" --out here >whole
   for _ in 1 2 3; do

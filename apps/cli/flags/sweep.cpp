@@ -40,8 +40,8 @@ void add_sweep(CLI::App& app, const Notify& notify) {
       *app.add_subcommand("sweep", "Replay a workload under many scenarios, and compare them");
   command.footer(
       "The flags alone are the baseline. It, and every --scenario, also runs with every "
-      "combination of --vary "
-      "values.\nAfter an interruption the same command goes on from the runs that finished.\n\n"
+      "combination of --vary values.\n"
+      "After an interruption the same command goes on from the runs that finished.\n\n"
       "Example:\n"
       "  fairwarp sweep trace.swf.gz --vary PriorityWeightAge=0,1000 --vary load=1,1.2 --out grid");
   add_workload_flags(command, options->workload);
