@@ -359,7 +359,10 @@ def _add_reservations(draw: Draws, cluster: RandomCluster) -> None:
     if not cluster.has("reservations"):
         return
     middle = draw.between(2, cluster.nodes - 1)
-    spans = [(draw.between(1, middle), middle), (middle + 1, draw.between(middle + 1, cluster.nodes))]
+    spans = [
+        (draw.between(1, middle), middle),
+        (middle + 1, draw.between(middle + 1, cluster.nodes)),
+    ]
     for number, span in enumerate(spans):
         flags = draw.maybe(0.7 * cluster.has("flexible-reservations"), "FLEX")
         flags += draw.maybe(0.3, "OVERLAP") + draw.maybe(0.2, "DAILY")
