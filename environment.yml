@@ -5,9 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - cmake >=3.25
-  - gxx_linux-64
+  # nvcc 13.0 takes no g++ after 15.
+  - gxx_linux-64 =14
   - ninja
-  - patchelf
+  - patchelf >=0.18
+  - pip
   - sysroot_linux-64 =2.28
   - cli11
   - fmt

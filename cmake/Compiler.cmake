@@ -8,7 +8,7 @@ endif()
 
 # The command and the shared library are linked from the same objects. Since no symbol of theirs can
 # be replaced at run time, they are inlined and called as directly as in a plain program.
-if(FAIRWARP_LIBRARY AND NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+if((FAIRWARP_LIBRARY OR FAIRWARP_PYTHON) AND NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 if(CMAKE_POSITION_INDEPENDENT_CODE)

@@ -67,6 +67,9 @@ class SteeredEnsemble {
   virtual std::span<const Decision> decisions() const = 0;
   /// kShownJobs rows for each member.
   virtual std::span<const ShownJob> shown() const = 0;
+  /// The same in the GPU's memory, or null on the CPU. They leave the GPU only if shown() is
+  /// called.
+  virtual const ShownJob* shown_on_device() const { return nullptr; }
 
  protected:
   explicit SteeredEnsemble(const Ensemble& ensemble) : ensemble_(ensemble) {}

@@ -1,7 +1,6 @@
 # What `cmake --install` gives. Nothing holds the prefix, so an installation can be moved.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
-option(FAIRWARP_BUNDLE "Also install the libraries that are needed, other than glibc's" OFF)
 
 add_executable(write_manual write_manual.cpp)
 target_link_libraries(write_manual PRIVATE fairwarp_flags fairwarp_cuda)
@@ -33,11 +32,10 @@ file(RELATIVE_PATH pc_to_headers ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(fairwarp.pc.in fairwarp.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fairwarp.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-if(FAIRWARP_BUNDLE)
-  find_program(FAIRWARP_PATCHELF patchelf REQUIRED)
-  configure_file(Bundle.cmake.in Bundle.cmake @ONLY)
-  install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/Bundle.cmake)
-endif()
+install_bundle(
+  "FOLDER ${CMAKE_INSTALL_LIBDIR}/fairwarp
+   BUILT \"$<TARGET_FILE:fairwarp>\" \"$<TARGET_FILE:fairwarp_library>\"
+   INSTALLED ${CMAKE_INSTALL_BINDIR}/fairwarp ${CMAKE_INSTALL_LIBDIR}/libfairwarp.so.1")
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)

@@ -8,6 +8,7 @@
 
 #include "apps/cli/flags/command_line.hpp"
 #include "apps/cli/output/notice_log.hpp"
+#include "apps/cli/output/unfinished.hpp"
 #include "host/text/input_error.hpp"
 
 namespace {
@@ -37,6 +38,7 @@ int main(int argc, char** argv) {
   fill_closed_streams();
   // A write past `ulimit -f` then fails as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  fairwarp::Unfinished::remove_on_signals();
   try {
     fairwarp::run_command_line(argc, argv, say);
     return std::cout.flush() ? 0

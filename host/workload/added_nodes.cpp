@@ -120,7 +120,7 @@ NodeRun add_nodes_like(Workload& workload, NodeId model, std::uint32_t count) {
           names.front(), names.back()));
     }
   }
-  const auto insert = [added](auto& column, auto value) {
+  const auto insert = [added](auto& column, const auto& value) {
     column.insert(column.begin() + added.begin_index(), added.count, value);
   };
   insert(nodes.kind, nodes.kind[model]);

@@ -10,7 +10,7 @@
 namespace fairwarp {
 
 /// An option of a run, such as `cores-per-node`. Each client spells it in its own way: the command
-/// as a flag, and Python as a keyword.
+/// as a flag, and the library by its name.
 struct RunOption {
   std::string name;
   /// As the message shows it, or empty.

@@ -63,7 +63,12 @@ class SteeredOnWarps final : public SteeredEnsemble {
   }
 
   std::span<const Decision> decisions() const override { return host_decisions_.view(); }
-  std::span<const ShownJob> shown() const override { return host_shown_.view(); }
+  std::span<const ShownJob> shown() const override {
+    if (!has_host_shown_) stream_.download(host_shown_, shown_.view());
+    has_host_shown_ = true;
+    return host_shown_.view();
+  }
+  const ShownJob* shown_on_device() const override { return shown_.data(); }
 
  private:
   void make_moves(std::span<const Move> moves) override {
@@ -75,11 +80,11 @@ class SteeredOnWarps final : public SteeredEnsemble {
   }
 
   void fetch() {
-    stream_.download_async(host_decisions_, decisions_.view());
-    stream_.download(host_shown_, shown_.view());
+    stream_.download(host_decisions_, decisions_.view());
+    has_host_shown_ = false;
   }
 
-  Stream stream_;
+  mutable Stream stream_;
   Buffer<EnsembleJob> jobs_;
   Buffer<StoppedMember> members_;
   Buffer<easy::Line> lines_;
@@ -88,7 +93,8 @@ class SteeredOnWarps final : public SteeredEnsemble {
   Buffer<Decision> decisions_;
   Buffer<ShownJob> shown_;
   PinnedBuffer<Decision> host_decisions_;
-  PinnedBuffer<ShownJob> host_shown_;
+  mutable PinnedBuffer<ShownJob> host_shown_;
+  mutable bool has_host_shown_ = false;
 };
 
 }  // namespace

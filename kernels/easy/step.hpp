@@ -254,6 +254,12 @@ class Step {
     return team_.best(best);
   }
 
+  /// An order that may fail is worked out at every event, so that it fails when the rule's does.
+  FAIRWARP_HOST_DEVICE bool needs_ranks(bool may_start) const {
+    return !kIsSteered && at_.ranked < at_.size &&
+           (!order_.is_bounded || (may_start && at_.size > 1));
+  }
+
   /// First any line is a candidate. Once the head does not fit, only those that would not delay it
   /// are. The opening only shrinks, so the best that fits is the next that a walk down the queue
   /// takes.
@@ -261,10 +267,7 @@ class Step {
     Opening opening{kAnyWidth, kAnyWidth, Duration{0}};
     for (;;) {
       const bool may_start = is_due && at_.narrowest <= at_.free;
-      // An order that may fail is worked out at every event, so that it fails when the rule's does.
-      if (!kIsSteered && at_.ranked < at_.size &&
-          (!order_.is_bounded || (may_start && at_.size > 1)))
-        rank();
+      if (needs_ranks(may_start)) rank();
       if (!may_start) return;
       const bool is_callers = kIsSteered && opening.free == kAnyWidth && at_.size > 1;
       if (is_callers && at_.head == kNoPlace) {

@@ -23,8 +23,7 @@ class Conservative final : public Starter {
         timeline_(inputs.workload.site.nodes.size()),
         bounds_(timeline_),
         end_of_running_(jobs_.size()) {
-    if (!inputs.order.empty())
-      order_.emplace(inputs.workload, inputs.order, inputs.fairshare.get());
+    if (!inputs.order.empty()) order_.emplace(inputs);
     SliceId begin = timeline_.first();
     for (const Outage& outage : inputs.workload.outages) {
       begin = timeline_.cut(begin, outage.during.begin);

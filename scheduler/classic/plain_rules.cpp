@@ -63,8 +63,7 @@ class Profile {
 class PlainFcfs : public Starter {
  public:
   explicit PlainFcfs(const PolicyInputs& inputs) : profile_(inputs.workload) {
-    if (!inputs.order.empty())
-      order_.emplace(inputs.workload, inputs.order, inputs.fairshare.get());
+    if (!inputs.order.empty()) order_.emplace(inputs);
   }
 
   void step(const Events& events, std::vector<JobId>& started) override {
@@ -125,8 +124,7 @@ class PlainEasy final : public PlainFcfs {
 class PlainConservative final : public Starter {
  public:
   explicit PlainConservative(const PolicyInputs& inputs) : profile_(inputs.workload) {
-    if (!inputs.order.empty())
-      order_.emplace(inputs.workload, inputs.order, inputs.fairshare.get());
+    if (!inputs.order.empty()) order_.emplace(inputs);
     for (const Outage& outage : inputs.workload.outages) profile_.reserve(outage);
   }
 

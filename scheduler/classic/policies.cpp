@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "kernels/verify/verified.hpp"
+#include "scheduler/classic/queue_order.hpp"
 #include "scheduler/classic/rules.hpp"
 #include "scheduler/simulation/order_formula.hpp"
 
@@ -29,6 +31,7 @@ class ClassicPolicy final : public Policy {
         rules_(std::move(rules)),
         reference_(std::move(reference)),
         has_started_(jobs_.size() + 1) {
+    if (inputs.order_function) given_order_.emplace(inputs);
     for (const Outage& outage : workload_.outages) {
       changes_.emplace(outage.during.begin, &outage);
       changes_.emplace(outage.during.end, &outage);
@@ -37,6 +40,7 @@ class ClassicPolicy final : public Policy {
 
   void step(const Events& events, std::vector<Start>& starts) override {
     started_.clear();
+    if (given_order_) given_order_->ask(events, has_started_);
     decide(*rules_, events, started_);
     if (reference_) verify(events);
     if (fairshare_) charge(events);
@@ -102,6 +106,7 @@ class ClassicPolicy final : public Policy {
   const JobTable& jobs_;
   /// Null unless the order has that variable.
   std::shared_ptr<PeriodicFairshare> fairshare_;
+  std::optional<GivenOrder> given_order_;
   Instant now_{};
   std::vector<Setting> settings_;
   Backend backend_;
@@ -117,7 +122,7 @@ class ClassicPolicy final : public Policy {
 
 std::shared_ptr<PeriodicFairshare> fairshare_for(const PolicyInputs& inputs) {
   if (inputs.order.empty()) return nullptr;
-  const bool is_used = uses_fairshare(order_formula(inputs.order).terms());
+  const bool is_used = inputs.order_function || uses_fairshare(order_formula(inputs.order).terms());
   if (!is_used && inputs.settings.empty()) return nullptr;
   FairshareRules rules = fairshare_rules(inputs.workload.site, inputs.version, inputs.settings);
   if (!is_used) {
@@ -137,6 +142,7 @@ std::shared_ptr<PeriodicFairshare> fairshare_for(const PolicyInputs& inputs) {
 
 std::unique_ptr<Policy> make_policy(PolicyInputs inputs, MakeStarter& plain, MakeStarter& tuned) {
   inputs.fairshare = fairshare_for(inputs);
+  if (inputs.order_function) inputs.order_values = std::make_shared<Column<JobId, double>>();
   const Execution& execution = inputs.execution;
   if (execution.backend == Backend::kReference) {
     return std::make_unique<ClassicPolicy>(inputs, Backend::kReference, plain(inputs), nullptr);

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/text/input_error.hpp"
 #include "host/workload/workload.hpp"
 #include "scheduler/simulation/order_formula.hpp"
+#include "scheduler/simulation/policy.hpp"
 
 namespace fairwarp::classic {
 
@@ -18,9 +20,10 @@ OrderVariables order_variables(const Workload& workload, JobId job, Instant now)
 class FormulaOrder {
  public:
   /// Throws InputError if the formula is wrong. An empty one gives all jobs the same value.
-  /// `fairshare` must be given to work out one that has that variable, and outlives it.
-  FormulaOrder(const Workload& workload, const std::string& formula,
-               PeriodicFairshare* fairshare = nullptr);
+  /// One that has the variable `fairshare` can only be asked for its terms.
+  FormulaOrder(const Workload& workload, const std::string& formula);
+  /// A caller's function is the formula `fairshare`, with the function's values in that variable.
+  explicit FormulaOrder(const PolicyInputs& inputs);
 
   /// With the part that puts running jobs first.
   std::span<const FormulaTerm> terms() const { return terms_; }
@@ -44,11 +47,27 @@ class FormulaOrder {
 
   const Workload& workload_;
   std::string text_;
-  PeriodicFairshare* fairshare_;
+  PeriodicFairshare* fairshare_ = nullptr;
+  const Column<JobId, double>* given_values_ = nullptr;
   Formula formula_;
   std::vector<FormulaTerm> terms_;
   std::vector<double> stack_;
   std::vector<Rank> ranks_;
+};
+
+/// Keeps PolicyInputs::order_values up to date.
+class GivenOrder {
+ public:
+  explicit GivenOrder(PolicyInputs inputs) : inputs_(std::move(inputs)) {}
+
+  /// Calls the function, if several jobs wait once this second's have arrived.
+  void ask(const Events& events, const std::vector<bool>& has_started);
+
+ private:
+  PolicyInputs inputs_;
+  std::vector<JobId> waiting_;
+  std::vector<JobToOrder> jobs_;
+  std::vector<double> values_;
 };
 
 }  // namespace fairwarp::classic

@@ -111,6 +111,22 @@ Execution one_of_many(const Execution& execution) {
           .verify = execution.verify};
 }
 
+/// Gives each waiting job its entry, and returns those that are not held.
+std::vector<JobId> list_waiting_jobs(Forecast& forecast) {
+  const JobTable& jobs = forecast.queue.jobs;
+  std::vector<JobId> awaited;
+  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
+    if (forecast.queue.is_running_at_start(JobId{i})) continue;
+    const Hold hold = jobs.details_of(JobId{i}).hold;
+    forecast.jobs.push_back({.job = JobId{i},
+                             .obstacle = hold == Hold::kNone     ? ""
+                                         : hold == Hold::kByUser ? "JobHeldUser"
+                                                                 : "JobHeldAdmin"});
+    if (hold == Hold::kNone) awaited.push_back(JobId{i});
+  }
+  return awaited;
+}
+
 /// It finds the precedents, unless they are given.
 void add_ranges(const Past& past, std::vector<JobId> awaited, Play by_limits,
                 std::optional<std::vector<Precedent>> found, const Execution& each,
@@ -150,23 +166,13 @@ Forecast make_forecast(ForecastInputs inputs, const Execution& execution) {
                                   : past.queue_at(now, rows),
                     .past_jobs = past.arrivals().size()};
   if (!site) forecast.queue.skipped = past.workload().skipped;
-  const JobTable& jobs = forecast.queue.jobs;
-  if (jobs.size() == 0) {
+  if (forecast.queue.jobs.size() == 0) {
     for (const Instant at : times_of_rooms(now))
       add_room(forecast.queue, nullptr, scenario, at, forecast.rooms);
     return forecast;
   }
 
-  std::vector<JobId> awaited;
-  for (std::uint32_t i = 0; i < jobs.size(); ++i) {
-    if (forecast.queue.is_running_at_start(JobId{i})) continue;
-    const Hold hold = jobs.details_of(JobId{i}).hold;
-    forecast.jobs.push_back({.job = JobId{i},
-                             .obstacle = hold == Hold::kNone     ? ""
-                                         : hold == Hold::kByUser ? "JobHeldUser"
-                                                                 : "JobHeldAdmin"});
-    if (hold == Hold::kNone) awaited.push_back(JobId{i});
-  }
+  std::vector<JobId> awaited = list_waiting_jobs(forecast);
   const std::uint64_t most_work = scenario.policy == "slurm" ? kWorkWithoutHaste : Player::kAnyWork;
   Play by_limits = play_by_limits(Player(past, forecast.queue, execution, most_work), awaited,
                                   scenario, forecast);

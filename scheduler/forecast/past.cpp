@@ -129,7 +129,8 @@ Workload Past::queue_at(Instant at, std::vector<JobId>& rows, std::optional<JobI
     }
   }
   const auto runs = [&](JobId job) {
-    return starts_[job] <= at && !(arrival && job >= *arrival && jobs().eligible[job] == at);
+    const bool is_to_come = arrival && job >= *arrival && jobs().eligible[job] == at;
+    return starts_[job] <= at && !is_to_come;
   };
   if (counts_nodes) std::ranges::stable_partition(rows, runs);
 

@@ -17,6 +17,39 @@ constexpr Duration kHorizon = std::chrono::days{400};
 constexpr std::size_t kLeastArrivals = 2'000;
 constexpr std::uint32_t kNotAwaited = 0xffffffff;
 
+/// The jobs whose starts a play is to find.
+struct Awaited {
+  Awaited(std::span<const JobId> jobs, std::size_t rows)
+      : play{std::vector(jobs.size(), kNever), std::vector<std::string>(jobs.size())},
+        places(rows, kNotAwaited),
+        left(jobs.size()) {
+    for (std::uint32_t i = 0; i < jobs.size(); ++i) places[jobs[i]] = i;
+  }
+
+  /// An arrival takes the row of any job that becomes eligible after it.
+  void make_room_for(JobId arrival) { places.insert(places.begin() + index(arrival), kNotAwaited); }
+
+  void settle(JobId job, Instant start, const std::string& obstacle = {}) {
+    const std::uint32_t place = std::exchange(places[job], kNotAwaited);
+    if (place == kNotAwaited) return;
+    play.starts[place] = start;
+    play.obstacles[place] = obstacle;
+    --left;
+  }
+  void settle_never_run(std::span<const Run> ended) {
+    for (const Run& run : ended) {
+      if (!run.has_run()) settle(run.job, kNever, run.reason);
+    }
+  }
+  void settle_all(Instant start) {
+    for (std::uint32_t i = 0; i < places.size(); ++i) settle(JobId{i}, start);
+  }
+
+  Play play;
+  Column<JobId, std::uint32_t> places;
+  std::size_t left;
+};
+
 }  // namespace
 
 void leave_out_stuck(std::vector<JobId>& awaited, Play& play) {
@@ -77,44 +110,30 @@ Play Player::run(std::span<const JobId> awaited, std::optional<std::uint32_t> pl
                           play ? std::max(kLeastArrivals, jobs_.size()) : 0);
   Random random(seed_ + play.value_or(0));
 
-  Play result{std::vector(awaited.size(), kNever), std::vector<std::string>(awaited.size())};
-  // An arrival takes the row of any job that becomes eligible after it.
-  Column<JobId, std::uint32_t> places(jobs_.size(), kNotAwaited);
-  for (std::uint32_t i = 0; i < awaited.size(); ++i) places[awaited[i]] = i;
-  std::size_t left = awaited.size();
-  const auto settle = [&](JobId job, Instant start, const std::string& obstacle) {
-    const std::uint32_t place = std::exchange(places[job], kNotAwaited);
-    if (place == kNotAwaited) return;
-    result.starts[place] = start;
-    result.obstacles[place] = obstacle;
-    --left;
-  };
-
+  Awaited jobs(awaited, jobs_.size());
   WorkCount work(queue_, scenario, *policy);
-  for (std::span<const Instant> times = watch.times; left > 0 || !times.empty();) {
+  for (std::span<const Instant> times = watch.times; jobs.left > 0 || !times.empty();) {
     while (arrivals.next() != kNever && arrivals.next() <= loop.next_second()) {
-      places.insert(places.begin() + index(arrivals.add_to(loop, random)), kNotAwaited);
+      jobs.make_room_for(arrivals.add_to(loop, random));
     }
     const Instant next = loop.done() ? kNever : loop.next_second();
     for (; !times.empty() && times.front() < next; times = times.subspan(1))
       watch.look(queue_, loop, times.front());
     if (next > now_ + kHorizon) break;
     if (work.total() > most_work_) {
-      for (std::uint32_t i = 0; i < places.size(); ++i) settle(JobId{i}, next + (next - now_), {});
+      jobs.settle_all(next + (next - now_));
       break;
     }
-    for (const Run& run : loop.step()) {
-      if (!run.has_run()) settle(run.job, kNever, run.reason);
-    }
+    jobs.settle_never_run(loop.step());
     loop.for_each_started([&](JobId job) {
-      result.started_at_once +=
+      jobs.play.started_at_once +=
           next <= now_ + Play::kAtOnce && !queue_.is_running_at_start(job) ? 1 : 0;
-      settle(job, next, {});
+      jobs.settle(job, next);
     });
     work.add_step(next, loop.waiting(), loop.running());
   }
-  result.work = work.total();
-  return result;
+  jobs.play.work = work.total();
+  return std::move(jobs.play);
 }
 
 }  // namespace fairwarp::forecast

@@ -195,9 +195,9 @@ inline constexpr Grouping kByPartition{"partition", "partition", &Figures::parti
 inline constexpr Grouping kByQos{"qos", "QOS", &Figures::qos};
 inline constexpr Grouping kByTimeLimit{"time_limit", "time limit", &Figures::time_limits};
 inline constexpr Grouping kByGpus{"gpus", "GPU count", &Figures::gpu_counts};
-inline constexpr Grouping kByChoice{"group", "group", &Figures::chosen};
-inline constexpr std::array kGroupings{kByChoice, kBySize,      kByAccount, kByPartition,
-                                       kByQos,    kByTimeLimit, kByGpus};
+inline constexpr Grouping kByGroupOption{"group", "group", &Figures::chosen};
+inline constexpr std::array kGroupings{kByGroupOption, kBySize,      kByAccount, kByPartition,
+                                       kByQos,         kByTimeLimit, kByGpus};
 inline constexpr Grouping kByUser{"user", "user", &Figures::users};
 
 /// Means over one stretch of a simulation.

@@ -74,6 +74,19 @@ std::span<const Run> EventLoop::step() {
   return ended_;
 }
 
+std::vector<Run> EventLoop::waiting_runs() const {
+  while (finished_rows_ < submitted_count_ && has_finished_[finished_rows_]) ++finished_rows_;
+  std::vector<bool> is_running(submitted_count_ - finished_rows_);
+  for_each_running([&](const Run& run) { is_running[index(run.job) - finished_rows_] = true; });
+  std::vector<Run> runs;
+  for (std::size_t row = finished_rows_; row < submitted_count_; ++row) {
+    if (has_finished_[row] || is_running[row - finished_rows_]) continue;
+    const auto job = id_at<JobId>(row);
+    runs.push_back({{.job = job, .grant = request_of(job)}, {kNever, kNever}, Ending::kPending});
+  }
+  return runs;
+}
+
 JobId EventLoop::add(const Submission& job, WorkloadFacts facts) {
   check_addition(job, facts);
   cut_to_limit(job.time_limit, facts.run_time, facts.ending);
@@ -108,15 +121,20 @@ void EventLoop::check_addition(const Submission& job, const WorkloadFacts& facts
           "its tasks must ascend");
   check_run(job.number, facts.run_time, facts.ending);
 
-  if (!highest_number_ && jobs_.size() > 0) highest_number_ = std::ranges::max(jobs_.number);
+  const std::int64_t highest = highest_number();
   // Numbers mostly rise, and then no search is needed.
-  for (std::uint32_t i = 0; job.number <= highest_number_ && i < jobs_.size(); ++i) {
+  for (std::uint32_t i = 0; job.number <= highest && i < jobs_.size(); ++i) {
     if (jobs_.number[JobId{i}] != job.number) continue;
     const std::uint32_t task = jobs_.task[JobId{i}];
     require(task != kNoTask && !job.tasks.empty() && !std::ranges::binary_search(job.tasks, task),
             "the workload already has a job of that number and task");
   }
-  highest_number_ = std::max(job.number, highest_number_.value_or(job.number));
+  highest_number_ = std::max(job.number, highest);
+}
+
+std::int64_t EventLoop::highest_number() {
+  if (!highest_number_) highest_number_ = jobs_.size() > 0 ? std::ranges::max(jobs_.number) : 0;
+  return *highest_number_;
 }
 
 /// Where a new row belongs among those before it that have not arrived.

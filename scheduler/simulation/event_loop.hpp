@@ -32,6 +32,8 @@ class EventLoop {
   std::size_t running() const { return ends_.size(); }
   /// The jobs that have arrived, and neither run nor have finished.
   std::size_t waiting() const { return submitted_count_ - finished_ - running(); }
+  /// Of all the jobs, or 0 if there are none.
+  std::int64_t highest_number();
   /// Whether the last step started the job.
   bool has_started(JobId job) const { return std::ranges::count(starts_, job, &Start::job) > 0; }
   /// Calls visit(job) for each job that it started.
@@ -44,6 +46,9 @@ class EventLoop {
   void for_each_running(Visit visit) const {
     for (const End& end : ends_) visit(running_[end.slot]);
   }
+
+  /// Each waiting job as a run that is kPending, in the order of their arrival.
+  std::vector<Run> waiting_runs() const;
 
   /// Goes to the next eventful second. Returns the runs that ended in it, in the order they
   /// started, and then those that the policy stopped. They are valid until the next call.
@@ -106,7 +111,9 @@ class EventLoop {
   std::uint32_t started_ = 0;
   std::size_t finished_ = 0;
   std::vector<bool> has_finished_;
-  /// Of the job numbers. It is found when a job is first added.
+  /// All rows before this one have finished.
+  mutable std::size_t finished_rows_ = 0;
+  /// Of the job numbers. It is found when it is first needed.
   std::optional<std::int64_t> highest_number_;
 
   /// A heap with the earliest on top. Runs stay put in `running_`, so that it moves little.

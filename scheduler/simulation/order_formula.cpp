@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "host/text/lines/line_reader.hpp"
 #include "host/text/words.hpp"
@@ -34,6 +35,18 @@ Formula order_formula(std::string_view text) {
   } catch (const InputError& error) {
     throw InputError(RunOption{"order", excerpt(text)}, error.message());
   }
+}
+
+OrderFunction order_function(std::string text) {
+  Formula formula = order_formula(text);
+  return [formula = std::move(formula), text = std::move(text)](std::span<const JobToOrder> jobs,
+                                                                std::span<double> values) mutable {
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      values[i] = formula.evaluate(jobs[i].variables);
+      if (!std::isfinite(values[i]))
+        throw not_finite(formula, text, jobs[i].number, jobs[i].variables);
+    }
+  };
 }
 
 bool uses_fairshare(std::span<const FormulaTerm> terms) {

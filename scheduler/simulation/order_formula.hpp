@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "host/settings/setting.hpp"
@@ -28,8 +30,21 @@ enum OrderVariable : std::uint32_t {
 };
 using OrderVariables = std::array<double, kRunsAtStart + 1>;
 
+/// A waiting job as an order sees it.
+struct JobToOrder {
+  std::int64_t number = 0;
+  AssocId assoc{};
+  OrderVariables variables{};
+};
+
+/// An order that a program computes. It fills in a finite value for each of some waiting jobs.
+using OrderFunction = std::function<void(std::span<const JobToOrder>, std::span<double> values)>;
+
 /// Throws InputError if the text is wrong. An empty one gives all jobs the same value.
 Formula order_formula(std::string_view text);
+
+/// Throws InputError if the text is wrong, and so does the result for a value that is not finite.
+OrderFunction order_function(std::string text);
 
 bool uses_fairshare(std::span<const FormulaTerm> terms);
 

@@ -13,6 +13,7 @@
 #include "kernels/backend.hpp"
 #include "kernels/core/node_set.hpp"
 #include "kernels/periodic_fairshare.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 
 namespace fairwarp {
 
@@ -155,8 +156,13 @@ struct PolicyInputs {
   std::string version;
   /// The formula that orders the queue, or empty.
   std::string order;
-  /// A policy that only counts nodes sets this for its own parts, if the order needs it.
+  /// If set, it orders the queue, and `order` is only its name.
+  OrderFunction order_function;
+
+  // A policy that only counts nodes sets these for its own parts, if the order needs them.
   std::shared_ptr<PeriodicFairshare> fairshare;
+  /// What `order_function` has given each waiting job in this second.
+  std::shared_ptr<Column<JobId, double>> order_values;
 };
 
 }  // namespace fairwarp

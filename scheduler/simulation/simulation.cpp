@@ -6,9 +6,12 @@
 #include <array>
 #include <utility>
 
+#include "host/formats/slurm/queue/sbatch_options.hpp"
 #include "host/text/input_error.hpp"
 #include "host/text/values/local_time.hpp"
 #include "host/text/words.hpp"
+#include "host/workload/history/site_mapping.hpp"
+#include "host/workload/trace_machine.hpp"
 #include "scheduler/simulation/policies.hpp"
 #include "scheduler/simulation/scenarios/arrivals.hpp"
 #include "scheduler/simulation/scenarios/rewrite.hpp"
@@ -115,7 +118,7 @@ std::unique_ptr<Policy> Simulation::set_up(const Execution& execution) {
   }
   if (power) meter_ = std::make_unique<PowerMeter>(std::move(*power), workload_);
   return make_policy(scenario_.policy, {workload_, execution, scenario_.settings, scenario_.version,
-                                        scenario_.order});
+                                        scenario_.order, scenario_.order_function});
 }
 
 JobId Simulation::add(Submission job, WorkloadFacts facts) {
@@ -125,6 +128,28 @@ JobId Simulation::add(Submission job, WorkloadFacts facts) {
   const JobId first = loop_.add(job, facts);
   workload_.records += std::max<std::size_t>(job.tasks.size(), 1);
   return first;
+}
+
+std::int64_t Simulation::submit(const NewJob& job, const Notify& notify) {
+  Site& site = workload_.site;
+  SiteMapping mapping(site, false);
+  const AssocId assoc = mapping.association_of(job.user, job.account, default_partition(site));
+  std::vector<std::string> arguments = job.arguments;
+  arguments.push_back("-A" + std::string(site.associations.account_of(assoc)));
+  SbatchJob read = read_sbatch_job(arguments, job.user, job.submit, site, notify);
+  if (!read.refusal.empty())
+    throw InputError(fmt::format("{}: {}", read.refusal, read.refusal_cause));
+  Submission& submission = read.submission;
+  const QosId qos = std::ranges::max(site.requests[submission.request].qos);
+  if (index(qos) >= known_qos_) throw InputError("the site has no QOS " + site.qos[qos].name);
+
+  submission.number = loop_.highest_number() + 1;
+  submission.time_limit = job.time_limit.value_or(submission.time_limit);
+  WorkloadFacts facts = requested_facts(site, submission.request);
+  facts.run_time = job.run_time;
+  add(submission, facts);
+  mapping.report(notify);
+  return submission.number;
 }
 
 RequestId Simulation::add_request(const Request& request) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "scheduler/power/meter.hpp"
 #include "scheduler/simulation/counted_jobs.hpp"
@@ -12,6 +13,19 @@
 #include "scheduler/simulation/scenarios/scenario.hpp"
 
 namespace fairwarp {
+
+/// A job that joins a simulation as if by sbatch.
+struct NewJob {
+  /// sbatch's options.
+  std::vector<std::string> arguments;
+  /// An association that the site lacks is made, as for a history's job.
+  std::string user;
+  std::string account;
+  Instant submit{};
+  Duration run_time{1};
+  /// If set, it replaces that of the options.
+  std::optional<Duration> time_limit;
+};
 
 /// One run of a workload under a scenario. Runs on different threads share nothing.
 class Simulation {
@@ -40,6 +54,10 @@ class Simulation {
   /// The scenario's rewrites and changes to arrivals do not apply to the job.
   JobId add(Submission job, WorkloadFacts facts);
 
+  /// Adds the job that sbatch would submit, under a new number, which it returns. Throws InputError
+  /// if the job is wrong, or names what the site lacks.
+  std::int64_t submit(const NewJob& job, const Notify& notify);
+
   // These add to the site, for jobs that are still to be added. They throw InputError for an id
   // that the site lacks.
   RequestId add_request(const Request& request);
@@ -59,6 +77,8 @@ class Simulation {
   std::unique_ptr<PowerMeter> meter_;
   std::unique_ptr<Policy> policy_;
   EventLoop loop_;
+  /// A policy takes new requests and associations, but no new QOS.
+  std::size_t known_qos_ = workload_.site.qos.size();
 };
 
 }  // namespace fairwarp

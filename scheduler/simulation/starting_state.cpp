@@ -18,11 +18,7 @@ void add_captured(const CapturedJob& captured, Instant now, Workload& workload) 
   Submission job = captured.submission;
   job.time_limit = std::max(job.time_limit, Duration{1});
   if (captured.is_orphan) job.assoc = kRootAssoc;
-  const Request& request = workload.site.requests[job.request];
-  const std::uint32_t cpus_per_node = workload.site.nodes.kinds.front().cpus;
-  WorkloadFacts facts{
-      .procs = request.cpus,
-      .nodes = std::max(request.min_nodes, (request.cpus + cpus_per_node - 1) / cpus_per_node)};
+  WorkloadFacts facts = requested_facts(workload.site, job.request);
   if (captured.state == JobState::kRunning) {
     facts.recorded_start = std::min(captured.start, now - Duration{1});
     facts.nodes = std::max(node_count(captured.nodes), 1U);
@@ -135,6 +131,13 @@ void keep_jobs_submitted(Workload& workload, Interval during, const std::string&
   }
   if (kept.size() < jobs.size()) workload.skipped[reason] += jobs.size() - kept.size();
   jobs.select(kept);
+}
+
+WorkloadFacts requested_facts(const Site& site, RequestId id) {
+  const Request& request = site.requests[id];
+  const std::uint32_t cpus_per_node = site.nodes.kinds.front().cpus;
+  return {.procs = request.cpus,
+          .nodes = std::max(request.min_nodes, (request.cpus + cpus_per_node - 1) / cpus_per_node)};
 }
 
 void take_captured_queue(Workload& workload) {

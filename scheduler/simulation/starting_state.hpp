@@ -8,6 +8,9 @@
 
 namespace fairwarp {
 
+/// The processors and nodes of a job of which only the request is known.
+WorkloadFacts requested_facts(const Site& site, RequestId id);
+
 /// Throws InputError if the workload records no starts.
 void check_warm_start(const Workload& workload, Instant from);
 

@@ -251,10 +251,10 @@ test_y_a_sweep_runs_as_a_job_array_and_is_gathered() {
 
   scontrol update PartitionName=owned State=DOWN
   "${submit[@]}" 2>notices
-  job=$(sed -n 's/.*submitted 4 runs as job \([0-9]*\);.*/\1/p' notices)
+  job=$(sed -n 's/.*submitted 5 runs as job \([0-9]*\);.*/\1/p' notices)
   "${submit[@]}" 2>notices || status=$?
   ((status == 1))
-  has notices "0 of 4 runs have finished, and job $job is still in the queue"
+  has notices "0 of 5 runs have finished, and job $job is still in the queue"
 
   scancel "${job}_2"
   scontrol update PartitionName=owned State=UP

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <utility>
 
 #include "apps/cli/commands/simulate.hpp"
 #include "apps/cli/inputs/input_flags.hpp"
 #include "apps/cli/output/notice_log.hpp"
+#include "apps/cli/output/progress.hpp"
 #include "apps/cli/results/against_record.hpp"
-#include "apps/cli/results/record_run.hpp"
 #include "apps/cli/results/summary.hpp"
 #include "kernels/gpu.hpp"
 #include "scheduler/metrics/idle_waits.hpp"
@@ -16,33 +17,16 @@ namespace fairwarp {
 namespace {
 
 void simulate_and_print(const SimulateOptions& options) {
-  std::vector<std::string> notices;
-  Execution execution = options.execution;
-  const Notify& notify = execution.notify = logged(options.execution.notify, notices);
-  std::vector<ScenarioLine> lines = flag_lines(options.scenario);
-  for (const auto& file : options.scenario.files) add_scenario_file(lines, file, notify);
-  check_scenario(lines);
-  Workload workload = open_workload(options.workload, notify);
-  // The record is measured before the scenario changes the workload.
-  std::future<IdleWaits> idle = measure_idle_waits(workload);
-  std::optional<Workload> to_repeat;
-  if (options.out && is_worth_repeating(workload)) to_repeat = workload;
-  Simulation simulation = open_simulation(std::move(workload), lines, execution);
-  const auto complete = [&](RecordedFigures& recorded) {
-    recorded.idle = idle.get();
-    if (to_repeat && !recorded.is_effect) {
-      recorded.spread = spread_of_error(*to_repeat, simulation.scenario(), execution);
-    }
-  };
-  const RecordOptions record{.inputs = options.workload.files,
-                             .input_flags = input_flags(options.workload),
-                             .notices = &notices,
-                             .out = options.out,
-                             .shows_progress = true,
-                             .complete_recorded = complete};
-  const RunResult result = record_run(simulation, record);
-
-  const Summary summary{record.inputs, record.input_flags, simulation, result, notices};
+  SimulateRun run(options);
+  Simulation& simulation = run.simulation();
+  RunRecorder recorder(simulation, run.recording());
+  for (Progress progress(simulation.workload().jobs.size(), "jobs"); !simulation.done();) {
+    for (const Run& ended : simulation.step()) recorder.add(ended);
+    if (options.out) recorder.watch();
+    progress.show(simulation.finished());
+  }
+  const RunResult result = recorder.finish();
+  const Summary summary = recorder.summary(result);
   std::cout << (options.json ? summary_json(summary) : summary_text(summary));
   if (options.out && !options.json) {
     std::cout << fmt::format("\nThe report is {}, beside the schedule and the tables.\n",
@@ -51,6 +35,40 @@ void simulate_and_print(const SimulateOptions& options) {
 }
 
 }  // namespace
+
+ReadWorkload::ReadWorkload(const WorkloadOptions& options, const Notify& notify)
+    : workload(open_workload(options, logged(notify, notices))),
+      idle(measure_idle_waits(workload)) {}
+
+SimulateRun::SimulateRun(const SimulateOptions& options, const ReadWorkload* shared,
+                         OrderFunction order)
+    : execution_(options.execution),
+      recording_{.inputs = options.workload.files,
+                 .input_flags = input_flags(options.workload),
+                 .notices = &notices_,
+                 .out = options.out,
+                 .complete_recorded = [this](RecordedFigures& recorded) { complete(recorded); }},
+      simulation_(open(options, shared, std::move(order))) {}
+
+Simulation SimulateRun::open(const SimulateOptions& options, const ReadWorkload* shared,
+                             OrderFunction order) {
+  execution_.notify = logged(options.execution.notify, notices_);
+  std::vector<ScenarioLine> lines = flag_lines(options.scenario);
+  for (const auto& file : options.scenario.files) add_scenario_file(lines, file, notify());
+  check_scenario(lines);
+  ReadWorkload read =
+      shared != nullptr ? *shared : ReadWorkload(options.workload, options.execution.notify);
+  notices_.insert(notices_.end(), read.notices.begin(), read.notices.end());
+  idle_ = read.idle;
+  if (options.out && is_worth_repeating(read.workload)) to_repeat_ = read.workload;
+  return open_simulation(std::move(read.workload), lines, execution_, std::move(order));
+}
+
+void SimulateRun::complete(RecordedFigures& recorded) const {
+  recorded.idle = idle_.get();
+  if (to_repeat_ && !recorded.is_effect)
+    recorded.spread = spread_of_error(*to_repeat_, simulation_.scenario(), execution_);
+}
 
 void run_simulate(const SimulateOptions& options) {
   try {

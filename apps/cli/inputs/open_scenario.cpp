@@ -38,9 +38,10 @@ void check_scenario(std::span<const ScenarioLine> lines) {
 }
 
 Simulation open_simulation(Workload workload, std::span<const ScenarioLine> lines,
-                           const Execution& execution) {
+                           const Execution& execution, OrderFunction order) {
   Scenario scenario =
       make_scenario(lines, LocalTime(workload.site.time_zone), workload.site.scheduler);
+  scenario.order_function = std::move(order);
   try {
     return {std::move(workload), std::move(scenario), execution};
   } catch (const InputError& error) {

@@ -29,8 +29,9 @@ void add_scenario_file(std::vector<ScenarioLine>& lines, const std::filesystem::
 /// Throws InputError for what is wrong on any workload, so that reading one need not come first.
 void check_scenario(std::span<const ScenarioLine> lines);
 
-/// An error in a setting or an order names the line that gave it.
+/// An error in a setting or an order names the line that gave it. See
+/// Scenario::order_function for `order`.
 Simulation open_simulation(Workload workload, std::span<const ScenarioLine> lines,
-                           const Execution& execution);
+                           const Execution& execution, OrderFunction order = {});
 
 }  // namespace fairwarp

@@ -1,6 +1,9 @@
 #include "apps/cli/output/jobs_csv.hpp"
 
 #include <fmt/compile.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "apps/cli/output/table.hpp"
 #include "host/text/values/host_list.hpp"
@@ -9,7 +12,7 @@ namespace fairwarp {
 namespace {
 
 /// Each field is followed by a comma, and the last comma becomes the end of the line.
-class JobRow {
+class CsvRow {
  public:
   void text(std::string_view field) {
     bytes_.append(field);
@@ -18,8 +21,7 @@ class JobRow {
   void number(std::int64_t value) {
     fmt::format_to(fmt::appender(bytes_), FMT_COMPILE("{},"), value);
   }
-  void number_if(bool is_known, std::int64_t value) { is_known ? number(value) : text({}); }
-  void time(Instant instant) { number_if(instant != kNever, epoch_seconds(instant)); }
+  void unknown() { text({}); }
 
   void write_to(std::ostream& out) {
     bytes_[bytes_.size() - 1] = '\n';
@@ -29,12 +31,6 @@ class JobRow {
  private:
   fmt::memory_buffer bytes_;
 };
-
-std::string node_list_field(const Nodes& all, const NodeList& nodes) {
-  if (nodes.empty()) return {};
-  // Where nodes are only numbered, a run of them is written without naming each.
-  return csv_field(all.names.empty() ? format_host_list("n", nodes) : format_host_list(all, nodes));
-}
 
 }  // namespace
 
@@ -46,40 +42,37 @@ std::string job_label(const JobTable& jobs, JobId job) {
   return fmt::format("{}_{}", jobs.number[job], jobs.task[job]);
 }
 
-JobsCsv::JobsCsv(const Scope& scope, std::ostream& out) : scope_(scope), out_(out) {
+JobRows::JobRows(const Scope& scope, Quote& quote)
+    : scope_(scope),
+      quote_(quote),
+      has_plain_ids_(
+          std::ranges::all_of(scope.jobs().task, [](auto task) { return task == kNoTask; }) &&
+          std::ranges::none_of(scope.jobs().all_details, [](const SharedDetails& details) {
+            return details->component.has_value();
+          })) {
   const Site& site = scope.workload().site;
   for (std::uint32_t i = 0; i < site.associations.size(); ++i) {
-    owner_fields_.push_back(csv_field(site.associations.name(AssocId{i})) + ',' +
-                            csv_field(site.associations.account_of(AssocId{i})));
+    users_.push_back(quote(site.associations.name(AssocId{i})));
+    accounts_.push_back(quote(site.associations.account_of(AssocId{i})));
   }
-  for (const Partition& each : site.partitions) partition_fields_.push_back(csv_field(each.name));
-  for (const Qos& each : site.qos) qos_fields_.push_back(csv_field(each.name));
-  out_ << "job_id,user,account,partition,submit,start,end,procs,nodes,nodelist,state,qos,eligible,"
-          "time_limit,priority,backfilled,recorded_start,reason\n";
+  for (const Partition& each : site.partitions) partitions_.push_back(quote(each.name));
+  for (const Qos& each : site.qos) qos_.push_back(quote(each.name));
+}
+
+std::string JobRows::node_list(const NodeList& nodes) const {
+  if (nodes.empty()) return {};
+  const Nodes& all = scope_.workload().site.nodes;
+  // Where nodes are only numbered, a run of them is written without naming each.
+  return quote_(all.names.empty() ? format_host_list("n", nodes) : format_host_list(all, nodes));
+}
+
+JobsCsv::JobsCsv(const Scope& scope, std::ostream& out) : rows_(scope, csv_field), out_(out) {
+  out_ << fmt::format("{}\n", fmt::join(JobRows::kColumns, ","));
 }
 
 void JobsCsv::write(const Run& run) {
-  const JobTable& jobs = scope_.jobs();
-  const JobId job = run.job;
-  const Start::Grant& grant = Scope::grant_of(run);
-  JobRow row;
-  row.text(job_label(jobs, job));
-  row.text(owner_fields_[jobs.assoc[job]]);
-  row.text(partition_fields_[grant.partition]);
-  row.time(jobs.submit[job]);
-  row.time(run.start());
-  row.time(run.has_run() ? run.during.end : kNever);
-  row.number(jobs.procs[job]);
-  row.number(scope_.nodes_of(run));
-  row.text(node_list_field(scope_.workload().site.nodes, run.nodes));
-  row.text(ending_name(run.ending));
-  row.text(qos_fields_[grant.qos]);
-  row.time(grant.eligible);
-  row.number_if(grant.time_limit != kUnlimitedTime, grant.time_limit.count());
-  row.number_if(run.priority.has_value(), run.priority.value_or(0));
-  row.number(run.backfilled ? 1 : 0);
-  row.time(jobs.recorded_start[job]);
-  row.text(run.reason.empty() ? "" : csv_field(run.reason));
+  CsvRow row;
+  rows_.fill(run, row);
   row.write_to(out_);
 }
 

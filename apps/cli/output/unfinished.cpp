@@ -63,14 +63,11 @@ struct Finishing {
 
 }  // namespace
 
-Unfinished::Unfinished() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-      // A signal that is ignored, as under nohup, stays ignored.
-      if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);
-    }
-  });
+void Unfinished::remove_on_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    // A signal that is ignored, as under nohup, stays ignored.
+    if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
 }
 
 Unfinished::~Unfinished() {

@@ -7,11 +7,14 @@
 namespace fairwarp {
 
 /// Files and folders that must not outlast work that fails. They are removed, newest first, by the
-/// destructor or when Ctrl-C, SIGTERM, SIGHUP or a closed pipe ends the process. Each thread may
-/// have its own.
+/// destructor. Each thread may have its own.
 class Unfinished {
  public:
-  Unfinished();
+  /// Has them removed, too, when Ctrl-C, SIGTERM, SIGHUP or a closed pipe ends the process. Only
+  /// the owner of a process may take its signals.
+  static void remove_on_signals();
+
+  Unfinished() = default;
   Unfinished(const Unfinished&) = delete;
   Unfinished& operator=(const Unfinished&) = delete;
   ~Unfinished();

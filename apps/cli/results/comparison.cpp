@@ -74,7 +74,7 @@ std::string side_by_side(std::span<const Variant> variants, const VariantNames& 
   for (const Grouping& grouping : kGroupings) {
     std::vector<Compared> groups = compare_groups(variants, grouping, kMeanWait);
     const std::size_t count = groups.size();
-    if (count < (grouping.key == kByChoice.key ? 1 : 2)) continue;
+    if (count < (grouping.key == kByGroupOption.key ? 1 : 2)) continue;
     keep_most_changed(groups, kMostGroupLines);
     add_heading("");
     add_heading(fmt::format("Mean wait by {}", grouping.noun));
@@ -114,7 +114,7 @@ std::string one_below_another(std::span<const Variant> variants, const VariantNa
        {kMeanWait, kEnergyUsed, kUtilization, kP95Wait, kSlowdown, kStuck}) {
     add(std::string(criterion.title), compare_overall(variants, criterion));
   }
-  for (const Compared& group : compare_groups(variants, kByChoice, kMeanWait))
+  for (const Compared& group : compare_groups(variants, kByGroupOption, kMeanWait))
     add("Mean wait of " + cut_short(group.group), group);
   if (variants.front().repeats.front().has_few_figures) return render_to_fit(table);
   Table moved{{"Run", "Size gaining most", "losing most", "Account gaining most", "losing most"}};

@@ -3,27 +3,23 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <utility>
 
 #include "apps/cli/output/jobs_csv.hpp"
-#include "apps/cli/output/progress.hpp"
 #include "apps/cli/output/result_folder.hpp"
 #include "apps/cli/results/against_record.hpp"
 #include "apps/cli/results/report/run_report.hpp"
 #include "apps/cli/results/result_tables.hpp"
 #include "apps/cli/results/summary.hpp"
 #include "host/text/input_error.hpp"
-#include "scheduler/metrics/metrics.hpp"
-#include "scheduler/metrics/target_shares.hpp"
 #include "scheduler/simulation/scenarios/job_match.hpp"
 
 namespace fairwarp {
-namespace {
 
 /// A run's folder while it fills.
-class RunFolder {
+class RunRecorder::Folder {
  public:
-  RunFolder(const std::filesystem::path& path, const RecordOptions& options, const Scope& scope,
-            const ActiveAccounts& accounts)
+  Folder(const std::filesystem::path& path, const RecordOptions& options, const Scope& scope)
       : folder_(path, "run", options.replaces), load_(scope) {
     for (const std::filesystem::path& input : options.inputs) {
       if (std::error_code absent; equivalent(input, path / "jobs.csv", absent)) {
@@ -31,41 +27,39 @@ class RunFolder {
                                      input.string()));
       }
     }
-    if (!options.is_brief) details_.emplace(folder_, scope, accounts);
+    if (!options.is_brief) details_.emplace(folder_, scope);
     // All are made now, so that a name that is taken is found before the simulation.
     accounts_ = &folder_.create("accounts.csv");
     timeline_ = &folder_.create("timeline.csv");
     summary_ = &folder_.create("summary.json");
   }
 
-  void add(std::span<const Run> runs, const Simulation& simulation) {
-    for (const Run& run : runs) load_.add(run);
+  void add(const Run& run) {
+    load_.add(run);
     if (!details_) return;
-    for (const Run& run : runs) {
-      details_->jobs_csv.write(run);
-      details_->charts.add(run);
-    }
-    details_->charts.watch(simulation.policy(), simulation.now());
+    details_->jobs_csv.write(run);
+    details_->charts.add(run);
   }
 
   /// Completes `result`, which `summary` refers to.
-  void commit(const Summary& summary, const Metrics& metrics, RunResult& result) {
+  void commit(const Summary& summary, const RunRecorder& recorder, RunResult& result) {
     const std::string json = summary_json(summary);
     result.timeline = load_.rows();
     result.conditions = conditions_in(json);
     *summary_ << json;
     *accounts_ << accounts_csv(result.figures.accounts);
     *timeline_ << timeline_csv(result.timeline);
-    if (details_) details_->page << details_->charts.html(summary, metrics);
+    if (details_)
+      details_->page << details_->charts.html(summary, recorder.metrics_, recorder.fairshare_);
     folder_.commit();
   }
 
  private:
   struct Details {
-    Details(ResultFolder& folder, const Scope& scope, const ActiveAccounts& accounts)
+    Details(ResultFolder& folder, const Scope& scope)
         : jobs_csv(scope, folder.create("jobs.csv")),
           page(folder.create("report.html")),
-          charts(scope, accounts) {}
+          charts(scope) {}
 
     JobsCsv jobs_csv;
     std::ostream& page;
@@ -81,7 +75,7 @@ class RunFolder {
 };
 
 /// The figures of the jobs that meet some conditions.
-struct ChosenJobs {
+struct RunRecorder::ChosenJobs {
   ChosenJobs(const std::string& conditions, const Scope& scope, const ActiveAccounts& accounts)
       : name(conditions), has(scope.jobs().size()), metrics(scope, accounts) {
     const LocalTime clock(scope.workload().site.time_zone);
@@ -93,8 +87,6 @@ struct ChosenJobs {
   std::vector<bool> has;
   Metrics metrics;
 };
-
-}  // namespace
 
 std::string digest_of(const JobTable& jobs) {
   constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
@@ -111,53 +103,76 @@ std::string digest_of(const JobTable& jobs) {
   return fmt::format("{:016x}", digest);
 }
 
-RunResult record_run(Simulation& simulation, const RecordOptions& options) {
-  const Workload& workload = simulation.workload();
-  const Scope scope(workload);
-  const ActiveAccounts accounts(workload);
-  Metrics metrics(scope, accounts);
-  TargetShares targets(scope, simulation.policy().share_targets());
-  std::vector<ChosenJobs> groups;
+RunRecorder::RunRecorder(const Simulation& simulation, RecordOptions options)
+    : simulation_(simulation),
+      options_(std::move(options)),
+      scope_(simulation.workload()),
+      accounts_(simulation.workload()),
+      metrics_(scope_, accounts_),
+      targets_(scope_, simulation.policy().share_targets()),
+      fairshare_(scope_, accounts_) {
   for (const std::string& conditions : simulation.scenario().groups)
-    groups.emplace_back(conditions, scope, accounts);
-  std::optional<RunFolder> folder;
-  if (options.out) folder.emplace(*options.out, options, scope, accounts);
-  std::optional<Progress> progress;
-  if (options.shows_progress) progress.emplace(workload.jobs.size());
+    groups_.emplace_back(conditions, scope_, accounts_);
+  if (options_.out) folder_ = std::make_unique<Folder>(*options_.out, options_, scope_);
+}
 
-  while (!simulation.done()) {
-    const std::span<const Run> runs = simulation.step();
-    for (const Run& run : runs) {
-      metrics.add(run);
-      targets.add(run);
-      for (ChosenJobs& group : groups) {
-        if (group.has[index(run.job)]) group.metrics.add(run);
-      }
-    }
-    if (folder) folder->add(runs, simulation);
-    if (progress) progress->show(simulation.finished());
+RunRecorder::~RunRecorder() = default;
+
+void RunRecorder::add(const Run& run) {
+  metrics_.add(run);
+  targets_.add(run);
+  for (ChosenJobs& group : groups_) {
+    if (group.has[index(run.job)]) group.metrics.add(run);
   }
+  if (folder_) folder_->add(run);
+}
 
-  RunResult result{.figures = metrics.figures(),
+RunResult RunRecorder::finish() {
+  const Workload& workload = simulation_.workload();
+  RunResult result{.figures = metrics_.figures(),
                    .jobs = workload.jobs.size(),
                    .workload_digest = digest_of(workload.jobs),
                    .time_zone = workload.site.time_zone,
-                   .machine = simulation.machine()};
-  result.figures.targets = targets.figures();
-  result.figures.energy = simulation.energy();
-  for (const ChosenJobs& group : groups) {
+                   .machine = simulation_.machine()};
+  result.figures.targets = targets_.figures();
+  result.figures.energy = simulation_.energy();
+  for (const ChosenJobs& group : groups_) {
     result.figures.chosen.emplace_back(group.metrics.figures().all).name = group.name;
   }
   if (std::optional<RecordedFigures>& recorded = result.figures.recorded) {
-    recorded->is_effect = is_what_if(simulation.scenario(), workload.site);
-    if (options.complete_recorded) options.complete_recorded(*recorded);
+    recorded->is_effect = is_what_if(simulation_.scenario(), workload.site);
+    if (options_.complete_recorded) options_.complete_recorded(*recorded);
   }
-  if (folder) {
-    Summary summary{options.inputs, options.input_flags, simulation, result};
-    if (options.notices != nullptr) summary.notices = *options.notices;
-    folder->commit(summary, metrics, result);
-  }
+  if (folder_) std::exchange(folder_, nullptr)->commit(summary(result), *this, result);
   return result;
+}
+
+Summary RunRecorder::summary(const RunResult& result) const {
+  Summary summary{options_.inputs, options_.input_flags, simulation_, result};
+  if (options_.notices != nullptr) summary.notices = *options_.notices;
+  return summary;
+}
+
+std::string RunRecorder::report(RunResult result, const std::deque<Run>& runs) const {
+  LoadTimeline load(scope_);
+  report::RunReport charts(scope_);
+  for (const Run& run : runs) {
+    load.add(run);
+    charts.add(run);
+  }
+  result.timeline = load.rows();
+  result.conditions = conditions_in(summary_json(summary(result)));
+  return charts.html(summary(result), metrics_, fairshare_);
+}
+
+RunResult record_run(Simulation& simulation, const RecordOptions& options) {
+  RunRecorder recorder(simulation, options);
+  const bool has_report = options.out && !options.is_brief;
+  while (!simulation.done()) {
+    for (const Run& run : simulation.step()) recorder.add(run);
+    if (has_report) recorder.watch();
+  }
+  return recorder.finish();
 }
 
 }  // namespace fairwarp

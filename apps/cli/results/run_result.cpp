@@ -92,11 +92,11 @@ RunResult result_of(const Json& summary) {
     summary["machine"].at("outages").get_to(machine.outages);
   }
   for (const Grouping& grouping :
-       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByChoice}) {
+       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByGroupOption}) {
     const std::string key = fmt::format("by_{}", grouping.key);
     // A run of 0.1.0 has none of the last three.
     const bool may_lack = grouping.key == kByTimeLimit.key || grouping.key == kByGpus.key ||
-                          grouping.key == kByChoice.key;
+                          grouping.key == kByGroupOption.key;
     if (may_lack && !summary.contains(key)) continue;
     for (const Json& entry : summary.at(key)) {
       GroupFigures& group = (figures.*grouping.groups).emplace_back();

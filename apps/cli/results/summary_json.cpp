@@ -112,7 +112,7 @@ void add_figures(const Summary& summary, Json& json) {
   json["share_targets"] = targets_json(figures);
   // There may be a hundred thousand accounts, so they have a file of their own.
   for (const Grouping& grouping :
-       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByChoice}) {
+       {kBySize, kByPartition, kByQos, kByTimeLimit, kByGpus, kByGroupOption}) {
     Json& list = json[fmt::format("by_{}", grouping.key)] = Json::array();
     for (const GroupFigures& group : figures.*grouping.groups) {
       Json& entry = list.emplace_back();

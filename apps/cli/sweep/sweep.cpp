@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,6 +12,7 @@
 #include <utility>
 
 #include "apps/cli/output/notice_log.hpp"
+#include "apps/cli/output/progress.hpp"
 #include "apps/cli/results/record_run.hpp"
 #include "apps/cli/sweep/fingerprint.hpp"
 #include "host/text/input_error.hpp"
@@ -147,8 +147,7 @@ void Sweep::validate(std::span<const std::size_t> runs) {
 }
 
 void Sweep::run(std::span<const std::size_t> runs) {
-  const bool shows_progress = isatty(STDERR_FILENO) != 0;
-  std::atomic<std::size_t> finished{0};
+  Progress progress(runs.size(), "runs");
   for_each_run(runs, [&](std::size_t number) {
     PlannedRun& run = runs_[number];
     const std::filesystem::path folder = plan_.out / run.folder;
@@ -170,10 +169,7 @@ void Sweep::run(std::span<const std::size_t> runs) {
                             .replaces = ResultFolder::Replaces::kAnyFile});
     // As it was saved, so that a sweep that resumed gives the same table as one that did not.
     run.result = read_run_result(folder);
-    if (shows_progress) {
-      plan_.execution.notify(fmt::format("{} of {} finished: {}", ++finished, runs.size(),
-                                         printable(plan_.points[run.point].label)));
-    }
+    progress.finish_one();
   });
 }
 

@@ -33,7 +33,7 @@ struct Constraint {
   /// Its value, given the figure under today's settings.
   double bound(double today) const;
   /// How far `figure` is on the wrong side, as a part of the bound. It is not positive if it holds.
-  double excess(double figure, double today) const;
+  double excess(double value, double today) const;
 
   std::string text;
   TunedFigure figure;

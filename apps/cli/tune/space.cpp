@@ -50,8 +50,8 @@ void read_range(std::string_view low, std::string_view high, SearchAxis& axis) {
     axis.low = static_cast<double>(read_duration(low).count());
     axis.high = static_cast<double>(read_duration(high).count());
   }
-  if (!(axis.low < axis.high && axis.high - axis.low < 1e15))
-    throw InputError("expected LOW..HIGH, with the lower first");
+  const bool is_range = axis.low < axis.high && axis.high - axis.low < 1e15;
+  if (!is_range) throw InputError("expected LOW..HIGH, with the lower first");
 }
 
 }  // namespace

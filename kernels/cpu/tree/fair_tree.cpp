@@ -44,7 +44,7 @@ void FairTree::follow(const Regrouping& change) {
     *member++ = {0, slot, layout_.assoc[slot]};
     ranks_[index(layout_.assoc[slot])] = 0;
   }
-  for (const Member& old : old_members) {
+  for (const KeyedSlot& old : old_members) {
     const std::uint32_t slot = change.new_slots[old.slot - change.old_begin_slot];
     if (slot != Regrouping::kLeft) *member++ = {0, slot, old.assoc};
   }
@@ -78,7 +78,7 @@ void FairTree::rank(std::span<const double> usage, Workers& workers) {
 void FairTree::key_large_group(const TreeLayout::Group& group, const double* usage,
                                Workers& workers) {
   const SiblingOrder order(layout_, group, usage);
-  Member* const members = members_.data() + group.begin_slot;
+  KeyedSlot* const members = members_.data() + group.begin_slot;
   for_each_block(workers, group.size(), [&](Block block) {
     for (std::size_t i = block.begin; i < block.end; ++i) {
       const std::uint32_t soon = members[std::min(i + tuning::kLookupsAhead, block.end - 1)].slot;
@@ -94,7 +94,7 @@ void FairTree::rank_group(const TreeLayout::Group& group, const double* usage) {
   const std::size_t size = group.size();
   const std::span members = std::span(members_).subspan(group.begin_slot, size);
   if (!is_large(group)) {
-    for (Member& member : members) member.key = order.key(member.slot);
+    for (KeyedSlot& member : members) member.key = order.key(member.slot);
   }
   while (!place_if_sorted(group, order)) {
     order.repair(members, std::span(spare_).subspan(group.begin_slot, size));
@@ -104,8 +104,8 @@ void FairTree::rank_group(const TreeLayout::Group& group, const double* usage) {
 /// Gives each member its position and its flag. It stops at the first one that is out of order,
 /// having written only within the group's own positions.
 bool FairTree::place_if_sorted(const TreeLayout::Group& group, const SiblingOrder& order) {
-  const Member* member = members_.data() + group.begin_slot;
-  const Member* const end = members_.data() + group.end_slot;
+  const KeyedSlot* member = members_.data() + group.begin_slot;
+  const KeyedSlot* const end = members_.data() + group.end_slot;
   const std::uint32_t first_account_slot = group.first_account_slot;
   std::uint32_t position = first_position_[group.parent_slot].value();
   bool tied = first_position_[group.parent_slot].tied();
@@ -116,7 +116,7 @@ bool FairTree::place_if_sorted(const TreeLayout::Group& group, const SiblingOrde
       first_position_[member->slot] = {position, tied};
       position += layout_.users[member->slot];
     }
-    const Member& previous = *member++;
+    const KeyedSlot& previous = *member++;
     if (member == end) return true;
     const std::strong_ordering relation = order.compare(previous, *member);
     tied = std::is_eq(relation);

@@ -50,8 +50,8 @@ class FairTree {
   const EditableLayout& layout_;
   std::vector<std::uint32_t> large_groups_;
   /// Each group's members, in its range of slots, from first to last.
-  HugePageVector<Member> members_;
-  HugePageVector<Member> spare_;
+  HugePageVector<KeyedSlot> members_;
+  HugePageVector<KeyedSlot> spare_;
   /// By an account's slot, the position of its first user.
   HugePageVector<Marked> first_position_;
   /// By position, the user's AssocId.

@@ -26,7 +26,7 @@ std::strong_ordering SiblingOrder::compare_exactly(std::uint32_t slot_a,
   return exact(slot_b) <=> exact(slot_a);
 }
 
-void SiblingOrder::repair(std::span<Member> members, std::span<Member> spare) const {
+void SiblingOrder::repair(std::span<KeyedSlot> members, std::span<KeyedSlot> spare) const {
   // Decay keeps the order, but for near ties and the floor, and a charge only moves a member back.
   // So going from the last member to the first, those out of place are the ones that moved.
   auto kept = members.end() - 1;
@@ -40,10 +40,10 @@ void SiblingOrder::repair(std::span<Member> members, std::span<Member> spare) co
     }
   }
   std::sort(spare.begin(), moved,
-            [&](const Member& a, const Member& b) { return goes_before(a, b); });
+            [&](const KeyedSlot& a, const KeyedSlot& b) { return goes_before(a, b); });
 
   auto merged = members.begin();
-  for (const Member& member : std::span(spare.begin(), moved)) {
+  for (const KeyedSlot& member : std::span(spare.begin(), moved)) {
     while (kept != members.end() && goes_before(*kept, member)) *merged++ = *kept++;
     *merged++ = member;
   }

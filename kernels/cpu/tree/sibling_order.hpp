@@ -12,7 +12,7 @@
 namespace fairwarp::cpu {
 
 /// An association in its group of siblings.
-struct Member {
+struct KeyedSlot {
   /// From SiblingOrder::key().
   std::uint64_t key;
   std::uint32_t slot;
@@ -46,21 +46,21 @@ class SiblingOrder {
   }
 
   /// Less if `a` has the higher level fairshare, and equal if they tie.
-  std::strong_ordering compare(const Member& a, const Member& b) const {
+  std::strong_ordering compare(const KeyedSlot& a, const KeyedSlot& b) const {
     if (a.key + kNearTie < b.key) return std::strong_ordering::less;
     if (b.key + kNearTie < a.key) return std::strong_ordering::greater;
     if (a.key == kFirstKey || a.key == kLastKey) return std::strong_ordering::equal;
     return compare_exactly(a.slot, b.slot);
   }
 
-  bool goes_before(const Member& a, const Member& b) const {
+  bool goes_before(const KeyedSlot& a, const KeyedSlot& b) const {
     const std::strong_ordering order = compare(a, b);
     return std::is_eq(order) ? a.slot < b.slot : std::is_lt(order);
   }
 
   /// Sorts the group in O(n + m log m), if m of its n members are out of place. `spare` has room
   /// for all of them.
-  void repair(std::span<Member> members, std::span<Member> spare) const;
+  void repair(std::span<KeyedSlot> members, std::span<KeyedSlot> spare) const;
 
  private:
   /// Of the shares from 1 up, which spare most keys a division.

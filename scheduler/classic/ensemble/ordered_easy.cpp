@@ -11,6 +11,13 @@
 namespace fairwarp::classic {
 namespace {
 
+CompiledOrder compiled_for(const FormulaOrder& order, bool has_given_values) {
+  CompiledOrder compiled(order.terms());
+  // A caller's function may put a job ahead of an older one that is like it.
+  if (has_given_values) compiled.traits.favours_age = false;
+  return compiled;
+}
+
 /// Its easy::Step calls back for the jobs and the events, through the functions of a Cluster.
 class OrderedEasy final : public Starter {
  public:
@@ -19,8 +26,9 @@ class OrderedEasy final : public Starter {
   OrderedEasy(const PolicyInputs& inputs, bool backfills)
       : workload_(inputs.workload),
         fairshare_(inputs.fairshare.get()),
-        order_(workload_, inputs.order, fairshare_),
-        compiled_(order_.terms()),
+        given_values_(inputs.order_values.get()),
+        order_(inputs),
+        compiled_(compiled_for(order_, given_values_ != nullptr)),
         like_jobs_(workload_, 0, compiled_.traits),
         core_(compiled_.traits.columns),
         step_(core_, *this, compiled_.program, compiled_.traits, backfills,
@@ -46,7 +54,10 @@ class OrderedEasy final : public Starter {
     return evaluate(compiled_.inputs[k], order_variables(workload_, id, events_.now), stack_);
   }
   void rank_users(Instant now) { factors_ = fairshare_->factors(now); }
-  double fairshare(JobId id) const { return factors_[index(workload_.jobs.assoc[id])]; }
+  double fairshare(JobId id) const {
+    if (given_values_ != nullptr) return (*given_values_)[id];
+    return factors_[index(workload_.jobs.assoc[id])];
+  }
   void start(JobId id, Instant now) {
     expiries_.insert({now + job(id).limit, job(id).nodes});
     started_->push_back(id);
@@ -86,6 +97,7 @@ class OrderedEasy final : public Starter {
 
   const Workload& workload_;
   PeriodicFairshare* fairshare_;
+  const Column<JobId, double>* given_values_;
   std::span<const double> factors_;
   FormulaOrder order_;
   CompiledOrder compiled_;

@@ -8,6 +8,7 @@
 #include "host/settings/setting.hpp"
 #include "kernels/core/types.hpp"
 #include "scheduler/power/settings.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 
 namespace fairwarp {
 
@@ -44,6 +45,8 @@ struct Scenario {
   std::optional<Instant> until;
   /// A Formula whose highest value heads the queue, or empty.
   std::string order;
+  /// If set, it takes the place of a formula, and `order` is only its name.
+  OrderFunction order_function;
 
   /// Rules that change jobs, in the form that rewrite_jobs() takes.
   std::vector<std::string> rewrites;

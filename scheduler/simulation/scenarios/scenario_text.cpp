@@ -111,7 +111,7 @@ void assign_failures(Scenario& scenario, std::string_view text) {
 }
 
 const KeyTable<Scenario, const LocalTime>& scenario_keys() {
-  constexpr auto of_power = [](auto member) { return nested(&Scenario::power, member); };
+  const auto of_power = [](auto member) { return nested(&Scenario::power, member); };
   static const KeyTable<Scenario, const LocalTime> keys(
       "a scenario has no {quoted}; try {nearest}",
       {{"policy", assign_policy},

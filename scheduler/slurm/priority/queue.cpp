@@ -52,6 +52,7 @@ PendingQueue::PendingQueue(const PendingQueue& other, const Layout& layout, Acco
       resolver_(resolver),
       workers_(workers),
       scoring_(other.scoring_, layout),
+      given_order_(other.given_order_),
       entries_(other.entries_),
       removed_(other.removed_),
       jobs_by_request_(other.jobs_by_request_),
@@ -317,7 +318,7 @@ void PendingQueue::send(Instant now, bool scores_all) {
     has_new_rules_ = false;
   }
   if (std::exchange(has_new_rules_, false)) passes().set_rules(scoring_.rules());
-  if (scoring_.has_order()) score_by_order(now, scores_all);
+  if (given_order_) score_by_order(now, scores_all);
   const bool increases_only = scoring_.rules().multifactor.increase_only;
   const auto first_new = id_at<EntryId>(sent_);
   send_new(!scores_all || increases_only);
@@ -334,16 +335,30 @@ void PendingQueue::send(Instant now, bool scores_all) {
   if (increases_only && (scores_all || !has_sized_jobs_)) fetch_priorities(entries_);
 }
 
-/// The passes know no formula, so they are sent its values as fixed priorities.
+void PendingQueue::set_order(OrderFunction order) {
+  given_order_ = std::move(order);
+  scoring_.leave_to_order();
+}
+
+/// The passes know no order, so they are sent its values as fixed priorities.
 void PendingQueue::score_by_order(Instant now, bool scores_all) {
   const std::span<const double> fairshares = passes().fairshare();
+  std::vector<EntryId> ids;
+  std::vector<JobToOrder> jobs;
   for (std::size_t i = scores_all ? 0 : sent_; i < entries_.size(); ++i) {
     const auto id = id_at<EntryId>(i);
-    Entry& entry = entries_[id];
+    const Entry& entry = entries_[id];
     if (entry.job == nullptr || (!scores_all && entry.priority > 0)) continue;
     const double fairshare = fairshares[index(entry.job->submission.assoc)];
-    entry.priority = scoring_.priority_by_order(resolved(id), fairshare, now);
-    if (i < sent_) log(id);
+    ids.push_back(id);
+    jobs.push_back(scoring_.to_order(resolved(id), fairshare, now));
+  }
+  if (jobs.empty()) return;
+  std::vector<double> values(jobs.size());
+  given_order_(jobs, values);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    entries_[ids[i]].priority = priority_of_value(values[i]);
+    if (index(ids[i]) < sent_) log(ids[i]);
   }
 }
 

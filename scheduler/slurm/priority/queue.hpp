@@ -27,8 +27,9 @@ class PendingQueue {
                EntryResolver& resolver, Workers& workers, const WaitingJobs& jobs);
 
   const Scoring& scoring() const { return scoring_; }
-  /// See Scoring::set_order(). It has no entries yet.
-  void set_order(const std::string& formula) { scoring_.set_order(formula); }
+  /// From then on the order's values are the priorities. It is called with all jobs in a priority
+  /// pass, and between passes with the new ones. The queue has no entries yet.
+  void set_order(OrderFunction order);
   std::size_t size() const { return entries_.size() - removed_; }
   bool empty() const { return size() == 0; }
   /// No entry needs fewer. The queue is not empty.
@@ -130,6 +131,8 @@ class PendingQueue {
   EntryResolver& resolver_;
   Workers& workers_;
   Scoring scoring_;
+  /// Empty unless it replaces the site's priorities.
+  OrderFunction given_order_;
 
   /// A removed entry keeps its place until the next renumber().
   Entries entries_;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "kernels/core/known_value.hpp"
-#include "scheduler/simulation/order_formula.hpp"
 #include "scheduler/slurm/controller/preemption.hpp"
 
 namespace fairwarp::slurm {
@@ -131,8 +130,8 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
   const bool is_held = submission.details->hold != Hold::kNone;
   const bool is_set = submission.details->fixed_priority.has_value();
   const std::uint32_t fixed =
-      order_ && !is_set ? entry.priority
-                        : fixed_priority_in(entry.partition(), request, *submission.details);
+      is_ordered_ && !is_set ? entry.priority
+                             : fixed_priority_in(entry.partition(), request, *submission.details);
   const std::uint32_t tried_cpus = submission.details->tried_cpus;
   const std::uint32_t sized_cpus =
       tried_cpus > 0 || submission.outside ? tried_cpus : entry.needs->sized_cpus;
@@ -150,30 +149,17 @@ QueueEntry Scoring::queue_entry(const Entry& entry) const {
           .site = submission.details->site_factor,
           .nice = submission.details->nice,
           .fixed_priority = is_held ? 0 : fixed,
-          .is_fixed = is_held || is_set || order_,
+          .is_fixed = is_held || is_set || is_ordered_,
           .in_several_partitions = request.partitions.size() > 1};
 }
 
-void Scoring::set_order(const std::string& formula) {
-  order_ = order_formula(formula);
-  order_text_ = formula;
-}
-
-std::uint32_t Scoring::priority_by_order(const Entry& entry, double fairshare, Instant now) {
+JobToOrder Scoring::to_order(const Entry& entry, double fairshare, Instant now) const {
   const QueueEntry job = queue_entry(entry);
   const auto real = [](std::int64_t number) { return static_cast<double>(number); };
-  const OrderVariables variables{real((now - job.submit).count()),
-                                 60 * real(job.time_limit_minutes),
-                                 real(job.nodes),
-                                 real(job.cpus),
-                                 real(epoch_seconds(job.submit)),
-                                 real(epoch_seconds(now)),
-                                 fairshare};
-  Formula& order = known_value(order_);
-  const double value = order.evaluate(variables);
-  if (!std::isfinite(value))
-    throw not_finite(order, order_text_, entry.job->submission.number, variables);
-  return priority_of_value(value);
+  return {entry.job->submission.number,
+          entry.job->submission.assoc,
+          {real((now - job.submit).count()), 60 * real(job.time_limit_minutes), real(job.nodes),
+           real(job.cpus), real(epoch_seconds(job.submit)), real(epoch_seconds(now)), fairshare}};
 }
 
 void Scoring::write_tres(const Entry& entry, std::span<std::uint64_t> row) const {

@@ -9,7 +9,7 @@
 
 #include "kernels/arithmetic/multifactor.hpp"
 #include "kernels/core/groups.hpp"
-#include "scheduler/simulation/formula.hpp"
+#include "scheduler/simulation/order_formula.hpp"
 #include "scheduler/slurm/jobs/entry.hpp"
 
 namespace fairwarp::slurm {
@@ -43,12 +43,10 @@ class Scoring {
   /// Call it after an association was put or removed. Returns those whose Priority that changes.
   std::vector<AssocId> read_association(AssocId assoc);
 
-  /// From then on an entry's priority is what PendingQueue has put in it by priority_by_order(),
-  /// unless it is held or set by hand. Throws InputError if the formula is wrong.
-  void set_order(const std::string& formula);
-  bool has_order() const { return order_.has_value(); }
-  /// Throws InputError if the value is not finite.
-  std::uint32_t priority_by_order(const Entry& entry, double fairshare, Instant now);
+  /// From then on an entry's priority is what PendingQueue has put in it, unless it is held or set
+  /// by hand.
+  void leave_to_order() { is_ordered_ = true; }
+  JobToOrder to_order(const Entry& entry, double fairshare, Instant now) const;
 
   const ScoreRules& rules() const { return rules_; }
   /// Of an entry without a reservation.
@@ -75,8 +73,7 @@ class Scoring {
   /// Higher than that of any QOS which it may preempt.
   Column<QosId, std::uint32_t> preemption_ranks_;
   ScoreRules rules_;
-  std::optional<Formula> order_;
-  std::string order_text_;
+  bool is_ordered_ = false;
   /// Each association's own or inherited Priority. Empty if none has any.
   Column<AssocId, std::uint32_t> assoc_priorities_;
 };

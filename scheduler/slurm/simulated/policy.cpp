@@ -126,7 +126,10 @@ class SlurmPolicy final : public Policy, public Listable {
         waiting_bounds_(waiting_bounds_of(workload_, outages_)),
         started_at_(jobs_.size(), kNever),
         ended_as_(jobs_.size(), Ending::kPending) {
-    if (!inputs.order.empty()) controller_.queue().set_order(inputs.order);
+    if (!inputs.order.empty()) {
+      controller_.queue().set_order(inputs.order_function ? inputs.order_function
+                                                          : order_function(inputs.order));
+    }
     if (!site().topologies.empty()) waiting_bounds_.longest_delay += config_.max_switch_wait;
     for (std::uint32_t i = 0; i < jobs_.size(); ++i) {
       if (jobs_.details[JobId{i}] != kNoDetails) controller_.expect(jobs_.submission(JobId{i}));

@@ -58,7 +58,8 @@ class ComparisonPage {
       if (Compared figure = compare_overall(variants, criterion); !says_nothing(figure))
         figures_.push_back(std::move(figure));
     }
-    std::ranges::move(compare_groups(variants, kByChoice, kMeanWait), std::back_inserter(figures_));
+    std::ranges::move(compare_groups(variants, kByGroupOption, kMeanWait),
+                      std::back_inserter(figures_));
     const Compared wait = compare_overall(variants, kMeanWait);
     std::iota(by_wait_.begin(), by_wait_.end(), 1);
     std::ranges::stable_sort(

@@ -24,12 +24,17 @@ struct Amount {
   std::string rest;
 };
 
+std::optional<Duration> duration_in(std::string_view text) {
+  try {
+    return read_duration(text);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<Amount> amount_in(std::string_view text) {
-  if (text != "0") try {
-      return Amount{in_seconds(read_duration(text))};
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): it may be another kind of amount.
-    }
+  if (const auto duration = duration_in(text); duration && text != "0")
+    return Amount{in_seconds(*duration)};
   const std::size_t begin = text.rfind(':') + 1;
   double number = 0;
   const auto [end, error] = std::from_chars(text.data() + begin, text.data() + text.size(), number);

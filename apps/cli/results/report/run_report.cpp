@@ -156,11 +156,8 @@ Section conditions_section(const Summary& summary) {
 
 }  // namespace
 
-RunReport::RunReport(const Scope& scope, const ActiveAccounts& accounts)
-    : scope_(scope),
-      nodes_(scope),
-      fairshare_(scope, accounts),
-      sample_stride_(scope.jobs().size() / kSampledJobs + 1) {}
+RunReport::RunReport(const Scope& scope)
+    : scope_(scope), nodes_(scope), sample_stride_(scope.jobs().size() / kSampledJobs + 1) {}
 
 void RunReport::add(const Run& run) {
   nodes_.add(run);
@@ -209,7 +206,8 @@ Section RunReport::machine_section(const RunResult& result) const {
   return section;
 }
 
-Section RunReport::shares_section(const Figures& figures) const {
+Section RunReport::shares_section(const Figures& figures,
+                                  const FairshareTimeline& fairshare) const {
   Section section{"Shares"};
   if (std::isnan(figures.all.delivered_share)) return section;
   Card shares{.kind = Card::Kind::kBars,
@@ -226,13 +224,13 @@ Section RunReport::shares_section(const Figures& figures) const {
   // A policy with targets of its own does not go by the tree's shares.
   section.cards.push_back(figures.targets.empty() ? std::move(shares)
                                                   : targets_card(figures.targets));
-  if (fairshare_.times().empty()) return section;
+  if (fairshare.times().empty()) return section;
 
   Card factors = time_card("Fairshare over time", Unit::kNumber,
                            "The mean factor of each account's users, for those that ask for most.");
   std::vector<double> times;
-  for (const Instant time : fairshare_.times()) times.push_back(position_of(time));
-  for (const FairshareTimeline::Line& line : fairshare_.lines()) {
+  for (const Instant time : fairshare.times()) times.push_back(position_of(time));
+  for (const FairshareTimeline::Line& line : fairshare.lines()) {
     factors.series.push_back(
         {scope_.workload().site.associations.name(line.account->assoc), line.factors, times});
   }
@@ -267,24 +265,25 @@ Section RunReport::recorded_section(const Figures& figures, const Metrics& metri
   return section;
 }
 
-std::string RunReport::html(const Summary& summary, const Metrics& metrics) const {
+std::string RunReport::html(const Summary& summary, const Metrics& metrics,
+                            const FairshareTimeline& fairshare) const {
   const RunResult& result = summary.result;
   const Figures& figures = result.figures;
-  return html_of(
-      {.title = "Simulation under " + policy_text(summary),
-       .subtitle = fmt::format("{} on {}, over {}", counted(result.jobs, "job"),
-                               machine_text(scope_.workload().site.nodes),
-                               readable_time(figures.span.end - figures.span.begin)),
-       .time_zone = result.time_zone,
-       .begin = figures.span.begin,
-       .tiles = tiles_of(figures),
-       .alerts = {{"Against the record", record_lines(figures)},
-                  {"Starved", starvation_lines(summary)},
-                  {"Never ran", never_ran_lines(summary)},
-                  {"Guessed", guessed_work_lines(figures)},
-                  {"Notices", {summary.notices.begin(), summary.notices.end()}}},
-       .sections = {machine_section(result), waits_section(figures), shares_section(figures),
-                    recorded_section(figures, metrics), conditions_section(summary)}});
+  return html_of({.title = "Simulation under " + policy_text(summary),
+                  .subtitle = fmt::format("{} on {}, over {}", counted(result.jobs, "job"),
+                                          machine_text(scope_.workload().site.nodes),
+                                          readable_time(figures.span.end - figures.span.begin)),
+                  .time_zone = result.time_zone,
+                  .begin = figures.span.begin,
+                  .tiles = tiles_of(figures),
+                  .alerts = {{"Against the record", record_lines(figures)},
+                             {"Starved", starvation_lines(summary)},
+                             {"Never ran", never_ran_lines(summary)},
+                             {"Guessed", guessed_work_lines(figures)},
+                             {"Notices", {summary.notices.begin(), summary.notices.end()}}},
+                  .sections = {machine_section(result), waits_section(figures),
+                               shares_section(figures, fairshare),
+                               recorded_section(figures, metrics), conditions_section(summary)}});
 }
 
 }  // namespace fairwarp::report

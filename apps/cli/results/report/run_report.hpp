@@ -13,22 +13,20 @@ namespace fairwarp::report {
 /// chart grows with the number of jobs or accounts.
 class RunReport {
  public:
-  RunReport(const Scope& scope, const ActiveAccounts& accounts);
+  explicit RunReport(const Scope& scope);
 
   void add(const Run& run);
-  /// Call it after every step.
-  void watch(Policy& policy, Instant now) { fairshare_.watch(policy, now); }
 
-  std::string html(const Summary& summary, const Metrics& metrics) const;
+  std::string html(const Summary& summary, const Metrics& metrics,
+                   const FairshareTimeline& fairshare) const;
 
  private:
   Section machine_section(const RunResult& result) const;
-  Section shares_section(const Figures& figures) const;
+  Section shares_section(const Figures& figures, const FairshareTimeline& fairshare) const;
   Section recorded_section(const Figures& figures, const Metrics& metrics) const;
 
   const Scope& scope_;
   NodeTimeline nodes_;
-  FairshareTimeline fairshare_;
   /// Of every so many jobs, the simulated wait at the recorded one.
   Series sampled_waits_{"Job"};
   std::size_t sample_stride_;

@@ -40,7 +40,7 @@ std::optional<Duration> parse_begin_delay(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<Duration> parse_time_of_day(const std::string& text) {
+std::optional<Duration> parse_begin_time_of_day(const std::string& text) {
   const auto* const named = std::ranges::find(kNamedTimesOfDay, text, &NamedDuration::first);
   if (named != kNamedTimesOfDay.end()) return named->second;
   for (const char* form : {"%H:%M", "%H:%M:%S", "%I%p", "%I:%M%p", "%I:%M:%S%p"}) {
@@ -65,7 +65,7 @@ Instant read_begin_time(std::string_view text, Instant now, const LocalTime& clo
   if (word == "tomorrow") return on(today + 1, Duration{0});
   if (word.starts_with("now+")) {
     if (const auto delay = parse_begin_delay(word.substr(4))) return now + *delay;
-  } else if (const auto time = parse_time_of_day(word)) {
+  } else if (const auto time = parse_begin_time_of_day(word)) {
     return on(on(today, *time) < now ? today + 1 : today, *time);
   } else if (const auto instant = clock.parse(text)) {
     return *instant;
