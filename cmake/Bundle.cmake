@@ -1,6 +1,8 @@
 # A script for the end of an installation. It copies the libraries that some programs need into a
 # folder of their own, and has the programs look only there. glibc stays the machine's.
 
+cmake_minimum_required(VERSION 3.25...4.4)
+
 function(run_patchelf)
   execute_process(COMMAND ${FAIRWARP_PATCHELF} ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()

@@ -33,7 +33,7 @@ def rewards_of(candidates: NDArray[np.float64], seed: int) -> NDArray[np.float64
         queues, rewards, ends, _, info = envs.step(choices)
         totals += rewards * goes_on
         goes_on &= ~ends
-    return totals.reshape(CANDIDATES, EPISODES).mean(axis=1)
+    return np.asarray(totals.reshape(CANDIDATES, EPISODES).mean(axis=1))
 
 
 mean, spread = np.zeros(3), np.ones(3)

@@ -111,7 +111,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const MessageError& error) {
     raise("Error", with_flags(error.message()));
   } catch (const DeviceError& error) {
-    raise("DeviceError", gpu_failure_notice(error));
+    raise("DeviceError", error.what());
   } catch (const std::runtime_error& error) {
     raise("Error", error.what());
   }

@@ -36,9 +36,9 @@ class BackfillVectorEnv(VectorEnv[Any, Any, Any]):
     """Many episodes that are stepped in one call. Each that is over begins again in the next step.
 
     An episode is `jobs` consecutive jobs of the trace, from a random place, on an empty machine;
-    None is the whole trace. Its only reward comes at its end, and is the figure that `reward` names:
-    minus mean_bounded_slowdown, minus mean_wait_s, or utilization. The other options are those of
-    fairwarp.simulate(), and the policy may be easy or fcfs.
+    None is the whole trace. Its only reward comes at its end, and is the figure that `reward`
+    names: minus mean_bounded_slowdown, minus mean_wait_s, or utilization. The other options are
+    those of fairwarp.simulate(), and the policy may be easy or fcfs.
 
     `info` has action_mask, first, now, waiting and free_nodes, and at an end all three figures.
     With `copy=False` an observation is valid only until the next step. That always holds with
@@ -85,7 +85,7 @@ class BackfillVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """`options={"first": n}` begins at the trace's n-th job, from 0. It may be one n for each."""
+        """`options={"first": n}` begins at job n of the trace, from 0. There may be many n."""
         super().reset(seed=seed)
         options = options or {}
         if unknown := options.keys() - {"first"}:

@@ -21,7 +21,7 @@ from fairwarp.flags import flags_of
 from fairwarp.tables import COLUMNS_FORMAT, Table, Workload, table_of_runs, workload_arguments
 
 Order: TypeAlias = str | Callable[[Table], ArrayLike] | None
-"""A formula, or a function from the waiting jobs' columns to a value for each. The highest leads."""
+"""A formula, or a function from the waiting jobs' columns to their values. The highest leads."""
 
 _VARIABLES = ("wait", "limit", "nodes", "procs", "submit", "now", "fairshare")
 _LAST_SECOND = 2**32 - 1
@@ -374,7 +374,7 @@ class _Driver:
                     has_arrived = session.advance(until, steps, self._order)
                     self._log.steps = session.steps
             except DeviceError as error:
-                self.warn([str(error)])
+                self.warn([f"the GPU failed, so the CPU does its work: {error}"])
                 self._options = {**self._options, "backend": "cpu"}
                 continue
             self.warn(session.take_notices())
@@ -401,7 +401,9 @@ class _Driver:
         arguments = [*flags_of(self._options), *self._files]
         has_function = self._function is not None
         has_columns = COLUMNS_FORMAT in self._files
-        session = _core.Session(arguments, self._workload, has_function, self._keeps_runs, has_columns)
+        session = _core.Session(
+            arguments, self._workload, has_function, self._keeps_runs, has_columns
+        )
         self._session, self._calls = session, 0
         for steps, job in [*self._log.jobs, (self._log.steps, None)]:
             while not session.advance(None, steps, self._order):

@@ -117,6 +117,10 @@ def _cells(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind == "f":
         return [round(each) if each - each == 0 else None for each in values.tolist()]
     if values.dtype.kind == "O":
-        # NaN, and pandas's marks of a missing value, are not equal to themselves.
-        return [each if (each == each) is True else None for each in values.tolist()]  # noqa: PLR0124
+        return [each if isinstance(each, str) else _unless_missing(each) for each in values]
     return list(values.tolist())
+
+
+def _unless_missing(value: object) -> object:
+    """pandas has several marks of a missing value, and need not be installed."""
+    return None if str(value) in {"nan", "NaT", "<NA>"} else value

@@ -302,5 +302,20 @@ TEST(SteadyDynamicPriorityPass, IsOneKernelAndMovesOnlyTheAccountsAskedFor) {
   EXPECT_EQ(counts.bytes_to_host, accounts.size() * sizeof(float));
 }
 
+TEST(Traffic, ASteeredQueueLeavesTheDeviceOnlyWhenItIsAskedFor) {
+  // When the first job ends, two wait.
+  Ensemble ensemble{.members = {{.jobs = 3, .nodes = 1}},
+                    .jobs = std::vector<EnsembleJob>(3, {{.limit = Duration{7}}, 7})};
+  const auto steered = cuda::make_steered_ensemble(ensemble);
+  take_counters();
+  steered->advance({{Move{}}});
+  EXPECT_EQ(take_counters().bytes_to_host, sizeof(Decision));
+  // The emulator's device memory is the host's.
+  EXPECT_EQ(steered->shown_on_device()[1], (ShownJob{7, 7, 1, 1}));
+  EXPECT_EQ(steered->shown()[1], steered->shown_on_device()[1]);
+  EXPECT_EQ(steered->shown()[2], ShownJob{});
+  EXPECT_EQ(take_counters().bytes_to_host, kShownJobs * sizeof(ShownJob));
+}
+
 }  // namespace
 }  // namespace fairwarp::cuda

@@ -61,7 +61,12 @@ def test_a_sweep_is_the_commands(trace, progress, command, assert_is_csv, tmp_pa
 
 
 def test_tune_and_compare(trace, command, tmp_path):
-    options = {"policy": "easy", "order": "wait - a * limit", "minimize": "mean_wait_s", "trials": 6}
+    options = {
+        "policy": "easy",
+        "order": "wait - a * limit",
+        "minimize": "mean_wait_s",
+        "trials": 6,
+    }
     flags = [f"--{name}={value}" for name, value in options.items()]
     printed = command("tune", trace, *flags, "--vary=a=0..9", "--json", "--out", tmp_path / "t")
     tuned = fairwarp.tune(trace, vary={"a": "0..9"}, **options)

@@ -26,7 +26,9 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def command():
     def run(*arguments, status=0):
-        done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True)
+        done = subprocess.run(
+            [COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False
+        )
         assert done.returncode == status, done.stderr
         return done
 

@@ -32,7 +32,9 @@ def test_a_run_is_the_commands(policy, trace, command, assert_is_csv, tmp_path):
 def test_a_site_with_settings_and_a_folder(site, command, tmp_path):
     rules = ["time_limit<=1h: time_limit=2h", "procs>64: time_limit=1d"]
     flags = [f"--rewrite={rule}" for rule in rules]
-    command("simulate", "--site", site, "--set=PriorityWeightAge=7", *flags, "--out", tmp_path / "a")
+    command(
+        "simulate", "--site", site, "--set=PriorityWeightAge=7", *flags, "--out", tmp_path / "a"
+    )
     fairwarp.simulate(site=site, set={"PriorityWeightAge": 7}, rewrite=rules, out=tmp_path / "b")
     files = sorted(path.name for path in (tmp_path / "a").iterdir())
     assert "jobs.csv" in files

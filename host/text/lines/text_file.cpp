@@ -190,6 +190,12 @@ std::size_t TextFile::read_utf8(char* text) {
 
 std::optional<std::size_t> TextFile::read(char* text) {
   if (has_ended_) return std::nullopt;
+  if (budget_.is_spent()) {
+    reject(
+        fmt::format("is over the limit of {} MiB in memory, which is a third of what `ulimit -v` "
+                    "leaves; split the file, or raise that cap",
+                    budget_.mib()));
+  }
   const std::size_t carried = cut_utf8_.copy(text, cut_utf8_.size());
   const std::string_view piece(text, carried + read_utf8(text + carried));
   if (piece.find('\0') != std::string_view::npos) {

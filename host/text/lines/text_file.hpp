@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "host/text/lines/memory_budget.hpp"
+
 struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib names it
 
 namespace fairwarp {
@@ -50,6 +52,7 @@ class TextFile {
   /// The start of a character or a line end that the last chunk cut in two.
   std::string cut_utf16_;
   std::string cut_utf8_;
+  MemoryBudget budget_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_unpacked_ = 0;
   bool is_in_gzip_member_ = false;

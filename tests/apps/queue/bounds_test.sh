@@ -121,6 +121,21 @@ if [[ -z ${FAIRWARP_SANITIZER:-} ]]; then
     for file in blank rows history events; do fails 2 'limit of 150 times its size' simulate $file.gz; done
   }
 
+  # rows FILE HEADER ROW: makes FILE a pipe of endless rows, in which & is the row's number.
+  rows() {
+    rm -f "$1" && mkfifo "$1"
+    { echo "$2" && seq inf | sed "s#.*#$3#"; } >"$1" &
+  }
+
+  test_endless_rows() {
+    ulimit -v $((1 << 19))
+    site
+    rows trace '; MaxProcs: 1' '& & -1 1 1 -1 -1 1 1 -1 1 1 1 -1 -1 -1 -1 -1'
+    rows history "$history_header" '&|u&|COMPLETED|2026-01-01T00:00:00|1:00:00|2:00:00|1'
+    rows events '' "$(events '&')"
+    for file in trace history events; do fails 2 "$file is over the limit of 1" simulate $file; done
+  }
+
   test_counts_that_a_few_lines_reach() {
     site
     for _ in {1..26}; do events 0 --array=0-4000000; done >arrays
