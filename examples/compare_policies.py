@@ -20,7 +20,8 @@ runs = {
 }
 
 summaries = pd.DataFrame([run.summary for run in runs.values()], index=list(runs))
-print(summaries[["mean_wait_s", "max_wait_s", "mean_bounded_slowdown", "utilization"]].round(2))
+figures = ["mean_wait_s", "max_wait_s", "mean_bounded_slowdown", "utilization"]
+print(summaries[figures].round(2).to_string())
 
 for name, run in runs.items():
     jobs = pd.DataFrame(run.jobs, copy=False)

@@ -26,7 +26,7 @@ struct Execution {
   unsigned threads = 0;
   /// Runs the reference beside every pass, and throws VerificationError at the first difference.
   bool verify = false;
-  Notify notify = [](std::string_view) {};
+  Notify notify = say_nothing;
 };
 
 /// The cuda back end was asked for and cannot run. The message says why.

@@ -19,6 +19,8 @@ struct Outage {
   Interval during;
   /// Down nodes lose their jobs. Drained ones only take no more.
   bool is_down = false;
+  /// Each is switched off once it has no job, as a down one always is.
+  bool is_switched_off = false;
 };
 
 /// What goes with a history of jobs that really ran. A simulation uses it up as it begins.

@@ -10,4 +10,6 @@ namespace fairwarp {
 /// A function that passes notices on takes a Message, so that they keep their options.
 using Notify = std::function<void(const Message&)>;
 
+inline void say_nothing(const Message& /*notice*/) {}
+
 }  // namespace fairwarp

@@ -31,12 +31,14 @@ Episodes::Episodes(std::span<const std::string> arguments, std::int64_t members,
   if (members < 1 || members > kMostMembers)
     throw InputError(fmt::format("num_envs is {}; expected 1 to {}", members, kMostMembers));
   SimulateOptions options = read_simulate_flags(arguments, notices_.collector());
+  if (options.out) throw InputError("the environment writes no folder");
   const Execution execution = options.execution;
   // This simulation only prepares the workload.
   options.execution.backend = Backend::kCpu;
   SimulateRun run(options);
   const Simulation& simulation = run.simulation();
   check_steerable(simulation);
+  notices_.tell_of_skipped(simulation.workload());
 
   classic::EnsembleBuilder(simulation.workload(), ensemble_)
       .add_member({.backfills = simulation.scenario().policy == "easy"});
@@ -52,10 +54,14 @@ std::vector<double> Episodes::move(std::span<const std::int64_t> choices,
   const std::size_t members = moves_.size();
   if (choices.size() != members || firsts.size() != members)
     throw InputError(fmt::format("expected {} actions, and got {}", members, choices.size()));
+  for (const std::int64_t choice : choices) {
+    if (choice < 0 || choice >= kShownJobs)
+      throw InputError(fmt::format("an action is {}; expected 0 to {}", choice, kShownJobs - 1));
+  }
   std::span<const Decision> decisions = steered_->decisions();
   for (std::size_t i = 0; i < members; ++i) {
     const std::int64_t shown = std::min(decisions[i].waiting, kShownJobs);
-    const std::int64_t choice = choices[i] >= 0 && choices[i] < shown ? choices[i] : 0;
+    const std::int64_t choice = choices[i] < shown ? choices[i] : 0;
     // An episode that needs no choice is over as it begins, and is played again for its figures.
     const bool restarts = firsts[i] >= 0 || shown == 0;
     moves_[i].choice = restarts ? Move::kRestart : static_cast<std::uint32_t>(choice);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -28,6 +29,9 @@ class Episodes {
     kUtilization,
     kRows
   };
+  static constexpr std::array<const char*, kRows> kRowNames{
+      "first",      "now", "waiting", "free_nodes", "mean_wait_s", "mean_bounded_slowdown",
+      "utilization"};
 
   /// The arguments are those of `fairwarp simulate`. Each episode has so many `jobs`, or all of
   /// them if that is 0 or the workload has fewer. Throws InputError.

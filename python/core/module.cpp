@@ -9,10 +9,12 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "apps/cli/flags/simulate.hpp"
 #include "apps/cli/inputs/input_flags.hpp"
+#include "host/formats/history/history_row.hpp"
 #include "host/text/input_error.hpp"
 #include "kernels/gpu.hpp"
 #include "python/core/episodes.hpp"
@@ -32,9 +34,10 @@ nb::object text_of(std::string_view text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
-nb::list texts_of(const std::vector<std::string>& texts) {
+template <class Texts>
+nb::list texts_of(const Texts& texts) {
   nb::list list;
-  for (const std::string& text : texts) list.append(text_of(text));
+  for (const auto& text : texts) list.append(text_of(text));
   return list;
 }
 
@@ -74,7 +77,7 @@ nb::dict table_by(Session& session) {
 }
 
 void call_order(nb::handle order, std::span<const JobToOrder> jobs, std::span<double> values) {
-  constexpr std::size_t kVariables = kFairshare + 1;
+  constexpr std::size_t kVariables = kOrderNames.size();
   const std::size_t size = jobs.size();
   std::vector<double> variables(kVariables * size);
   std::vector<std::int64_t> ids(2 * size);
@@ -87,7 +90,8 @@ void call_order(nb::handle order, std::span<const JobToOrder> jobs, std::span<do
   const auto given = nb::cast<Reals>(order(array_of(std::move(variables), {kVariables, size}),
                                            array_of(std::move(ids), {2, size})));
   // The package has checked that there is a finite value for each job.
-  std::copy_n(given.data(), std::min(size, given.size()), values.begin());
+  if (given.size() != size) throw std::logic_error("an order has the values of another queue");
+  std::copy_n(given.data(), size, values.begin());
 }
 
 std::int64_t submit_to(Session& session, const std::vector<nb::bytes>& arguments, std::string user,
@@ -118,6 +122,8 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 void bind_workload(nb::module_& module) {
+  module.def("is_history_field",
+             [](const std::string& heading) { return find_history_field(heading).has_value(); });
   module.def("workload_flags", [](const std::vector<nb::bytes>& arguments) {
     return texts_of(input_flags(read_simulate_flags(words_of(arguments), {}).workload));
   });
@@ -159,6 +165,8 @@ void bind_session(nb::module_& module) {
           nb::arg("until").none(), nb::arg("steps").none(), nb::arg("order").none(), WithoutGil())
       .def("submit", submit_to, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none())
+      .def("abandon", &Session::abandon)
+      .def("scenario_facts", [](Session& self) { return texts_of(self.scenario_facts()); })
       .def_prop_ro("steps", &Session::steps)
       .def_prop_ro("done", [](Session& self) { return self.simulation().done(); })
       .def_prop_ro("finished", [](Session& self) { return self.simulation().finished(); })
@@ -248,6 +256,8 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(python::raise_in_python);
   module.attr("version") = FAIRWARP_VERSION;
   module.attr("shown_jobs") = fairwarp::kShownJobs;
+  module.attr("order_variables") = python::texts_of(fairwarp::kOrderNames);
+  module.attr("episode_rows") = python::texts_of(python::Episodes::kRowNames);
   module.attr("unknown") = python::JobColumns::kUnknown;
   python::bind_workload(module);
   python::bind_session(module);

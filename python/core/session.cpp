@@ -1,10 +1,12 @@
 #include "python/core/session.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <tuple>
 #include <vector>
 
 #include "apps/cli/flags/simulate.hpp"
+#include "apps/cli/sweep/fingerprint.hpp"
 
 namespace fairwarp::python {
 namespace {
@@ -32,7 +34,9 @@ Session::Session(std::span<const std::string> arguments, const SharedWorkload* s
            options.has_order_function
                ? OrderFunction([this](auto jobs, auto values) { (*order_)(jobs, values); })
                : nullptr),
-      keeps_runs_(options.keeps_runs) {
+      keeps_runs_(options.keeps_runs),
+      watches_fairshare_(options.keeps_runs || run_.recording().out) {
+  notices_.tell_of_skipped(simulation().workload());
   if (options.has_columns) run_.recording().inputs = {"columns"};
   recorder();
 }
@@ -47,17 +51,23 @@ bool Session::advance(Goal goal, const OrderFunction& order) {
       if (recorder_) recorder_->add(run);
       if (keeps_runs_) runs_.push_back(run);
     }
-    if (recorder_ && keeps_runs_) recorder_->watch();
+    if (recorder_ && watches_fairshare_) recorder_->watch();
     if (++steps_ % kStepsPerLook == 0 && Clock::now() > end_of_slice) return false;
   }
   return true;
 }
 
 std::int64_t Session::submit(const NewJob& job) {
+  watches_fairshare_ = false;
   result_.reset();
   rows_.reset();
   recorder_.reset();
   return run_.simulation().submit(job, run_.notify());
+}
+
+std::vector<std::string> Session::scenario_facts() {
+  return ScenarioFacts().of(simulation().scenario(),
+                            LocalTime(simulation().workload().site.time_zone));
 }
 
 RunRecorder& Session::recorder() {
@@ -72,15 +82,18 @@ const RunResult& Session::result() {
 }
 
 std::string Session::summary() {
+  const std::scoped_lock lock(reading_);
   return summary_json(recorder().summary(result()));
 }
 
 std::string Session::report() {
+  const std::scoped_lock lock(reading_);
   return recorder().report(result(), runs_);
 }
 
 template <class Runs>
 JobColumns Session::columns_of(const Runs& runs) {
+  const std::scoped_lock lock(reading_);
   const JobRows& rows = rows_ ? *rows_ : rows_.emplace(recorder().scope(), as_it_is);
   JobColumns columns;
   for (JobColumns::Values& column : columns.columns()) column.numbers.reserve(runs.size());

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <deque>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "apps/cli/commands/simulate.hpp"
 #include "python/core/job_columns.hpp"
@@ -22,8 +23,8 @@ struct SharedWorkload {
   ReadWorkload read;
 };
 
-/// A run of `fairwarp simulate` that its caller drives. One thread uses it at a time. After an
-/// exception from advance() or submit() it can only be destroyed.
+/// A run of `fairwarp simulate` that its caller drives. One thread uses it at a time, but any may
+/// read it once it is done. After an exception from advance() or submit() it can only be abandoned.
 class Session {
  public:
   struct Options {
@@ -49,6 +50,10 @@ class Session {
   /// Returns false if it has stopped early, after a moment in which its caller can look up.
   bool advance(Goal goal, const OrderFunction& order);
   std::int64_t submit(const NewJob& job);
+  /// Removes its unfinished files, and frees their folder. Python may keep the object for long.
+  void abandon() { recorder_.reset(); }
+  /// It differs if a file that the scenario names has changed.
+  std::vector<std::string> scenario_facts();
 
   Simulation& simulation() { return run_.simulation(); }
   Notices& notices() { return notices_; }
@@ -73,10 +78,13 @@ class Session {
   const OrderFunction* order_ = nullptr;
   SimulateRun run_;
   bool keeps_runs_;
+  /// Only the first recorder sees every step.
+  bool watches_fairshare_;
   std::uint64_t steps_ = 0;
   std::deque<Run> runs_;
 
   // A new job outdates these, and they are made again when they are needed.
+  std::mutex reading_;
   std::optional<RunRecorder> recorder_;
   std::optional<JobRows> rows_;
   std::optional<RunResult> result_;

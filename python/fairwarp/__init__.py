@@ -15,7 +15,8 @@ from fairwarp import _core
 from fairwarp.commands import Site, Sweep, Tuning, compare, forecast, generate, sweep, tune
 from fairwarp.errors import Error, InputError, Notice
 from fairwarp.simulation import Order, Run, Simulation, simulate, simulate_many
-from fairwarp.tables import Table, Workload
+from fairwarp.tables import Table
+from fairwarp.workloads import Workload
 
 __all__ = [
     "EXAMPLE_SITES",

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 version: str
 shown_jobs: int
+order_variables: list[str]
+episode_rows: list[str]
 unknown: int
 """It stands for a missing number in a column."""
 
@@ -16,6 +18,7 @@ _Runs: TypeAlias = dict[str, tuple[NDArray[np.int64], list[str]]]
 # It takes a row for each variable, and the jobs' numbers and associations as two rows.
 _Order: TypeAlias = Callable[[NDArray[np.float64], NDArray[np.int64]], NDArray[np.float64]]
 
+def is_history_field(heading: str, /) -> bool: ...
 def workload_flags(arguments: list[bytes], /) -> list[str]:
     """Those that bear on how the workload is read."""
 
@@ -55,6 +58,8 @@ class Session:
         limit: int | None,
         /,
     ) -> int: ...
+    def abandon(self) -> None: ...
+    def scenario_facts(self) -> list[str]: ...
     def ended(self) -> _Runs: ...
     def running(self) -> _Runs: ...
     def waiting(self) -> _Runs: ...

@@ -15,7 +15,8 @@ from typing import Any
 from fairwarp.display import ProgressLine, framed
 from fairwarp.errors import Error, InputError, warn_of
 from fairwarp.flags import encoded, flags_of, text_of
-from fairwarp.tables import FileName, Table, Workload, table_of_rows, workload_arguments
+from fairwarp.tables import Table, table_of_rows
+from fairwarp.workloads import FileName, Workload, workload_arguments
 
 _COMMAND = Path(__file__).parent / "bin" / "fairwarp"
 _BAD_INPUT = 2
@@ -78,7 +79,7 @@ def compare(*folders: FileName, out: FileName | None = None, **options: Any) -> 
 
 def forecast(workload: Workload = None, **options: Any) -> Table:
     """Give each waiting job a likely start and a range, as `fairwarp forecast` does."""
-    with workload_arguments(workload) as files:
+    with workload_arguments(workload, options) as files:
         return _table("forecast", files, options)
 
 
@@ -175,7 +176,7 @@ def _run_for_report(
         raise InputError(f"a job array outlasts this call; use `fairwarp {name} --submit`")
     with (
         tempfile.TemporaryDirectory(prefix="fairwarp-") as scratch,
-        workload_arguments(workload) as files,
+        workload_arguments(workload, options) as files,
     ):
         folder = Path(scratch if out is None else out)
         printed = _run(name, files, {**options, "out": folder, "json": True})
@@ -207,7 +208,8 @@ def _run(name: str, words: list[bytes], options: Mapping[str, Any]) -> str:
         warn_of(said if child.returncode == 0 else said[:-1])
         return printed
     if child.returncode < 0 or not said:
-        said.append(f"fairwarp {name} was ended with status {child.returncode}")
+        cause = signal.strsignal(-child.returncode) if child.returncode < 0 else child.returncode
+        said.append(f"fairwarp {name} ended without a result: {cause}")
     warn_of(said[:-1])
     raise (InputError if child.returncode == _BAD_INPUT else Error)(said[-1])
 

@@ -8,6 +8,7 @@ heads the queue until it starts, and the others backfill around it. An empty row
 and always to choose row 0 gives the schedule of `easy`.
 """
 
+import threading
 from typing import Any, ClassVar
 
 import gymnasium
@@ -18,13 +19,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fairwarp import _core
-from fairwarp.errors import InputError, warn_of
+from fairwarp.errors import Error, InputError, warn_of
 from fairwarp.flags import flags_of
-from fairwarp.tables import Workload, workload_arguments
+from fairwarp.workloads import Workload, workload_arguments
 
-_STATE = ("first", "now", "waiting", "free_nodes")
-_FIGURES = ("mean_wait_s", "mean_bounded_slowdown", "utilization")
 _SIGNS = {"mean_wait_s": -1, "mean_bounded_slowdown": -1, "utilization": 1}
+_FIGURES = tuple(_SIGNS)
+_STATE = tuple(name for name in _core.episode_rows if name not in _FIGURES)
 _LONGEST_S = 2.0**62
 _GOES_ON = -1
 
@@ -65,10 +66,11 @@ class BackfillVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"reward is {reward!r}; expected one of {', '.join(_SIGNS)}")
         if jobs is not None and jobs < 1:
             raise InputError(f"jobs is {jobs}; expected at least 1, or None for the whole trace")
-        with workload_arguments(trace) as files:
+        with workload_arguments(trace, options) as files:
             arguments = [*flags_of({"policy": policy, **options}), *files]
             self._episodes = _core.Episodes(arguments, num_envs, jobs or 0)
         warn_of(self._episodes.take_notices())
+        self._lock = threading.Lock()
         self._reward = reward
         self._copies = copy
         self._last_first = self._episodes.workload_jobs - self._episodes.jobs
@@ -91,8 +93,9 @@ class BackfillVectorEnv(VectorEnv[Any, Any, Any]):
         if unknown := options.keys() - {"first"}:
             raise InputError(f"reset() takes the option first, and not {', '.join(unknown)}")
         firsts = self._draw_firsts(self.num_envs)
-        firsts[:] = options.get("first", firsts)
-        if firsts.min() < 0 or firsts.max() > self._last_first:
+        given = np.asarray(options.get("first", firsts))
+        firsts[:] = given
+        if (firsts != given).any() or firsts.min() < 0 or firsts.max() > self._last_first:
             raise InputError(f"the first job of an episode must be from 0 to {self._last_first}")
         self._is_over = np.zeros(self.num_envs, bool)
         return self._move(np.zeros_like(firsts), firsts)
@@ -129,10 +132,17 @@ class BackfillVectorEnv(VectorEnv[Any, Any, Any]):
     def _move(
         self, choices: NDArray[np.int64], firsts: NDArray[np.int64]
     ) -> tuple[Any, dict[str, Any]]:
-        rows = self._episodes.move(choices, firsts)
-        info: dict[str, Any] = dict(zip(_STATE, rows[: len(_STATE)].astype(np.int64), strict=True))
-        info.update(zip(_FIGURES, rows[len(_STATE) :], strict=True))
-        info["action_mask"] = self._mask = _MASKS.take(info["waiting"], axis=0, mode="clip")
+        if not self._lock.acquire(blocking=False):
+            raise Error("the environment is in use by another thread")
+        try:
+            rows = self._episodes.move(choices, firsts)
+        finally:
+            self._lock.release()
+        info: dict[str, Any] = dict(zip(_core.episode_rows, rows, strict=True))
+        info.update({name: info[name].astype(np.int64) for name in _STATE})
+        self._mask = _MASKS.take(info["waiting"], axis=0, mode="clip")
+        # A space samples only by a mask of this type.
+        info["action_mask"] = self._mask.view(np.int8)
         # Gymnasium marks which episodes have each key.
         has_all = np.ones(self.num_envs, bool)
         info.update({f"_{name}": has_all for name in (*_STATE, "action_mask")})

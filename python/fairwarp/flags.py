@@ -44,6 +44,8 @@ def text_of(value: object) -> str:
     """A value as the command reads it."""
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsdecode(value)
+    if isinstance(value, np.timedelta64 | np.datetime64):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
     if isinstance(value, datetime.timedelta):
         # Slurm's settings and the command's flags both read this form.
         days, seconds = divmod(round(value.total_seconds()), 86400)

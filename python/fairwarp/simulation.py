@@ -1,15 +1,19 @@
 """Simulations in this process: to their end, many at once, or a step at a time."""
 
+from __future__ import annotations
+
 import concurrent.futures
 import contextlib
 import copy
 import dataclasses
+import datetime
 import functools
 import json
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +22,17 @@ from fairwarp import _core
 from fairwarp.display import ProgressLine, framed
 from fairwarp.errors import DeviceError, Error, InputError, warn_of
 from fairwarp.flags import flags_of
-from fairwarp.tables import COLUMNS_FORMAT, Table, Workload, table_of_runs, workload_arguments
+from fairwarp.tables import Table, table_of_runs
+from fairwarp.workloads import COLUMNS_FORMAT, Workload, workload_arguments
 
 Order: TypeAlias = str | Callable[[Table], ArrayLike] | None
 """A formula, or a function from the waiting jobs' columns to their values. The highest leads."""
 
-_VARIABLES = ("wait", "limit", "nodes", "procs", "submit", "now", "fairshare")
+Time: TypeAlias = SupportsFloat | datetime.timedelta | datetime.datetime
+"""Seconds, a duration, or a date that has a time zone."""
+
+_MOST_THREADS = 4096
+_MOST_STEPS = 2**63
 _LAST_SECOND = 2**32 - 1
 
 
@@ -65,11 +74,11 @@ def simulate(
     limit, nodes, procs, submit, now and fairshare. `progress` is on by default in a terminal and in
     a notebook.
     """
-    with workload_arguments(workload) as files:
+    with workload_arguments(workload, options) as files:
         driver = _Driver(files, options, order)
-        with ProgressLine(progress) as line:
+        with ProgressLine(progress) as line, contextlib.closing(driver):
             driver.advance(watch=_counter(line))
-        return driver.run()
+            return driver.run()
 
 
 def simulate_many(
@@ -88,17 +97,18 @@ def simulate_many(
     """
     if isinstance(orders, str) or isinstance(scenarios, Mapping):
         raise InputError("orders and scenarios are lists, with an item for each simulation")
-    if threads is not None and threads < 1:
-        raise InputError(f"threads is {threads}; expected at least 1")
+    if threads is not None and not 1 <= threads <= _MOST_THREADS:
+        raise InputError(f"threads is {threads}; expected 1 to {_MOST_THREADS}")
     by_order = [{}] if orders is None else [{"order": order} for order in orders]
     members = [
         _merged(options, {**scenario, **order, "threads": 1})
         for scenario in ([{}] if scenarios is None else scenarios)
         for order in by_order
     ]
-    if sum("out" in member for member in members) > len({str(m.get("out")) for m in members}):
+    folders = [os.path.realpath(each["out"]) for each in members if each.get("out") is not None]
+    if len(set(folders)) < len(folders):
         raise InputError("each simulation needs an `out` of its own; sweep() keeps many runs")
-    with workload_arguments(workload) as files:
+    with workload_arguments(workload, options) as files:
         return _summaries(files, members, threads or len(os.sched_getaffinity(0)), progress)
 
 
@@ -130,10 +140,9 @@ def _summaries(
 
     def summary_by(driver: _Driver) -> dict[str, Any]:
         driver.warn = lambda said: notices.update(dict.fromkeys(said))
-        driver.advance(watch=stop_if_told)
-        summary = driver.run().summary
-        driver.forget_session()
-        return summary
+        with contextlib.closing(driver):
+            driver.advance(watch=stop_if_told)
+            return driver.run().summary
 
     pool = concurrent.futures.ThreadPoolExecutor(threads)
     try:
@@ -160,7 +169,7 @@ class Simulation:
     def __init__(self, workload: Workload = None, *, order: Order = None, **options: Any) -> None:
         if options.get("out") is not None:
             raise InputError("a Simulation writes no folder; use simulate(), or save Run.report")
-        with workload_arguments(workload) as files:
+        with workload_arguments(workload, options) as files:
             shared = _read([*flags_of(options), *files])
         self._driver = _Driver(files, options, order, shared)
         self._now = self._driver.session.next_second or 0
@@ -207,14 +216,18 @@ class Simulation:
         rows = users != ""
         return {"user": users[rows], "account": accounts[rows], "fairshare": factors[rows]}
 
-    def step(self, steps: int = 1) -> int:
+    def step(self, steps: SupportsIndex = 1) -> int:
         """Go through so many seconds in which something happens, and return `now`."""
-        self._driver.advance(steps=self._driver.steps + max(steps, 0))
+        self._driver.advance(
+            steps=min(self._driver.steps + max(operator.index(steps), 0), _MOST_STEPS)
+        )
         return self.now
 
-    def run_until(self, time: float, *, progress: bool | None = None) -> None:
+    def run_until(self, time: Time, *, progress: bool | None = None) -> None:
         """Go through all that happens up to and in that second."""
         second = _seconds("the time", time)
+        if second < self.now:
+            raise InputError(f"the time is {second}, and the simulation has reached {self.now}")
         with ProgressLine(progress) as line:
             self._driver.advance(until=second, watch=_counter(line))
         self._now = max(self._now, second)
@@ -228,12 +241,12 @@ class Simulation:
     def submit(
         self,
         *,
-        run_time: float,
-        time_limit: float | None = None,
-        procs: int | None = None,
+        run_time: Time,
+        time_limit: Time | None = None,
+        procs: SupportsIndex | None = None,
         user: str = "unknown",
         account: str = "",
-        submit: float | None = None,
+        submit: Time | None = None,
         **sbatch_options: Any,
     ) -> int:
         """Add a job, and return its id.
@@ -243,18 +256,24 @@ class Simulation:
         sbatch's options, such as nodes, gpus, mem, partition, qos and dependency.
         """
         arrival = self.now if submit is None else _seconds("submit", submit)
-        if arrival < self._now and self._driver.steps > 0:
+        if arrival < self.now:
             raise InputError(f"submit is {arrival}, and the simulation has reached {self.now}")
         limit = None if time_limit is None else _seconds("time_limit", time_limit)
         flags = flags_of({"ntasks": procs, **sbatch_options})
         length = _seconds("run_time", run_time)
-        return self._driver.submit((flags, user, account, arrival, length, limit))
+        return self._driver.submit((flags, str(user), str(account), arrival, length, limit))
 
-    def fork(self) -> "Simulation":
+    def fork(self) -> Simulation:
         """A copy that goes its own way from here. It is made by replaying the steps so far."""
-        twin = copy.copy(self)
-        twin._driver = self._driver.fork()
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, _driver=self._driver.fork())
         return twin
+
+    def __copy__(self) -> Simulation:
+        return self.fork()
+
+    def __deepcopy__(self, _: object) -> Simulation:
+        return self.fork()
 
     def _table(self, runs_of: Callable[[_core.Session], Any], *unknown: str) -> Table:
         with self._driver.in_use() as session:
@@ -264,10 +283,16 @@ class Simulation:
         return table_of_runs(columns)
 
 
-def _seconds(name: str, value: float) -> int:
-    if not 0 <= value <= _LAST_SECOND:
-        raise InputError(f"{name} is {value}; expected 0 to {_LAST_SECOND} seconds")
-    return round(value)
+def _seconds(name: str, time: Time) -> int:
+    if isinstance(time, datetime.datetime):
+        if time.tzinfo is None:
+            raise InputError(f"{name} is {time}, which needs a time zone")
+        seconds = time.timestamp()
+    else:
+        seconds = time.total_seconds() if isinstance(time, datetime.timedelta) else float(time)
+    if not 0 <= seconds <= _LAST_SECOND:
+        raise InputError(f"{name} is {time}; expected 0 to {_LAST_SECOND} seconds")
+    return round(seconds)
 
 
 def _read(arguments: list[bytes]) -> _core.Workload:
@@ -292,6 +317,8 @@ class _Log:
     jobs: list[tuple[int, _NewJob]] = dataclasses.field(default_factory=list)
     # What an order function returned in each call.
     values: list[NDArray[np.float64]] = dataclasses.field(default_factory=list)
+    # What the scenario and its files said at the beginning.
+    scenario: list[str] | None = None
 
 
 class _Driver:
@@ -341,22 +368,32 @@ class _Driver:
     def in_use(self) -> Iterator[_core.Session]:
         if not self._lock.acquire(blocking=False):
             raise Error("the simulation is in use, by another thread or by its own order function")
+        known_values = len(self._log.values)
         try:
             yield self._session or self._replay()
         except BaseException:
             # A policy cannot take up a second that it has half done.
-            self.forget_session()
+            del self._log.values[known_values:]
+            self.close()
             raise
         finally:
             self._lock.release()
+
+    def close(self) -> None:
+        """A traceback may keep the session for long, so its folder is freed now."""
+        if self._session and not self._is_lent:
+            self._session.abandon()
+        self.forget_session()
 
     def forget_session(self) -> None:
         self._session = self._owners = None
         self._is_lent = False
 
-    def fork(self) -> "_Driver":
+    def fork(self) -> _Driver:
         twin = copy.copy(self)
-        twin._log = _Log(self._log.steps, list(self._log.jobs), list(self._log.values))
+        with self.in_use():
+            log = self._log
+            twin._log = _Log(log.steps, list(log.jobs), list(log.values), log.scenario)
         twin._lock = threading.Lock()
         twin.forget_session()
         return twin
@@ -393,9 +430,10 @@ class _Driver:
 
     def run(self) -> Run:
         with self.in_use() as session:
+            run = Run(session)
             # The Run reads the session later, so no new job may change it.
             self._is_lent = True
-            return Run(session)
+            return run
 
     def _replay(self) -> _core.Session:
         arguments = [*flags_of(self._options), *self._files]
@@ -405,6 +443,11 @@ class _Driver:
             arguments, self._workload, has_function, self._keeps_runs, has_columns
         )
         self._session, self._calls = session, 0
+        if self._workload and self._keeps_runs:
+            facts = session.scenario_facts()
+            if self._log.scenario not in (None, facts):
+                raise Error("a file of the scenario has changed, so this cannot be replayed")
+            self._log.scenario = facts
         for steps, job in [*self._log.jobs, (self._log.steps, None)]:
             while not session.advance(None, steps, self._order):
                 pass
@@ -418,7 +461,7 @@ class _Driver:
         self._calls += 1
         if self._calls <= len(self._log.values):
             return self._log.values[self._calls - 1]
-        jobs: Table = dict(zip(_VARIABLES, variables, strict=True))
+        jobs: Table = dict(zip(_core.order_variables, variables, strict=True))
         jobs["job_id"] = ids[0]
         jobs["user"], jobs["account"] = self.owners.take(ids[1], axis=1)
         assert self._function

@@ -25,8 +25,6 @@ constexpr std::uint32_t kMostPlays = 32;
 constexpr std::uint32_t kPlaysForOneOfThePast = 8;
 constexpr auto kHoursOfRooms = std::to_array({0, 1, 4, 12, 24, 48});
 
-void say_nothing(const Message& /*notice*/) {}
-
 void fit_history(Workload& history, const Scenario& scenario, const Notify& notify) {
   if (history.jobs.size() == 0) return;
   if (scenario.policy == "slurm") {

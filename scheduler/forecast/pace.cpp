@@ -25,11 +25,10 @@ std::int64_t number_set(std::span<const Setting> settings, std::string_view key)
 
 std::vector<Setting> hastening_settings(const Site& site, const Scenario& scenario,
                                         std::size_t waiting) {
-  const Notify silence = [](const Message&) {};
   Site copy = site;
   const slurm::Release release =
-      slurm::release_of(slurm::version_to_follow(scenario.version, site, silence));
-  const slurm::Config config = slurm::configure(copy, release, scenario.settings, silence);
+      slurm::release_of(slurm::version_to_follow(scenario.version, site, say_nothing));
+  const slurm::Config config = slurm::configure(copy, release, scenario.settings, say_nothing);
   const Duration interval =
       std::clamp(Duration{waiting / kJobsForASecond}, kRareCycles, kRarestCycles);
   const auto period =

@@ -104,7 +104,7 @@ Play Player::run(std::span<const JobId> awaited, std::optional<std::uint32_t> pl
   const std::unique_ptr<Policy> policy = make_policy(
       scenario.policy, {queue_, execution_, scenario.settings, scenario.version, scenario.order});
   // Every play would say the same.
-  execution_.notify = [](const Message&) {};
+  execution_.notify = say_nothing;
   EventLoop loop(queue_, *policy);
   FutureArrivals arrivals(past_, queue_, play.value_or(0),
                           play ? std::max(kLeastArrivals, jobs_.size()) : 0);

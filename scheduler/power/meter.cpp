@@ -12,13 +12,14 @@ constexpr double kJoulesPerKwh = 3.6e6;
 
 }  // namespace
 
-PowerMeter::PowerMeter(PowerModel model, const Workload& workload)
+PowerMeter::PowerMeter(PowerModel model, const Workload& workload, bool policy_names_nodes)
     : model_(std::move(model)),
       workload_(workload),
       clock_(workload.site.time_zone),
       now_(workload.warm_start.value_or(std::ranges::min(workload.jobs.submit))),
       watts_(model_.base_watts),
-      nodes_(model_.nodes.size()) {
+      nodes_(model_.nodes.size()),
+      policy_names_nodes_(policy_names_nodes) {
   for (auto i = static_cast<std::uint32_t>(nodes_.size()); i-- > 0;) {
     const NodeId node{i};
     const NodePower& power = model_.nodes[node];
@@ -28,7 +29,7 @@ PowerMeter::PowerMeter(PowerModel model, const Workload& workload)
     fall_idle(node);
   }
   for (const Outage& outage : workload.outages) {
-    if (!outage.is_down) continue;
+    if (!outage.is_down && !outage.is_switched_off) continue;
     edges_.push_back({outage.during.begin, &outage, 1});
     edges_.push_back({outage.during.end, &outage, -1});
   }
@@ -72,19 +73,37 @@ void PowerMeter::integrate(Instant until) {
   now_ = until;
 }
 
+void PowerMeter::cross(const OutageEdge& edge) {
+  if (!policy_names_nodes_) {
+    wanted_ += std::int64_t{edge.change} * node_count(edge.outage->nodes);
+    return switch_unnamed_nodes();
+  }
+  for_each_node(edge.outage->nodes, [&](NodeId node) {
+    change_node(node, [&](NodeUse& use) { use.outages += edge.change; });
+  });
+}
+
+void PowerMeter::switch_unnamed_nodes() {
+  for (; std::ssize(taken_) > wanted_; taken_.pop_back()) {
+    change_node(taken_.back(), [](NodeUse& use) { --use.outages; });
+    free_[model_.nodes[taken_.back()].may_sleep ? 1 : 0].push_back(taken_.back());
+  }
+  for (std::vector<NodeId>& free : free_) {
+    for (; std::ssize(taken_) < wanted_ && !free.empty(); free.pop_back())
+      change_node(taken_.emplace_back(free.back()), [](NodeUse& use) { ++use.outages; });
+  }
+}
+
 void PowerMeter::advance(Instant now) {
   while (true) {
     const Instant bedtime = bedtimes_.empty() ? kNever : bedtimes_.front().first;
     const Instant edge = edges_.empty() ? kNever : edges_.back().time;
     // A job that starts in a node's last second awake keeps it so.
-    if (std::min(bedtime, edge) >= now) return integrate(now);
+    if (bedtime >= now && edge > now) return integrate(now);
     integrate(std::min(bedtime, edge));
-    if (edge < bedtime) {
-      const OutageEdge next = edges_.back();
+    if (edge <= bedtime) {
+      cross(edges_.back());
       edges_.pop_back();
-      for_each_node(next.outage->nodes, [&](NodeId node) {
-        change_node(node, [&](NodeUse& use) { use.outages += next.change; });
-      });
     } else {
       change_node(bedtimes_.front().second, [&](NodeUse& use) {
         use.is_asleep |= use.runs == 0 && use.idle_since + model_.suspend_time == bedtime;
@@ -144,9 +163,11 @@ void PowerMeter::end_run(const Run& run) {
   const Draw draw = std::move(draws_.extract(run.job).mapped());
   watts_ -= draw.watts;
   for_each_held(run, draw, [&](NodeId node) {
-    if (--nodes_[node].runs == 0) fall_idle(node);
+    change_node(node, [](NodeUse& use) { --use.runs; });
+    if (nodes_[node].runs == 0) fall_idle(node);
   });
   for (const NodeId node : draw.nodes) free_[model_.nodes[node].may_sleep ? 1 : 0].push_back(node);
+  switch_unnamed_nodes();
   at_last_end_ = totals_;
 }
 

@@ -17,11 +17,11 @@ namespace fairwarp {
 /// Follows a machine's power through a simulation, and puts its idle nodes to sleep.
 ///
 /// A policy does not know which nodes sleep. Where it names no nodes, a job gets those that are
-/// always awake, and then those that came free last.
+/// always awake, and then those that came free last, and an outage takes any that are free.
 class PowerMeter {
  public:
   /// The workload outlives it. Every node is awake when that begins.
-  PowerMeter(PowerModel model, const Workload& workload);
+  PowerMeter(PowerModel model, const Workload& workload, bool policy_names_nodes);
 
   /// Call it before the ends and the starts of each second.
   void advance(Instant now);
@@ -41,7 +41,7 @@ class PowerMeter {
     Instant idle_since{};
     Instant awake_at{};
 
-    bool is_off() const { return is_asleep || outages > 0; }
+    bool is_off() const { return is_asleep || (outages > 0 && runs == 0); }
   };
   struct Draw {
     double watts;
@@ -70,6 +70,8 @@ class PowerMeter {
   template <class Visit>
   static void for_each_held(const Run& run, const Draw& draw, Visit visit);
   void integrate(Instant until);
+  void cross(const OutageEdge& edge);
+  void switch_unnamed_nodes();
   void fall_idle(NodeId node);
   double watts_of(const Run& run, const Draw& draw);
 
@@ -85,6 +87,10 @@ class PowerMeter {
   std::vector<OutageEdge> edges_;
   /// For a policy that names no nodes: the free ones that never sleep, and the others.
   std::array<std::vector<NodeId>, 2> free_;
+  bool policy_names_nodes_;
+  /// If it does not: the nodes that outages have taken, and how many they should have.
+  std::vector<NodeId> taken_;
+  std::int64_t wanted_ = 0;
   absl::flat_hash_map<JobId, Draw> draws_;
   Column<RequestId, double> gpus_;
   Totals totals_;

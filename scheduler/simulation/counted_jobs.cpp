@@ -10,6 +10,7 @@
 #include "host/text/input_limits.hpp"
 #include "host/text/words.hpp"
 #include "host/workload/trace_machine.hpp"
+#include "scheduler/simulation/policies.hpp"
 
 namespace fairwarp {
 namespace {
@@ -73,9 +74,17 @@ struct PresentNodes {
   Column<NodeId, std::string> names;
 };
 
+struct NodeOutage {
+  Instant begin;
+  Instant end;
+  bool is_switched_off = false;
+
+  auto operator<=>(const NodeOutage&) const = default;
+};
+
 /// Each node's outages, joined where they overlap, and cut to the time in which jobs arrive and
 /// the record has them run. So every outage ends, and no job waits for ever.
-Column<NodeId, std::vector<Interval>> outages_by_node(Workload& workload) {
+Column<NodeId, std::vector<NodeOutage>> outages_by_node(Workload& workload) {
   const JobTable& jobs = workload.jobs;
   Interval span{workload.warm_start.value_or(jobs.submit.front()), Instant{}};
   for (std::uint32_t i = 0; i < jobs.size(); ++i) {
@@ -88,15 +97,16 @@ Column<NodeId, std::vector<Interval>> outages_by_node(Workload& workload) {
     if (outage.during.end != kNever) span.end = std::max(span.end, outage.during.end);
   }
   std::ranges::sort(workload.outages, {}, [](const Outage& each) { return each.during.begin; });
-  Column<NodeId, std::vector<Interval>> by_node(workload.site.nodes.size());
+  Column<NodeId, std::vector<NodeOutage>> by_node(workload.site.nodes.size());
   for (const Outage& outage : workload.outages) {
     const Interval during{std::max(outage.during.begin, span.begin),
                           std::min(outage.during.end, span.end)};
     if (during.begin >= during.end) continue;
     for_each_node(outage.nodes, [&](NodeId node) {
-      std::vector<Interval>& own = by_node[node];
-      if (own.empty() || own.back().end < during.begin) own.push_back(during);
+      std::vector<NodeOutage>& own = by_node[node];
+      if (own.empty() || own.back().end < during.begin) own.push_back({during.begin, during.end});
       own.back().end = std::max(own.back().end, during.end);
+      own.back().is_switched_off |= outage.is_down || outage.is_switched_off;
     });
   }
   return by_node;
@@ -106,21 +116,24 @@ Column<NodeId, std::vector<Interval>> outages_by_node(Workload& workload) {
 void fit_outages(Workload& workload, bool counts_cpus) {
   if (workload.outages.empty()) return;
   const Nodes& nodes = workload.site.nodes;
-  const Column<NodeId, std::vector<Interval>> by_node = outages_by_node(workload);
-  std::map<std::pair<Instant, Instant>, NodeList> together;
+  const Column<NodeId, std::vector<NodeOutage>> by_node = outages_by_node(workload);
+  std::map<NodeOutage, NodeList> together;
   for (std::uint32_t i = 0, first = 0; i < nodes.size(); ++i) {
     if (!is_present(nodes, NodeId{i})) continue;
     const std::uint32_t count = counts_cpus ? nodes.kind_of(NodeId{i}).cpus : 1;
-    for (const auto [begin, end] : by_node[NodeId{i}]) {
-      NodeList& out = together[{begin, end}];
+    for (const NodeOutage& outage : by_node[NodeId{i}]) {
+      NodeList& out = together[outage];
       append(out, NodeId{first});
       out.back().count += count - 1;
     }
     first += count;
   }
   workload.outages.clear();
-  for (auto& [times, out] : together)
-    workload.outages.push_back({std::move(out), {times.first, times.second}});
+  for (auto& [outage, out] : together) {
+    workload.outages.push_back({.nodes = std::move(out),
+                                .during = {outage.begin, outage.end},
+                                .is_switched_off = outage.is_switched_off});
+  }
 }
 
 /// Makes a node of each CPU, since a whole node for every small job would swamp the machine.
@@ -163,23 +176,12 @@ std::optional<CpuPool> fit_machine(Workload& workload, bool names_nodes, const N
   return std::nullopt;
 }
 
-void say_what_is_ignored(const Workload& workload, const Notify& notify) {
-  const Site& site = workload.site;
-  const auto depends = [](const SharedDetails& job) {
-    return !job->dependencies.empty() && !job->begin_delay;
-  };
-  if (std::ranges::any_of(workload.jobs.all_details, depends)) {
-    notify("this policy does not model dependencies");
-  }
-  if (!site.reservations.empty()) notify("this policy does not model advance reservations");
-}
-
 }  // namespace
 
 std::optional<CpuPool> keep_counted_jobs(Workload& workload, bool names_nodes,
                                          const Notify& notify) {
   std::optional<CpuPool> pool = fit_machine(workload, names_nodes, notify);
-  say_what_is_ignored(workload, notify);
+  say_what_only_slurm_models(workload, notify);
   JobTable& jobs = workload.jobs;
   std::vector<JobId> kept;
   kept.reserve(jobs.size());

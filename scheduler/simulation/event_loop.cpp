@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
 #include <functional>
 #include <stdexcept>
 #include <tuple>
@@ -269,6 +270,7 @@ void EventLoop::apply(const Stop& stop) {
   }
   const std::optional<std::uint32_t> slot = slot_of(stop.job);
   if (!slot) {
+    assert(!has_started(stop.job));
     Run& left = ended_.emplace_back();
     left.job = stop.job;
     left.grant = request_of(stop.job);

@@ -17,9 +17,6 @@
 namespace fairwarp {
 namespace {
 
-constexpr auto kOrderNames = std::to_array<std::string_view>(
-    {"wait", "limit", "nodes", "procs", "submit", "now", "fairshare"});
-
 bool bears_on_fairshare(const Setting& setting) {
   const std::string key = lower_case(setting.key);
   const bool is_of_association = key.starts_with("account.") || key.starts_with("user.");
@@ -72,11 +69,10 @@ std::uint32_t priority_of_value(double value) {
 
 FairshareRules fairshare_rules(const Site& site, std::string_view version,
                                std::span<const Setting> overrides) {
-  const Notify silence = [](std::string_view) {};
   const slurm::Release release =
-      slurm::release_of(slurm::version_to_follow(version, site, silence));
+      slurm::release_of(slurm::version_to_follow(version, site, say_nothing));
   Site changed = site;
-  slurm::Config config = slurm::configure(changed, release, {}, silence);
+  slurm::Config config = slurm::configure(changed, release, {}, say_nothing);
   for (std::size_t i = 0; i < overrides.size(); ++i) {
     const Setting& setting = overrides[i];
     if (!bears_on_fairshare(setting)) {
@@ -85,7 +81,7 @@ FairshareRules fairshare_rules(const Site& site, std::string_view version,
                            "PriorityCalcPeriod, and the Fairshare of an account or a user",
                        setting);
     }
-    config = slurm::configure(changed, release, overrides.first(i + 1), silence);
+    config = slurm::configure(changed, release, overrides.first(i + 1), say_nothing);
     if (changed.associations.size() > site.associations.size()) {
       throw InputError(set_option(setting.key) + ": the workload has no such account or user",
                        setting);

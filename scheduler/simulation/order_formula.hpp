@@ -28,6 +28,8 @@ enum OrderVariable : std::uint32_t {
   kFairshare,
   kRunsAtStart
 };
+inline constexpr auto kOrderNames = std::to_array<std::string_view>(
+    {"wait", "limit", "nodes", "procs", "submit", "now", "fairshare"});
 using OrderVariables = std::array<double, kRunsAtStart + 1>;
 
 /// A waiting job as an order sees it.

@@ -69,4 +69,14 @@ std::unique_ptr<Policy> make_policy(std::string_view name, const PolicyInputs& i
   return policy;
 }
 
+void say_what_only_slurm_models(const Workload& workload, const Notify& notify) {
+  const auto depends = [](const SharedDetails& job) {
+    return !job->dependencies.empty() && !job->begin_delay;
+  };
+  if (std::ranges::any_of(workload.jobs.all_details, depends))
+    notify("this policy does not model dependencies");
+  if (!workload.site.reservations.empty())
+    notify("this policy does not model advance reservations");
+}
+
 }  // namespace fairwarp

@@ -28,4 +28,7 @@ const PolicyKind& policy_kind(std::string_view name);
 /// Throws InputError if there is no such policy, or if it has no use for the settings given.
 std::unique_ptr<Policy> make_policy(std::string_view name, const PolicyInputs& inputs);
 
+/// For every other policy: a notice if the workload has dependencies, or reservations.
+void say_what_only_slurm_models(const Workload& workload, const Notify& notify);
+
 }  // namespace fairwarp

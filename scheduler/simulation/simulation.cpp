@@ -111,12 +111,14 @@ Simulation::Simulation(Workload workload, Scenario scenario, const Execution& ex
 std::unique_ptr<Policy> Simulation::set_up(const Execution& execution) {
   std::optional<PowerModel> power = make_power_model(workload_, scenario_.power, execution.notify);
   machine_ = size_of_machine(workload_.site, scenario_);
-  if (const PolicyKind& kind = policy_kind(scenario_.policy); kind.only_counts_nodes) {
+  const PolicyKind& kind = policy_kind(scenario_.policy);
+  if (kind.only_counts_nodes) {
     const Column<NodeId, NodeState> states = workload_.site.nodes.state;
     cpu_pool_ = keep_counted_jobs(workload_, kind.names_nodes, execution.notify);
     if (power) pool_power(*power, states, workload_.site.nodes.size());
   }
-  if (power) meter_ = std::make_unique<PowerMeter>(std::move(*power), workload_);
+  const bool names_nodes = kind.names_nodes || !kind.only_counts_nodes;
+  if (power) meter_ = std::make_unique<PowerMeter>(std::move(*power), workload_, names_nodes);
   return make_policy(scenario_.policy, {workload_, execution, scenario_.settings, scenario_.version,
                                         scenario_.order, scenario_.order_function});
 }
@@ -142,6 +144,8 @@ std::int64_t Simulation::submit(const NewJob& job, const Notify& notify) {
   Submission& submission = read.submission;
   const QosId qos = std::ranges::max(site.requests[submission.request].qos);
   if (index(qos) >= known_qos_) throw InputError("the site has no QOS " + site.qos[qos].name);
+  if (!submission.details->dependencies.empty() && scenario_.policy != "slurm")
+    throw InputError(fmt::format("the {} policy does not model dependencies", scenario_.policy));
 
   submission.number = loop_.highest_number() + 1;
   submission.time_limit = job.time_limit.value_or(submission.time_limit);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "scheduler/simulation/policies.hpp"
+
 namespace fairwarp {
 namespace {
 
@@ -18,13 +20,7 @@ void say_what_slots_ignore(const Workload& workload, bool gives_whole_nodes, con
   if (std::ranges::any_of(site.requests, shares_more)) {
     notify("this policy counts only processors; memory and devices just rule nodes out");
   }
-  const auto depends = [](const SharedDetails& job) {
-    return !job->dependencies.empty() && !job->begin_delay;
-  };
-  if (std::ranges::any_of(workload.jobs.all_details, depends)) {
-    notify("this policy does not model dependencies");
-  }
-  if (!site.reservations.empty()) notify("this policy does not model advance reservations");
+  say_what_only_slurm_models(workload, notify);
 }
 
 }  // namespace

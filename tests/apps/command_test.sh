@@ -37,11 +37,11 @@ test_simulate_writes_the_schedule_and_the_summary() {
   "$fairwarp" simulate trace.swf --out out/run --json >printed.json
   cmp printed.json out/run/summary.json
   diff - out/run/jobs.csv <<'CSV'
-job_id,user,account,partition,submit,start,end,procs,nodes,nodelist,state,qos,eligible,time_limit,priority,backfilled,recorded_start,reason
-3,u9,g4,batch,25,30,80,1,1,n4,COMPLETED,normal,25,60,100000,1,,
-1,u7,g3,batch,10,10,610,3,3,n[1-3],COMPLETED,normal,10,600,100000,0,10,
-2,u8,g3,batch,20,610,710,4,4,n[1-4],COMPLETED,normal,20,120,50009,0,,
-4,u7,g3,batch,900,900,960,2,2,n[1-2],TIMEOUT,normal,900,60,25000,0,,
+job_id,user,account,partition,submit,start,end,procs,nodes,nodelist,state,qos,eligible,time_limit,priority,backfilled,recorded_start,reason,gpus
+3,u9,g4,batch,25,30,80,1,1,n4,COMPLETED,normal,25,60,100000,1,,,0
+1,u7,g3,batch,10,10,610,3,3,n[1-3],COMPLETED,normal,10,600,100000,0,10,,0
+2,u8,g3,batch,20,610,710,4,4,n[1-4],COMPLETED,normal,20,120,50009,0,,,0
+4,u7,g3,batch,900,900,960,2,2,n[1-2],TIMEOUT,normal,900,60,25000,0,,,0
 CSV
   for line in '"records": 6,' '"jobs": 4,' '"no_run_time": 1' '"larger_than_machine": 1' \
     '"mean_wait_s": 148.75,' '"mean_bounded_slowdown": 2.5,' '"utilization": 0.6236842' \

@@ -123,6 +123,15 @@ test_energy_counts_idle_and_busy_nodes_under_every_policy() {
   refused 'expected both idle and busy' simulate trace.swf --power idle=100
 }
 
+test_nodes_draw_nothing_during_an_outage_under_every_policy() {
+  trace 4 0:10800:1
+  for policy in "${policies[@]}"; do
+    # Four nodes for three hours, less two of them for two.
+    run trace.swf --policy "$policy" --power 'idle=1kW, busy=1kW' --outage 'n[3-4]@1800+2h'
+    figure energy_kwh 8 || return
+  done
+}
+
 test_energy_follows_the_cpus_and_gpus_that_a_job_holds() {
   site 'gpu|2|1000M|gres/gpu=1|||'
   # Two idle nodes, g1 with two idle GPUs, half of its CPUs, and one GPU.

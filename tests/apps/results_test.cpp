@@ -44,7 +44,7 @@ TEST(JobsCsv, LeavesTheTimesOfAJobThatNeverRanEmpty) {
   out.str("");
   const Start asked{.grant = Start::Grant{.time_limit = kUnlimitedTime, .eligible = kNever}};
   csv.write({asked, {kNever, at_second(5)}, Ending::kRejected, "a, b"});
-  EXPECT_EQ(out.str(), "1_3,u,'=1+1,batch,0,,,1,1,,REJECTED,normal,,,,0,,\"a, b\"\n");
+  EXPECT_EQ(out.str(), "1_3,u,'=1+1,batch,0,,,1,1,,REJECTED,normal,,,,0,,\"a, b\",0\n");
 }
 
 using RunFolders = testing::InputFiles;

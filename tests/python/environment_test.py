@@ -37,6 +37,7 @@ def test_each_episode_takes_its_own_choice_and_begins_again():
     envs = gymnasium.make_vec(NAME, num_envs=3, trace=COLUMNS, procs=4, reward="mean_wait_s")
     first, info = envs.reset()
     assert first[0, :3].tolist() == [[90, 200, 4, 1], [80, 200, 1, 1], [0, 0, 0, 0]]
+    assert envs.single_action_space.sample(mask=info["action_mask"][0]) in (0, 1)
     assert first in envs.observation_space
     assert info["action_mask"].sum(axis=1).tolist() == [2, 2, 2]
     assert (info["now"][0], info["free_nodes"][0]) == (100, 4)
@@ -97,3 +98,5 @@ def test_wrong_steps_are_named(trace):
     for actions in ([0], np.zeros(2)):
         with pytest.raises(fairwarp.InputError, match="expected 2 integers"):
             envs.step(actions)
+    with pytest.raises(fairwarp.InputError, match="expected 0 to 127"):
+        envs.step([0, -1])

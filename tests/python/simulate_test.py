@@ -79,6 +79,38 @@ def test_columns_of_dates_fractions_and_missing_values():
     assert jobs["user"].tolist() == ["a,b", "unknown", 'c"d']
 
 
+@pytest.mark.parametrize("name", ["time_limit", "TimeLimit", "Time limit"])
+@pytest.mark.parametrize(
+    "limit", [3600, 3599.6, pd.Timedelta("1h"), np.timedelta64(1, "h"), "1:00:00"]
+)
+def test_a_time_limit_is_the_same_in_any_spelling(name, limit):
+    run = fairwarp.simulate({**THREE_JOBS, name: limit}, procs=4, policy="easy")
+    assert run.jobs["time_limit"].tolist() == [3600] * 3
+
+
+def test_a_named_index_is_a_column_and_unused_ones_are_told_of():
+    frame = pd.DataFrame({**THREE_JOBS, "gpu": 1}, index=pd.Index([7, 8, 9], name="job_id"))
+    with pytest.warns(fairwarp.Notice, match="does not use these columns: gpu$"):
+        assert list(starts(fairwarp.simulate(frame, procs=4, policy="fcfs"))) == [7, 8, 9]
+
+
+def test_a_schedule_keeps_its_gpus(site):
+    run = fairwarp.simulate(site=site)
+    again = fairwarp.simulate(run.jobs, site=site)
+    assert again.jobs["gpus"].sum() == run.jobs["gpus"].sum() > 0
+
+
+def test_dates_without_a_zone_are_on_the_given_clock():
+    columns = {"submit": np.array(["2026-03-02T09:00"], "M8[ns]"), "run_time": 5, "procs": 1}
+    run = fairwarp.simulate(columns, procs=1, timezone="Asia/Tokyo")
+    assert run.jobs["submit"].tolist() == [1772409600]
+
+
+def test_rows_that_cannot_run_are_told_of():
+    with pytest.warns(fairwarp.Notice, match="1 of 3 records are skipped: 1 larger_than_machine"):
+        fairwarp.simulate(THREE_JOBS, procs=3, policy="easy")
+
+
 def test_a_schedule_is_a_workload(trace):
     run = fairwarp.simulate(trace, policy="easy")
     again = fairwarp.simulate(run.jobs, procs=run.summary["nodes"], policy="easy")
@@ -90,7 +122,11 @@ def test_a_schedule_is_a_workload(trace):
     [
         ({**THREE_JOBS, "procs": [1]}, r"one length.*procs \(1,\)"),
         ({"submit": [0], "procs": [1]}, "need submit, run_time"),
-        ({**THREE_JOBS, "run_time": [1, -5, 1]}, "^row 1 of the columns: .*-5"),
+        ({**THREE_JOBS, "run_time": [1, 1, np.inf]}, "^row 2 of the columns"),
+        ([], "names no file"),
+        ([{"submit": 0}], "got a dict"),
+        ({"submit": [0]}, "need submit, run_time"),
+        ({**THREE_JOBS, "run_time": [1, -5, 1]}, "^row 1 of the columns: run_time is '-5'"),
     ],
 )
 def test_wrong_columns_are_named(columns, message):
@@ -172,15 +208,17 @@ def test_many_name_the_one_that_is_wrong(trace):
     with pytest.raises(fairwarp.InputError, match="--order 'wiat'"):
         fairwarp.simulate_many(trace, policy="easy", orders=["wait", "wiat"])
     with pytest.raises(fairwarp.InputError, match="an `out` of its own"):
-        fairwarp.simulate_many(trace, orders=["wait", "limit"], out="same")
+        fairwarp.simulate_many(trace, scenarios=[{"out": "same"}, {"out": "./same"}, {}])
+    with pytest.raises(fairwarp.InputError, match="besides the function"):
+        fairwarp.simulate(trace, order=len, set={"order": "nodes"})
 
 
 @pytest.mark.parametrize(
     "call",
     [
         lambda trace, out, **slow: fairwarp.simulate(trace, out=out, **slow),
-        lambda trace, out, **slow: fairwarp.simulate_many(trace, orders=["wait"] * 9, **slow),
-        lambda trace, out, **slow: fairwarp.sweep(trace, vary={"seed": [1, 2]}, **slow),
+        lambda trace, out, **slow: fairwarp.simulate_many(trace, scenarios=[{"out": out}], **slow),
+        lambda trace, out, **slow: fairwarp.sweep(trace, out=out, **slow),
     ],
 )
 def test_a_long_call_frees_the_interpreter_shows_progress_and_stops(call, tmp_path, capsys):
@@ -193,6 +231,8 @@ def test_a_long_call_frees_the_interpreter_shows_progress_and_stops(call, tmp_pa
         os.kill(os.getpid(), signal.SIGINT)
 
     threading.Thread(target=interrupt_on_progress, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as kept_by_a_notebook:
         call(trace, tmp_path / "out", policy="conservative", backend="reference", progress=True)
-    assert not (tmp_path / "out").exists()
+    assert kept_by_a_notebook.tb
+    assert not list(tmp_path.rglob("*.partial"))
+    fairwarp.simulate(THREE_JOBS, procs=4, out=tmp_path / "out")

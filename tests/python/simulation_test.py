@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from simulate_test import POLICIES, THREE_JOBS, starts
@@ -81,6 +83,7 @@ def test_a_job_takes_sbatchs_options(site):
         ({"partition": "absent"}, "(?i)invalid partition"),
         ({"qos": "absent"}, "no QOS"),
         ({"procs": 99}, "could never run"),
+        ({"dependency": "afterok:1"}, "does not model dependencies"),
         ({"submit": 5}, "has reached 15"),
         ({"run_time": float("nan")}, "run_time is nan"),
         ({"run_time": 0}, "at least 1 s"),
@@ -105,6 +108,20 @@ def test_it_goes_on_after_its_order_has_failed(trace):
     simulation = fairwarp.Simulation(trace, policy="easy", order=shortest_first)
     with pytest.raises(fairwarp.Error, match="in use"):
         simulation.run()
-    assert starts(simulation.run()) == starts(
-        fairwarp.simulate(trace, policy="easy", order="-limit")
-    )
+    expected = fairwarp.Simulation(trace, policy="easy", order="-limit")
+    expected.run_until(simulation.now)
+    for each in (simulation, expected):
+        each.submit(procs=30, run_time=9000, submit=simulation.now + 5000)
+    assert starts(simulation.run()) == starts(expected.run())
+
+
+def test_a_copy_is_a_fork_and_none_follows_a_changed_file(trace, tmp_path):
+    (scenario := tmp_path / "scenario.txt").write_text("load=1.5")
+    simulation = fairwarp.Simulation(trace, policy="easy", scenario=scenario)
+    simulation.step(9)
+    copy.copy(simulation).run()
+    copy.deepcopy(simulation).run()
+    assert not simulation.done
+    scenario.write_text("load=0.5")
+    with pytest.raises(fairwarp.Error, match="has changed"):
+        simulation.fork().step()

@@ -51,6 +51,8 @@ forecast::ForecastInputs inputs_for_history(const ForecastOptions& options,
     throw InputError(fmt::format("--now {}: the history only begins at {}", options.now,
                                  clock.format(history.jobs.submit.front())));
   }
+  if (const Instant end = forecast::end_of_history(history); now > end + std::chrono::days{1})
+    notify(fmt::format("--now is more than a day after the history's end, {}", clock.format(end)));
   if (options.now.empty())
     notify(fmt::format("the queue is that of the history's end, {}; --now gives another moment",
                        clock.format(now)));
@@ -125,7 +127,7 @@ void run_forecast(const ForecastOptions& options) {
   }
 
   Execution quiet = options.execution;
-  quiet.notify = [](const Message&) {};
+  quiet.notify = say_nothing;
   std::vector<ForecastRow> rows =
       forecast_rows(forecast, capture ? &*capture : nullptr, scenario.policy == "slurm", quiet);
   const JobFilter filter = options.filter.resolved(forecast.queue.site);

@@ -32,9 +32,8 @@ void walk_commands(const CLI::App& command, const std::string& words, const Visi
 }
 
 void walk_commands(const VisitCommand& visit) {
-  const Notify silence = [](std::string_view) {};
   CLI::App app;
-  define_command_line(app, silence);
+  define_command_line(app, say_nothing);
   walk_commands(app, app.get_name(), visit);
 }
 

@@ -4,7 +4,6 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
@@ -43,10 +42,9 @@ bool tells_what_is_private(slurm::Cause cause, const Site& site) {
   if (cause == kLimit)
     return is_private(site, "usage") || is_private(site, "accounts") || is_private(site, "users");
   if (cause == kReservation) return is_private(site, "reservations");
-  constexpr std::array kOfPartitions{kBadConstraints, kPartitionConfig, kPartitionTimeLimit,
-                                     kPartitionNodeLimit, kGroupNotAllowed};
-  return std::ranges::count(kOfPartitions, cause) > 0 &&
-         (is_private(site, "partitions") || is_private(site, "nodes"));
+  const bool is_of_machine = cause == kReqNodeNotAvail || cause == kBadConstraints ||
+                             (cause >= kPartitionDown && cause <= kQosNotAllowed);
+  return is_of_machine && (is_private(site, "partitions") || is_private(site, "nodes"));
 }
 
 std::pair<std::string, std::string> slurm_reason(const slurm::Prospect& prospect,

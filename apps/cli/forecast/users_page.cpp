@@ -26,12 +26,17 @@ struct PublicForecast {
       record = whole.track_record;
       if (whole.plays > 0) trust = track_record_text(whole);
     }
-    if (is_private(site, "nodes") || is_private(site, "partitions")) return;
+    // A dip in what is free would show a reservation.
+    if (is_private(site, "nodes") || is_private(site, "partitions") ||
+        (is_private(site, "reservations") && !site.reservations.empty()))
+      return;
+    // Slurm shows neither kind to those who may not use it.
+    const auto is_open = [](const Partition& each) {
+      return !each.is_hidden && each.groups.empty();
+    };
     std::ranges::copy_if(whole.rooms, std::back_inserter(rooms), [&](const forecast::Room& room) {
-      if (!room.partition) return true;
-      // Slurm shows neither kind to those who may not use it.
-      const Partition& partition = site.partitions[*room.partition];
-      return !partition.is_hidden && partition.groups.empty();
+      return room.partition ? is_open(site.partitions[*room.partition])
+                            : std::ranges::all_of(site.partitions, is_open);
     });
   }
 

@@ -49,7 +49,7 @@ std::optional<LikelyStart> likely_start_of(const Submission& job, const OpenSite
   }
   // The view has given its own notices, and `forecast` gives those of the history.
   Execution quiet = options.execution;
-  quiet.notify = [](const Message&) {};
+  quiet.notify = say_nothing;
   forecast::ForecastInputs inputs = inputs_for_capture(
       open, {}, {.policy = "slurm", .version = options.slurm_version, .settings = options.settings},
       quiet.notify);

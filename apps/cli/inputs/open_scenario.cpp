@@ -41,6 +41,9 @@ Simulation open_simulation(Workload workload, std::span<const ScenarioLine> line
                            const Execution& execution, OrderFunction order) {
   Scenario scenario =
       make_scenario(lines, LocalTime(workload.site.time_zone), workload.site.scheduler);
+  const auto is_order = [](const ScenarioLine& line) { return same_word(line.key, "order"); };
+  if (order && std::ranges::count_if(lines, is_order) > 1)
+    throw InputError("the scenario gives an order besides the function; leave one of them out");
   scenario.order_function = std::move(order);
   try {
     return {std::move(workload), std::move(scenario), execution};

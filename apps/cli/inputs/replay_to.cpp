@@ -104,7 +104,7 @@ bool ReplayedSite::step() {
 /// It takes a run of its own, since a policy cannot go back.
 Instant ReplayedSite::busiest_moment() const {
   Execution quiet = options_.execution;
-  quiet.notify = [](std::string_view) {};
+  quiet.notify = say_nothing;
   Simulation trial(workload(), simulation_->scenario(), quiet);
   std::pair<std::size_t, std::size_t> most{};
   Instant moment = workload().jobs.submit.front();

@@ -23,7 +23,7 @@ void add_likely_starts(const OpenSite& open, const std::string& slurm_version,
                        const Execution& execution, StartForecast& forecast) {
   // The counts in the notices of a history would be news in every round.
   Execution quiet = execution;
-  quiet.notify = [](const Message&) {};
+  quiet.notify = say_nothing;
   forecast::ForecastInputs inputs{.history = {.site = open.site},
                                   .capture = open.site,
                                   .now = open.now,

@@ -18,7 +18,7 @@ class JobRows {
   static constexpr auto kColumns = std::to_array<std::string_view>(
       {"job_id", "user", "account", "partition", "submit", "start", "end", "procs", "nodes",
        "nodelist", "state", "qos", "eligible", "time_limit", "priority", "backfilled",
-       "recorded_start", "reason"});
+       "recorded_start", "reason", "gpus"});
   using Quote = std::string(std::string_view);
 
   /// All text that a user has chosen goes through `quote`.
@@ -55,6 +55,7 @@ class JobRows {
     row.number(run.backfilled ? 1 : 0);
     time(jobs.recorded_start[job]);
     row.text(run.reason.empty() ? "" : quote_(run.reason));
+    row.number(static_cast<std::int64_t>(scope_.gpus_of(run)));
   }
 
  private:

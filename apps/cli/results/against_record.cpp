@@ -45,7 +45,7 @@ std::optional<ErrorSpread> spread_of_error(const Workload& workload, Scenario sc
   tbb::task_arena arena(execution.threads > 0 ? static_cast<int>(execution.threads)
                                               : tbb::task_arena::automatic);
   // Every back end gives the same result.
-  execution = {.backend = Backend::kCpu, .threads = 1, .notify = [](const auto&) {}};
+  execution = {.backend = Backend::kCpu, .threads = 1, .notify = say_nothing};
   std::array<double, kRepeats> errors{};
   arena.execute([&] {
     tbb::parallel_for(0U, kRepeats, [&](std::uint32_t i) {

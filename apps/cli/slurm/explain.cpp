@@ -38,7 +38,7 @@ std::string past_hint(const OpenSite& open) {
 std::string last_moment_of_waiting(const ExplainOptions& options) {
   // The replay that is shown gives the notices.
   SiteOptions quiet = options.site;
-  quiet.execution.notify = [](std::string_view) {};
+  quiet.execution.notify = say_nothing;
   ReplayedSite replay(quiet, "slurm");
   const JobId job = replay.find_job(options.job);
   replay.run_to_start_of(job);
@@ -316,7 +316,8 @@ class Explainer {
     }
     if (prospect_.start == kNever) {
       std::string_view why = prospect_.waits_its_turn()
-                                 ? no_plan_text(prospect_, options_.plans_every_job)
+                                 ? no_plan_text(prospect_, site_.requests[job_.submission.request],
+                                                options_.plans_every_job)
                                  : "that reason has to go first";
       if (prospect_.waits_its_turn() && !prospect_.is_deep && job_.submission.details->component) {
         why = "not all the components of its job have a start";

@@ -307,9 +307,12 @@ std::string shown_reason(const slurm::Reason& reason, const CapturedJob& job,
   return keeps_its_own ? captured : reason_name(reason, catalog);
 }
 
-std::string_view no_plan_text(const slurm::Prospect& prospect, bool plans_every_job) {
-  return prospect.is_deep && !plans_every_job
-             ? "it is further back than backfill plans; --all-jobs plans that far"
+std::string_view no_plan_text(const slurm::Prospect& prospect, const Request& request,
+                              bool plans_every_job) {
+  if (prospect.is_deep && !plans_every_job)
+    return "it is further back than backfill plans; --all-jobs plans that far";
+  return request.max_switches > 0
+             ? "no slot fits it within its --switches; once its wait for them is over, any will do"
              : "no slot fits it, however far ahead";
 }
 

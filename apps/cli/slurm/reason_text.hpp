@@ -13,7 +13,8 @@ namespace fairwarp {
 std::string reason_text(const slurm::Reason& reason, const Submission& job, const OpenSite& open);
 
 /// Why a job that waits only for its turn has no start.
-std::string_view no_plan_text(const slurm::Prospect& prospect, bool plans_every_job);
+std::string_view no_plan_text(const slurm::Prospect& prospect, const Request& request,
+                              bool plans_every_job);
 
 /// Its name. A job that the controller itself has held keeps the one captured, which says why.
 std::string shown_reason(const slurm::Reason& reason, const CapturedJob& job,

@@ -93,8 +93,9 @@ std::string sbatch_text(const OpenSite& open, const SbatchJob& job, const slurm:
                        why);
   }
   if (!prospect.partition || prospect.nodes.empty()) {
-    return fmt::format("sbatch: Job {} would be accepted, and wait\n{}\n", job.submission.number,
-                       no_plan_text(prospect, plans_every_job));
+    return fmt::format(
+        "sbatch: Job {} would be accepted, and wait\n{}\n", job.submission.number,
+        no_plan_text(prospect, open.site.requests[job.submission.request], plans_every_job));
   }
   return fmt::format(
       "sbatch: Job {} to start at {} using {} processors on nodes {} in partition {}\n",

@@ -10,6 +10,9 @@
 
 #include "kernels/core/random.hpp"
 
+#include "host/formats/tariff.hpp"
+#include "scheduler/simulation/scenarios/scenario_text.hpp"
+
 namespace fairwarp {
 namespace {
 
@@ -80,7 +83,7 @@ class Hasher {
                       grace_time)
   FAIRWARP_ADD_FIELDS(Reservation, name, during, nodes, users, accounts, is_flexible, is_magnetic,
                       takes_any_nodes, closes_partitions, is_maintenance, may_overlap, period, made)
-  FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down)
+  FAIRWARP_ADD_FIELDS(Outage, nodes, during, is_down, is_switched_off)
 
   FAIRWARP_ADD_FIELDS(ShareFigures, norm_shares, norm_usage, effective_usage, level_fairshare,
                       fairshare)
@@ -170,6 +173,12 @@ class Hasher {
 
 #undef FAIRWARP_ADD_FIELDS
 
+std::string tariff_hash(const Tariff& tariff) {
+  Hasher hasher;
+  hasher.add_all(tariff);
+  return hasher.text();
+}
+
 }  // namespace
 
 std::string fingerprint(const Workload& workload) {
@@ -178,16 +187,23 @@ std::string fingerprint(const Workload& workload) {
   return hasher.text();
 }
 
-std::string fingerprint(const Tariff& tariff) {
-  Hasher hasher;
-  hasher.add_all(tariff);
-  return hasher.text();
-}
-
 std::string fingerprint(std::span<const std::string> texts) {
   Hasher hasher;
   hasher.add_all(texts);
   return hasher.text();
+}
+
+std::vector<std::string> ScenarioFacts::of(const Scenario& scenario, const LocalTime& clock) {
+  std::vector<std::string> facts = scenario_file_lines(scenario);
+  // A scenario has only the names of these tables.
+  for (const Setting& table :
+       {Setting{"price", scenario.power.price}, {"carbon", scenario.power.carbon}}) {
+    if (table.value.empty()) continue;
+    const auto [known, is_new] = tariff_hashes_.try_emplace({table.key, table.value});
+    if (is_new) known->second = tariff_hash(read_tariff(table.value, table.key, clock));
+    facts.push_back(known->second);
+  }
+  return facts;
 }
 
 }  // namespace fairwarp

@@ -42,22 +42,14 @@ Sweep::Sweep(Workload workload, SweepPlan plan)
     : workload_(std::move(workload)), plan_(std::move(plan)) {
   const LocalTime clock(workload_.site.time_zone);
   const std::string workload_hash = fingerprint(workload_);
-  std::map<std::pair<std::string, std::string>, std::string> tariff_hashes;
+  ScenarioFacts scenario_facts;
   for (std::size_t point = 0; point < plan_.points.size(); ++point) {
     const std::string& label = plan_.points[point].label;
     for (std::uint32_t repeat = 0; repeat < plan_.repeats; ++repeat) {
       PlannedRun& run = runs_.emplace_back(PlannedRun{.point = point, .repeat = repeat});
       run.lines = lines_of_run(plan_.points[point], repeat, plan_.repeats, clock);
       const Scenario scenario = make_scenario(run.lines, clock, workload_.site.scheduler);
-      std::vector<std::string> facts = scenario_file_lines(scenario);
-      // A scenario has only the names of these tables.
-      for (const Setting& table :
-           {Setting{"price", scenario.power.price}, {"carbon", scenario.power.carbon}}) {
-        if (table.value.empty()) continue;
-        const auto [known, is_new] = tariff_hashes.try_emplace({table.key, table.value});
-        if (is_new) known->second = fingerprint(read_tariff(table.value, table.key, clock));
-        facts.push_back(known->second);
-      }
+      std::vector<std::string> facts = scenario_facts.of(scenario, clock);
       facts.insert(facts.end(), {workload_hash, FAIRWARP_VERSION, label});
       run.folder = fmt::format("runs/{}_{}_{}", folder_word(label), repeat + 1, fingerprint(facts));
     }

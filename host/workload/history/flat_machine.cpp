@@ -60,8 +60,10 @@ FlatMachine::FlatMachine(const History& history, const MachineRequest& flags, Si
                      cluster_.nodes == 1 ? "" : "s", cores, cores == 1 ? "" : "s",
                      gpus_per_node_ > 0 ? fmt::format(" and {} GPUs", gpus_per_node_) : "",
                      is_sized ? "" : " (the most ever busy)") +
-         option("site") + " gives the real one, and " + option("nodes") + " and " +
-         option("cores-per-node") + " another");
+         option("site") + " gives the real one" +
+         (is_sized && flags.cores_per_node
+              ? Message()
+              : ", and " + option("nodes") + " and " + option("cores-per-node") + " another"));
 }
 
 void FlatMachine::take_recorded_nodes(const Nodes& nodes, const Notify& notify) {

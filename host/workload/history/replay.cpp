@@ -417,7 +417,7 @@ class Replay {
 
 void replay_history(History& history, const MachineRequest& machine, Workload& workload,
                     const Notify& notify, bool tells_of_open_jobs) {
-  const Notify of_open_jobs = tells_of_open_jobs ? notify : [](const Message&) {};
+  const Notify of_open_jobs = tells_of_open_jobs ? notify : say_nothing;
   if (history.jobs.empty() && history.skipped.size() == 1 && history.skipped.contains("step")) {
     notify("every JobID has a point, which marks a step; has a program saved job 12 as 12.0?");
   }

@@ -87,7 +87,8 @@ void plan_outages(Workload& workload, const Scenario& scenario, const Notify& no
     }
     if (during.end <= arrivals.begin) continue;
     const Interval rest{std::max(during.begin, arrivals.begin + Duration{1}), during.end};
-    workload.outages.push_back({.nodes = nodes, .during = rest, .is_down = reserves});
+    workload.outages.push_back(
+        {.nodes = nodes, .during = rest, .is_down = reserves, .is_switched_off = true});
     if (!reserves) continue;
     site.reservations.push_back({.name = fmt::format("outage{}", site.reservations.size() + 1),
                                  .during = during,

@@ -165,7 +165,7 @@ void note_overruled_settings(const Config& followed, const Site& site, const Not
   const std::string_view outcome =
       what_is_followed(site.follows_controller ? Precedence::kController : Precedence::kSlurmConf);
   try {
-    apply_site_settings(overruled, other, [](const Message&) {});
+    apply_site_settings(overruled, other, say_nothing);
   } catch (const InputError& error) {
     return notify(error.message() + "; " + outcome);
   }

@@ -77,7 +77,8 @@ Exposure Preemption::exposure_of(const RunningJob& job) const {
   if (job.is_anonymous || !terms.is_preemptable) return {};
   const Duration own = site_.qos[job.qos].preempt_exempt_time;
   const Duration exempt = own > Duration::zero() ? own : config_.preempt_exempt_time;
-  return {job.start + std::max(exempt, Duration{1}), group_of(job.partition, job.qos),
+  return {std::max(job.start + std::max(exempt, Duration{1}), job.spared_until),
+          group_of(job.partition, job.qos),
           terms.is_within ? job.priority : Exposure::kNotByPriority};
 }
 

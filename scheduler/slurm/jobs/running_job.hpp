@@ -41,6 +41,8 @@ struct RunningJob {
   /// When it is preempted, if it has been given notice.
   Instant grace_ends = kNever;
   Instant charged_until{};
+  /// It is not preempted before this, whatever its start.
+  Instant spared_until{};
 
   // The controller sets the rest.
   /// `limit_ends`, but no further off than kLongestExpectedRun.

@@ -7,7 +7,7 @@
 namespace fairwarp::slurm {
 
 Controller controller_as_captured(Site site, std::string_view version) {
-  const Execution quiet{.backend = Backend::kCpu, .threads = 1, .notify = [](const auto&) {}};
+  const Execution quiet{.backend = Backend::kCpu, .threads = 1, .notify = say_nothing};
   const Release release =
       release_of(version_to_follow(site.version.empty() ? version : "", site, quiet.notify));
   Config config = configure(site, release, {}, quiet.notify);

@@ -120,8 +120,7 @@ void keep_to_backfill_pace(const Site& site, Config& config, const Notify& notif
   if (!site.backfill_pace || !config.backfills()) return;
   const BackfillPace& pace = *site.backfill_pace;
   Site bare{.has_settings = site.has_settings, .settings = site.settings, .tres = site.tres};
-  const double own_seconds =
-      working_seconds(configure(bare, config.release, {}, [](const auto&) {}));
+  const double own_seconds = working_seconds(configure(bare, config.release, {}, say_nothing));
   const bool has_run_out =
       pace.timeouts ? *pace.timeouts > 0 : pace.longest_cycle_s >= kNearlyAll * own_seconds;
   const double depth = std::max(pace.mean_jobs, 1U) * working_seconds(config) /

@@ -185,8 +185,7 @@ void take_usage_back(Site& site, const Workload& workload, const Record& record,
 
 void estimate_usage(Site& site, const Workload& workload, const Record& record, Instant from,
                     std::string_view version) {
-  if (record.usage)
-    return take_usage_back(site, workload, record, from, version, [](const auto&) {});
+  if (record.usage) return take_usage_back(site, workload, record, from, version, say_nothing);
   Controller controller = controller_as_captured(site, version);
   const Instant begin = std::min(record.begin.value_or(workload.jobs.submit.front()), from);
   site.usage = mirrored_charges(controller, workload, record, begin, from).associations;

@@ -93,16 +93,19 @@ std::vector<JobId> WarmStart::resume(Instant now, std::span<const JobId> jobs,
                                             left, table.eligible[job]}});
     Submission submission = table.submission(job);
     submission.time_limit = std::chrono::ceil<std::chrono::minutes>(left);
-    controller_.put_running(key_of(job),
-                            {.submission = std::move(submission),
-                             .partition = needs.partition,
-                             .qos = request.qos.front(),
-                             .allocation = std::move(*allocation),
-                             .tres = std::move(tres),
-                             .start = table.recorded_start[job],
-                             .limit_ends = now + left,
-                             .charged_until = now},
-                            now);
+    controller_.put_running(
+        key_of(job),
+        {.submission = std::move(submission),
+         .partition = needs.partition,
+         .qos = request.qos.front(),
+         .allocation = std::move(*allocation),
+         .tres = std::move(tres),
+         .start = table.recorded_start[job],
+         .limit_ends = now + left,
+         .charged_until = now,
+         // To the event loop it starts now, and no job starts and stops in one second.
+         .spared_until = now + Duration{1}},
+        now);
   }
   if (others.size() > waiting) {
     notify_(fmt::format(

@@ -145,7 +145,7 @@ if [[ -z ${FAIRWARP_SANITIZER:-} ]]; then
     example atlas
     rm atlas/maui.cfg
     bomb atlas/maui.cfg 'FSDEPTH 7'
-    fails 2 'limit of 2000000 lines' simulate
+    fails 2 'MiB in memory' simulate
   }
 
   test_running_out_of_memory_says_so() {

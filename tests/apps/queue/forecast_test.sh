@@ -145,6 +145,23 @@ test_the_page_shows_no_more_than_private_data_allows() {
   if grep -rE 'u2|"102|"idle_nodes"|Idle nodes' closed; then return 1; fi
 }
 
+test_what_is_free_does_not_show_a_private_partition_or_reservation() {
+  busy_site
+  cp slurm.conf open.conf
+  echo 'ReservationName=r StartTime=2026-03-04T10:00:00 EndTime=2026-03-04T12:00:00 Nodes=n1 Users=u1' >scontrol-reservation.txt
+  forecast --site . --policy easy --out page
+  grep -F idle_nodes page/forecast.json
+  for change in '1i PrivateData=partitions' '1i PrivateData=reservations' \
+    '/^PartitionName/s/$/ Hidden=YES/' '/^PartitionName/s/$/ AllowGroups=staff/'; do
+    sed "$change" open.conf >slurm.conf
+    captured 22.05.8 10:00:00 root
+    for policy in slurm easy; do
+      forecast --site . --policy $policy --out page
+      if grep idle_nodes page/forecast.json; then return 1; fi
+    done
+  done
+}
+
 test_a_limit_is_not_spelt_out_where_usage_is_private() {
   busy_site
   accounts 'modify account a set GrpJobs=1'

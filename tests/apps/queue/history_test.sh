@@ -14,7 +14,7 @@ waits_are() {
 # figure is Kolmogorov and Smirnov's, and the second the error of the mean, both in percent.
 distance() {
   "$fairwarp" simulate --site "$root/tests/data/golden/$1" --out out "${@:2}" >output
-  awk -F, 'NR > 1 { print $6 - $5, 1; print $(NF - 1) - $5, -1 }' out/jobs.csv | sort -n | awk '
+  awk -F, 'NR > 1 { print $6 - $5, 1; print $(NF - 2) - $5, -1 }' out/jobs.csv | sort -n | awk '
     function size(x) { return x < 0 ? -x : x }
     $1 != last && size(lead) > most { most = size(lead) }
     { last = $1; lead += $2; sum[$2] += $1 }

@@ -100,6 +100,7 @@ test_a_job_that_no_leaf_holds_is_accepted_and_has_no_plan_while_it_waits() {
   tree SchedulerParameters=max_switch_wait=7200
   job_on_one_leaf 1 5
   plan_is <<<'1 Resources'
+  says 'once its wait for them is over' explain 1
 }
 
 test_a_range_shrinks_to_keep_to_its_switches_from_23_02() {

@@ -161,6 +161,16 @@ TEST(WarmStart, PutsRunningAndWaitingJobsInPlace) {
   EXPECT_THROW(story_of(workload_of(1, {{0, 1, 60, 60}}), {}, at_second(30)), InputError);
 }
 
+TEST(WarmStart, ARunningJobIsPreemptedOnlyAfterTheFirstSecond) {
+  Workload workload = workload_of(1, {{10, 1, 900, 900}, {120, 1, 50, 60}});
+  workload.jobs.recorded_start = workload.jobs.submit;
+  put_under_qos(workload, kSecond, "urgent");
+  const std::vector<Setting> settings{
+      {"PreemptType", "preempt/qos"}, {"qos.urgent.Preempt", "normal"}, {"PreemptMode", "CANCEL"}};
+  EXPECT_EQ(story_of(workload, settings, at_second(120)),
+            (Lines{"1 10-150 PREEMPTED", "2 150-200 COMPLETED"}));
+}
+
 TEST(WarmStart, RebuildsTheUsageThatACompleteRunWouldHave) {
   // Classic fairshare shows usage, where Fair Tree shows only its rank.
   Workload workload = workload_of(2, {{0, 1, 9000, 9000, 0}, {1800, 1, 9000, 9000, 1}});

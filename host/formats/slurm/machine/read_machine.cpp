@@ -83,7 +83,7 @@ void check_other_lines(const SiteFiles& files, std::span<const ConfLine> conf, S
   }
   const auto check_file = [&](const SiteFiles::File& file, KeyPlace place) {
     if (!file) return;
-    for (const ConfLine& line : read_conf_file(*file, [](const Message&) {})) {
+    for (const ConfLine& line : read_conf_file(*file, say_nothing)) {
       note_unknown_keys(line, place, notices);
       for (const auto& [key, value] : line.pairs) {
         add_unmodelled(place, {key, value, line.origin}, site);
