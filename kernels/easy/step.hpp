@@ -223,6 +223,7 @@ class Step {
   FAIRWARP_HOST_DEVICE void rank() {
     constexpr std::uint32_t kBatch = Team::kBatch;
     const QueueRoom& queue = team_.queue();
+    team_.sync();  // All have read the ranks that are about to be replaced.
     if constexpr (Cluster::kHasFairshare) {
       if (order_.has_fairshare) read_fairshare();
     }

@@ -51,6 +51,16 @@ std::span<const JobId> up_to(std::span<const JobId> jobs, const Column<JobId, In
           std::ranges::upper_bound(jobs, at, {}, [&](JobId job) { return times[job]; })};
 }
 
+/// What is left of each.
+std::vector<Outage> outages_under_way(const Workload& history, Instant at) {
+  std::vector<Outage> outages;
+  for (const Outage& outage : history.outages) {
+    if (outage.during.begin <= at && at < outage.during.end)
+      outages.push_back({outage.nodes, {at, outage.during.end}});
+  }
+  return outages;
+}
+
 }  // namespace
 
 Instant end_of_history(const Workload& history) {
@@ -153,10 +163,7 @@ Workload Past::queue_at(Instant at, std::vector<JobId>& rows, std::optional<JobI
   }
   if (rows.empty()) return queue;
   start_warm(queue, at);
-  for (const Outage& outage : history_.outages) {
-    if (outage.during.begin > at || outage.during.end <= at) continue;
-    queue.outages.push_back({outage.nodes, {at, outage.during.end}});
-  }
+  queue.outages = outages_under_way(history_, at);
   if (is_slurm) {
     const Record none;
     slurm::estimate_usage(queue.site, history_, history_.record ? *history_.record : none, at,
