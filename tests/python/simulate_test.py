@@ -230,6 +230,8 @@ def test_a_long_call_frees_the_interpreter_shows_progress_and_stops(call, tmp_pa
             time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A process that a script starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_on_progress, daemon=True).start()
     with pytest.raises(KeyboardInterrupt) as kept_by_a_notebook:
         call(trace, tmp_path / "out", policy="conservative", backend="reference", progress=True)
