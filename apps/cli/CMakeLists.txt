@@ -31,7 +31,9 @@ add_library(fairwarp_flags STATIC ${sources})
 target_compile_definitions(fairwarp_flags PRIVATE FAIRWARP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fairwarp_flags PUBLIC fairwarp_apps PRIVATE CLI11::CLI11 absl::strings)
 # Flags are parsed once, and CLI11 is slow to compile: so one unit, and little optimisation.
-target_compile_options(fairwarp_flags PRIVATE $<$<CONFIG:Release>:-O1>)
+# Under ASan that much shortens each of the thousands of commands in the tests.
+target_compile_options(fairwarp_flags
+                       PRIVATE $<$<OR:$<CONFIG:Release>,$<STREQUAL:${FAIRWARP_SANITIZER},address>>:-O1>)
 set_target_properties(fairwarp_flags PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_executable(fairwarp main.cpp)

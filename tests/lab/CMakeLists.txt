@@ -14,7 +14,12 @@ if(NOT FAIRWARP_SANITIZER)
 endif()
 
 # These need no controller: each is a small round that one has played.
-foreach(backend reference cpu)
+set(backends cpu)
+# The laws of schedules take the reference through the sanitizers.
+if(NOT FAIRWARP_SANITIZER)
+  list(APPEND backends reference)
+endif()
+foreach(backend ${backends})
   add_test(NAME captured_rounds_${backend}_tests
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/differential compare ${PROJECT_SOURCE_DIR}/tests/data/rounds
                    --fairwarp $<TARGET_FILE:fairwarp> --backend ${backend} --all)

@@ -189,7 +189,7 @@ std::uint64_t seeds(std::uint64_t usual) {
   if (asked != nullptr) return std::stoull(asked);
 #ifdef FAIRWARP_SANITIZES_ADDRESSES
   // This build is many times slower, and the optimised one tries the rest.
-  usual = (usual + 1) / 2;
+  usual = (usual + 2) / 3;
 #endif
   return usual;
 }
