@@ -52,6 +52,10 @@ void read_range(std::string_view low, std::string_view high, SearchAxis& axis) {
   }
   const bool is_range = axis.low < axis.high && axis.high - axis.low < 1e15;
   if (!is_range) throw InputError("expected LOW..HIGH, with the lower first");
+  // The ratio of the two ends, and a hundredth of either, must be ordinary numbers.
+  const auto is_tiny = [](double end) { return end != 0 && std::abs(end) < 1e-100; };
+  if (is_tiny(axis.low) || is_tiny(axis.high))
+    throw InputError("an end of the range is nearer to 0 than 1e-100; write 0");
 }
 
 }  // namespace
